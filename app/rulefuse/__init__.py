@@ -1,0 +1,1 @@
+"""Rulefuse: intent classification from word-level rules and a neural model."""

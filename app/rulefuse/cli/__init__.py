@@ -1,0 +1,1 @@
+"""The `rulefuse` command."""

@@ -1,0 +1,1 @@
+"""Answering messages: features, ONNX sessions, batching, the decision. No torch, no database."""

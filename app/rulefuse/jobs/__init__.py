@@ -1,0 +1,1 @@
+"""Compile and training workflows. The only importer of DBOS."""

@@ -1,0 +1,1 @@
+"""Rules: parse, NFA, DFA, minimise; match, sample, analyse."""

@@ -1,0 +1,1 @@
+"""Relation Based Patterns: models of token sequences. The serving half has no torch."""

@@ -1,0 +1,1 @@
+"""The one tokenizer, for messages, rule words and list entries."""

@@ -1,0 +1,79 @@
+"""Runs the model off the event loop. A batch is whatever is waiting, so there is no timer to tune.
+
+One thread does all batches: onnxruntime has its own pool, and a second batch would only compete with the
+first. Results do not depend on batch-mates, so batching is invisible to callers.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from rulefuse.errors import Overloaded
+from rulefuse.inference.model import IntentModel, Message, Prediction
+
+BATCH_WORDS = 512
+
+
+@dataclass(slots=True)
+class _Waiting:
+    model: IntentModel
+    message: Message
+    future: asyncio.Future[Prediction]
+
+
+class Batcher:
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._waiting: deque[_Waiting] = deque()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="inference")
+        self._pump: asyncio.Task[None] | None = None
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def submit(self, model: IntentModel, messages: Sequence[Message]) -> list[asyncio.Future[Prediction]]:
+        """Cancelling a future drops its message from the queue."""
+        if len(self._waiting) >= self._capacity:
+            raise Overloaded(
+                f"{len(self._waiting)} messages are already waiting for the model. Try again shortly."
+            )
+        loop = asyncio.get_running_loop()
+        items = [_Waiting(model, message, loop.create_future()) for message in messages]
+        self._waiting.extend(items)
+        if self._pump is None or self._pump.done():
+            self._pump = loop.create_task(self._drain())
+        return [item.future for item in items]
+
+    async def _drain(self) -> None:
+        loop = asyncio.get_running_loop()
+        while batch := self._take():
+            messages = [item.message for item in batch]
+            try:
+                predictions = await loop.run_in_executor(self._thread, batch[0].model.predict, messages)
+            except Exception as error:
+                for item in batch:
+                    if not item.future.done():
+                        item.future.set_exception(error)
+                continue
+            for item, prediction in zip(batch, predictions, strict=True):
+                if not item.future.done():
+                    item.future.set_result(prediction)
+
+    def _take(self) -> list[_Waiting]:
+        """The oldest message, and those behind it for the same model, up to BATCH_WORDS."""
+        batch: list[_Waiting] = []
+        others = []
+        words = 0
+        while self._waiting and words < BATCH_WORDS:
+            item = self._waiting.popleft()
+            if item.future.done():
+                continue
+            if batch and item.model is not batch[0].model:
+                others.append(item)
+            else:
+                batch.append(item)
+                words += len(item.message.tokens)
+        self._waiting.extendleft(reversed(others))
+        return batch

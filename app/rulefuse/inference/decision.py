@@ -1,0 +1,234 @@
+"""The decision: vetoes, then plain rules, then the model with hints, then the fallback.
+
+`read` runs the rules and says whether the model is needed; `answer` finishes with the model's prediction.
+They are apart so that a server can batch the model's part in between.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulefuse.errors import InvalidInput
+from rulefuse.inference.answer import (
+    Answer,
+    CloseRule,
+    Explanation,
+    Origin,
+    Ranked,
+    Reason,
+    RuleMatch,
+    WeighedWord,
+)
+from rulefuse.inference.fallback import DEFAULT_THRESHOLD, refusal
+from rulefuse.inference.model import IntentModel, Message, Prediction
+from rulefuse.patterns import Match, RuleSet, Scan, near_misses
+from rulefuse.text.tokenizer import Token, tokenize
+
+NEAR_MISSES = 5
+
+Verdict = tuple[Origin, Reason | None, list[Ranked]]
+
+
+@dataclass(slots=True)
+class Reading:
+    """What the live rules say of a message. `deciders` and `hinted` name intents, strongest rule first."""
+
+    message: Message
+    scan: Scan
+    allowed: frozenset[str]
+    deciders: list[str]
+    hinted: list[str]
+    decided_elsewhere: bool
+    needs_model: bool
+
+
+class Classifier:
+    def __init__(
+        self,
+        rules: RuleSet,
+        model: IntentModel | None,
+        taught: frozenset[str],
+        threshold: float = DEFAULT_THRESHOLD,
+    ) -> None:
+        self.rules = rules
+        self.model = model
+        self.threshold = threshold
+        self.intents = rules.intents | taught
+        self._labels = model.labels if model else ()
+        self._index = {label: i for i, label in enumerate(self._labels)}
+        self._retired = self._outside(self.intents)
+
+    def classify(
+        self,
+        texts: Sequence[str],
+        intents: Collection[str] | None = None,
+        top_k: int = 5,
+        explain: bool = False,
+    ) -> list[Answer]:
+        allowed = self.narrow(intents)
+        readings = [self.read(text, allowed) for text in texts]
+        pairs = zip(readings, self.predict(readings, everything=explain), strict=True)
+        finish = self.explained if explain else self.answer
+        return [finish(reading, prediction, top_k) for reading, prediction in pairs]
+
+    def narrow(self, intents: Collection[str] | None) -> frozenset[str]:
+        """The intents in the running for a request that names `intents`."""
+        if intents is None:
+            return self.intents
+        wanted = frozenset(intents)
+        if unknown := sorted(wanted - self.intents):
+            close = get_close_matches(unknown[0], self.intents, n=1)
+            advice = f" Did you mean {close[0]!r}?" if close else ""
+            raise InvalidInput(f"The project has no intent {', '.join(map(repr, unknown[:10]))}.{advice}")
+        return wanted
+
+    def read(self, text: str, allowed: frozenset[str]) -> Reading:
+        tokens = tokenize(text, self.rules.language)
+        scan = self.rules.scan(tokens)
+        vetoed = {m.rule.intent for m in scan.matches if m.rule.mode == "veto"}
+        if vetoed:
+            allowed = allowed - vetoed
+        matches = sorted(scan.matches, key=_strength)
+        pointed = _intents(matches, "decide", vetoed)
+        deciders = [intent for intent in pointed if intent in allowed]
+        if deciders:
+            needs_model = len(deciders) > 1 and all(intent in self._index for intent in deciders)
+        else:
+            needs_model = bool(tokens) and self.model is not None
+        message = Message(text, tokens, scan, self.rules.digest)
+        hinted = _intents(matches, "hint", ())
+        return Reading(message, scan, allowed, deciders, hinted, bool(pointed) and not deciders, needs_model)
+
+    def predict(self, readings: Sequence[Reading], everything: bool = False) -> list[Prediction | None]:
+        """Runs the model as a server does, where it is needed or, with `everything`, wherever it can."""
+        predictions: list[Prediction | None] = [None] * len(readings)
+        if self.model is None:
+            return predictions
+        wanted = [i for i, r in enumerate(readings) if r.needs_model or (everything and r.message.tokens)]
+        for i in wanted:
+            predictions[i] = self.model.quick(readings[i].message)
+        if hard := [i for i in wanted if predictions[i] is None]:
+            for i, prediction in zip(
+                hard, self.model.predict([readings[i].message for i in hard]), strict=True
+            ):
+                predictions[i] = prediction
+        return predictions
+
+    def answer(self, reading: Reading, prediction: Prediction | None, top_k: int) -> Answer:
+        source, reason, ranking = self._decide(reading, prediction if reading.needs_model else None, top_k)
+        intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
+        text, tokens = reading.message.text, reading.message.tokens
+        matches = [
+            RuleMatch(m.rule.id, m.rule.intent, m.rule.mode, *_offsets(tokens, m.first, m.last))
+            for m in reading.scan.matches
+            if m.rule.mode != "entity"
+        ]
+        entities = self.rules.entities(text, reading.scan, intent)
+        return Answer(text, intent, confidence, source, reason, ranking[:top_k], matches, entities)
+
+    def explained(self, reading: Reading, prediction: Prediction | None, top_k: int) -> Answer:
+        answer = self.answer(reading, prediction, top_k)
+        message = reading.message
+        ranking = self.network_ranking(prediction, top_k)
+        words = []
+        if self.model and ranking:
+            label = answer.intent if answer.intent in self._index else ranking[0].intent
+            words = [
+                WeighedWord(message.text[token.start : token.end], token.start, token.end, float(weight))
+                for token, weight in zip(message.tokens, self.model.weigh(message, label), strict=True)
+            ]
+        close = [
+            CloseRule(
+                m.rule.id,
+                m.rule.intent,
+                m.rule.pattern,
+                *_offsets(message.tokens, m.first, m.last),
+                m.expected,
+            )
+            for m in near_misses(self.rules, reading.scan, NEAR_MISSES)
+        ]
+        familiarity = float(prediction.familiarity) if prediction else None
+        return replace(answer, explanation=Explanation(ranking, familiarity, words, close))
+
+    def network_ranking(self, prediction: Prediction | None, top_k: int) -> list[Ranked]:
+        """The network's own opinion, without live rules or the fallback."""
+        return self._rank(_softmax(prediction.logits), self._retired, top_k) if prediction else []
+
+    def _decide(self, reading: Reading, prediction: Prediction | None, top_k: int) -> Verdict:
+        if reading.deciders:
+            if prediction is None:
+                return "rule", None, _shared(reading.deciders)
+            among = [self._index[intent] for intent in reading.deciders]
+            shares = _softmax(self._hinted(prediction, reading)[among]).tolist()
+            return "rule", None, sorted(map(Ranked, reading.deciders, shares), key=lambda r: -r.confidence)
+        if not reading.message.tokens:
+            return "fallback", "empty", []
+        reason, ranking = self._consult(reading, prediction, top_k) if prediction else ("no_model", [])
+        if reading.decided_elsewhere or reason == "excluded":
+            return "fallback", "excluded", ranking
+        if reason is None:
+            return "model", None, ranking
+        if untrained := [i for i in reading.hinted if i in reading.allowed and i not in self._index]:
+            return "rule", None, _shared(untrained)
+        return "fallback", reason, ranking
+
+    def _consult(
+        self, reading: Reading, prediction: Prediction, top_k: int
+    ) -> tuple[Reason | None, list[Ranked]]:
+        # The softmax spans every label, so taking intents out never makes the rest more certain.
+        shares = _softmax(self._hinted(prediction, reading))
+        out = self._retired if reading.allowed is self.intents else self._outside(reading.allowed)
+        ranking = self._rank(shares, out, max(top_k, 2))
+        best, runner_up = ([r.confidence for r in ranking] + [0.0, 0.0])[:2]
+        reason: Reason | None = refusal(best, runner_up, prediction.familiarity, self.threshold)
+        if reason != "unfamiliar" and out and (not ranking or shares[out].sum() > 0.5):
+            reason = "excluded"
+        return reason, ranking
+
+    def _hinted(self, prediction: Prediction, reading: Reading) -> NDArray[np.float32]:
+        known = [self._index[intent] for intent in reading.hinted if intent in self._index]
+        if not known or self.model is None:
+            return prediction.logits
+        logits = prediction.logits.copy()
+        for i in known:
+            logits[i] += self.model.hint_weight
+        return logits
+
+    def _outside(self, allowed: frozenset[str]) -> list[int]:
+        return [i for i, label in enumerate(self._labels) if label not in allowed]
+
+    def _rank(self, shares: NDArray[np.float32], out: list[int], top_k: int) -> list[Ranked]:
+        order = -shares
+        if out:
+            order[out] = 1.0
+        best = order.argsort(kind="stable")[: min(top_k, len(shares) - len(out))]
+        return [
+            Ranked(self._labels[i], share)
+            for i, share in zip(best.tolist(), shares[best].tolist(), strict=True)
+        ]
+
+
+def _strength(match: Match) -> tuple[int, int]:
+    return -match.literals, match.index
+
+
+def _intents(matches: list[Match], mode: str, skip: Collection[str | None]) -> list[str]:
+    named = {m.rule.intent: None for m in matches if m.rule.mode == mode}
+    return [intent for intent in named if intent is not None and intent not in skip]
+
+
+def _shared(intents: list[str]) -> list[Ranked]:
+    return [Ranked(intent, 1 / len(intents)) for intent in intents]
+
+
+def _offsets(tokens: list[Token], first: int, last: int) -> tuple[int, int]:
+    return tokens[first].start, tokens[last - 1].end
+
+
+def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    shares = np.exp(logits - logits.max())
+    shares /= shares.sum()
+    return shares

@@ -1,0 +1,166 @@
+"""Reads the character regex between slashes, once RE2 has accepted it.
+
+It is rewritten to match folded words in any script. It is also made a tree whose leaves hold some of the
+characters that they match, so that the words that it matches can be listed or searched for.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import re2
+
+from rulefuse.patterns import bounds
+from rulefuse.patterns.matchers import compiled
+from rulefuse.patterns.rule import Mistake, excerpt
+from rulefuse.patterns.tree import Chain, Choice, Node, Repeat, Words, repeat_counts
+from rulefuse.text.tokenizer import fold
+
+_ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)"
+_PIECE = re.compile(
+    rf"""(?P<flags>\(\?[a-zA-Z-]*\)) | (?P<open>\((?:\?(?:P?<\w+>|[a-zA-Z-]*:))?) | (?P<close>\))
+    | (?P<bar>\|) | (?P<repeat>(?:[?*+]|\{{(?:0|[1-9][0-9]*)(?:,(?:0|[1-9][0-9]*)?)?\}})\??)
+    | (?P<edge>[$^]|\\[AzbB]) | (?P<set>\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*\]|\\[pP]\{{[^}}]*\}}
+    | \\[pP].|\\[dDsSwW]|\.) | (?P<escape>{_ESCAPE}) | (?P<literal>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ALL_SCRIPTS = {r"\w": r"\pL\pM\pN_", r"\W": r"\pP\pS\pZ\pC", r"\d": r"\p{Nd}", r"\D": r"\P{Nd}"}
+_ASCII = "".join(chr(code) for code in range(33, 127) if not chr(code).isupper())
+
+
+@dataclass(frozen=True)
+class Characters:
+    tree: Node
+    exact: str
+    coarse: str
+    closed: bool
+    """Do the leaves hold every character that they match?"""
+
+
+def read_regex(source: str, language: str) -> Characters:
+    shown = f"/{excerpt(source)}/"
+    if len(source) > bounds.REGEX_CHARS:
+        raise Mistake(f"{shown} is over {bounds.REGEX_CHARS:,} characters. Split it, or use a word list.")
+    source = unicodedata.normalize("NFC", source)
+    try:
+        compiled(source)
+    except re2.error as error:
+        reason = excerpt(error.args[0].decode(errors="replace"))
+        raise Mistake(f"{shown} is not a regex that RE2 accepts: {reason}.") from error
+
+    groups: list[list[list[Node]]] = [[[]]]
+    exact, coarse, closed = "", "", True
+    for piece in _PIECE.finditer(source):
+        kind, text = piece.lastgroup, piece[0]
+        items = groups[-1][-1]
+        rough = None
+        if text in (r"\Q", r"\C") or (kind in ("flags", "open") and re.search("-.*i", text)):
+            raise Mistake(f"{text} cannot be used in {shown}, which reads whole characters in any case.")
+        if kind == "flags" or (kind == "edge" and text != r"\B" and _at_edge(piece)):
+            items.append(Chain(()))
+            text = "(?:)"
+        elif kind == "edge":
+            raise Mistake(f"{text} has no place inside {shown}, which matches one whole word. Remove it.")
+        elif kind == "open":
+            groups.append([[]])
+            text = "(?:"
+            if len(groups) > bounds.NESTING:
+                raise Mistake(f"{shown} nests brackets over {bounds.NESTING} deep. Flatten it.")
+        elif kind == "close":
+            inner = _either(groups.pop())
+            groups[-1][-1].append(inner)
+        elif kind == "bar":
+            groups[-1].append([])
+        elif kind == "repeat":
+            low, high = repeat_counts(text[0] + text[1:].rstrip("?"))
+            items[-1] = Chain(()) if high == 0 else Repeat(items[-1], low, high)
+        elif kind == "set":
+            node, text, rough, listed = _read_set(text, language)
+            items.append(node)
+            closed &= listed
+        else:
+            folded = fold(_unescape(text), language)
+            items.append(_spell(folded))
+            text = _escape(folded) if len(folded) == 1 else f"(?:{_escape(folded)})"
+        exact, coarse = exact + text, coarse + (rough or text)
+    tree = _either(groups[0])
+    if tree.size > bounds.REGEX_SIZE or _large_sets(tree) > bounds.REGEX_UNICODE_CLASSES:
+        raise Mistake(f"{shown} is too large once its repeats are written out. Use + or a smaller count.")
+    return Characters(tree, exact, coarse, closed)
+
+
+class _LargeSet(Words):
+    """One such as \\w, which takes RE2 a thousand instructions each time that it is repeated."""
+
+
+def _large_sets(node: Node) -> int:
+    match node:
+        case Chain(children) | Choice(children):
+            return sum(map(_large_sets, children))
+        case Repeat(item, low, high):
+            return _large_sets(item) * max(low, high or 1)
+    return isinstance(node, _LargeSet)
+
+
+def _at_edge(piece: re.Match[str]) -> bool:
+    before, after = piece.string[: piece.start()], piece.string[piece.end() :]
+    opens = re.search(r"(?:^|\|)(?:\((?:\?\w*[:)])?)*$", before) is not None
+    closes = re.match(r"\)*(?:\||$)", after) is not None
+    return opens if piece[0] in ("^", r"\A") else closes or (opens and piece[0] == r"\b")
+
+
+def _either(options: list[list[Node]]) -> Node:
+    return Choice(tuple(Chain(tuple(items)) for items in options))
+
+
+def _spell(text: str) -> Node:
+    leaves = tuple(Words(frozenset(character)) for character in text)
+    return leaves[0] if len(leaves) == 1 else Chain(leaves)
+
+
+def _escape(text: str) -> str:
+    return "".join(c if c.isalnum() else rf"\x{{{ord(c):x}}}" for c in text)
+
+
+def _unescape(text: str) -> str:
+    if text.startswith(r"\x"):
+        return chr(int(text[2:].strip("{}"), 16))
+    if text[1:].isdigit():
+        return chr(int(text[1:], 8))
+    return " " if text[1:].isalpha() else text[-1]
+
+
+@lru_cache(maxsize=1024)
+def _read_set(text: str, language: str) -> tuple[Node, str, str, bool]:
+    """A set's tree, its exact and coarse regex, and whether the tree holds all of it."""
+    exact = re.sub(_ESCAPE, lambda escape: _ALL_SCRIPTS.get(escape[0], escape[0]), text)
+    if text in _ALL_SCRIPTS:
+        exact = f"[{exact}]"
+    matcher = compiled(exact)
+    plain = "".join(matcher.findall(_ASCII))
+    own = {fold(c, language) for c in text if (c == "I" or not c.isascii()) and matcher.fullmatch(c)}
+    members = {*plain, *(folded for folded in own if len(folded) == 1)}
+    closed = text[0] == "[" and not re.search(r"\^|\\[a-zA-Z0-9]|-[^\0-\x7f]", text)
+    if not closed:
+        found = (matcher.search(sample) for sample in _samples())
+        members |= {fold(match[0].decode(), language)[0] for match in found if match}
+    large = re.search(r"\\[pP]", exact) is not None
+    coarse = rf"[{_escape(plain)}\x{{80}}-\x{{10ffff}}]" if large else exact
+    tree: Node = (_LargeSet if large else Words)(frozenset(members))
+    # Folding makes ß two letters and a Turkish I a dotless one, and RE2 knows of neither.
+    if changed := sorted(folded for folded in own if not matcher.fullmatch(folded)):
+        others = "|".join(map(_escape, changed))
+        exact, coarse = f"(?:{exact}|{others})", f"(?:{coarse}|{others})"
+        tree = Choice((tree, *map(_spell, changed)))
+    return tree, exact, coarse, closed
+
+
+@cache
+def _samples() -> list[bytes]:
+    """The letters, digits, marks and symbols beyond ASCII, in which to look for a member of a set."""
+    kinds: dict[str, list[str]] = {"L": [], "N": [], "M": [], "S": []}
+    for character in map(chr, [*range(0xE0, 0xD7A4), *range(0x1F1E6, 0x1FB00), *range(0xA1, 0xE0)]):
+        if unicodedata.is_normalized("NFKC", character):
+            kinds.get(unicodedata.category(character)[0], []).append(character)
+    return ["".join(characters).encode() for characters in kinds.values()]

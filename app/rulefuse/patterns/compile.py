@@ -1,0 +1,145 @@
+"""From a rule file to a RuleSet: parse, NFA, classes of words, DFA, minimise."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from rulefuse.artifacts import Progress
+from rulefuse.errors import InvalidInput
+from rulefuse.patterns import bounds
+from rulefuse.patterns.alphabet import build_alphabet
+from rulefuse.patterns.automaton import Automaton, Compiled
+from rulefuse.patterns.bounds import TooComplex, Work
+from rulefuse.patterns.dfa import determinise
+from rulefuse.patterns.index import needs_of
+from rulefuse.patterns.lex import lex
+from rulefuse.patterns.minimise import minimise
+from rulefuse.patterns.nfa import ACCEPTING, Nfa, bits, build_nfa
+from rulefuse.patterns.rule import Mistake, Problem, RuleError
+from rulefuse.patterns.ruleset import RuleSet
+from rulefuse.patterns.scope import Scope
+from rulefuse.patterns.source import Line, Source
+from rulefuse.patterns.tree import Node
+from rulefuse.patterns.wordlist import WordList
+
+_LIKE_A_REGEX = re.compile(r"\\|\(\?(?!<\w)|\[.+\]|\w\.[*+]|\.[*+][\w?]|\w\(|\)[?*]?[\w(]|\w\?\w")
+_MOST_CONVERSIONS = 20
+
+
+def compile_rules(
+    source: Source,
+    lists: Mapping[str, WordList],
+    language: str,
+    previous: RuleSet | None = None,
+    progress: Progress | None = None,
+) -> RuleSet:
+    """Raises RuleError with every problem. Rules that mean what they meant in `previous` are not rebuilt."""
+    lines = source.outline.rules
+    scope = Scope(source.outline.definitions, lists, language)
+    problems = scope.problems
+    problems += source.outline.problems
+    known: dict[tuple[str, str], Compiled] = {}
+    if previous is not None and previous.language == language:
+        known = {(r.pattern, c.stamp): c for r, c in zip(previous.rules, previous.compiled, strict=True)}
+    compiled, work, excess, exhausted = [], 0, 0, False
+    for done, line in enumerate(lines):
+        if len(problems) >= bounds.PROBLEMS:
+            break
+        stamp = scope.stamp(line.pattern)
+        if (rule := known.get((line.pattern, stamp))) is None:
+            if progress:
+                progress(done / len(lines), "compiling")
+            # Once the file's work is spent, the rest is only parsed.
+            if (tree := scope.parse(line)) is None or exhausted:
+                continue
+            try:
+                rule = known[line.pattern, stamp] = _compile(tree, stamp)
+            except Mistake as mistake:
+                problems.append(Problem(line.number, line.column, mistake.message))
+                excess += bounds.RULE_WORK * isinstance(mistake, TooComplex)
+        if rule is not None:
+            compiled.append(rule)
+            work, excess = work + rule.work, excess + rule.excess_work
+            if line.kind == "entity" and not rule.has_captures:
+                advice = "An entity: rule must capture something, as in entity: (?<city> @city)."
+                problems.append(Problem(line.number, line.column, advice))
+        if not exhausted and (work > bounds.FILE_WORK or excess >= bounds.FILE_EXCESS_WORK):
+            exhausted = True
+            if rule is not None or done + 1 < len(lines):
+                problems.append(_too_much_work(line))
+    if problems:
+        raise RuleError(_offer_conversions(sorted(problems)[: bounds.PROBLEMS], source))
+    return RuleSet(source.rules(), compiled, lists, language)
+
+
+def _compile(tree: Node, stamp: str) -> Compiled:
+    nfa, work = build_nfa(tree), Work(300 + 5 * tree.size)
+    _check(nfa)
+    alphabet, masks = build_alphabet(nfa, work)
+    dfa = minimise(determinise(nfa, masks, work), work)
+    if not any(dfa.accepting):
+        raise Mistake("No message can match this rule: it needs a word before its ^ or after its $.")
+    return Compiled(
+        stamp=stamp,
+        states=len(dfa.entries),
+        work=work.done,
+        excess_work=max(0, work.done - 50_000 - 100 * tree.size),
+        has_captures=any(step.capture for step in nfa.steps),
+        needs=needs_of(tree),
+        regexes=[[regex.exact, regex.coarse] for regex in alphabet.regexes],
+        lists=sorted({leaf.listed for leaf in nfa.leaves.values()} - {""}),
+        data=Automaton(nfa, alphabet, dfa).to_bytes(),
+    )
+
+
+def _check(nfa: Nfa) -> None:
+    if nfa.reach(nfa.start, True) & ACCEPTING:
+        raise Mistake(
+            "This rule matches the empty message, as every part of it is optional. Require at least one word."
+        )
+    for leaf in (nfa.leaves[position] for position in bits(nfa.reach(nfa.start))):
+        if leaf.negated and (leaf.words or leaf.regexes or leaf.listed):
+            raise Mistake(
+                "A ! at the start of a rule stands for any other word, so it does not keep a word out of "
+                "the message. Write a veto: rule for that, or start with ^ to test the first word."
+            )
+    if len({leaf.listed for leaf in nfa.leaves.values()} - {""}) > bounds.LISTS:
+        raise Mistake(f"A rule may use {bounds.LISTS} word lists. Split it.")
+
+
+def _too_much_work(line: Line) -> Problem:
+    return Problem(
+        line.number,
+        line.column,
+        "The rules up to here are too much work to compile together, so later ones were only read for "
+        "syntax. Replace gaps of fixed length, such as .{12}, with .{0,12}, use fewer gaps in a rule, and "
+        "move long definitions into word lists.",
+    )
+
+
+def _offer_conversions(problems: list[Problem], source: Source) -> list[Problem]:
+    """Adds the translation of a pasted character regex to the first problem on its line."""
+    lines = {line.number: line for line in [*source.outline.rules, *source.outline.definitions]}
+    tried = 0
+    for at, problem in enumerate(problems):
+        line = lines.pop(problem.line, None)
+        if line is None or len(line.pattern) > bounds.REGEX_CHARS or tried == _MOST_CONVERSIONS:
+            continue
+        outside = line.pattern
+        for piece in lex(line.pattern):
+            if piece.kind in ("slashes", "quote"):
+                outside = outside.replace(piece.text, " ")
+        if _LIKE_A_REGEX.search(outside) and line.pattern.isprintable():
+            tried += 1
+            problems[at] = replace(problem, message=f"{problem.message} {_conversion(line.pattern)}")
+    return problems
+
+
+def _conversion(regex: str) -> str:
+    # The converter checks its output with this compiler.
+    from rulefuse.patterns.convert import convert_regex
+
+    try:
+        return f"This looks like a character regex. As a word pattern it is: {convert_regex(regex)}"
+    except InvalidInput as error:
+        return f"This looks like a character regex, but it cannot be converted: {error.message}"

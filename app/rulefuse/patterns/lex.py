@@ -1,0 +1,52 @@
+"""Cuts a pattern into pieces, and writes text back as a pattern."""
+
+from typing import NamedTuple
+
+import regex
+
+from rulefuse import limits
+
+NAME = r"\w+(?:-\w+)*"
+_QUOTES = '"“”„'
+_PIECE = regex.compile(
+    rf"""(?P<quote>[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]) | (?P<slashes>/(?:\\.|\[(?:\\.|[^\]\[\\])*+\]|[^/\\])++/)
+    | (?P<name>@{NAME}) | (?P<capture>\(\?<{NAME}>) | (?P<flags>\(\?) | (?P<open>\() | (?P<close>\))
+    | (?P<bar>\|) | (?P<repeat>[?*+]|\{{\ *(?:[0-9]{{1,9}}\ *(?:,\ *[0-9]{{0,9}}\ *)?|,\ *[0-9]{{1,9}}\ *)\}})
+    | (?P<start>\^) | (?P<end>\$) | (?P<not>!) | (?P<any>\.)
+    | (?P<text>[^\s{_QUOTES}/@()|?*+{{}}\[\]\\^$!.\#](?:(?<=\w)[/@](?=[a-zA-Z0-9])|[^\s{_QUOTES}/@()|?*+{{}}\[\]\\^$])*)
+    | (?P<stray>\\\w?|\[[^\]\[]*\]|\S)""",
+    regex.VERBOSE,
+)
+_is_name = regex.compile(NAME).fullmatch
+_is_bare = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}' ]*").fullmatch
+_separators = regex.compile(rf"[\s{_QUOTES}\\\p{{Cc}}\p{{Cs}}]+")
+
+
+class Piece(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+def lex(pattern: str) -> list[Piece]:
+    return [Piece(m.lastgroup or "", m[0], m.start(), m.end()) for m in _PIECE.finditer(pattern)]
+
+
+def names_in(pattern: str) -> list[str]:
+    """The definitions and lists that a pattern refers to."""
+    if "@" not in pattern:
+        return []
+    return list(dict.fromkeys(m[0][1:] for m in _PIECE.finditer(pattern) if m.lastgroup == "name"))
+
+
+def is_name(name: str) -> bool:
+    """May this follow `@`, or name a capture?"""
+    return len(name) <= limits.NAME_CHARS and _is_name(name) is not None
+
+
+def quote(text: str) -> str:
+    """Pattern text that matches exactly the words of `text`."""
+    # Quotes and backslashes only separate words, so they need no escape.
+    plain = _separators.sub(" ", text).strip()
+    return plain if _is_bare(plain) else f'"{plain}"'

@@ -1,0 +1,53 @@
+"""A rule, and what can be wrong with one."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from rulefuse.errors import InvalidInput
+
+Mode = Literal["decide", "hint", "veto", "entity"]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: int
+    intent: str | None
+    mode: Mode
+    pattern: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Problem:
+    """Lines and columns count from 1, columns in code points."""
+
+    line: int
+    column: int
+    message: str
+
+
+class RuleError(InvalidInput):
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(sorted(problems))
+        first, others = self.problems[0], len(self.problems) - 1
+        super().__init__(
+            f"Line {first.line}, column {first.column}: {first.message}"
+            + (f" ({others} more in this file.)" if others else ""),
+            errors=[asdict(problem) for problem in self.problems],
+        )
+
+
+class Mistake(Exception):
+    """A fault at `offset` in one pattern; the compiler knows the line."""
+
+    def __init__(self, message: str, offset: int = 0) -> None:
+        super().__init__(message)
+        self.message = message
+        self.offset = offset
+
+
+def excerpt(text: str) -> str:
+    """The author's text, fit to stand in a message."""
+    short = text if len(text) <= 60 else text[:57] + "..."
+    return short.encode(errors="replace").decode().replace("\0", "?")

@@ -1,0 +1,84 @@
+"""Microsoft's two formats: a LUIS app (schema 2 to 7) and a Conversational Language Understanding project."""
+
+from collections.abc import Iterator
+
+from rulefuse.formats.documents import Node
+from rulefuse.formats.draft import Draft, Mark, code_points, primary_language, shown
+
+
+def read_luis(draft: Draft, app: Node) -> None:
+    draft.language = primary_language(app["culture"].text)
+    for closed in app["closedLists"]:
+        for entry in closed["subLists"]:
+            draft.entry(entry.place, closed["name"].text, entry["canonicalForm"].text, entry["list"].texts)
+    for entity in (*app["regex_entities"], *app["regexEntities"]):
+        draft.regex(entity.place, entity["name"].text, entity["regexPattern"].raw)
+    for entity in (*app["prebuiltEntities"], *app["bing_entities"]):
+        name = (entity["name"] if isinstance(entity.value, dict) else entity).text
+        draft.builtin(entity.place, name, number=name == "number")
+    draft.wildcards |= {entity["name"].text for entity in app["patternAnyEntities"]}
+    for feature in (*app["model_features"], *app["phraselists"], *app["regex_features"]):
+        draft.skip(feature.place, f"'{shown(feature['name'].text)}' is a feature of LUIS's model, no entity.")
+    composites = {entity["name"].text: entity.place for entity in app["composites"]}
+    for name, place in composites.items():
+        draft.skip(place, f"'{shown(name)}' is made of other entities, which are found one by one.")
+    for pattern in app["patterns"]:
+        if (intent := pattern["intent"].text) == "None":
+            draft.skip(pattern.place, "A rule cannot answer None. Add out-of-scope examples instead.")
+        else:
+            draft.template(pattern.place, intent, pattern["pattern"].text)
+    for utterance in app["utterances"]:
+        marks = _luis_marks(utterance["text"].raw, utterance["entities"])
+        _utterance(draft, utterance, [mark for mark in marks if mark.name not in composites])
+    _report_unused(draft, app["intents"], "name")
+
+
+def _luis_marks(text: str, labels: Node) -> Iterator[Mark]:
+    pending = list(labels)
+    for label in pending:
+        if label["children"]:
+            pending += label["children"]
+            continue
+        # Schema 3 writes a child as Parent::Child, and later ones give it a role.
+        entity, _, child = label["entity"].text.partition("::")
+        role = label["role"].text or child
+        start, end = label["startPos"].offset, label["endPos"].offset + 1
+        yield Mark(role or entity, code_points(text, start), code_points(text, end), kind=role and entity)
+
+
+def read_clu(draft: Draft, project: Node) -> None:
+    draft.language = primary_language(project["metadata"]["language"].text)
+    assets = project["assets"]
+    for entity in assets["entities"]:
+        name = entity["category"].text
+        for entry in entity["list"]["sublists"]:
+            synonyms = [value for group in entry["synonyms"] for value in group["values"].texts]
+            draft.entry(entry.place, name, entry["listKey"].text, synonyms)
+        for expression in entity["regex"]["expressions"]:
+            draft.regex(expression.place, name, expression["regexPattern"].raw)
+        for prebuilt in entity["prebuilts"]:
+            category = prebuilt["category"].text
+            number = category == "Quantity.Number" and not entity["requiredComponents"]
+            draft.builtin(prebuilt.place, name if number else category, number=number)
+    for utterance in assets["utterances"]:
+        text, marks = utterance["text"].raw, []
+        for label in utterance["entities"]:
+            start = label["offset"].offset
+            end = start + label["length"].offset
+            marks.append(Mark(label["category"].text, code_points(text, start), code_points(text, end)))
+        _utterance(draft, utterance, marks)
+    _report_unused(draft, assets["intents"], "category")
+
+
+def _utterance(draft: Draft, utterance: Node, marks: list[Mark]) -> None:
+    intent, test = utterance["intent"].text, utterance["dataset"].text.lower() == "test"
+    draft.example(
+        utterance.place, utterance["text"].raw, None if intent == "None" else intent, test=test, marks=marks
+    )
+
+
+def _report_unused(draft: Draft, intents: Node, key: str) -> None:
+    used = {"None", *(example.intent for example in draft.examples), *(t.owner for t in draft.templates)}
+    for intent in intents:
+        if intent[key].text not in used:
+            draft.no_examples(intent.place, intent[key].text)

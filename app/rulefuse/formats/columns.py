@@ -1,0 +1,262 @@
+"""Which columns of a table hold the texts and the intents: by the caller's word, by name, else by content."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.draft import shown
+from rulefuse.formats.sheets import Row
+
+EVERY_COLUMN = "*"
+
+_HEADER_ROWS = 20
+_SAMPLE_ROWS = 2_000
+_TEXT = frozenset(
+    "text utterance example sentence phrase message question query input prompt expression sample "  # noqa: SIM905
+    "satz frage beispiel äußerung nachricht texte exemple énoncé texto frase pregunta ejemplo mensaje "
+    "pergunta exemplo testo domanda tekst vraag текст фраза вопрос 文本 句子 问题 テキスト 発話".split()
+)
+_INTENT = frozenset(
+    "intent intention label class category tag topic absicht kategorie klasse thema catégorie "  # noqa: SIM905
+    "intención intencion categoría categoria etiqueta intenção intento categorie интент намерение "
+    "категория 意图 标签 类别 意図 インテント ラベル".split()
+)
+_WEAK_INTENT = frozenset(("type", "action"))
+_NEITHER = frozenset(("id", "predicted", "confidence", "score", "count", "date", "answer", "response"))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The columns that the caller named, by header or by number from 1."""
+
+    text: str | None = None
+    intent: str | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows before `start` are titles and the header. With no `intent` column, texts are unlabelled or,
+    if `wide`, each column's header is their intent."""
+
+    start: int
+    header: Row | None
+    texts: list[int]
+    intent: int | None
+    wide: bool = False
+    guessed: bool = False
+    """The header has no known name, and might have been an example."""
+
+
+@dataclass(frozen=True)
+class _Profile:
+    filled: int
+    distinct: int
+    spaced: bool
+    lettered: bool
+
+    @property
+    def repeats(self) -> bool:
+        return self.distinct <= 0.8 * self.filled
+
+
+def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) -> Layout:
+    """`headed` says that the first row is known to be a header."""
+    top = 0 if headed else _header_index(rows, choice)
+    headed = headed or top is not None
+    if top is None:
+        top = _after_titles(rows)
+    first = rows[top]
+    sample = rows[top + headed :: len(rows) // _SAMPLE_ROWS + 1]
+    width = max(len(row.cells) for row in (first, *sample[: 0 if headed else None]))
+    if not headed and choice == Choice():
+        width = usual_width(sample)
+    profiles = {c: profile for c in range(width) if (profile := _profile(sample, c)).filled or headed}
+    if choice.intent == EVERY_COLUMN or (choice == Choice() and _is_wide(first, rows[top + 1 :])):
+        return Layout(top + 1, first, [c for c, name in enumerate(first.cells) if name], None, wide=True)
+
+    intent = _chosen(first, choice.intent, width)
+    text = _chosen(first, choice.text, width)
+    if text is not None and text == intent:
+        raise InvalidInput("text_column and intent_column name the same column.")
+    texts = [] if text is None else [text]
+    if headed:
+        names = {c: first.cells[c] or "" for c in profiles if c not in (text, intent)}
+        intents = _named(names, _INTENT, "intent", profiles) if intent is None else [intent]
+        texts = texts or _named({c: names[c] for c in names if c not in intents}, _TEXT, "text", profiles)
+        if len(intents) > 1 or len({re.sub(r"[\W\d_]", "", names.get(c, "")) for c in texts}) > 1:
+            raise _ambiguous(first, "Several columns could hold the texts or the intents.")
+        intent = next(iter(intents), None)
+        profiles = {
+            c: p for c, p in profiles.items() if p.filled and _NEITHER.isdisjoint(_words(first.cells[c]))
+        }
+    if not texts or intent is None:
+        texts, intent = _by_content(first, profiles, texts, intent, sure=text is not None)
+    if not headed and intent is not None and _is_unknown_header(first, rows[top + 1 :], texts[0], intent):
+        return Layout(top + 1, first, texts, intent, guessed=True)
+    return Layout(top + headed, first if headed else None, texts, intent)
+
+
+def is_header(cells: Sequence[str | None], choice: Choice) -> bool:
+    """Whether it names both columns."""
+    names = [set(_words(cell)) for cell in cells if cell and len(cell) <= 40]
+    wanted = [set(_words(name)) for name in (choice.text, choice.intent) if name and not name.isdecimal()]
+    if any(name and name in names for name in wanted):
+        return True
+    texts = [i for i, name in enumerate(names) if name & _TEXT and len(name) <= 3]
+    intents = [i for i, name in enumerate(names) if name & _INTENT and len(name) <= 3]
+    return bool(texts and intents) and len({*texts, *intents}) > 1
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(sorted(widths), key=widths.__getitem__, default=1)
+
+
+def _header_index(rows: Sequence[Row], choice: Choice) -> int | None:
+    top = _after_titles(rows)
+    for index, row in enumerate(rows[:_HEADER_ROWS]):
+        # Further down, only the barest names tell a header from an example that speaks of texts and labels.
+        bare = sum(_is_bare_name(cell) for cell in row.cells) > 1
+        if index >= top and (index == top or bare or choice != Choice()) and is_header(row.cells, choice):
+            return index
+    below = rows[top + 1 : _SAMPLE_ROWS]
+    for column, cell in enumerate(rows[top].cells):
+        if _is_bare_name(cell) and all(row.cell(column) != cell for row in below):
+            return top
+    return None
+
+
+def _after_titles(rows: Sequence[Row]) -> int:
+    """A title fills one cell, above rows that fill more."""
+    filled = (sum(cell != "" for cell in row.cells) for row in rows[:_HEADER_ROWS])
+    return next((index for index, count in enumerate(filled) if count > 1), 0)
+
+
+def _words(name: str | None) -> list[str]:
+    """In lower case and in the singular: `UserUtterances` gives user and utterance."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", (name or "")[:200]).lower())
+    return [word if word in _INTENT else word.removesuffix("s") for word in words]
+
+
+def _is_bare_name(cell: str | None) -> bool:
+    words = _words(cell)
+    return len(words) == 1 and (words[0] in _TEXT or words[0] in _INTENT) and (cell or "")[-1].isalpha()
+
+
+def _named(
+    names: dict[int, str], known: frozenset[str], best: str, profiles: dict[int, _Profile]
+) -> list[int]:
+    """The columns whose names fit best: the very word, then another word for it, then a name holding one."""
+    ranks = {}
+    for column, name in names.items():
+        words = _words(name)
+        if known.intersection(words) and _NEITHER.isdisjoint(words):
+            # A label that is a number gives way to the label's name beside it.
+            numeric = words != [best] and not profiles[column].lettered
+            ranks[column] = (False, numeric, words != [best], len(words) > 1, best not in words)
+        elif known is _INTENT and _WEAK_INTENT.intersection(words) and profiles[column].repeats:
+            ranks[column] = (True, True, True, True, True)
+    return [column for column, rank in ranks.items() if rank == min(ranks.values())]
+
+
+def _chosen(header: Row, name: str | None, width: int) -> int | None:
+    if not name:
+        return None
+    found = [c for c, cell in enumerate(header.cells) if (cell or "").casefold() == name.strip().casefold()]
+    if name.isdecimal() and len(name) < 6 and 1 <= int(name) <= width:
+        return int(name) - 1
+    if len(found) != 1:
+        raise _ambiguous(
+            header, f"{'Several columns are' if found else 'No column is'} named '{shown(name)}'."
+        )
+    return found[0]
+
+
+def _profile(rows: Sequence[Row], column: int) -> _Profile:
+    values = [value for row in rows if (value := row.cell(column))]
+    lettered = sum(bool(re.search(r"[^\W\d_]{2}|[^\0-\x7f]", v)) and not _is_time(v) for v in values)
+    spaced = any(" " in value for value in values)
+    return _Profile(len(values), len(set(values)), spaced, 4 * lettered > len(values))
+
+
+def _is_time(value: str) -> bool:
+    return bool(re.match(r"\d+[-/.]\d+[-/.]\d+", value[:20]))
+
+
+def _by_content(
+    first: Row, profiles: dict[int, _Profile], texts: list[int], intent: int | None, *, sure: bool
+) -> tuple[list[int], int | None]:
+    """Intents repeat and texts do not; texts have spaces and intents seldom do."""
+    rest = {c: p for c, p in profiles.items() if c not in texts and c != intent}
+    if len(rest) == 1 and (texts or intent is not None):
+        [(column, only)] = rest.items()
+        if not texts:
+            return [column], intent
+        if only.repeats or (only.lettered and not only.spaced):
+            return texts, column
+    if len(rest) == 1 and not texts:
+        return list(rest), None
+    worded = {c: p for c, p in rest.items() if p.lettered}
+    if texts and not worded:
+        return texts, None
+    if not texts and intent is None and len(pair := worded if len(worded) > 1 else rest) == 2:
+        for a, b in pairwise([*pair, next(iter(pair))]):
+            if _outweighs(pair[a], pair[b], " " in (first.cell(a) or "")):
+                return [a], b
+    labels = [c for c, p in worded.items() if p.repeats and p.distinct > 1]
+    sentences = texts or [c for c, p in worded.items() if p.spaced and not p.repeats]
+    if len(sentences) == 1 and (intent is not None or len(labels) == 1):
+        return sentences, labels[0] if intent is None else intent
+    if sure and not labels:
+        return texts, None
+    raise _ambiguous(first, "It is not clear which column holds the texts and which the intents.")
+
+
+def _outweighs(text: _Profile, intent: _Profile, starts_spaced: bool) -> bool:
+    if intent.distinct < intent.filled and text.distinct / text.filled > intent.distinct / intent.filled:
+        return (text.lettered or not intent.spaced) and (intent.repeats or not intent.spaced)
+    # With nothing repeated, a row of single words on top may be the header of a column for each intent.
+    return text.spaced and not intent.spaced and intent.lettered and intent.filled <= 20 and starts_spaced
+
+
+def _is_wide(first: Row, body: Sequence[Row]) -> bool:
+    """Names on top, and under each a column of texts that do not repeat."""
+    names = {column: name for column, name in enumerate(first.cells) if name}
+    profiles = [_profile(body[:_SAMPLE_ROWS], column) for column in names]
+    words = {word for name in names.values() for word in _words(name)}
+    ragged = len({profile.filled for profile in profiles}) > 1
+    telling = any(map(_is_bare_name, names.values())) or not _NEITHER.isdisjoint(words)
+    return (
+        len(set(names.values())) == len(names) > 1
+        and not (is_header(first.cells, Choice()) and not (ragged and len(names) > 4))
+        and not (telling and not (ragged and len(names) > 2))
+        and all(len(name.split()) <= (3 if ragged or len(names) > 2 else 1) for name in names.values())
+        and all(not profile.filled or (profile.lettered and not profile.repeats) for profile in profiles)
+        and (sum(profile.spaced for profile in profiles) > 1 or (ragged and len(names) > 2))
+    )
+
+
+def _is_unknown_header(first: Row, body: Sequence[Row], text: int, intent: int) -> bool:
+    """Whether the first row's intent is the only one with a single example, and its text a mere name."""
+    counts = Counter(label for row in body if (label := row.cell(intent)))
+    name = first.cell(text) or ""
+    telling = bool(_TEXT.intersection(_words(name)))
+    return (
+        first.cell(intent) not in counts
+        and len(name.split()) <= 3
+        and (min(counts.values(), default=0) > 1 or (telling and name[0].isupper()))
+        and (telling or name.isupper() or (first.cell(intent) or "")[:1].isupper() == name[:1].isupper())
+    )
+
+
+def _ambiguous(first: Row, problem: str) -> InvalidInput:
+    columns = [shown(cell or "", 40) for cell in first.cells[:50]]
+    listed = ", ".join(f"{number} '{name}'" for number, name in enumerate(columns, 1))
+    return InvalidInput(
+        f"{problem} The columns at {first.place} are {listed}. Name them with text_column and "
+        f"intent_column, by header or by number, or give intent_column={EVERY_COLUMN} if each column is an intent.",
+        columns=columns,
+    )

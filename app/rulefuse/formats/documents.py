@@ -1,0 +1,193 @@
+"""JSON and YAML as trees that know where each value stands. Numbers stay text, as `007` must."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from rulefuse.errors import InvalidInput, TooLarge
+
+MAX_DEPTH = 50
+MAX_VALUES = 4_000_000
+MAX_ALIASED_CHARS = 4_000_000
+
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+
+
+class _Scalar(str):
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A missing value reads as empty. One of the wrong type is an error that names its place."""
+
+    value: Any
+    path: str = ""
+
+    @property
+    def line(self) -> int | None:
+        """Known for YAML only. A mapping stands where its first key does."""
+        first = next(iter(self.value), None) if isinstance(self.value, dict) else self.value
+        return first.line if isinstance(first, _Scalar) else None
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}" if self.line else self.path or "the file"
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __contains__(self, key: str) -> bool:
+        return isinstance(self.value, dict) and key in self.value
+
+    def __getitem__(self, key: str) -> "Node":
+        value = self._expect(dict, "a set of keys and values").get(key)
+        return Node(value, f"{self.path}.{key}" if self.path else key)
+
+    def __iter__(self) -> Iterator["Node"]:
+        return (Node(item, f"{self.path}[{i}]") for i, item in enumerate(self._expect(list, "a list")))
+
+    def fields(self) -> list[tuple[str, "Node"]]:
+        return [(str(key), self[key]) for key in self._expect(dict, "a set of keys and values")]
+
+    @property
+    def raw(self) -> str:
+        if isinstance(self.value, bool):
+            return json.dumps(self.value)
+        return str(self._expect(str, "text"))
+
+    @property
+    def text(self) -> str:
+        return self.raw.strip()
+
+    @property
+    def texts(self) -> list[str]:
+        return [item.text for item in self]
+
+    @property
+    def flag(self) -> bool:
+        return self.text.lower() == "true"
+
+    @property
+    def offset(self) -> int:
+        """-1, which lies in no text, for anything but a whole number."""
+        return int(self.text) if re.fullmatch(r"[0-9]{1,9}", self.text) else -1
+
+    def _expect(self, kind: type, wanted: str) -> Any:
+        if self.value is None or self.value == "":
+            return kind()
+        if not isinstance(self.value, kind):
+            raise InvalidInput(f"At {self.place}: expected {wanted}.")
+        return self.value
+
+
+def lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped and numbered. U+2028 and its kin end no line here."""
+    number, seen = 1, 0
+    for found in re.finditer(r"\S[^\r\n]*", text):
+        gap = text[seen : found.start()]
+        number += gap.count("\n") or gap.count("\r")
+        seen = found.end()
+        yield number, found[0].rstrip()
+
+
+def parse_json(text: str, name: str = "", *, numbers: bool = False) -> Node:
+    _check_size(text)
+    return Node(
+        _loads(text, f"{name} is" if name else "This is", 1, json.JSONDecoder() if numbers else _JSON), name
+    )
+
+
+def parse_json_lines(text: str) -> Iterator[Node]:
+    _check_size(text)
+    return (Node(_loads(line, "This is", number, _JSON), f"line {number}") for number, line in lines(text))
+
+
+def _check_size(text: str) -> None:
+    # Parsed, an empty list takes twenty times its bytes.
+    if text.count("[") + text.count("{") > MAX_VALUES or text.count(",") > 2 * MAX_VALUES:
+        raise TooLarge(f"The file holds more than {MAX_VALUES:,} values. Split it.")
+
+
+def _loads(text: str, subject: str, first_line: int, decoder: json.JSONDecoder) -> Any:
+    try:
+        return decoder.decode(text)
+    except json.JSONDecodeError as error:
+        place = f"line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InvalidInput(f"{subject} not valid JSON at {place}: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise InvalidInput(f"{subject} JSON that is nested too deeply or holds too long a number.") from None
+
+
+def parse_yaml(text: str) -> list[Node]:
+    """One node for each document."""
+    try:
+        return [Node(document) for document in _build(yaml.parse(text, yaml.CBaseLoader))]
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        raise InvalidInput(f"This is not valid YAML{place}: {error.problem}.") from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise InvalidInput(f"This is not valid YAML at line {line}: {error.reason}.") from None
+
+
+def _build(events: Iterator[Any]) -> list[Any]:
+    """Built from events, so that depth and the growth through aliases are checked before they cost."""
+    stack: list[tuple[Any, list[Any], int]] = [(None, [], 0)]
+    anchors: dict[str, tuple[Any, int]] = {}
+    size = aliased = 0
+    value: Any
+    for count, event in enumerate(events):
+        line, before, opening = event.start_mark.line + 1, size, event
+        if count > MAX_VALUES:
+            raise TooLarge(f"The file holds more than {MAX_VALUES:,} values. Split it.")
+        if isinstance(event, yaml.ScalarEvent):
+            value = _Scalar(event.value)
+            value.line = line + (event.style in ("|", ">"))
+            size += len(value) + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(stack) > MAX_DEPTH:
+                raise InvalidInput(f"At line {line}: the YAML is nested more than {MAX_DEPTH} deep.")
+            stack.append((event, [], size))
+            continue
+        elif isinstance(event, yaml.CollectionEndEvent):
+            opening, items, before = stack.pop()
+            value = _mapping(items, line) if isinstance(event, yaml.MappingEndEvent) else items
+            size += 1
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise InvalidInput(f"At line {line}: the alias *{event.anchor} has no anchor before it.")
+            value, weight = anchors[event.anchor]
+            size, aliased = size + weight, aliased + weight
+            if aliased > MAX_ALIASED_CHARS:
+                raise TooLarge(f"At line {line}: aliases repeat more than {MAX_ALIASED_CHARS:,} characters.")
+        else:
+            continue
+        if opening.anchor:
+            anchors[opening.anchor] = (value, size - before)
+        stack[-1][1].append(value)
+    return stack[0][1]
+
+
+def _mapping(items: list[Any], line: int) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    inherited: list[Any] = []
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if not isinstance(key, _Scalar):
+            raise InvalidInput(f"Before line {line}: a key is not plain text.")
+        if key == "<<":
+            inherited += value if isinstance(value, list) else [value]
+        elif mapping.setdefault(key, value) != value:
+            raise InvalidInput(
+                f"At line {key.line}: the key '{key[:50]}' is given twice, and one value would be lost. "
+                "Between two files that were joined, put a line of three dashes."
+            )
+    for parent in inherited:
+        for key, node in Node(parent).fields():
+            mapping.setdefault(key, node.value)
+    return mapping

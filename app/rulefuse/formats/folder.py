@@ -1,0 +1,151 @@
+"""A whole project as files that are easy to edit and to diff: one example or list entry a line."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from rulefuse import limits
+from rulefuse.artifacts import Entry, Example, Files
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.bot import Bot, StoredModel
+from rulefuse.formats.decode import decode
+from rulefuse.formats.documents import Node, parse_json, parse_json_lines
+from rulefuse.formats.draft import Draft, shown, within
+
+VERSION = 1
+MANIFEST = "rulefuse.json"
+RULES = "bot.rules"
+LISTS = "lists.json"
+EXAMPLES = "examples.jsonl"
+MESSAGES = "messages.jsonl"
+MODELS = "models/"
+
+
+def to_files(bot: Bot) -> dict[str, bytes]:
+    settings = bot.settings | ({"language": bot.language} if bot.language else {})
+    manifest: dict[str, Any] = {"format": "rulefuse", "version": VERSION, "settings": settings}
+    if bot.models:
+        manifest["models"] = [{"name": m.name, "info": m.info, "files": sorted(m.files)} for m in bot.models]
+    return {
+        MANIFEST: (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode(),
+        RULES: bot.rules.encode(),
+        LISTS: _lists_file(bot.lists),
+        EXAMPLES: examples_file(bot.examples),
+        MESSAGES: _json_lines({"text": text} for text in bot.messages),
+        **{
+            f"{MODELS}{number}/{name}": content
+            for number, model in enumerate(bot.models)
+            for name, content in model.files.items()
+        },
+    }
+
+
+def examples_file(examples: Iterable[Example]) -> bytes:
+    return _json_lines(
+        {"text": e.text, "intent": e.intent} | ({"test": True} if e.test else {}) for e in examples
+    )
+
+
+def _json(value: object) -> str:
+    # Left bare, these three end a line for many readers of JSON Lines.
+    text = json.dumps(value, ensure_ascii=False)
+    return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def _json_lines(records: Iterable[object]) -> bytes:
+    return "".join(f"{_json(record)}\n" for record in records).encode()
+
+
+def _lists_file(lists: dict[str, list[Entry]]) -> bytes:
+    blocks = []
+    for name, entries in sorted(lists.items()):
+        items = ({"value": e.value, "synonyms": e.synonyms} if e.synonyms else e.value for e in entries)
+        blocks.append(f"\n  {_json(name)}: [" + ",".join(f"\n    {_json(item)}" for item in items) + "\n  ]")
+    return ("{" + ",".join(blocks) + "\n}\n").encode()
+
+
+def from_files(files: Files) -> Bot:
+    """Any file but the manifest may be missing."""
+    manifest = _manifest(files)
+    draft = Draft()
+    lists: dict[str, list[Entry]] = {}
+    rules = ""
+    models = [_model(files, number, node) for number, node in enumerate(manifest["models"])]
+    known = {MANIFEST, *(f"{MODELS}{n}/{name}" for n, model in enumerate(models) for name in model.files)}
+    for name, content in files.items():
+        draft.file = name
+        try:
+            if name == RULES:
+                rules = decode(content)
+            elif name == LISTS:
+                lists = _lists(draft, parse_json(decode(content)))
+            elif name == EXAMPLES:
+                for record in parse_json_lines(decode(content)):
+                    draft.exact(record.place, _example(record))
+            elif name == MESSAGES:
+                for record in parse_json_lines(decode(content)):
+                    draft.message(record.place, record["text"].raw)
+            elif name not in known and not name.startswith("."):
+                draft.file = ""
+                draft.skip(name, "This file is no part of a project.")
+        except InvalidInput as error:
+            raise InvalidInput(f"{name}: {error.message}") from None
+    settings = {key: node.value for key, node in manifest["settings"].fields()}
+    return Bot(
+        language=manifest["settings"]["language"].text or None,
+        examples=draft.examples,
+        lists=lists,
+        rules=rules,
+        messages=draft.messages,
+        settings=settings,
+        skipped=draft.skipped(),
+        models=models,
+    )
+
+
+def _manifest(files: Files) -> Node:
+    if MANIFEST not in files:
+        raise InvalidInput(f"This is not a Rulefuse project: it has no {MANIFEST}.")
+    manifest = parse_json(decode(files[MANIFEST]), MANIFEST, numbers=True)
+    version = manifest["version"].value
+    if manifest["format"].value != "rulefuse" or not isinstance(version, int):
+        raise InvalidInput(f'{MANIFEST} must hold "format": "rulefuse" and "version": {VERSION}.')
+    if version > VERSION:
+        raise InvalidInput(
+            f"The project is in format {version}, and this release reads {VERSION}. Upgrade it."
+        )
+    return manifest
+
+
+def _example(record: Node) -> Example:
+    if "intent" not in record:
+        raise InvalidInput(f'At {record.place}: "intent" is missing. Write null for an out-of-scope example.')
+    intent = None if record["intent"].value is None else record["intent"].raw
+    return Example(record["text"].raw, intent, record["test"].flag)
+
+
+def _lists(draft: Draft, root: Node) -> dict[str, list[Entry]]:
+    within(len(root.fields()), limits.LISTS, "word lists")
+    lists: dict[str, list[Entry]] = {}
+    for name, items in root.fields():
+        if not draft.named(items.place, "list", name):
+            continue
+        lists[name] = []
+        for item in items:
+            value, synonyms = (
+                (item["value"], item["synonyms"]) if isinstance(item.value, dict) else (item, ())
+            )
+            entry = Entry(value.raw, tuple(synonym.raw for synonym in synonyms))
+            if all(draft.usable(item.place, "list entry", text) for text in (entry.value, *entry.synonyms)):
+                lists[name].append(entry)
+                within(len(lists[name]), limits.LIST_ENTRIES, "entries in one list")
+    return lists
+
+
+def _model(files: Files, number: int, model: Node) -> StoredModel:
+    paths = {name: f"{MODELS}{number}/{name}" for name in model["files"].texts}
+    for name, path in paths.items():
+        if path not in files or name.startswith("/") or ".." in name or shown(name, 200) != name:
+            raise InvalidInput(f"The model file {shown(path)} is missing, or its name is not allowed.")
+    info = {key: node.value for key, node in model["info"].fields()}
+    return StoredModel(model["name"].text, info, {name: files[path] for name, path in paths.items()})

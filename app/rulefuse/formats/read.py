@@ -1,0 +1,222 @@
+"""Tells a file's format from its content, and hands it to that format's reader."""
+
+import re
+from itertools import islice
+from pathlib import PurePosixPath
+
+from rulefuse.artifacts import Files
+from rulefuse.errors import InvalidInput
+from rulefuse.formats import archive, azure, dialogflow, folder, rasa, sheets, snips, tables, watson
+from rulefuse.formats.bot import Annotation, Bot
+from rulefuse.formats.columns import Choice, find_layout, is_header
+from rulefuse.formats.decode import decode
+from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
+from rulefuse.formats.draft import Draft, shown
+from rulefuse.formats.entities import add_entities
+from rulefuse.formats.rulebook import Rulebook
+from rulefuse.formats.templates import add_templates
+
+_KNOWN = (
+    "Rulefuse reads Rasa's YAML, Markdown and JSON, a Dialogflow ES zip, the JSON of LUIS, CLU, Watson and "
+    "Snips, CSV, TSV, XLSX, JSON Lines, a rule file, a .txt file of messages, and its own zip."
+)
+_JSON_START = re.compile(r"""\s*(?:\{\s*["'}]|\[\s*(?:[{\[]|\]\s*\Z|"[^\n]*?"\s*,))""")
+_RULES_START = re.compile(r"\[.+\]$|@[\w-]+\s*=|entity:")
+_YAML_START = re.compile(
+    rf"""---(\s|$)|%YAML|- intent:|["']?(version|nlu|{"|".join(rasa.OTHER_SECTIONS)})["']?:"""
+)
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+
+
+def read_bot(
+    data: bytes,
+    filename: str,
+    *,
+    text_column: str | int | None = None,
+    intent_column: str | int | None = None,
+    language: str | None = None,
+) -> Bot:
+    """`language` is the project's. It picks among an agent's languages, and says how words are compared."""
+    choice = Choice(*(None if name in (None, "") else str(name) for name in (text_column, intent_column)))
+    draft = Draft()
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InvalidInput("This is an old Excel file, or one with a password. Save it as .xlsx or .csv.")
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        files = archive.unpack(data)
+        if folder.MANIFEST in files:
+            return folder.from_files(files)
+        _read_zip(draft, files, choice, language)
+        return _finish(draft, language)
+    text = decode(data)
+    if not text.strip():
+        raise InvalidInput("The file is empty.")
+    draft.format = _text_format(text, _suffix(filename))
+    if draft.format == "rules":
+        return Bot(format="rules", rules=text)
+    if draft.format == "table":
+        _read_table(draft, text, filename, choice)
+    else:
+        _read_document(draft, draft.format, text, choice)
+    return _finish(draft, language)
+
+
+def _finish(draft: Draft, language: str | None) -> Bot:
+    book = Rulebook(draft, language or draft.language or "en")
+    book.add_regexes()
+    add_entities(draft, book)
+    add_templates(draft, book)
+    rules = book.text()
+    annotations = [
+        Annotation(draft.examples[index].text, book.name(mark.name), mark.start, mark.end)
+        for index, marks in draft.marks.items()
+        for mark in marks
+    ]
+    return Bot(
+        format=draft.format,
+        language=draft.language,
+        examples=draft.examples,
+        lists=book.lists,
+        rules=rules,
+        messages=draft.messages,
+        skipped=draft.skipped(),
+        annotations=list(dict.fromkeys(annotations)),
+    )
+
+
+def _suffix(filename: str) -> str:
+    return PurePosixPath(filename.lower()).suffix
+
+
+def _text_format(text: str, suffix: str) -> str:
+    """The first line decides where it can, and the file's name where it cannot."""
+    first = next((line for _, line in lines(text) if line[0] != "#" or rasa.HEADING.match(line)), "")
+    if suffix == ".rules":
+        return "rules"
+    if _JSON_START.match(text[:10_000]):
+        return "json"
+    if rasa.HEADING.match(first):
+        return "rasa-markdown"
+    if suffix in _TABLE_SUFFIXES and re.search("[,;\t|]", first):
+        return "table"
+    if _YAML_START.match(first) or suffix in (".yml", ".yaml"):
+        return "rasa-yaml"
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return "json"
+    if _RULES_START.match(first):
+        return "rules"
+    if rasa.HEADING.search(text):
+        return "rasa-markdown"
+    return "rasa-yaml" if re.search(r"^nlu:[ \t\r]*$", text, re.MULTILINE) else "table"
+
+
+def _read_document(draft: Draft, format: str, text: str, choice: Choice) -> None:
+    if format == "rasa-yaml":
+        rasa.read_yaml(draft, text)
+    elif format == "rasa-markdown":
+        rasa.read_markdown(draft, text)
+    elif _is_json_lines(text):
+        draft.format = "jsonl"
+        tables.read_records(draft, parse_json_lines(text), choice)
+    else:
+        _read_json(draft, parse_json(text), choice)
+
+
+def _is_json_lines(text: str) -> bool:
+    """Several lines, of which the first is a whole value."""
+    first = [line for _, line in islice(lines(text), 2)]
+    try:
+        return len(first) == 2 and parse_json(first[0]) is not None
+    except InvalidInput:
+        return False
+
+
+def _read_json(draft: Draft, root: Node, choice: Choice) -> None:
+    values = list(root.value.values()) if isinstance(root.value, dict) else []
+    lists = [value for value in values if isinstance(value, list)]
+    if "rasa_nlu_data" in root:
+        draft.format = "rasa-json"
+        rasa.read_json(draft, root)
+    elif "luis_schema_version" in root or ("utterances" in root and "culture" in root):
+        draft.format = "luis-json"
+        azure.read_luis(draft, root)
+    elif "assets" in root and "utterances" in root["assets"]:
+        draft.format = "azure-clu-json"
+        azure.read_clu(draft, root)
+    elif watson.is_skill(root):
+        draft.format = "watson-json"
+        watson.read_json(draft, root)
+    elif snips.is_dataset(root):
+        draft.format = "snips-json"
+        snips.read(draft, root)
+    elif isinstance(root.value, list):
+        tables.read_records(draft, root, choice)
+    elif values and (is_header(list(root.value), choice) or "text" in root) and len(lists) < len(values):
+        draft.format = "jsonl"
+        tables.read_records(draft, [Node(root.value, "line 1")], choice)
+    elif len(values) == 1 and any(key in root for key in ("examples", "utterances", "texts", "data")):
+        tables.read_records(draft, root.fields()[0][1], choice)
+    else:
+        raise InvalidInput(f"This JSON file is in no known format. {_KNOWN}")
+
+
+def _read_table(draft: Draft, text: str, filename: str, choice: Choice) -> None:
+    suffix = _suffix(filename)
+    delimiter, share = sheets.separator(text, lambda cells: is_header(cells, choice))
+    if suffix not in _TABLE_SUFFIXES and choice == Choice() and (share < 0.6 or "\0" in text[:1000]):
+        _read_messages(draft, text, suffix)
+        return
+    # In one column, a quote that a spreadsheet put around a text with a comma must still come off.
+    rows = sheets.read_csv(text, delimiter if share else ",")
+    if not rows:
+        raise InvalidInput("The file is empty.")
+    if choice == Choice() and watson.is_entity_table(rows, filename):
+        draft.format = "watson-csv"
+        watson.read_entity_table(draft, rows)
+    else:
+        draft.format = "tsv" if delimiter == "\t" and share else "csv"
+        tables.read_rows(draft, rows, find_layout(rows, choice))
+
+
+def _read_messages(draft: Draft, text: str, suffix: str) -> None:
+    sample = [line for _, line in islice(lines(text), 200)]
+    marked_up = sum(line.startswith(("#", "- ", "* ", "<", "__label__")) for line in sample)
+    if suffix != ".txt" or 2 * marked_up > len(sample) or "\0" in text[:1000]:
+        raise InvalidInput(f"This file is in no known format. {_KNOWN}")
+    draft.format = "txt"
+    for number, line in lines(text):
+        draft.message(f"line {number}", line)
+
+
+def _read_zip(draft: Draft, files: Files, choice: Choice, language: str | None) -> None:
+    if "xl/workbook.xml" in files:
+        draft.format = "xlsx"
+        # Packed again, so that openpyxl meets only bytes whose size is known.
+        tables.read_sheets(draft, sheets.read_workbook(archive.pack(files, stored=files)), choice)
+    elif dialogflow.is_agent(files):
+        draft.format = "dialogflow-es-zip"
+        dialogflow.read(draft, files, language)
+    else:
+        _read_rasa_project(draft, files, choice)
+        draft.format = "rasa-zip"
+
+
+def _read_rasa_project(draft: Draft, files: Files, choice: Choice) -> None:
+    """Its files are read together, since synonyms and lookups often live apart from the examples."""
+    found = False
+    for name, content in sorted(files.items()):
+        suffix = _suffix(name)
+        try:
+            text = decode(content) if suffix in (".yml", ".yaml", ".md", ".json") else ""
+            is_data = re.search(r'^nlu:|"rasa_nlu_data"', text, re.MULTILINE) or rasa.HEADING.search(text)
+            if not is_data or "tests" in name.split("/"):
+                draft.skip(name, "It holds no training data for Rasa's NLU.")
+                continue
+            draft.file, found = name, True
+            _read_document(
+                draft, {".md": "rasa-markdown", ".json": "json"}.get(suffix, "rasa-yaml"), text, choice
+            )
+            draft.file = ""
+        except InvalidInput as error:
+            raise InvalidInput(f"{shown(name, 200)}: {error.message}") from None
+    if not found:
+        raise InvalidInput(f"The zip holds no Dialogflow ES agent, Rasa project or Rulefuse export. {_KNOWN}")

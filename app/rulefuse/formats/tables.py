@@ -1,0 +1,113 @@
+"""Examples and messages from the rows of a sheet or the records of a JSON file."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from rulefuse.artifacts import Example
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.columns import Choice, Layout, find_layout, usual_width
+from rulefuse.formats.documents import Node
+from rulefuse.formats.draft import Draft, shown, within
+from rulefuse.formats.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
+
+_TEST_COLUMNS = {"test": ("true", "yes", "1", "x"), "split": ("test",), "dataset": ("test",)}
+
+
+def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout) -> None:
+    header, body = layout.header, rows[layout.start :]
+    for row in rows[: layout.start - bool(header)]:
+        draft.skip(row.place, f"'{shown(_joined(row))}' stands above the table.")
+    if header and layout.guessed:
+        draft.skip(header.place, f"'{shown(_joined(header))}' was read as the header, not as an example.")
+    names = [(cell or "").lower() for cell in header.cells] if header else []
+    used = {*layout.texts, layout.intent}
+    tests = {} if layout.wide else {c: _TEST_COLUMNS[n] for c, n in enumerate(names) if n in _TEST_COLUMNS}
+    width = max(len(header.cells) if header else usual_width(body), *(c + 1 for c in used if c is not None))
+    filled = {c for row in body for c, cell in enumerate(row.cells[:width]) if cell}
+    for column in sorted(filled - used - set(tests)):
+        name = f" '{shown(header.cell(column) or '')}'" if header else ""
+        draft.skip(f"column {column + 1}{name}", "It holds neither the texts nor the intents.")
+    labels = {row.cell(layout.intent) for row in body if len(row.cells) <= width} if layout.intent else set()
+    for row in body:
+        if header and row.cells == header.cells and not layout.wide and len(header.cells) > 1:
+            draft.skip(row.place, "The header is repeated.")
+        elif len(row.cells) > width and layout.intent != 0 and row.cell(layout.intent or 0) in labels:
+            draft.skip(row.place, "The cells to the right of the table were left out.")
+            _read_row(draft, row, layout, False)
+        elif len(row.cells) > width:
+            reason = f"'{shown(_joined(row))}' has {len(row.cells)} cells, not {width}."
+            draft.skip(row.place, f"{reason} Put quotes around a text that holds the separator.")
+        else:
+            test = any((row.cell(column) or "").lower() in marks for column, marks in tests.items())
+            _read_row(draft, row, layout, test)
+
+
+def _read_row(draft: Draft, row: Row, layout: Layout, test: bool) -> None:
+    if layout.wide and layout.header:
+        for column, text in enumerate(row.cells):
+            if text and (intent := layout.header.cell(column)) != "":
+                draft.exact(f"{row.place}, column {column + 1}", Example(text, intent))
+        return
+    for text in [text for column in layout.texts if (text := row.cell(column))] or [""]:
+        if layout.intent is None:
+            draft.message(row.place, text)
+        elif (intent := row.cell(layout.intent)) == "":
+            draft.unlabelled(row.place, text)
+        else:
+            draft.exact(row.place, Example(text, intent, test))
+
+
+def _joined(row: Row) -> str:
+    return ", ".join(cell for cell in row.cells if cell)
+
+
+def read_sheets(draft: Draft, sheets: dict[str, list[Row]], choice: Choice) -> None:
+    """Among several sheets, one that is no table of examples is reported, unless none is."""
+    errors = []
+    for place, rows in sheets.items():
+        try:
+            layout = find_layout(rows, choice)
+            if len(sheets) > 1 and layout.intent is None and not (layout.wide or layout.header):
+                raise InvalidInput("It has no column of intents, and no header.")
+        except InvalidInput as error:
+            errors.append(error)
+            draft.skip(place, error.message)
+        else:
+            read_rows(draft, rows, layout)
+    if len(errors) == len(sheets):
+        raise errors[0] if errors else InvalidInput("The workbook is empty.")
+
+
+def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
+    """Objects, whose keys are the header; or lists, or bare texts. A null intent is out of scope."""
+    keys: dict[str, int] = {}
+    rows: list[Row] = []
+    size = 0
+    for record in records:
+        if isinstance(record.value, dict):
+            columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in record.value.items()}
+            within(len(keys), MAX_COLUMNS, "different keys")
+            cells = [columns.get(column, "") for column in range(len(keys))]
+        else:
+            cells = [
+                _cell(value) for value in (record.value if isinstance(record.value, list) else [record.value])
+            ]
+            within(len(cells), MAX_COLUMNS, "columns")
+        rows.append(Row(record.place, cells))
+        size += len(cells)
+        within(len(rows), MAX_ROWS, "records")
+        within(size, MAX_CELLS, "values")
+    if keys:
+        rows.insert(0, Row("the top", list(keys)))
+    if rows:
+        read_rows(draft, rows, find_layout(rows, choice, headed=bool(keys)))
+
+
+def _cell(value: object) -> str | None:
+    if isinstance(value, dict) and "name" in value:  # The intent, as classifiers' logs give it.
+        value = value["name"]
+    elif isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, bool):
+        return json.dumps(value)
+    return value if value is None or isinstance(value, str) else ""

@@ -1,0 +1,92 @@
+"""IBM Watson Assistant: a skill's JSON, and the CSV file of its entities."""
+
+import re
+from collections.abc import Sequence
+from statistics import fmean
+
+from rulefuse.formats.documents import Node
+from rulefuse.formats.draft import Draft, Mark, primary_language
+from rulefuse.formats.sheets import Row
+
+
+def is_skill(root: Node) -> bool:
+    skill = _skill(root)
+    for section, name, body in (("intents", "intent", "examples"), ("entities", "entity", "values")):
+        items = skill[section] if section in skill and isinstance(skill[section].value, list) else ()
+        if any(name in item and body in item for item in items):
+            return True
+    return any(key in skill for key in ("dialog_nodes", "counterexamples", "workspace_id"))
+
+
+def _skill(root: Node) -> Node:
+    return root["workspace"] if "workspace" in root and root["workspace"] else root
+
+
+def read_json(draft: Draft, root: Node) -> None:
+    skill = _skill(root)
+    draft.language = primary_language(skill["language"].text or root["language"].text)
+    for intent in skill["intents"]:
+        if not intent["examples"]:
+            draft.no_examples(intent.place, intent["intent"].text)
+        for example in intent["examples"]:
+            if isinstance(example.value, dict):
+                marks = [_mention(mention) for mention in example["mentions"]]
+                draft.example(example.place, example["text"].raw, intent["intent"].text, marks=marks)
+            else:
+                draft.example(example.place, example.raw, intent["intent"].text)
+    for example in skill["counterexamples"]:
+        draft.example(example.place, example["text"].raw, None)
+    for entity in skill["entities"]:
+        name = entity["entity"].text
+        if name.startswith("sys-"):
+            draft.builtin(entity.place, name, number=name == "sys-number")
+        for value in entity["values"]:
+            for pattern in value["patterns"]:
+                draft.regex(pattern.place, name, pattern.raw)
+            if not value["patterns"]:
+                draft.entry(value.place, name, value["value"].text, value["synonyms"].texts)
+    for section in ("dialog_nodes", "actions"):
+        if skill[section]:
+            draft.skip(skill[section].place, "The dialogue stays in the bot.")
+
+
+def _mention(mention: Node) -> Mark:
+    start, end, *_ = [*(edge.offset for edge in mention["location"]), -1, -1]
+    return Mark(mention["entity"].text, start, end)
+
+
+def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
+    """Rows of an entity, a value, and any number of synonyms or /patterns/."""
+    if _is_header(rows[0]):
+        return True
+    cells = [[cell for cell in row.cells if cell] for row in rows]
+    if not all(len(row) > 1 and re.fullmatch(r"[\w.-]+", row[0]) for row in cells):
+        return False
+    if "entit" in filename.lower():
+        return not any(cell.lower() in ("text", "intent") for cell in cells[0])
+    widths = [len(row) for row in cells]
+    return (
+        len({(row[0], row[1]) for row in cells}) == len(cells) > len({row[0] for row in cells})
+        and (len(set(widths)) > 1 or any(_is_pattern(row[-1]) for row in cells))
+        and fmean(width > 2 for width in widths) >= 0.5
+        and fmean(len(row[1].split()) for row in cells) <= 2
+    )
+
+
+def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
+    for row in rows[_is_header(rows[0]) :]:
+        entity, value, *rest = [cell or "" for cell in (*row.cells, "")]
+        patterns = [cell[1:-1] for cell in rest if _is_pattern(cell)]
+        for pattern in patterns:
+            draft.regex(row.place, entity, pattern)
+        synonyms = [cell for cell in rest if cell and not _is_pattern(cell)]
+        if synonyms or not patterns:
+            draft.entry(row.place, entity, value, synonyms)
+
+
+def _is_header(row: Row) -> bool:
+    return [(cell or "").lower() for cell in row.cells[:2]] == ["entity", "value"]
+
+
+def _is_pattern(cell: str) -> bool:
+    return len(cell) > 2 and cell[0] == cell[-1] == "/"

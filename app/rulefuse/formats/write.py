@@ -1,0 +1,94 @@
+"""A bot as a file. Each format gives back the same examples when it is imported."""
+
+import csv
+import io
+from typing import Any, Literal
+
+import yaml
+
+from rulefuse.artifacts import Example
+from rulefuse.errors import InvalidInput
+from rulefuse.formats import archive, folder
+from rulefuse.formats.bot import Bot
+from rulefuse.formats.draft import shown
+from rulefuse.formats.rasa import for_rasa
+from rulefuse.formats.sheets import guard
+
+Format = Literal["jsonl", "csv", "rasa", "zip"]
+
+
+def write_bot(bot: Bot, format: Format) -> bytes:
+    if format == "jsonl":
+        return folder.examples_file(bot.examples)
+    if format == "csv":
+        return _csv(bot.examples)
+    if format == "rasa":
+        return _rasa(bot)
+    if format == "zip":
+        files = folder.to_files(bot)
+        return archive.pack(files, stored={name for name in files if name.startswith(folder.MODELS)})
+    raise InvalidInput(f"There is no format '{shown(format)}'. Choose jsonl, csv, rasa or zip.")
+
+
+def _csv(examples: list[Example]) -> bytes:
+    width = 3 if any(example.test for example in examples) else 2
+    stream = io.StringIO(newline="")
+    csv.writer(stream).writerow(("text", "intent", "test")[:width])
+    # All are quoted, or a spreadsheet that splits at semicolons would find a formula inside a text.
+    csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(
+        (guard(example.text), guard(example.intent), "true" * example.test)[:width] for example in examples
+    )
+    text = stream.getvalue()
+    # Excel reads UTF-8 only after a byte order mark.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+class _Dumper(yaml.SafeDumper):
+    """In Python, because libyaml will not put an emoji in a block of lines."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        style = "|" if text.startswith("- ") and text.endswith("\n") else None if text.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if "\x85" in text else style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def _rasa(bot: Bot) -> bytes:
+    groups: dict[str | None, list[Example]] = {}
+    for example in bot.examples:
+        groups.setdefault(example.intent, []).append(example)
+    blocks = [_intent_block(intent, examples) for intent, examples in groups.items()]
+    for name, entries in bot.lists.items():
+        if entries:
+            phrases = [phrase for entry in entries for phrase in (entry.value, *entry.synonyms)]
+            blocks.append({"lookup": name, "examples": _dashed(phrases)})
+            blocks += [
+                {"synonym": e.value, "examples": _dashed(list(e.synonyms))} for e in entries if e.synonyms
+            ]
+    document = {"version": "3.1", "nlu": blocks}
+    return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30).encode()
+
+
+def _intent_block(intent: str | None, examples: list[Example]) -> dict[str, Any]:
+    block: dict[str, Any] = {"intent": intent or "out_of_scope"}
+    if intent is None:
+        block["metadata"] = {"rulefuse": {"out_of_scope": True}}
+    items = [_item(example) for example in examples]
+    plain = not any("metadata" in item for item in items)
+    return block | {"examples": _dashed([example.text for example in examples]) if plain else items}
+
+
+def _item(example: Example) -> dict[str, Any]:
+    text = for_rasa(example.text)
+    ours: dict[str, Any] = {"test": True} if example.test else {}
+    if text != example.text:
+        ours["text"] = example.text
+    return {"text": text} | ({"metadata": {"rulefuse": ours}} if ours else {})
+
+
+def _dashed(texts: list[str]) -> str:
+    return "".join(f"- {' '.join(text.split())}\n" for text in texts)

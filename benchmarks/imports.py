@@ -1,0 +1,61 @@
+"""Imports real bots' files, and checks them against the counts in their folder's expected.tsv.
+
+python -m benchmarks.imports FOLDER [--skipped]
+"""
+
+import argparse
+import csv
+import sys
+import time
+from pathlib import Path
+
+from rulefuse.formats.bot import Annotation, Bot
+from rulefuse.formats.read import read_bot
+from rulefuse.patterns import Source, WordList, compile_rules
+from rulefuse.text.tokenizer import tokenize
+
+
+def found_entities(bot: Bot) -> set[Annotation]:
+    """What the bot's compiled rules and lists find in its own examples."""
+    language = bot.language or "en"
+    lists = {name: WordList.build(entries, language) for name, entries in bot.lists.items()}
+    rules = compile_rules(Source().replace(bot.rules), lists, language)
+    return {
+        Annotation(text, entity.name, entity.start, entity.end)
+        for text, intent in {(example.text, example.intent) for example in bot.examples}
+        for entity in rules.entities(text, rules.scan(tokenize(text, language)), intent)
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--skipped", action="store_true", help="also print what each import skipped")
+    arguments = parser.parse_args()
+    with (arguments.folder / "expected.tsv").open(encoding="utf-8", newline="") as stream:
+        expected = list(csv.DictReader(stream, delimiter="\t"))
+    print(
+        "| File | Intents | Distinct examples | As expected | Marked entities found again | Others found | Seconds |"
+    )
+    print("|---|---|---|---|---|---|---|")
+    failed = False
+    for row in expected:
+        started = time.process_time()
+        bot = read_bot((arguments.folder / row["file"]).read_bytes(), row["file"])
+        seconds = time.process_time() - started
+        pairs = {(example.text, example.intent) for example in bot.examples}
+        intents = len({intent for _, intent in pairs})
+        right = (intents, len(pairs)) == (int(row["intents"]), int(row["distinct_pairs"]))
+        failed |= not right
+        found, marked = found_entities(bot), set(bot.annotations)
+        print(
+            f"| {row['file']} | {intents} | {len(pairs)} | {'yes' if right else 'NO'} "
+            f"| {len(found & marked)} of {len(marked)} | {len(found - marked)} | {seconds:.2f} |"
+        )
+        for skipped in bot.skipped if arguments.skipped else ():
+            print(f"    {skipped.place}: {skipped.reason}")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

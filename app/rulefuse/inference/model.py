@@ -1,49 +1,118 @@
-"""A trained intent model, ready to answer."""
-
-from __future__ import annotations
+"""A trained intent model, ready to answer. Its features come from the rules in its own bundle."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+import orjson
 
-if TYPE_CHECKING:
-    from rulefuse.artifacts import Files
-    from rulefuse.inference.runtime import Runtime
-    from rulefuse.patterns import Scan
-    from rulefuse.text.tokenizer import Token
+from rulefuse.artifacts import Files
+from rulefuse.errors import BadBundle
+from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, STATES, VOCABULARY, Manifest, read_rules
+from rulefuse.inference.features import Reader, Sentence
+from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.network import Network, Prediction
+from rulefuse.inference.runtime import Runtime
+from rulefuse.patterns import Scan
+from rulefuse.text.tokenizer import Token, tokenize
+
+__all__ = ["IntentModel", "Message", "Prediction"]
+
+QUICK_WORDS = 40
+
+# Bounds the vectors held at once, whatever the size of a batch.
+_CHUNK = 128
+_WEIGHED_RUNS = 24
+# The spelling index takes about this many times the size of its file.
+_VOCABULARY_GROWTH = 80
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """The tokens and scan are those of the live rules, and are reused if `digest` is the bundle's too."""
+
     text: str
     tokens: list[Token]
     scan: Scan | None = None
     digest: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Prediction:
-    logits: NDArray[np.float32]
-    familiarity: float
-
-
 class IntentModel:
-    labels: tuple[str, ...]
-    hint_weight: float
-    nbytes: int
+    """Safe to share between threads."""
+
+    def __init__(self, files: Files, manifest: Manifest, runtime: Runtime) -> None:
+        self.labels = manifest.labels
+        self.hint_weight = manifest.hint_weight
+        self._gate = manifest.gate
+        lexicon = Lexicon.shared(files)
+        rules = read_rules(files, manifest)
+        self._reader = Reader(
+            rules,
+            lexicon,
+            orjson.loads(files[VOCABULARY]),
+            states=f"{NETWORK}/{STATES}" in files,
+        )
+        self._network = Network(files, NETWORK, manifest.unit, lexicon, runtime)
+        self.nbytes = (
+            lexicon.nbytes
+            + self._network.nbytes
+            + rules.nbytes
+            + sum(entries.nbytes for entries in rules.lists.values())
+            + _VOCABULARY_GROWTH * len(files[VOCABULARY])
+        )
+        self._quick: Network | None = None
+        if manifest.gate:
+            # A round trip to a GPU takes longer than the whole first stage on the CPU.
+            self._quick = Network(files, FIRST_STAGE, "words", lexicon, Runtime("cpu", 1))
+            self.nbytes += self._quick.nbytes
+        elif manifest.unit == "words" and runtime.device == "cpu":
+            self._quick = self._network
 
     @classmethod
-    def load(cls, files: Files, runtime: Runtime) -> IntentModel:
-        raise NotImplementedError
+    def load(cls, files: Files, runtime: Runtime) -> Self:
+        manifest = Manifest.read(files)
+        try:
+            return cls(files, manifest, runtime)
+        except KeyError as error:
+            raise BadBundle(f"The model lacks its file {error.args[0]}. Train again.") from error
 
     def quick(self, message: Message) -> Prediction | None:
-        raise NotImplementedError
+        """An answer that is cheap enough for the event loop, or None if it takes `predict`."""
+        if self._quick is None or len(message.tokens) > QUICK_WORDS:
+            return None
+        prediction = self._quick.one(self._read(message))
+        return (
+            prediction
+            if self._gate is None or self._gate.passes(prediction.logits, prediction.familiarity)
+            else None
+        )
 
     def predict(self, messages: Sequence[Message]) -> list[Prediction]:
-        raise NotImplementedError
+        return [
+            prediction
+            for start in range(0, len(messages), _CHUNK)
+            for prediction in self._network.many([self._read(m) for m in messages[start : start + _CHUNK]])
+        ]
 
     def weigh(self, message: Message, label: str) -> list[float]:
-        raise NotImplementedError
+        """Each token's share of what the label's score loses when that token is left out.
+
+        A long message is taken in runs of neighbouring tokens, which share their weight.
+        """
+        tokens = message.tokens
+        if len(tokens) < 2:
+            return [1.0] * len(tokens)
+        runs = np.array_split(np.arange(len(tokens)), min(len(tokens), _WEIGHED_RUNS))
+        variants = [tokens, *(tokens[: run[0]] + tokens[run[-1] + 1 :] for run in runs)]
+        sentences = [self._reader.read(self._reader.rules.scan(variant)) for variant in variants]
+        scores = np.array([p.logits[self.labels.index(label)] for p in self._network.many(sentences)])
+        losses = np.maximum(scores[0] - scores[1:], 0).astype(float)
+        shares = losses / (losses.sum() or 1)
+        return [float(share) / len(run) for share, run in zip(shares, runs, strict=True) for _ in run]
+
+    def _read(self, message: Message) -> Sentence:
+        rules, scan = self._reader.rules, message.scan
+        if scan is None or message.digest != rules.digest:
+            scan = rules.scan(tokenize(message.text, rules.language))
+        return self._reader.read(scan)

@@ -43,6 +43,9 @@ class Runtime:
             raise BadBundle(f"The model's ONNX graph cannot be loaded: {error}") from error
         if self.device == "cuda" and _CUDA not in session.get_providers():
             raise Unavailable("onnxruntime fell back to the CPU: check the NVIDIA driver, CUDA and cuDNN.")
+        # The session keeps its graph's bytes only to start again on another device after a failed run.
+        session.disable_fallback()
+        session._model_bytes = None
         return session
 
 

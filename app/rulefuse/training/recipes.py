@@ -10,9 +10,23 @@ from rulefuse.shipped import shipped
 
 @dataclass(frozen=True)
 class Recipe:
+    """docs/models.md says what each field does."""
+
     name: str
     description: str
-    network: Literal["blstm", "encoder"]
+    network: Literal["paper", "light", "encoder"]
+    features: Literal["none", "states", "tags"]
+    aids: bool
+    epochs: float
+    min_steps: int
+    max_steps: int
+    learning_rate: float
+    hint_weight: float
+    temperature: float
+    familiar_at: float
+
+    def steps(self, lessons: int, batch: int) -> int:
+        return min(max(round(self.epochs * lessons / batch), self.min_steps), self.max_steps)
 
 
 def recipe_names() -> list[str]:

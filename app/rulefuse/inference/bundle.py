@@ -1,0 +1,88 @@
+"""The files of a model bundle, and the manifest that describes them. docs/models.md has the format."""
+
+import hashlib
+from typing import Self
+
+import numpy as np
+import orjson
+from pydantic import BaseModel
+
+from rulefuse.artifacts import Files
+from rulefuse.errors import BadBundle
+from rulefuse.inference.arrays import Floats
+from rulefuse.inference.features import Unit
+from rulefuse.patterns import RuleSet, WordList
+from rulefuse.text.tokenizer import TOKENIZER_VERSION
+
+FORMAT = 1
+
+MANIFEST, RULES, VOCABULARY = "manifest.json", "rules.bin", "vocabulary.json"
+# A bundle has a folder for its network, and an encoder's may have another for its first stage.
+NETWORK, FIRST_STAGE = "network", "first_stage"
+GRAPH, CPU_GRAPH, TAGS, STATES = "graph.onnx", "graph.cpu.onnx", "tags.npy", "states.npy"
+
+
+class Gate(BaseModel, frozen=True):
+    """The first stage answers only if it reaches both."""
+
+    confidence: float
+    familiarity: float
+
+    def passes(self, logits: Floats, familiarity: float) -> bool:
+        return familiarity >= self.familiarity and np.exp(logits - logits.max()).sum() * self.confidence <= 1
+
+
+class Manifest(BaseModel, frozen=True):
+    format: int = FORMAT
+    tokenizer: int = TOKENIZER_VERSION
+    recipe: str
+    encoder: str
+    language: str
+    labels: tuple[str, ...]
+    unit: Unit
+    hint_weight: float
+    gate: Gate | None
+    lists: tuple[str, ...]
+    checksums: dict[str, str] = {}
+
+    def seal(self, files: Files) -> Files:
+        checksums = {name: _checksum(data) for name, data in sorted(files.items())}
+        manifest = self.model_copy(update={"checksums": checksums})
+        return {**files, MANIFEST: manifest.model_dump_json().encode()}
+
+    @classmethod
+    def read(cls, files: Files) -> Self:
+        try:
+            fields = orjson.loads(files[MANIFEST])
+            if fields["format"] > FORMAT or fields["tokenizer"] > TOKENIZER_VERSION:
+                raise BadBundle(
+                    f"The model was written by a later release (format {fields['format']}, tokenizer "
+                    f"{fields['tokenizer']}; this one reads {FORMAT} and {TOKENIZER_VERSION}). "
+                    "Upgrade Rulefuse, or train again."
+                )
+            manifest = cls.model_validate(fields)
+        except (KeyError, TypeError, ValueError) as error:
+            raise BadBundle("The model's manifest is missing or corrupt. Train again.") from error
+        for name, checksum in manifest.checksums.items():
+            if name not in files or _checksum(files[name]) != checksum:
+                raise BadBundle(f"The model's file {name} is missing or corrupt. Train again.")
+        return manifest
+
+
+def rule_files(rules: RuleSet) -> Files:
+    """Lists are filed in the order of their sorted names, which may hold any character."""
+    lists = {_list_file(i): rules.lists[name].to_bytes() for i, name in enumerate(sorted(rules.lists))}
+    return {RULES: rules.to_bytes(), **lists}
+
+
+def read_rules(files: Files, manifest: Manifest) -> RuleSet:
+    lists = {name: WordList.from_bytes(files[_list_file(i)]) for i, name in enumerate(manifest.lists)}
+    return RuleSet.from_bytes(files[RULES], lists)
+
+
+def _list_file(index: int) -> str:
+    return f"lists/{index}.bin"
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,57 @@
+"""From a message's words to a network's input. Training and serving both go through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rulefuse.inference.arrays import Floats
+from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.spelling import speller
+from rulefuse.patterns import RuleSet, Scan
+
+MAX_WORDS = 128
+"""A network reads this far into a message. The rules read all of it."""
+
+_MAX_WORD_CHARS = 64
+
+Unit = Literal["words", "pieces"]
+
+Tag = tuple[int, int, int]
+"""A rule's index and the span that it matched, last excluded: the paper's word tags, sparse."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    words: Sequence[str]
+    tags: Sequence[Tag] = ()
+    states: Sequence[int] = ()
+
+
+class Reader:
+    def __init__(self, rules: RuleSet, lexicon: Lexicon, vocabulary: Sequence[str], states: bool) -> None:
+        self.rules = rules
+        self.lexicon = lexicon
+        self.vocabulary = vocabulary
+        self._states = states
+        self._spell = speller(vocabulary, lexicon.knows)
+
+    def read(self, scan: Scan) -> Sentence:
+        spell = self._spell
+        words = [spell(token.word[:_MAX_WORD_CHARS]) for token in scan.tokens[:MAX_WORDS]]
+        tags = [
+            (match.index, match.first, min(match.last, MAX_WORDS))
+            for match in scan.matches
+            if match.rule.mode in ("decide", "hint") and match.first < MAX_WORDS
+        ]
+        # An empty message is never classified, but a network must not be sent a length of 0.
+        return Sentence(
+            words or ["."], tags, scan.states(accepted_only=True).tolist() if self._states else ()
+        )
+
+
+def embed(lexicon: Lexicon, unit: Unit, sentence: Sentence) -> tuple[Floats, Sequence[Tag]]:
+    """A fresh array with a vector for each position, and the tags as spans of those positions."""
+    if unit == "words":
+        return lexicon.word_vectors(sentence.words), sentence.tags
+    vectors, spans = lexicon.piece_vectors(sentence.words, [tag[1:] for tag in sentence.tags])
+    return vectors, [(tag[0], *span) for tag, span in zip(sentence.tags, spans, strict=True)]

@@ -1,0 +1,100 @@
+"""A pretrained encoder's frozen half: its subword tokenizer and its table of input vectors.
+
+The table is looked up here, outside the ONNX graph, and is the same bytes in every model trained from one
+encoder. So the store keeps it once, and a server holds it once however many projects use it.
+"""
+
+import hashlib
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from rulefuse.artifacts import Files
+from rulefuse.inference.arrays import Floats, from_npy
+from rulefuse.text.tokenizer import is_unspaced
+
+TOKENIZER, TABLE, SCALES = "lexicon/tokenizer.json", "lexicon/table.npy", "lexicon/scales.npy"
+
+_CACHED_WORDS = 4096
+# Measured: a loaded tokenizer takes about this many times the size of its file.
+_TOKENIZER_GROWTH = 25
+
+_loaded: WeakValueDictionary[bytes, "Lexicon"] = WeakValueDictionary()
+_loading = threading.Lock()
+
+
+class Lexicon:
+    def __init__(self, files: Files) -> None:
+        self._tokenizer = Tokenizer.from_buffer(files[TOKENIZER])
+        self._table: NDArray[np.int8] = from_npy(files[TABLE])
+        self._scales: Floats = from_npy(files[SCALES])
+        self.width: int = self._table.shape[1]
+        self.nbytes = (
+            self._table.nbytes + _TOKENIZER_GROWTH * len(files[TOKENIZER]) + _CACHED_WORDS * self.width * 4
+        )
+        # Not a method: a cache that held `self` would keep the table alive until the collector ran.
+        self._vector = lru_cache(_CACHED_WORDS)(
+            partial(_word_vector, self._tokenizer, self._table, self._scales)
+        )
+
+    @staticmethod
+    def shared(files: Files) -> "Lexicon":
+        key = b"".join(hashlib.sha256(files[name]).digest() for name in (TOKENIZER, TABLE, SCALES))
+        with _loading:
+            lexicon = _loaded.get(key) or Lexicon(files)
+            _loaded[key] = lexicon
+        return lexicon
+
+    def __len__(self) -> int:
+        return int(self._tokenizer.get_vocab_size())
+
+    def piece(self, index: int) -> str:
+        return str(self._tokenizer.decode([index])).strip()
+
+    def knows(self, word: str) -> bool:
+        """Is the word a single piece? Such a word is seldom a typing slip."""
+        return len(self._tokenizer.encode(word, add_special_tokens=False)) == 1
+
+    def word_vectors(self, words: Sequence[str]) -> Floats:
+        return np.array(list(map(self._vector, words)))
+
+    def piece_vectors(
+        self, words: Sequence[str], spans: Sequence[tuple[int, int]]
+    ) -> tuple[Floats, list[tuple[int, int]]]:
+        """The encoder's input for a sentence, and where each span of words lies among its pieces."""
+        text = ""
+        places = []
+        for word in map(_readable, words):
+            if text and not (is_unspaced(word[0]) and is_unspaced(text[-1])):
+                text += " "
+            places.append((len(text), len(text) + len(word)))
+            text += word
+        encoding = self._tokenizer.encode(text)
+        # A tokenizer that adds no markers can make nothing of a text, and a network needs a position.
+        ids = encoding.ids or [0]
+        offsets = encoding.offsets if spans else []
+        moved = []
+        for first, last in spans:
+            start, end = places[first][0], places[last - 1][1]
+            inside = [i for i, (left, right) in enumerate(offsets) if right > start and left < end]
+            moved.append((inside[0], inside[-1] + 1) if inside else (0, 0))
+        return self._table[ids] * self._scales[ids], moved
+
+
+def _word_vector(tokenizer: Tokenizer, table: NDArray[np.int8], scales: Floats, word: str) -> Floats:
+    ids = tokenizer.encode(_readable(word), add_special_tokens=False).ids or [0]
+    vector: Floats = (table[ids] * scales[ids]).sum(axis=0) / len(ids) ** 0.5
+    return vector
+
+
+def _readable(word: str) -> str:
+    """An emoji by its name: to most encoders all of them are one unknown piece."""
+    if word[0] > "\u2300" and unicodedata.category(word[0]) == "So":
+        return unicodedata.name(word[0], word).lower()
+    return word

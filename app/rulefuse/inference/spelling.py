@@ -1,0 +1,53 @@
+"""Reads a word that neither the project nor the encoder knows as the project's word one slip away.
+
+A slip breaks a word into subword pieces that mean something else, and no amount of training on a few
+examples covers them all. Two words are one slip apart if dropping at most a letter from each makes them
+equal, so a look-up costs one dictionary probe a letter.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+
+SHORTEST, LONGEST = 4, 24
+
+_CACHED_WORDS = 2048
+
+
+def correctable(word: str) -> bool:
+    return SHORTEST <= len(word) <= LONGEST and word.isalpha()
+
+
+def speller(vocabulary: Sequence[str], is_word: Callable[[str], bool]) -> Callable[[str], str]:
+    """`vocabulary` has the commonest word first, and that one wins a tie."""
+    ranks = {
+        variant: rank for rank in reversed(range(len(vocabulary))) for variant in _variants(vocabulary[rank])
+    }
+    ranks.update((word, rank) for rank, word in enumerate(vocabulary))
+    return lru_cache(_CACHED_WORDS)(partial(_correct, vocabulary, ranks, is_word))
+
+
+def _correct(
+    vocabulary: Sequence[str], ranks: dict[str, int], is_word: Callable[[str], bool], word: str
+) -> str:
+    if not correctable(word) or (word in ranks and vocabulary[ranks[word]] == word):
+        return word
+    near = [
+        rank
+        for variant in (word, *_variants(word))
+        if (rank := ranks.get(variant)) is not None and _one_slip(word, vocabulary[rank])
+    ]
+    return vocabulary[min(near)] if near and not is_word(word) else word
+
+
+def _variants(word: str) -> list[str]:
+    return [word[:i] + word[i + 1 :] for i in range(len(word))]
+
+
+def _one_slip(typed: str, meant: str) -> bool:
+    """For words that share a variant: is a letter added, lost or changed, or are two neighbours swapped?"""
+    if len(typed) != len(meant):
+        return True
+    wrong = [i for i, (a, b) in enumerate(zip(typed, meant, strict=True)) if a != b]
+    return len(wrong) == 1 or (
+        len(wrong) == 2 and wrong[1] - wrong[0] == 1 and sorted(typed) == sorted(meant)
+    )

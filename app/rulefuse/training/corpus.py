@@ -1,0 +1,222 @@
+"""What a network is taught, as an endless stream drawn from the examples, the rules and the messages."""
+
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from typing import TypeVar
+
+from rulefuse.artifacts import Example
+from rulefuse.errors import TrainingError
+from rulefuse.inference.features import MAX_WORDS, Reader, Sentence
+from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.spelling import correctable
+from rulefuse.patterns import RuleSet, Scan, sample
+from rulefuse.text.tokenizer import Token, tokenize
+from rulefuse.training.recipes import Recipe
+from rulefuse.training.roughen import Roughener
+
+T = TypeVar("T")
+Words = tuple[str, ...]
+
+MAX_MESSAGES = 2_000
+SAMPLES_A_RULE = 8
+MAX_SAMPLES = 10_000
+HIDDEN_TAGS = 0.5
+BACKGROUND_SHARE = 0.15
+NAMES = True
+TAIL = 0.5
+
+_SPELLED_WORDS = 4_000
+_SAMPLE_TRIES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """One of `labels` is right; none means out of scope."""
+
+    sentence: Sentence
+    labels: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    words: Words
+    labels: tuple[int, ...]
+
+
+class Corpus:
+    """Training narrows `background` to what is unlike the project, and revises `guesses` as it learns."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        messages: Sequence[str],
+        rules: RuleSet,
+        recipe: Recipe,
+        lexicon: Lexicon,
+        rng: random.Random,
+    ) -> None:
+        self._rules, self._rng, self._aids = rules, rng, recipe.aids
+        worded = [(words, e.intent) for e in examples if not e.test and (words := self._words(e.text))]
+        self.labels = sorted(
+            {intent for _, intent in worded if intent is not None} | (rules.intents if recipe.aids else set())
+        )
+        if not self.labels:
+            raise TrainingError(_nothing_to_learn(recipe, rules))
+        self._index = index = {label: i for i, label in enumerate(self.labels)}
+        self.examples = [Item(words, (index[intent],)) for words, intent in worded if intent is not None]
+        self.strangers = [Item(words, ()) for words, intent in worded if intent is None]
+        self._teachers: dict[int, list[int]] = defaultdict(list)
+        self.messages: list[Words] = []
+        self.background: list[Words] = []
+        self.names: list[Item] = []
+        if recipe.aids:
+            for i, rule in enumerate(rules.rules):
+                if rule.mode in ("decide", "hint") and rule.intent is not None:
+                    self._teachers[index[rule.intent]].append(i)
+            self.messages = [
+                words for text in some(messages, MAX_MESSAGES, rng) if (words := self._words(text))
+            ]
+            lines = files(__package__).joinpath("background.txt").read_text(encoding="utf-8").splitlines()
+            self.background = [self._words(line) for line in lines if not line.startswith("#")]
+            self.names = self._names() if NAMES else []
+        self.guesses = [Item(words, labels) for words in self.messages if (labels := self.pointed(words))]
+        self._sources = [item.words for item in self.examples] + self.messages
+        self._fillers = self._neutral_words()
+        self._rule_count = sum(map(len, self._teachers.values()))
+        self.samples = self._samples()
+        counts = Counter(word for item in self.examples + self.strangers for word in item.words)
+        counts.update(word for item in self.samples for word in item.words)
+        vocabulary = [word for word, _ in counts.most_common() if correctable(word)][:_SPELLED_WORDS]
+        self.reader = Reader(rules, lexicon, vocabulary, states=recipe.features == "states")
+        self.roughener = Roughener(lexicon, list(counts), rng) if recipe.aids else None
+
+    @property
+    def taught(self) -> list[Item]:
+        return self.examples + self.names + self.samples
+
+    def __len__(self) -> int:
+        return len(self.taught) + len(self.messages)
+
+    def read(self, words: Sequence[str]) -> Sentence:
+        return self.reader.read(self._scan(words))
+
+    def pointed(self, words: Sequence[str]) -> tuple[int, ...]:
+        """The labels that the rules give these words. Only decide and hint rules are evidence for one."""
+        rules = [match.rule for match in self._scan(words).matches]
+        vetoed = {rule.intent for rule in rules if rule.mode == "veto"}
+        named = {rule.intent for rule in rules if rule.mode in ("decide", "hint")} - vetoed
+        return tuple(sorted(self._index[intent] for intent in named if intent in self._index))
+
+    def lessons(self) -> Iterator[Lesson]:
+        """Reads `guesses` and `background` when called: call it again after changing them."""
+        rng, roughener = self._rng, self.roughener
+        if roughener is None:
+            yield from cycle([Lesson(self.read(item.words), item.labels) for item in self.examples], rng)
+            return
+        own = self.examples + self.names
+        # However many rules and messages there are, the author's own examples keep a fair share.
+        others = len(self.samples) + len(self.guesses)
+        pools: list[tuple[float, Callable[[], Item]]] = [
+            (max(len(own), others / 3) if self.examples else len(own), cycle(own, rng).__next__),
+            (len(self.samples), self._fresh_samples().__next__),
+            (len(self.guesses), cycle(self.guesses, rng).__next__),
+        ]
+        total = sum(weight for weight, _ in pools)
+        pools.append((total * BACKGROUND_SHARE, self._off_topic(roughener).__next__))
+        pools.append((min(2 * len(self.strangers), total / 3), cycle(self.strangers, rng).__next__))
+        weights, draws = zip(*pools, strict=True)
+        while True:
+            item = rng.choices(draws, weights)[0]()
+            sentence = self.read(roughener.rough(item.words))
+            # A network that can always see the rule learns nothing else, and then fails where none matches.
+            yield Lesson(replace(sentence, tags=()) if rng.random() < HIDDEN_TAGS else sentence, item.labels)
+
+    def _off_topic(self, roughener: Roughener) -> Iterator[Item]:
+        rng, taught, background = self._rng, self.taught, cycle(self.background, self._rng)
+        while True:
+            kind = rng.random()
+            if kind < 0.5 and self.background:
+                words: Sequence[str] = next(background)
+            elif kind < 0.75:
+                words = roughener.hollow(rng.choice(taught).words)
+            else:
+                words = roughener.nonsense()
+            yield Item(tuple(words), ())
+
+    def _samples(self) -> list[Item]:
+        """At least one for each intent that has rules."""
+        wanted = min(SAMPLES_A_RULE * self._rule_count, MAX_SAMPLES)
+        rounds = max(2, wanted // max(len(self._teachers), 1))
+        return [item for label in self._teachers for _ in range(rounds) if (item := self._sample(label))]
+
+    def _fresh_samples(self) -> Iterator[Item]:
+        for item in cycle(self.samples, self._rng):
+            yield self._sample(item.labels[0]) or item
+
+    def _sample(self, label: int) -> Item | None:
+        """A sentence from one of the label's rules, if possible one that no other intent's rule claims."""
+        rng, best = self._rng, None
+        rule = rng.choice(self._teachers[label])
+        for _ in range(_SAMPLE_TRIES):
+            words = sample(self._rules, rule, rng, self._fillers)
+            if not words:
+                continue
+            if self._sources and rng.random() < TAIL:
+                source = rng.choice(self._sources)
+                tail = source[rng.randint(len(source) // 3, len(source)) :]
+                if self.pointed([*words, *tail]) == self.pointed(words):
+                    words += tail
+            pointed = self.pointed(words)
+            if label in pointed:
+                best = Item(tuple(words[:MAX_WORDS]), (label,))
+                if len(pointed) == 1:
+                    break
+        return best
+
+    def _neutral_words(self) -> list[str]:
+        """Words to fill a rule's gaps with, as often as they occur."""
+        sentences = some(self._sources, MAX_MESSAGES, self._rng) or self.background
+        return [word for words in sentences for word in words]
+
+    def _names(self) -> list[Item]:
+        """An intent's name is often its shortest example. Words that all names share say nothing."""
+        spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]", " ", label) for label in self.labels)
+        names = [self._words(name) for name in spaced]
+        common = set.intersection(*map(set, names)) if len(names) > 1 else set()
+        kept = (tuple(word for word in name if word not in common) for name in names)
+        return [Item(words, (i,)) for i, words in enumerate(kept) if words]
+
+    def _words(self, text: str) -> Words:
+        return tuple(token.word for token in tokenize(text, self._rules.language)[:MAX_WORDS])
+
+    def _scan(self, words: Sequence[str]) -> Scan:
+        return self._rules.scan([Token(word, i, i + 1) for i, word in enumerate(words)])
+
+
+def some(items: Sequence[T], limit: int, rng: random.Random) -> list[T]:
+    return list(items) if len(items) <= limit else rng.sample(items, limit)
+
+
+def balanced(items: Sequence[Item], limit: int, rng: random.Random) -> list[Item]:
+    """Up to `limit` items, or one for each label if that is more, taken from the labels in turn."""
+    seen: Counter[tuple[int, ...]] = Counter()
+    turns = []
+    for item in rng.sample(items, len(items)):
+        turns.append((seen[item.labels], item))
+        seen[item.labels] += 1
+    return [item for _, item in sorted(turns, key=lambda turn: turn[0])[: max(limit, len(seen))]]
+
+
+def cycle(items: Sequence[T], rng: random.Random) -> Iterator[T]:
+    while items:
+        yield from rng.sample(items, len(items))
+
+
+def _nothing_to_learn(recipe: Recipe, rules: RuleSet) -> str:
+    if rules.intents:
+        return f"The recipe {recipe.name} learns from examples alone. Add examples, or train default or fast."
+    return "There is nothing to learn from. Add examples with an intent, or rules, and train again."

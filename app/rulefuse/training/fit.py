@@ -1,0 +1,128 @@
+"""Batches, the loss and the optimiser's loop."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from rulefuse.inference.features import Sentence, embed
+from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.network import padded
+from rulefuse.training import networks
+from rulefuse.training.corpus import Lesson
+from rulefuse.training.networks import CosineNetwork, Network
+
+BATCH = 32
+HEAD_RATE = 3e-3
+WARM_UP = 0.1
+SMOOTHING = 0.0
+DECAY = 0.01
+
+_READ_BATCH = 64
+
+Inputs = tuple[Tensor, Tensor, Tensor | None]
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A network, with what it takes to feed it."""
+
+    network: Network
+    lexicon: Lexicon
+    device: torch.device
+
+    def inputs(self, sentences: Sequence[Sentence]) -> Inputs:
+        network = self.network
+        embedded = [embed(self.lexicon, network.unit, sentence) for sentence in sentences]
+        vectors = torch.from_numpy(padded([rows for rows, _ in embedded])).to(self.device)
+        lengths = torch.tensor([len(rows) for rows, _ in embedded], device=self.device)
+        tagged = [
+            (i * vectors.shape[1] + place, rule)
+            for i, (_, tags) in enumerate(embedded)
+            for rule, first, last in tags
+            for place in range(first, last)
+        ]
+        if network.tags is not None and tagged:
+            places, rules = torch.tensor(tagged, device=self.device).T
+            vectors = vectors.flatten(0, 1).index_add(0, places, network.tags(rules)).view_as(vectors)
+        if network.states is None:
+            return vectors, lengths, None
+        visited = [(i, state) for i, sentence in enumerate(sentences) for state in sentence.states]
+        owners, states = torch.tensor(visited, dtype=torch.long, device=self.device).view(-1, 2).T
+        rows = network.states(states)
+        return vectors, lengths, rows.new_zeros(len(sentences), rows.shape[1]).index_add(0, owners, rows)
+
+    def encode(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+        """Raw logits and places, in order."""
+        with self.mixed_precision():
+            return self._in_batches(self.network.encode, sentences)
+
+    def serve(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+        """Calibrated logits and familiarity, in full precision."""
+        return self._in_batches(self.network, sentences)
+
+    def mixed_precision(self) -> torch.autocast:
+        """bfloat16 for an encoder, where the hardware has it; emulated, it is slower than float32."""
+        if self.device.type == "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        return torch.autocast(self.device.type, torch.bfloat16, native and self.network.unit == "pieces")
+
+    @torch.no_grad()
+    def _in_batches(self, run: Callable[..., Any], sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+        self.network.eval()
+        order = sorted(range(len(sentences)), key=lambda i: len(sentences[i].words))
+        results = [
+            run(*self.inputs([sentences[i] for i in order[start : start + _READ_BATCH]]))
+            for start in range(0, len(order), _READ_BATCH)
+        ]
+        back = torch.tensor(order).argsort()
+        first, second = (torch.cat(parts)[back] for parts in zip(*results, strict=True))
+        return first, second
+
+
+def descend(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: float) -> Iterator[int]:
+    """Takes one step for each number that it yields. Only pretrained weights need a gentle `rate`."""
+    network = learner.network
+    groups: dict[bool, list[Tensor]] = {True: [], False: []}
+    for name, parameter in network.named_parameters():
+        groups[network.unit == "words" or name.startswith("transformer")].append(parameter)
+    optimiser = torch.optim.AdamW(
+        [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": HEAD_RATE}],
+        weight_decay=DECAY,
+        fused=True,
+    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser,
+        lambda step: min((step + 1) / (WARM_UP * steps + 1), (steps - step) / ((1 - WARM_UP) * steps)),
+    )
+    for step in range(steps):
+        network.train()
+        with learner.mixed_precision():
+            value = loss()
+        value.backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        yield step
+
+
+def with_none(logits: Tensor) -> Tensor:
+    """Adds a last label, out of scope, with a fixed score that a known message has to beat."""
+    return torch.nn.functional.pad(logits, (0, 1), value=networks.SCALE * networks.NONE_LEVEL)
+
+
+def lesson_loss(learner: Learner, lessons: Sequence[Lesson]) -> Tensor:
+    """The negative log of the probability of any of each lesson's labels."""
+    logits, _ = learner.network.encode(*learner.inputs([lesson.sentence for lesson in lessons]))
+    if isinstance(learner.network, CosineNetwork):
+        logits = with_none(logits)
+    pairs = [(i, label) for i, lesson in enumerate(lessons) for label in lesson.labels or (-1,)]
+    right = torch.zeros_like(logits, dtype=torch.bool)
+    right[tuple(torch.tensor(pairs).T)] = True
+    shares = logits.log_softmax(1)
+    loss = -shares.masked_fill(~right, -torch.inf).logsumexp(1).mean()
+    return (1 - SMOOTHING) * loss - SMOOTHING * shares.mean()

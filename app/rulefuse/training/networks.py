@@ -1,0 +1,185 @@
+"""The three networks. Each scores the labels and places the sentence on a unit sphere, where its distance
+from what was taught says how familiar it is."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+from torch.nn import functional
+
+from rulefuse.inference.features import Unit
+from rulefuse.training.pretrained import Pretrained
+from rulefuse.training.transformer import Transformer
+
+WIDTH = 64
+HIDDEN = 128
+DROPOUT = 0.4
+WORD_DROPOUT = 0.2
+TAG_GAIN = 1.0
+STATE_GAIN = 1.0
+SHARE = 1.0
+SCALE = 20.0
+NONE_LEVEL = 0.45
+FAMILIARITY_SLOPE = 10.0
+
+
+class RuleTable(nn.Module):
+    """A vector for each rule, or each state of a rule: its own, plus one shared by the rules of its intent.
+
+    Adding the rows of the active features equals a dense layer over all of them, at a cost that does not
+    grow with the rules. The shared part gives a meaning to a rule that no example happens to match.
+    """
+
+    owners: Tensor
+
+    def __init__(self, owners: Sequence[int], width: int, gain: float) -> None:
+        super().__init__()
+        self.register_buffer("owners", torch.tensor(owners, dtype=torch.long))
+        self.own = nn.Parameter(torch.zeros(len(owners), width))
+        self.shared = nn.Parameter(torch.zeros(max(owners) + 1, width))
+        self.gain = gain
+        self.share = SHARE
+
+    def forward(self, rows: Tensor) -> Tensor:
+        own, shared = (
+            functional.embedding(rows, self.own),
+            functional.embedding(self.owners[rows], self.shared),
+        )
+        return self.gain * (own + self.share * shared)
+
+
+class Network(nn.Module):
+    """`lengths` is None where no sentence is padded."""
+
+    unit: Unit = "words"
+    anchors: Tensor
+    strangers: Tensor | None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tags: RuleTable | None = None
+        self.states: RuleTable | None = None
+        self.register_buffer("anchors", torch.empty(0))
+        self.register_buffer("strangers", None)
+        self.temperature = 1.0
+        self.familiar_at = 0.0
+
+    def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Raw logits, and the sentence's place on the sphere."""
+        raise NotImplementedError
+
+    def forward(
+        self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """What is served: calibrated logits, and a familiarity that is one half at the edge of the known."""
+        logits, place = self.encode(vectors, lengths, states)
+        nearest = (place @ self.anchors.T).amax(1)
+        edge = self.familiar_at
+        if self.strangers is not None:
+            edge = (place @ self.strangers.T).amax(1).clamp(min=edge)  # type: ignore[assignment]
+        return logits / self.temperature, torch.sigmoid(FAMILIARITY_SLOPE * (nearest - edge))
+
+
+class AttentiveBlstm(nn.Module):
+    """Equations 1 and 2 of the paper, over word vectors that a linear layer has narrowed."""
+
+    def __init__(self, width: int, spread: float) -> None:
+        super().__init__()
+        self.spread = spread
+        self.narrow = nn.Linear(width, WIDTH, bias=False)
+        self.lstm = nn.LSTM(WIDTH, WIDTH, batch_first=True, bidirectional=True)
+        self.attention = nn.Linear(2 * WIDTH, 2 * WIDTH, bias=False)
+        nn.init.normal_(self.attention.weight, std=0.01)
+
+    def forward(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
+        """The weight of each word, and the sentence's features."""
+        words = functional.dropout(self.narrow(vectors) / self.spread, WORD_DROPOUT, self.training)
+        if lengths is None:
+            hidden = self.lstm(words)[0]
+            scores = self.attention(hidden[:, -1:]) @ hidden.transpose(1, 2)
+        else:
+            hidden = self._padded(words, lengths)
+            last = hidden[torch.arange(len(hidden)), lengths - 1][:, None]
+            scores = self.attention(last) @ hidden.transpose(1, 2)
+            scores = scores.masked_fill(~_real(vectors, lengths)[:, None], -torch.inf)
+        return functional.dropout((scores.softmax(2) @ hidden).flatten(1), DROPOUT, self.training)
+
+    def _padded(self, words: Tensor, lengths: Tensor) -> Tensor:
+        """Runs each direction with the padding behind it: exact, and several times faster than packing."""
+        steps = torch.arange(words.shape[1], device=words.device)
+        mirror = ((lengths[:, None] - 1 - steps) % len(steps))[:, :, None].expand_as(words)
+        one_way = nn.LSTM(WIDTH, WIDTH, batch_first=True, device="meta")
+
+        def run(suffix: str, inputs: Tensor) -> Tensor:
+            weights = {name: getattr(self.lstm, name + suffix) for name, _ in one_way.named_parameters()}
+            hidden: Tensor = functional_call(one_way, weights, inputs)[0]
+            return hidden
+
+        return torch.cat([run("", words), run("_reverse", words.gather(1, mirror)).gather(1, mirror)], 2)
+
+
+class PaperNetwork(Network):
+    """NNSC. With `states` it is INSTANCE (equation 4), and with `tags` it is WORD (equations 5 and 6)."""
+
+    def __init__(self, width: int, spread: float, labels: int) -> None:
+        super().__init__()
+        self.blstm = AttentiveBlstm(width, spread)
+        self.hidden = nn.Linear(2 * WIDTH, HIDDEN)
+        self.output = nn.Linear(HIDDEN, labels)
+
+    def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
+        hidden = self.hidden(self.blstm(vectors, lengths))
+        if states is not None:
+            hidden = hidden + states
+        logits = self.output(functional.dropout(hidden.tanh(), DROPOUT, self.training))
+        return logits, functional.normalize(vectors.sum(1))
+
+
+class CosineNetwork(Network):
+    """Scores a label by the cosine to its centre, so that a score means the same in every project."""
+
+    def __init__(self, width: int, labels: int) -> None:
+        super().__init__()
+        self.centres = nn.Parameter(torch.ones(labels, width))
+
+    def place(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
+        raise NotImplementedError
+
+    def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
+        raw = self.place(vectors, lengths)
+        with torch.autocast(vectors.device.type, enabled=False):
+            place = functional.normalize(raw.float())
+            return place @ (SCALE * functional.normalize(self.centres)).T, place
+
+
+class LightNetwork(CosineNetwork):
+    """The sum of the word vectors, which is a good start with few examples, corrected by the BLSTM."""
+
+    def __init__(self, width: int, spread: float, labels: int) -> None:
+        super().__init__(width, labels)
+        self.blstm = AttentiveBlstm(width, spread)
+        self.correction = nn.Linear(2 * WIDTH, width)
+        nn.init.zeros_(self.correction.weight)
+        nn.init.zeros_(self.correction.bias)
+
+    def place(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
+        bag = functional.dropout(functional.normalize(vectors.sum(1)), WORD_DROPOUT, self.training)
+        place: Tensor = bag + 0.1 * self.correction(self.blstm(vectors, lengths))
+        return place
+
+
+class EncoderNetwork(CosineNetwork):
+    unit = "pieces"
+
+    def __init__(self, pretrained: Pretrained, width: int, labels: int) -> None:
+        super().__init__(width, labels)
+        self.transformer = Transformer(pretrained)
+
+    def place(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
+        place: Tensor = self.transformer(vectors, lengths)
+        return place
+
+
+def _real(vectors: Tensor, lengths: Tensor) -> Tensor:
+    return torch.arange(vectors.shape[1], device=vectors.device) < lengths[:, None]

@@ -14,7 +14,6 @@ import orjson
 
 from rulefuse.patterns.alphabet import Alphabet
 from rulefuse.patterns.dfa import Branch, Dfa, Row
-from rulefuse.patterns.matchers import NO_HITS
 from rulefuse.patterns.nfa import ACCEPT, ACCEPTING, FIRST_POSITION, Leaf, Nfa, Op, Step, bits
 from rulefuse.patterns.tree import WordRegex
 from rulefuse.patterns.wordlist import TAGS
@@ -83,7 +82,7 @@ class Automaton:
             masks = [mask | by_tag[tag] for mask, tag in zip(masks, reading.tags[name], strict=True)]
         return masks
 
-    def _mask(self, symbol: int, word: str, hits: frozenset[str] = NO_HITS) -> int:
+    def _mask(self, symbol: int, word: str, hits: frozenset[str]) -> int:
         if symbol not in self._masks:
             leaves = self.nfa.leaves.items()
             self._masks[symbol] = sum(

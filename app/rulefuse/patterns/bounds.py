@@ -16,6 +16,8 @@ REGEXES = 8
 REGEX_CHARS = 1_000
 REGEX_SIZE = 1_000
 REGEX_UNICODE_CLASSES = 100
+CHARACTER_SETS = 1_000
+"""Different [...] in a file: one such as [\\w-] takes milliseconds to read."""
 LISTS = 12
 STATES = 20_000
 ENTRY_WORDS = 100
@@ -23,7 +25,7 @@ ENTRY_WORDS = 100
 # Work is counted in steps of about a microsecond, not timed, so that a file compiles everywhere or nowhere.
 RULE_WORK = 1_000_000
 FILE_WORK = 50_000_000
-FILE_EXCESS_WORK = 3_000_000
+FILE_EXCESS_WORK = 2_000_000
 """Shared by the rules that cost far more than their length explains."""
 
 
@@ -32,7 +34,7 @@ class TooComplex(Mistake):
         super().__init__(
             f"This rule's automaton is too large (the limit is {STATES:,} states). A gap of fixed length, "
             "such as .{40}, doubles it with each word: write .{0,40} or .* instead. Otherwise use fewer or "
-            "shorter gaps, split the rule, or move long alternatives into a word list."
+            "shorter gaps, start the rule with ^, split it, or move long alternatives into a word list."
         )
 
 

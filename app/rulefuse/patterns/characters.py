@@ -9,10 +9,8 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-import re2
-
 from rulefuse.patterns import bounds
-from rulefuse.patterns.matchers import compiled
+from rulefuse.patterns.matchers import compiled, syntax_error
 from rulefuse.patterns.rule import Mistake, excerpt
 from rulefuse.patterns.tree import Chain, Choice, Node, Repeat, Words, repeat_counts
 from rulefuse.text.tokenizer import fold
@@ -43,11 +41,8 @@ def read_regex(source: str, language: str) -> Characters:
     if len(source) > bounds.REGEX_CHARS:
         raise Mistake(f"{shown} is over {bounds.REGEX_CHARS:,} characters. Split it, or use a word list.")
     source = unicodedata.normalize("NFC", source)
-    try:
-        compiled(source)
-    except re2.error as error:
-        reason = excerpt(error.args[0].decode(errors="replace"))
-        raise Mistake(f"{shown} is not a regex that RE2 accepts: {reason}.") from error
+    if reason := syntax_error(source):
+        raise Mistake(f"{shown} is not a regex that RE2 accepts: {excerpt(reason)}.")
 
     groups: list[list[list[Node]]] = [[[]]]
     exact, coarse, closed = "", "", True
@@ -88,6 +83,10 @@ def read_regex(source: str, language: str) -> Characters:
     if tree.size > bounds.REGEX_SIZE or _large_sets(tree) > bounds.REGEX_UNICODE_CLASSES:
         raise Mistake(f"{shown} is too large once its repeats are written out. Use + or a smaller count.")
     return Characters(tree, exact, coarse, closed)
+
+
+def sets_in(source: str) -> set[str]:
+    return {piece[0] for piece in _PIECE.finditer(source[: bounds.REGEX_CHARS]) if piece.lastgroup == "set"}
 
 
 class _LargeSet(Words):

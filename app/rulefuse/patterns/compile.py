@@ -22,7 +22,7 @@ from rulefuse.patterns.source import Line, Source
 from rulefuse.patterns.tree import Node
 from rulefuse.patterns.wordlist import WordList
 
-_LIKE_A_REGEX = re.compile(r"\\|\(\?(?!<\w)|\[.+\]|\w\.[*+]|\.[*+][\w?]|\w\(|\)[?*]?[\w(]|\w\?\w")
+_LIKE_A_REGEX = re.compile(r"\\|\(\?(?!<\w)|\[.+\]|\w\.[*+]|\.[*+][\w?(]|\w\(|\)[?*]?[\w(]|\w\?\w")
 _MOST_CONVERSIONS = 20
 
 
@@ -35,12 +35,12 @@ def compile_rules(
 ) -> RuleSet:
     """Raises RuleError with every problem. Rules that mean what they meant in `previous` are not rebuilt."""
     lines = source.outline.rules
-    scope = Scope(source.outline.definitions, lists, language)
-    problems = scope.problems
-    problems += source.outline.problems
     known: dict[tuple[str, str], Compiled] = {}
     if previous is not None and previous.language == language:
         known = {(r.pattern, c.stamp): c for r, c in zip(previous.rules, previous.compiled, strict=True)}
+    scope = Scope(source.outline.definitions, lists, language, (stamp for _, stamp in known))
+    problems = scope.problems
+    problems += source.outline.problems
     compiled, work, excess, exhausted = [], 0, 0, False
     for done, line in enumerate(lines):
         if len(problems) >= bounds.PROBLEMS:
@@ -56,7 +56,7 @@ def compile_rules(
                 rule = known[line.pattern, stamp] = _compile(tree, stamp)
             except Mistake as mistake:
                 problems.append(Problem(line.number, line.column, mistake.message))
-                excess += bounds.RULE_WORK * isinstance(mistake, TooComplex)
+                excess += bounds.RULE_WORK // 2 * isinstance(mistake, TooComplex)
         if rule is not None:
             compiled.append(rule)
             work, excess = work + rule.work, excess + rule.excess_work
@@ -83,7 +83,7 @@ def _compile(tree: Node, stamp: str) -> Compiled:
         stamp=stamp,
         states=len(dfa.entries),
         work=work.done,
-        excess_work=max(0, work.done - 50_000 - 100 * tree.size),
+        excess_work=max(0, work.done - 100_000 - 100 * tree.size),
         has_captures=any(step.capture for step in nfa.steps),
         needs=needs_of(tree),
         regexes=[[regex.exact, regex.coarse] for regex in alphabet.regexes],

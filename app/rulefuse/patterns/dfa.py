@@ -6,7 +6,7 @@ only its differences from a base row that many share.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -54,6 +54,23 @@ class Dfa:
             state = own[symbol] if symbol in own else bases[base][symbol]
             path.append(state)
         return path
+
+    def choices(self, state: int) -> Iterator[tuple[dict[str, int], int]]:
+        """Each row that a state can use, with the tags that select it."""
+        entry = self.entries[state]
+        stack: list[tuple[dict[str, int], int]] = [] if entry is None else [({}, entry)]
+        while stack:
+            tags, entry = stack.pop()
+            if entry >= 0:
+                yield tags, entry
+            else:
+                listed, children = self.branches[~entry]
+                stack += [(tags | {listed: tag}, children[tag]) for tag in reversed(TAGS)]
+
+    def targets(self, row: int) -> list[int]:
+        """A row written out: the next state for each class of words."""
+        base, own = self.rows[row]
+        return [own.get(symbol, target) for symbol, target in enumerate(self.bases[base])]
 
 
 def determinise(nfa: Nfa, masks: list[int], work: Work) -> Dfa:
@@ -147,7 +164,7 @@ class _Subsets:
         symbols = {symbol for position in bits(subset ^ shared) for symbol in self.classes[position]}
         self.work.spend(self.cost * (len(symbols) + len(unfilled) + (subset ^ shared).bit_count()))
         own = {symbol: self.target(subset & self.masks[symbol]) for symbol in sorted(symbols)}
-        # A base's cell is filled only when some row shows it, or it could lead to a state that nothing reaches.
+        # A base's cell is filled only when some row shows it: it might add a state that nothing reaches.
         for symbol in sorted(unfilled - symbols):
             self.dfa.bases[base][symbol] = self.target(shared & self.masks[symbol])
         self.bases[shared] = base, unfilled & symbols

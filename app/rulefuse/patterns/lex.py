@@ -8,13 +8,15 @@ from rulefuse import limits
 
 NAME = r"\w+(?:-\w+)*"
 _QUOTES = '"“”„'
+_SYNTAX = rf"\s{_QUOTES}/@()|?*+{{}}\[\]\\^$"
 _PIECE = regex.compile(
-    rf"""(?P<quote>[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]) | (?P<slashes>/(?:\\.|\[(?:\\.|[^\]\[\\])*+\]|[^/\\])++/)
+    rf"""(?P<text>[^{_SYNTAX}!.\#](?:[^{_SYNTAX}]++|(?<=\w)[/@](?=[a-zA-Z0-9]))*+)
+    | (?P<quote>[{_QUOTES}][^{_QUOTES}]*+[{_QUOTES}])
+    | (?P<slashes>/(?:\\.|\[(?:\\.|[^\]\[\\])*+\]|[^/\\])++/)
     | (?P<name>@{NAME}) | (?P<capture>\(\?<{NAME}>) | (?P<flags>\(\?) | (?P<open>\() | (?P<close>\))
-    | (?P<bar>\|) | (?P<repeat>[?*+]|\{{\ *(?:[0-9]{{1,9}}\ *(?:,\ *[0-9]{{0,9}}\ *)?|,\ *[0-9]{{1,9}}\ *)\}})
-    | (?P<start>\^) | (?P<end>\$) | (?P<not>!) | (?P<any>\.)
-    | (?P<text>[^\s{_QUOTES}/@()|?*+{{}}\[\]\\^$!.\#](?:(?<=\w)[/@](?=[a-zA-Z0-9])|[^\s{_QUOTES}/@()|?*+{{}}\[\]\\^$])*)
-    | (?P<stray>\\\w?|\[[^\]\[]*\]|\S)""",
+    | (?P<repeat>[?*+]|\{{\ *(?:[0-9]{{1,9}}\ *(?:,\ *[0-9]{{0,9}}\ *)?|,\ *[0-9]{{1,9}}\ *)\}})
+    | (?P<bar>\|) | (?P<start>\^) | (?P<end>\$) | (?P<not>!) | (?P<any>\.)
+    | (?P<stray>\\\w?|\[[^\]\[]*+\]|\S)""",
     regex.VERBOSE,
 )
 _is_name = regex.compile(NAME).fullmatch

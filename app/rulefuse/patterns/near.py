@@ -61,7 +61,8 @@ def _furthest(automaton: Automaton, reading: Reading) -> tuple[int, int, int, tu
 
 def _expected(automaton: Automaton, waiting: int) -> tuple[str, ...]:
     """Looks past gaps, since "any word" tells an author nothing."""
-    nfa, names, seen = automaton.nfa, [], 0
+    nfa, seen = automaton.nfa, 0
+    names: list[str] = []
     while waiting & ~seen and not names:
         fresh, seen = waiting & ~seen, seen | waiting
         for position in bits(fresh & ~ACCEPTING):

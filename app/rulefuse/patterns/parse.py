@@ -11,7 +11,6 @@ from dataclasses import replace
 from rulefuse.patterns import bounds
 from rulefuse.patterns.lex import Piece, lex, quote
 from rulefuse.patterns.rule import Mistake, excerpt
-from rulefuse.patterns.slashes import word_test
 from rulefuse.patterns.tree import (
     ANY,
     Anchor,
@@ -27,8 +26,10 @@ from rulefuse.patterns.tree import (
 from rulefuse.text import tokenize
 from rulefuse.text.tokenizer import is_unspaced
 
+Reader = Callable[[str], Node]
+
 _MOST_MISTAKES = 10
-_STAND_IN = Words(frozenset("?"))
+STAND_IN = Words(frozenset("?"))
 _UNREADABLE = re.compile("[\0-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffd]")
 _STRAYS = {
     "/": 'This / starts a /.../ that is empty or never closed. For the symbol, write "/".',
@@ -43,20 +44,21 @@ _STRAYS = {
 }
 
 
-def parse(pattern: str, language: str, resolve: Callable[[str], Node]) -> tuple[Node, list[Mistake]]:
-    """`resolve` gives the tree that an @name stands for, or raises Mistake."""
-    parser = _Parser(pattern, language, resolve)
+def parse(pattern: str, language: str, resolve: Reader, slashes: Reader) -> tuple[Node, list[Mistake]]:
+    """`resolve` gives the tree of an @name and `slashes` that of a /.../; either may raise Mistake."""
+    parser = _Parser(pattern, language, resolve, slashes)
     try:
         return parser.whole(), parser.mistakes
     except Mistake as fatal:
-        return _STAND_IN, [*parser.mistakes, fatal]
+        return STAND_IN, [*parser.mistakes, fatal]
 
 
 class _Parser:
-    def __init__(self, pattern: str, language: str, resolve: Callable[[str], Node]) -> None:
+    def __init__(self, pattern: str, language: str, resolve: Reader, slashes: Reader) -> None:
         self.pattern = pattern
         self.language = language
         self.resolve = resolve
+        self.slashes = slashes
         self.pieces: list[Piece] = []
         self.at = 0
         self.mistakes: list[Mistake] = []
@@ -97,7 +99,7 @@ class _Parser:
         if len(self.mistakes) == _MOST_MISTAKES - 1:
             raise Mistake(message, piece.start)
         self.mistakes.append(Mistake(message, piece.start))
-        return _STAND_IN
+        return STAND_IN
 
     def options(self, depth: int) -> Node:
         options = [self.sequence(depth)]
@@ -155,7 +157,7 @@ class _Parser:
                 case "text" | "quote":
                     return self.words(piece)
                 case "slashes":
-                    return [word_test(piece.text[1:-1], self.language)]
+                    return [self.slashes(piece.text[1:-1])]
                 case "name":
                     return [self.resolve(piece.text[1:])]
         except Mistake as mistake:
@@ -215,7 +217,7 @@ class _Parser:
         if len(nodes) == 1 and isinstance(node := nodes[0], Words | Listed) and not node.negated:
             return replace(node, negated=True)
         if len(self.mistakes) > noted:
-            return _STAND_IN
+            return STAND_IN
         return self.note(
             "A ! excludes single words, as in !(no | not). To rule out a phrase, write a veto: rule.", mark
         )
@@ -244,4 +246,4 @@ class _Parser:
             return [Repeat(chain(nodes), low, high)]
         while self.next.kind == "repeat":
             self.take()
-        return [_STAND_IN]
+        return [STAND_IN]

@@ -63,10 +63,13 @@ class Scan:
     reading: Reading
     _rules: "RuleSet"
 
-    def states(self, accepted_only: bool = False) -> NDArray[np.int64]:
-        """The states visited, in order and once each, numbered through all the rules' automata."""
+    def states(self, accepted: bool = False) -> NDArray[np.int64]:
+        """The states visited, in order and once each, numbered through all the rules' automata.
+
+        With `accepted`, only those of the rules that match; without, every automaton has to run.
+        """
         rules = self._rules
-        indices = [match.index for match in self.matches] if accepted_only else range(len(rules.rules))
+        indices = [match.index for match in self.matches] if accepted else range(len(rules.rules))
         visited = {
             rules.offsets[index] + state
             for index in indices

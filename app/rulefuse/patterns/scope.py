@@ -1,46 +1,67 @@
 """What each @name stands for: a definition, else a word list, else the built-in @number."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
+from rulefuse.patterns import bounds
+from rulefuse.patterns.characters import sets_in
 from rulefuse.patterns.lex import names_in
-from rulefuse.patterns.parse import parse
+from rulefuse.patterns.parse import STAND_IN, parse
 from rulefuse.patterns.rule import Mistake, Problem, excerpt
 from rulefuse.patterns.slashes import word_test
 from rulefuse.patterns.source import Line
-from rulefuse.patterns.tree import Listed, Node, Words
+from rulefuse.patterns.tree import Listed, Node
 
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _MOST_GUESSES = 20
 
 
 class Scope:
-    def __init__(self, definitions: list[Line], lists: Collection[str], language: str) -> None:
+    def __init__(
+        self, definitions: list[Line], lists: Collection[str], language: str, proven: Iterable[str]
+    ) -> None:
+        """A definition in one of the `proven` stamps has no mistakes, and is parsed only if needed."""
         self.problems: list[Problem] = []
         self._language = language
         self._lists = lists
         self._lines: dict[str, Line] = {}
         self._trees: dict[str, Node] = {}
         self._stamps: dict[str, str] = {}
+        self._sets: set[str] = set()
         self._guesses = 0
         for line in definitions:
             first = self._lines.setdefault(name := line.name or "", line)
             if first is not line:
                 message = f"@{excerpt(name)} is already defined on line {first.number}. Join them with |."
                 self.problems.append(Problem(line.number, 1, message))
-        for name in self._in_order_of_use():
-            line = self._lines[name]
-            tree = self.parse(line)
-            self._trees[name] = tree or Words(frozenset("?"))
-            meaning = f"{self.stamp(line.pattern)} {line.pattern}".encode(errors="replace")
+        for name in self._in_order_of_use(self._lines, self._stamps):
+            pattern = self._lines[name].pattern
+            meaning = f"{self.stamp(pattern)} {pattern}".encode(errors="surrogatepass")
             self._stamps[name] = hashlib.blake2b(meaning, digest_size=12).hexdigest()
+        sound = set(" ".join(proven).split())
+        self._define(name for name in self._lines if self._stamps[name] not in sound)
 
     def parse(self, line: Line) -> Node | None:
         """The line's tree; or None, with its mistakes added to `problems`."""
-        tree, mistakes = parse(line.pattern, self._language, self._resolve)
+        self._define(names_in(line.pattern))
+        return self._parse(line)
+
+    def _parse(self, line: Line) -> Node | None:
+        tree, mistakes = parse(line.pattern, self._language, self._resolve, self._slashes)
         self.problems += [Problem(line.number, line.column + m.offset, m.message) for m in mistakes]
         return None if mistakes else tree
+
+    def _define(self, names: Iterable[str]) -> None:
+        for name in self._in_order_of_use(names, self._trees):
+            self._trees[name] = self._parse(self._lines[name]) or STAND_IN
+
+    def _slashes(self, source: str) -> Node:
+        fresh = sets_in(source) - self._sets
+        if len(self._sets) + len(fresh) > bounds.CHARACTER_SETS:
+            raise Mistake(f"A file may hold {bounds.CHARACTER_SETS:,} different [...] sets. Use fewer.")
+        self._sets |= fresh
+        return word_test(source, self._language)
 
     def stamp(self, pattern: str) -> str:
         """Changes whenever a name in the pattern changes its meaning. A list's entries do not count."""
@@ -70,13 +91,13 @@ class Scope:
             )
         )
 
-    def _in_order_of_use(self) -> Iterator[str]:
+    def _in_order_of_use(self, names: Iterable[str], done: Collection[str]) -> Iterator[str]:
         """Each definition after those that it uses, cycles apart. A chain may be too long to recurse down."""
         seen: set[str] = set()
-        stack: list[tuple[str, Iterator[str]]] = [("", iter(self._lines))]
+        stack: list[tuple[str, Iterator[str]]] = [("", iter(names))]
         while stack:
             name, uses = stack[-1]
-            used = next((other for other in uses if other in self._lines and other not in seen), None)
+            used = next((u for u in uses if u in self._lines and u not in seen and u not in done), None)
             if used is not None:
                 seen.add(used)
                 stack.append((used, iter(names_in(self._lines[used].pattern))))

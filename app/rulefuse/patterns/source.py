@@ -20,7 +20,8 @@ _BREAK = re.compile(r"\r\n|\r|\n")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
 _MODE = re.compile(r"(decide|hint|veto|entity)\s*:\s*", re.IGNORECASE | re.ASCII)
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
-_HEADER = re.compile(r'\[\s*(?:("(?:[^"\\]|\\.)*")\s*|([^\[\]]*))\]')
+# [a-z] and [0-9] are pasted regexes, not intents.
+_HEADER = re.compile(r'\[(?!(?:a-z|A-Z|0-9)+\])\s*+(?:("(?:[^"\\]|\\.)*")\s*|([^\[\]]*))\]')
 
 
 class Line(NamedTuple):
@@ -168,8 +169,9 @@ class Source:
 
 def header(intent: str) -> str:
     """The line that starts an intent's rules. An unusual name is written as a JSON string."""
-    if intent.isprintable() and intent == intent.strip() and not re.search(r'[\[\]"]', intent):
-        return f"[{intent}]"
+    plain = _HEADER.fullmatch(f"[{intent}]")
+    if plain and intent.isprintable() and _intent(plain) == intent:
+        return plain[0]
     return f"[{json.dumps(intent, ensure_ascii=not intent.isprintable())}]"
 
 
@@ -224,10 +226,7 @@ def _read(text: str) -> Outline:
             if name is None and mode != "entity":
                 advice = f"This rule has no intent. Put a line such as [greet] above {excerpt(line[start:])}."
                 outline.problems.append(Problem(number, start + 1, advice))
-        if (
-            len(outline.rules) + len(outline.definitions) > limits.RULES * 2
-            or len(outline.rules) > limits.RULES
-        ):
+        if max(len(outline.rules), len(outline.definitions)) > limits.RULES:
             advice = f"A project may have {limits.RULES:,} rules, and as many definitions. Use word lists."
             raise RuleError([Problem(number, 1, advice)])
     return outline

@@ -1,0 +1,163 @@
+"""What rules cost to compile, match, edit and analyse as they grow: python -m benchmarks.matching DATA
+
+The 5,000 rules are ATIS's 54 and others cut from the training sentences of three data sets, so they share
+their common words with each other and with the messages. Times are CPU time, the best of a few runs.
+"""
+
+import argparse
+import csv
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from rulefuse.artifacts import Entry
+from rulefuse.patterns import RuleSet, Source, WordList, compile_rules
+from rulefuse.patterns.analysis import analyse
+from rulefuse.text import tokenize
+
+LOAD = """
+import sys, time
+from pathlib import Path
+from rulefuse.patterns import RuleSet
+from rulefuse.text import tokenize
+data = Path(sys.argv[1]).read_bytes()
+start = time.process_time()
+RuleSet.from_bytes(data, {}).scan(tokenize("show me the flights from boston to denver"))
+print(time.process_time() - start)
+"""
+
+
+def timed(work):
+    start = time.process_time()
+    result = work()
+    return result, time.process_time() - start
+
+
+def micros_each(work, texts, runs=5):
+    return (
+        min(timed(lambda: all(work(text) is not ... for text in texts))[1] for _ in range(runs))
+        / len(texts)
+        * 1e6
+    )
+
+
+def scan_micros(rules, texts):
+    return micros_each(lambda text: rules.scan(tokenize(text)), texts)
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def make_rules(data, count):
+    """Distinct rules, each as its intent, its pattern and the same as a character regex."""
+    rng = random.Random(0)
+    examples = [row for name in ("atis", "clinc150", "banking77") for row in rows(data / name / "train.csv")]
+    rules = {}
+    while len(rules) < count:
+        example = rng.choice(examples)
+        words = re.findall("[a-z]+", example["text"].lower())
+        telling = [place for place, word in enumerate(words) if len(word) > 3]
+        if len(telling) < 3:
+            continue
+        places = sorted({*rng.sample(telling, 2), rng.randrange(len(words))})
+        pattern, regex = ([], r"\b") if places[0] or rng.random() < 0.5 else (["^"], "^")
+        for place, following in zip(places, [*places[1:], None], strict=True):
+            word, other, draw = words[place], words[rng.choice(telling)], rng.random()
+            if draw < 0.05:
+                part, expression = rf"/{word}\w*/", rf"{word}\w*"
+            elif draw < 0.2:
+                part, expression = f"/{word}s?/", f"{word}s?"
+            elif draw < 0.4:
+                part, expression = f"({word} | {other})", f"(?:{word}|{other})"
+            else:
+                part = expression = word
+            gap = min(6, following - place) if following and following > place + 1 else 0
+            pattern += [part, f".{{0,{gap}}}"] if gap else [part]
+            regex += expression + " " + (rf"(?:\S+ ){{0,{gap}}}" if gap else "")
+        rules[" ".join(pattern)] = example["intent"], regex
+    return [(intent, pattern, regex) for pattern, (intent, regex) in rules.items()]
+
+
+def rule_file(rules):
+    return "".join(f"[{intent}]\n{pattern}\n" for intent, pattern, _ in rules)
+
+
+def measure_edit(source, rules):
+    def edit():
+        stored = Source(source.text, source.rule_ids, source.next_id)
+        edited, _ = stored.add("warranty", "zorbex .{0,3} /cover(ed|age)/", "decide")
+        return compile_rules(edited, {}, "en", rules).to_bytes()
+
+    data, writing = timed(edit)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "rules").write_bytes(data)
+        reading = float(subprocess.check_output([sys.executable, "-c", LOAD, path]))
+    print(f"one edit: {writing:.2f} s to compile and store, {reading:.2f} s to load and scan elsewhere")
+
+
+def measure_list(atis, texts):
+    rng = random.Random(0)
+    names = ["".join(rng.choices("abcdefghijklmnop", k=8)) for _ in range(100_000)]
+    entries = [Entry(f"{rng.choice(['san', 'new', 'lake', ''])} {name}".strip()) for name in names]
+    cities = [Entry(city) for city in Source(atis).definitions()["city"].split(" | ")]
+    large, seconds = timed(lambda: WordList.from_bytes(WordList.build(entries + cities, "en").to_bytes()))
+    source = Source(atis + "\nentity: (?<place> @places)")
+    small_rules, large_rules = (
+        compile_rules(source, {"places": places}, "en") for places in (WordList.build(cities, "en"), large)
+    )
+    small, big = scan_micros(small_rules, texts), scan_micros(large_rules, texts)
+    print(f"100,000 entries: {seconds:.2f} s to build, store and load")
+    print(f"scan with them: {big:.1f} µs, against {small:.1f} µs with only the {len(cities)} that occur")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    atis = (data / "atis" / "atis.rules").read_text(encoding="utf-8")
+    test = rows(data / "atis" / "test.csv")
+    texts = [row["text"] for row in test]
+
+    few, seconds = timed(lambda: compile_rules(Source(atis), {}, "en"))
+    right = sum({m.rule.intent for m in few.scan(tokenize(r["text"])).matches} == {r["intent"]} for r in test)
+    print(f"54 rules: {few.state_count} states in {seconds:.2f} s; {right} of {len(test)} match only rightly")
+    made = make_rules(data, 5000 - len(few.rules))
+    source = Source().replace(atis + rule_file(made))
+    many, seconds = timed(lambda: compile_rules(source, {}, "en"))
+    print(f"5,000 rules: compiled in {seconds:.1f} s, {len(many.to_bytes()) / 1e6:.1f} MB stored")
+    many = RuleSet.from_bytes(many.to_bytes(), {})
+
+    cold = micros_each(lambda text: many.scan(tokenize(text)), texts, runs=1)
+    base, grown = scan_micros(few, texts), scan_micros(many, texts)
+    regexes = [re.compile(regex).search for *_, regex in made]
+    loop = micros_each(
+        lambda text: [search(text) for search in regexes], [f"{t} " for t in texts[::10]], runs=2
+    )
+    for rules, micros in (few, base), (many, grown):
+        found = sum(len(rules.scan(tokenize(text)).matches) for text in texts) / len(texts)
+        print(f"tokenize and scan, {len(rules.rules)} rules: {micros:.1f} µs, {found:.1f} matches a sentence")
+    print(f"ratio {grown / base:.1f}; first pass after loading {cold:.0f} µs")
+    print(f"loop over re: {loop:.0f} µs, {loop / grown:.0f} times as long")
+    for times in (10, 100):
+        long = [" ".join([text] * times) for text in texts[::20]]
+        print(f"54 rules, sentences {times} times as long: {scan_micros(few, long):.0f} µs")
+
+    measure_edit(source, many)
+    measure_list(atis, texts)
+    thousand = compile_rules(Source(atis + rule_file(made[:946])), {}, "en", many)
+    for rules in thousand, many:
+        report, seconds = timed(lambda rules=rules: analyse(rules))
+        print(
+            f"analysis of {len(rules.rules)} rules: {seconds:.1f} s, {len(report.overlaps)} overlaps, "
+            f"{len(report.redundant)} redundant, complete: {report.complete}"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -67,7 +67,7 @@ def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) ->
     top = 0 if headed else _header_index(rows, choice)
     headed = headed or top is not None
     if top is None:
-        top = _after_titles(rows)
+        top = after_titles(rows)
     first = rows[top]
     sample = rows[top + headed :: len(rows) // _SAMPLE_ROWS + 1]
     width = max(len(row.cells) for row in (first, *sample[: 0 if headed else None]))
@@ -111,12 +111,13 @@ def is_header(cells: Sequence[str | None], choice: Choice) -> bool:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    return max(sorted(widths), key=widths.__getitem__, default=1)
+    """The number of cells that more than a quarter of the rows reach. Wider rows have stray separators."""
+    widths = sorted(len(row.cells) for row in rows if len(row.cells) > 1) or [1]
+    return widths[-1 - max(len(widths) // 4, len(widths) > 2)]
 
 
 def _header_index(rows: Sequence[Row], choice: Choice) -> int | None:
-    top = _after_titles(rows)
+    top = after_titles(rows)
     for index, row in enumerate(rows[:_HEADER_ROWS]):
         # Further down, only the barest names tell a header from an example that speaks of texts and labels.
         bare = sum(_is_bare_name(cell) for cell in row.cells) > 1
@@ -129,7 +130,7 @@ def _header_index(rows: Sequence[Row], choice: Choice) -> int | None:
     return None
 
 
-def _after_titles(rows: Sequence[Row]) -> int:
+def after_titles(rows: Sequence[Row]) -> int:
     """A title fills one cell, above rows that fill more."""
     filled = (sum(cell != "" for cell in row.cells) for row in rows[:_HEADER_ROWS])
     return next((index for index, count in enumerate(filled) if count > 1), 0)
@@ -206,7 +207,8 @@ def _by_content(
         for a, b in pairwise([*pair, next(iter(pair))]):
             if _outweighs(pair[a], pair[b], " " in (first.cell(a) or "")):
                 return [a], b
-    labels = [c for c, p in worded.items() if p.repeats and p.distinct > 1]
+    most = max((p.filled for p in profiles.values()), default=0)
+    labels = [c for c, p in worded.items() if p.repeats and p.distinct > 1 and 2 * p.filled > most]
     sentences = texts or [c for c, p in worded.items() if p.spaced and not p.repeats]
     if len(sentences) == 1 and (intent is not None or len(labels) == 1):
         return sentences, labels[0] if intent is None else intent
@@ -240,16 +242,15 @@ def _is_wide(first: Row, body: Sequence[Row]) -> bool:
 
 
 def _is_unknown_header(first: Row, body: Sequence[Row], text: int, intent: int) -> bool:
-    """Whether the first row's intent is the only one with a single example, and its text a mere name."""
+    """Whether the first row holds two mere names, and an intent that no other row has."""
     counts = Counter(label for row in body if (label := row.cell(intent)))
-    name = first.cell(text) or ""
-    telling = bool(_TEXT.intersection(_words(name)))
-    return (
-        first.cell(intent) not in counts
-        and len(name.split()) <= 3
-        and (min(counts.values(), default=0) > 1 or (telling and name[0].isupper()))
-        and (telling or name.isupper() or (first.cell(intent) or "")[:1].isupper() == name[:1].isupper())
-    )
+    name, label = first.cell(text) or "", first.cell(intent) or ""
+    if label in counts or not (0 < len(name.split()) <= 3 and label):
+        return False
+    stands_out = label[0].isupper() and name[0].isupper() and not any(other[0].isupper() for other in counts)
+    alone = counts.total() >= 20 and min(counts.values()) > 2
+    telling = _TEXT.intersection(_words(name)) and min(counts.values(), default=0) > 1
+    return bool(stands_out or telling or (alone and (" " not in name or name.istitle())))
 
 
 def _ambiguous(first: Row, problem: str) -> InvalidInput:

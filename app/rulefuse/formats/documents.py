@@ -75,7 +75,8 @@ class Node:
     @property
     def offset(self) -> int:
         """-1, which lies in no text, for anything but a whole number."""
-        return int(self.text) if re.fullmatch(r"[0-9]{1,9}", self.text) else -1
+        whole = re.fullmatch(r"([0-9]{1,9})(?:\.0+)?", self.text)
+        return int(whole[1]) if whole else -1
 
     def _expect(self, kind: type, wanted: str) -> Any:
         if self.value is None or self.value == "":

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from rulefuse import limits
 from rulefuse.artifacts import Example
-from rulefuse.errors import TooLarge
+from rulefuse.errors import InvalidInput, TooLarge
 from rulefuse.formats.bot import Skipped
+from rulefuse.patterns.bounds import ENTRY_WORDS
 from rulefuse.text.tokenizer import tokenize
 
 MAX_REPORTED = 10_000
@@ -98,9 +99,9 @@ class Draft:
             marked = text[mark.start : mark.end]
             if not (0 <= mark.start < mark.end <= len(text) and marked.strip()):
                 self.skip(place, f"The entity '{shown(mark.name)}' marks no words. The example was taken.")
-            elif self.named(place, "entity", mark.name) and all(
-                self.usable(place, "entity", extra) for extra in (mark.value, mark.kind) if extra
-            ):
+            elif all(
+                self.named(place, "entity", name) for name in {mark.name, mark.kind or mark.name}
+            ) and all(self._phrase(place, phrase) for phrase in {marked, mark.value or marked}):
                 start = mark.end - len(marked.lstrip()) - shift
                 moved = mark._replace(start=start, end=start + len(marked.strip()))
                 self.marks.setdefault(len(self.examples) - 1, []).append(moved)
@@ -163,8 +164,9 @@ class Draft:
         within(self._phrases, 4 * limits.LIST_ENTRIES, "list entries and synonyms")
         if not self.usable(place, "list entry", phrase):
             return False
-        if not (phrase[0].isalnum() or tokenize(phrase)):
-            self.skip(place, f"The list entry '{shown(phrase)}' has no words.")
+        plain = phrase[0].isalnum() and len(phrase) < ENTRY_WORDS // 4
+        if not (plain or 0 < len(tokenize(phrase)) <= ENTRY_WORDS):
+            self.skip(place, f"The list entry '{shown(phrase)}' has no words, or over {ENTRY_WORDS}.")
             return False
         return True
 
@@ -175,6 +177,14 @@ class Draft:
 def shown(text: str, limit: int = 60) -> str:
     """Users' text, cut short and safe to put in a message."""
     return _UNSTORABLE.sub("\ufffd", text[:limit]) + "…" * (len(text) > limit)
+
+
+def rule_file(text: str) -> str:
+    """A rule file is kept as it is written, so a character that cannot be stored refuses all of it."""
+    if found := _UNSTORABLE.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InvalidInput(f"At line {line}: the rules hold U+{ord(found[0]):04X}, which is not text.")
+    return text
 
 
 def within(count: int, limit: int, things: str) -> None:

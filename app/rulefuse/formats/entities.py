@@ -1,5 +1,6 @@
 """Another tool's entities as word lists and `entity:` rules."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -37,6 +38,11 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
     declared = {kind: _declared(draft.entries.get(kind, {}), canonical) for kind in kinds}
     learned = {kind: _learned(draft, declared[kind], marked[kind], canonical) for kind in kinds}
 
+    for kind in _with_possessives(draft).intersection(kinds):
+        listed = {phrase: value for value, more in declared[kind].values.items() for phrase in (value, *more)}
+        known = (learned[kind] | listed).items()
+        learned[kind] |= {f"{text}'s": value for text, value in known if text[-1].isalpha()}
+
     # Only a slot's type needs the uses of its whole list, which may be long.
     watched = {kind: list(learned[kind]) for kind in kinds}
     for kind in kinds:
@@ -46,16 +52,28 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
     uses = find_uses(draft, set(phrases.values()), book.language) if draft.marks else {}
 
     for kind in kinds:
-        candidates = {text: value for text, value in learned[kind].items() if phrases[text]}
         if slots := Counter(mark.name for _, mark in marked[kind] if mark.kind):
             keys = [NUMBER] if kind in draft.numbers else [phrases[text] for text in watched[kind]]
-            for text, value in candidates.items():
+            for text, value in learned[kind].items():
                 if kind not in draft.numbers or not text.isdecimal():
                     declared[kind].add(value, text)
             _add_slots(draft, book, kind, declared[kind], slots, _gather(uses, keys))
         else:
-            _add_entity(book, kind, declared[kind], {t: (v, phrases[t]) for t, v in candidates.items()}, uses)
+            _add_entity(
+                book, kind, declared[kind], {t: (v, phrases[t]) for t, v in learned[kind].items()}, uses
+            )
     _add_spare_synonyms(draft, book)
+
+
+def _with_possessives(draft: Draft) -> set[str]:
+    """The entities that the bot shows before an 's. `kitchen's` is one word, so the list needs it too."""
+    slots = (re.findall(r"\{([^{}:]+)(?::[^{}]*)?\}[\[(]?['’]s\b", t.source) for t in draft.templates)
+    return {kind for kinds in slots for kind in kinds if kind in draft.entries} | {
+        mark.kind or mark.name
+        for index, marks in draft.marks.items()
+        for mark in marks
+        if draft.examples[index].text.startswith(("'s ", "’s "), mark.end)
+    }
 
 
 def _declared(entries: dict[str, list[str]], canonical: dict[str, str]) -> _Words:
@@ -108,7 +126,7 @@ def _add_entity(
         other = f"{name}_in_context"
         book.add_list(other, _entries(doubtful))
         _add_in_context(book, name, other, _gather(uses, keys))
-        sample = shown(", ".join(sorted(" ".join(phrase) for phrase in set(keys))), 200)
+        sample = shown(", ".join(sorted(doubtful.seen)), 200)
         book.skip(
             name, f"These also stand for other things, so they count only beside certain words: {sample}"
         )

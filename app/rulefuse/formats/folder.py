@@ -10,7 +10,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.formats.bot import Bot, StoredModel
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, parse_json, parse_json_lines
-from rulefuse.formats.draft import Draft, shown, within
+from rulefuse.formats.draft import Draft, rule_file, shown, within
 
 VERSION = 1
 MANIFEST = "rulefuse.json"
@@ -76,7 +76,7 @@ def from_files(files: Files) -> Bot:
         draft.file = name
         try:
             if name == RULES:
-                rules = decode(content)
+                rules = rule_file(decode(content))
             elif name == LISTS:
                 lists = _lists(draft, parse_json(decode(content)))
             elif name == EXAMPLES:

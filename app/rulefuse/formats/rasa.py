@@ -38,7 +38,8 @@ def read_yaml(draft: Draft, text: str) -> None:
 def _block(draft: Draft, block: Node) -> None:
     kind = next((kind for kind in _KINDS if kind in block), None)
     if kind is None:
-        draft.skip(block.place, "This is no intent, synonym, regex or lookup.")
+        first = next(iter(block.value), "") if isinstance(block.value, dict) else str(block.value)
+        draft.skip(block.place, f"'{shown(first)}' is no intent, synonym, regex or lookup.")
         return
     name, examples = block[kind].text, block["examples"]
     for key, value in block.fields():

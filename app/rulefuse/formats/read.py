@@ -11,7 +11,7 @@ from rulefuse.formats.bot import Annotation, Bot
 from rulefuse.formats.columns import Choice, find_layout, is_header
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
-from rulefuse.formats.draft import Draft, shown
+from rulefuse.formats.draft import Draft, rule_file, shown
 from rulefuse.formats.entities import add_entities
 from rulefuse.formats.rulebook import Rulebook
 from rulefuse.formats.templates import add_templates
@@ -52,7 +52,7 @@ def read_bot(
         raise InvalidInput("The file is empty.")
     draft.format = _text_format(text, _suffix(filename))
     if draft.format == "rules":
-        return Bot(format="rules", rules=text)
+        return Bot(format="rules", rules=rule_file(text))
     if draft.format == "table":
         _read_table(draft, text, filename, choice)
     else:
@@ -104,6 +104,8 @@ def _text_format(text: str, suffix: str) -> str:
         return "json"
     if _RULES_START.match(first):
         return "rules"
+    if is_header(re.split("[,;\t|]", first[:1000]), Choice()):
+        return "table"
     if rasa.HEADING.search(text):
         return "rasa-markdown"
     return "rasa-yaml" if re.search(r"^nlu:[ \t\r]*$", text, re.MULTILINE) else "table"
@@ -153,7 +155,9 @@ def _read_json(draft: Draft, root: Node, choice: Choice) -> None:
     elif values and (is_header(list(root.value), choice) or "text" in root) and len(lists) < len(values):
         draft.format = "jsonl"
         tables.read_records(draft, [Node(root.value, "line 1")], choice)
-    elif len(values) == 1 and any(key in root for key in ("examples", "utterances", "texts", "data")):
+    elif len(values) == 1 and any(
+        key in root for key in ("examples", "utterances", "intents", "texts", "data")
+    ):
         tables.read_records(draft, root.fields()[0][1], choice)
     else:
         raise InvalidInput(f"This JSON file is in no known format. {_KNOWN}")

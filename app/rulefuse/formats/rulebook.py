@@ -1,19 +1,29 @@
 """The rule file and word lists that an import makes. A line that would not compile is left out and reported."""
 
+import time
 from dataclasses import dataclass, field
 
 import regex
 
 from rulefuse import limits
 from rulefuse.artifacts import Entry
-from rulefuse.errors import InvalidInput
+from rulefuse.errors import InvalidInput, TooLarge
 from rulefuse.formats.draft import Draft, Foreign, shown, within
 from rulefuse.patterns import Mode, RuleError, RuleSet, Source, WordList, compile_rules, header, is_name
 from rulefuse.patterns.convert import convert_regex
 from rulefuse.text.tokenizer import tokenize
 
+MAX_SECONDS = 60
+
 # Words of no language. A regex that takes one of them takes any word of that length.
 _ANY_WORDS = [" ".join(["qzjxkvwqzjxk"[:length]] * 3) for length in range(1, 13)]
+
+
+def _nearest_name(wanted: str) -> str:
+    if is_name(wanted):
+        return wanted
+    name = regex.sub(r"[^\p{L}\p{M}\p{Nd}_]+", "_", wanted[: limits.NAME_CHARS]).strip("_")
+    return name if is_name(name) else "entity"
 
 
 @dataclass
@@ -24,6 +34,8 @@ class Rulebook:
     regexes: dict[str, str] = field(default_factory=dict)
     """The name of each entity's definition."""
     _names: dict[str, str] = field(default_factory=dict)
+    _taken: set[str] = field(default_factory=set)
+    _started: float = field(default_factory=time.thread_time)
     _list_names: dict[str, str] = field(default_factory=dict)
     _sections: dict[str | None, dict[str, str]] = field(default_factory=lambda: {None: {}})
     """The lines under each intent, and under None those above all intents, each with its place."""
@@ -31,12 +43,8 @@ class Rulebook:
     def name(self, wanted: str) -> str:
         """The entity's own name, or the nearest that a rule can hold."""
         if wanted not in self._names:
-            name = wanted
-            if not is_name(name):
-                name = regex.sub(r"[^\p{L}\p{M}\p{Nd}_]+", "_", wanted).strip("_")
-                name = name if is_name(name) else "entity"
-                while name in self._names.values() or name in self.draft.entries:
-                    name += "_"
+            name = _nearest_name(wanted)
+            if name != wanted:
                 self.skip(wanted, f"A rule cannot hold this name, so it is now '{name}'.")
             self._names[wanted] = name
         return self._names[wanted]
@@ -46,12 +54,18 @@ class Rulebook:
 
     def add_list(self, kind: str, entries: list[Entry]) -> None:
         if entries:
-            name = self.name(kind)[: limits.NAME_CHARS]
             # A list called `number` would hide the built-in from every rule of the project.
-            while name == "number" or name in self.lists or name in self.regexes.values():
-                name = f"{name[: limits.NAME_CHARS - 10]}_{len(self.lists) if name != 'number' else 'list'}"
-            self._list_names[kind], self.lists[name] = name, entries
+            name = self._list_names[kind] = self._free_name("number_list" if kind == "number" else kind)
+            self.lists[name] = entries
             within(len(self.lists), limits.LISTS, "word lists")
+
+    def _free_name(self, wanted: str) -> str:
+        name, number = _nearest_name(wanted), 1
+        while name in self._taken:
+            number += 1
+            name = f"{_nearest_name(wanted)[: limits.NAME_CHARS - 10]}_{number}"
+        self._taken.add(name)
+        return name
 
     def capture(self, name: str, kind: str) -> str:
         """A pattern that captures the kind's list, regexes and numbers; empty if it has none."""
@@ -79,12 +93,17 @@ class Rulebook:
             else:
                 found.setdefault(foreign.owner, {}).setdefault(pattern, foreign.place)
         for entity, places in found.items():
-            # The suffix keeps it apart from the entity's list, which another file may bring.
-            name = f"{self.name(entity)[: limits.NAME_CHARS - 10]}_regex"
-            self._sections[None][f"@{name} = {' | '.join(places)}"] = next(iter(places.values()))
-            self.regexes[entity] = name
+            if len(places) > 1 and self._compiles(f"entity: (?<found> {' | '.join(places)})"):
+                places = {" | ".join(places): next(iter(places.values()))}
+            for pattern, place in places.items():
+                # The suffix keeps it apart from the entity's list, which another file may bring.
+                name = self._free_name(f"{entity}_regex")
+                self._sections[None][f"@{name} = {pattern}"] = place
+                if self.regexes.setdefault(entity, name) != name:
+                    self.add_entity(entity, f"(?<{self.name(entity)}> @{name})")
 
     def _convert(self, foreign: Foreign, *, whole_words: bool) -> str:
+        self._check_time()
         try:
             pattern = convert_regex(foreign.source, whole_words)
             rules = self._compile(f"entity: (?<found> {pattern})" if whole_words else f"[found]\n{pattern}")
@@ -115,7 +134,19 @@ class Rulebook:
             else:
                 return text
 
+    def _compiles(self, text: str) -> bool:
+        try:
+            self._compile(text)
+        except RuleError:
+            return False
+        return True
+
+    def _check_time(self) -> None:
+        if time.thread_time() - self._started > MAX_SECONDS:
+            raise TooLarge(f"The file's regexes and patterns take over {MAX_SECONDS} seconds to convert.")
+
     def _compile(self, text: str) -> RuleSet:
+        self._check_time()
         # A list is data, so whether a rule compiles does not depend on the entries.
         stand_in = WordList.build([Entry("word")], self.language)
         return compile_rules(Source().replace(text), dict.fromkeys(self.lists, stand_in), self.language)

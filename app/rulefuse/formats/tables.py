@@ -1,7 +1,7 @@
 """Examples and messages from the rows of a sheet or the records of a JSON file."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rulefuse.artifacts import Example
 from rulefuse.errors import InvalidInput
@@ -10,6 +10,7 @@ from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, shown, within
 from rulefuse.formats.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
 
+_TEXT_LISTS = ("examples", "utterances", "patterns")
 _TEST_COLUMNS = {"test": ("true", "yes", "1", "x"), "split": ("test",), "dataset": ("test",)}
 
 
@@ -81,13 +82,17 @@ def read_sheets(draft: Draft, sheets: dict[str, list[Row]], choice: Choice) -> N
 def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
     """Objects, whose keys are the header; or lists, or bare texts. A null intent is out of scope."""
     keys: dict[str, int] = {}
+    nested: dict[str, str] = {}
     rows: list[Row] = []
     size = 0
-    for record in records:
+    for record in _one_text_each(records):
         if isinstance(record.value, dict):
             columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in record.value.items()}
             within(len(keys), MAX_COLUMNS, "different keys")
             cells = [columns.get(column, "") for column in range(len(keys))]
+            for key, value in record.value.items():
+                if value and cells[keys[key]] == "":
+                    nested.setdefault(key, record.place)
         else:
             cells = [
                 _cell(value) for value in (record.value if isinstance(record.value, list) else [record.value])
@@ -97,10 +102,29 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
         size += len(cells)
         within(len(rows), MAX_ROWS, "records")
         within(size, MAX_CELLS, "values")
+    for key, place in nested.items():
+        draft.skip(place, f"'{shown(key)}' holds several values, here and maybe below. They were left out.")
     if keys:
         rows.insert(0, Row("the top", list(keys)))
-    if rows:
-        read_rows(draft, rows, find_layout(rows, choice, headed=bool(keys)))
+    if not rows:
+        return
+    layout = find_layout(rows, choice, headed=bool(keys))
+    for row in rows:
+        # A stray space would make an intent of its own.
+        if layout.intent is not None and (intent := row.cell(layout.intent)):
+            row.cells[layout.intent] = intent.strip()
+    read_rows(draft, rows, layout)
+
+
+def _one_text_each(records: Iterable[Node]) -> Iterator[Node]:
+    """A record may list all the texts of its intent."""
+    for record in records:
+        key = next((k for k in _TEXT_LISTS if k in record and isinstance(record[k].value, list)), None)
+        if key is None or "text" in record:
+            yield record
+        else:
+            shared = {name: value for name, value in record.value.items() if name != key}
+            yield from (Node(shared | {"text": text.value}, text.place) for text in record[key])
 
 
 def _cell(value: object) -> str | None:

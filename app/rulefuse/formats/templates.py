@@ -44,11 +44,12 @@ def _translate(draft: Draft, book: Rulebook, template: Foreign) -> tuple[str, Mo
         return f"(?<{book.name(name)}> .+)", False
 
     def wording(text: str) -> tuple[str, bool]:
-        pieces = [
-            slot(piece) if odd % 2 else (quote(piece.strip()), True)
-            for odd, piece in enumerate(_SLOT.split(text))
-            if odd % 2 or tokenize(piece, book.language)
-        ]
+        pieces = []
+        for index, piece in enumerate(_SLOT.split(text)):
+            if index % 2:
+                pieces.append(slot(piece))
+            elif tokens := tokenize(piece, book.language):
+                pieces.append((quote(piece[tokens[0].start : tokens[-1].end]), True))
         return " ".join(pattern for pattern, _ in pieces), any(narrow for _, narrow in pieces)
 
     parts, narrowed = [], False

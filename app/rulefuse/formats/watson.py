@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, Mark, primary_language
+from rulefuse.formats.columns import Choice, after_titles, is_header
+from rulefuse.formats.draft import Draft, Mark, primary_language, shown
 from rulefuse.formats.sheets import Row
 
 
@@ -57,31 +58,36 @@ def _mention(mention: Node) -> Mark:
 
 def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
     """Rows of an entity, a value, and any number of synonyms or /patterns/."""
+    rows = rows[after_titles(rows) :]
     if _is_header(rows[0]):
         return True
-    cells = [[cell for cell in row.cells if cell] for row in rows]
-    if not all(len(row) > 1 and re.fullmatch(r"[\w.-]+", row[0]) for row in cells):
+    cells = [[cell for cell in row.cells if cell] for row in rows[:2000]]
+    named = fmean(len(row) > 1 and bool(re.fullmatch(r"[\w.-]+", row[0])) for row in cells)
+    if named < 0.9 or any(is_header(row, Choice()) for row in cells[:3]):
         return False
-    if "entit" in filename.lower():
-        return not any(cell.lower() in ("text", "intent") for cell in cells[0])
+    if re.search("(?<![a-z])entit", filename.lower()) and "intent" not in filename.lower():
+        return True
     widths = [len(row) for row in cells]
     return (
-        len({(row[0], row[1]) for row in cells}) == len(cells) > len({row[0] for row in cells})
+        len({tuple(row[:2]) for row in cells}) == len(cells) > len({row[0] for row in cells})
         and (len(set(widths)) > 1 or any(_is_pattern(row[-1]) for row in cells))
         and fmean(width > 2 for width in widths) >= 0.5
-        and fmean(len(row[1].split()) for row in cells) <= 2
+        and fmean(len(cell.split()) for row in cells for cell in row[1:]) <= 2.5
     )
 
 
 def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
-    for row in rows[_is_header(rows[0]) :]:
+    for row in rows:
         entity, value, *rest = [cell or "" for cell in (*row.cells, "")]
-        patterns = [cell[1:-1] for cell in rest if _is_pattern(cell)]
-        for pattern in patterns:
-            draft.regex(row.place, entity, pattern)
-        synonyms = [cell for cell in rest if cell and not _is_pattern(cell)]
-        if synonyms or not patterns:
-            draft.entry(row.place, entity, value, synonyms)
+        if not value:
+            draft.skip(row.place, f"'{shown(entity)}' is not followed by a value.")
+        elif not _is_header(row):
+            patterns = [cell[1:-1] for cell in rest if _is_pattern(cell)]
+            for pattern in patterns:
+                draft.regex(row.place, entity, pattern)
+            synonyms = [cell for cell in rest if cell and not _is_pattern(cell)]
+            if synonyms or not patterns:
+                draft.entry(row.place, entity, value, synonyms)
 
 
 def _is_header(row: Row) -> bool:

@@ -43,6 +43,10 @@ def _csv(examples: list[Example]) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
+class _Block(str):
+    """Lines that each start with a dash."""
+
+
 class _Dumper(yaml.SafeDumper):
     """In Python, because libyaml will not put an emoji in a block of lines."""
 
@@ -50,10 +54,14 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = "|" if text.startswith("- ") and text.endswith("\n") else None if text.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if "\x85" in text else style)
+        # Rasa reads YAML 1.2, where more looks like a number than PyYAML knows to quote.
+        style = None if text[:1].isalpha() and text.isprintable() else '"'
+        return self.represent_scalar(
+            "tag:yaml.org,2002:str", text, "|" if isinstance(text, _Block) else style
+        )
 
 
+_Dumper.add_representer(_Block, _Dumper.represent_text)
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
@@ -91,4 +99,4 @@ def _item(example: Example) -> dict[str, Any]:
 
 
 def _dashed(texts: list[str]) -> str:
-    return "".join(f"- {' '.join(text.split())}\n" for text in texts)
+    return _Block("".join(f"- {' '.join(text.split())}\n" for text in texts))

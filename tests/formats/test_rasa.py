@@ -1,0 +1,133 @@
+import pytest
+
+from rulefuse.artifacts import Entry
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.read import read_bot
+from tests.support.formats import entities, fixture, matches, pairs, read, report, zipped
+
+
+def nlu(**blocks):
+    """`intent_greet=["hi"]` is the intent greet with one example."""
+    text = "nlu:\n"
+    for key, items in blocks.items():
+        kind, name = key.split("_", 1)
+        text += f"- {kind}: {name}\n  examples: |\n" + "".join(f"    - {item}\n" for item in items)
+    return text
+
+
+def test_yaml_keeps_every_example_as_text_under_its_full_intent():
+    bot = fixture("nlu.yml")
+    assert pairs(bot) == [
+        ("yes", "affirm"),
+        ("007", "affirm"),
+        ("no", "no"),
+        ("not today, thanks", "no"),
+        ("a large café crème please", "order"),
+        ("one flat white", "order"),
+        ("a big mocha", "order"),
+        ("when do you open?", "faq/opening_hours"),
+        ("who won the match", "out_of_scope"),
+    ]
+    assert bot.skipped == []
+
+
+@pytest.mark.parametrize("name", ["nlu.yml", "nlu.md", "rasa.json"])
+def test_marks_lookups_synonyms_and_regexes_still_fill_slots(name):
+    bot = fixture(name)
+    assert entities(bot, "an espresso with 123456") == {("drink", "espresso"), ("voucher", "123456")}
+    assert entities(bot, "Milky coffee") == entities(bot, "flat white") == {("drink", "latte")}
+    assert entities(bot, "call 1234567") == set()
+    assert ("drink", "café crème") in {(a.name, a.text[a.start : a.end]) for a in bot.annotations}
+
+
+def test_markdown_ignores_comments_and_reports_a_lookup_in_another_file():
+    bot = fixture("nlu.md")
+    assert [text for text, _ in pairs(bot)] == ["a café crème please", "one flat white", "when do you open?"]
+    assert "line 17: The lookup 'syrup' is in another file" in report(bot)
+
+
+def test_a_regex_named_after_an_intent_hints_and_is_no_entity():
+    bot = fixture("nlu.yml")
+    assert matches(bot, "yeaaah") == [("affirm", "hint")]
+    assert entities(bot, "yeaaah") == set()
+
+
+@pytest.mark.parametrize("regex", ["[A-Z]{3}", r"\w+", ".*", r"(a)\1", "(("])
+def test_a_regex_that_floods_or_does_not_convert_is_reported_with_its_line(regex):
+    bot = read(nlu(regex_code=[regex, r"x\d+"]))
+    assert "line 4: The regex" in report(bot)
+    assert entities(bot, "the code is x12") == {("code", "x12")}
+
+
+def test_more_regexes_than_one_rule_holds_all_count():
+    bot = read(nlu(regex_code=[rf"{letter}\d+ {letter}\w+" for letter in "abcdefghijkl"]))
+    assert entities(bot, "l5 lx") == {("code", "l5 lx")}
+
+
+def test_a_value_of_two_entities_goes_by_its_neighbour():
+    bot = read(nlu(intent_go=["from [Oslo](origin) to [Rome](goal)", "from [Rome](origin) to [Oslo](goal)"]))
+    assert entities(bot, "to Rome from Oslo") == {("goal", "Rome"), ("origin", "Oslo")}
+
+
+def test_a_common_word_marked_once_is_not_an_entity_everywhere():
+    bot = read(nlu(intent_pay=["send it to [Bill](person)", *(f"pay my bill {n}" for n in "abcdefgh")]))
+    assert entities(bot, "my bill is high") == set()
+    assert entities(bot, "wire it to bill") == {("person", "Bill")}
+
+
+def test_marked_numbers_extend_to_other_numbers_in_the_same_place():
+    bot = read(nlu(intent_book=[f"table for [{n}](guests)" for n in (2, 3, 4)]))
+    assert entities(bot, "a table for 11 at 19") == {("guests", "11")}
+
+
+def test_a_list_never_hides_the_built_in_number():
+    bot = read(nlu(lookup_number=["dozen"]))
+    assert "number" not in bot.lists
+    assert entities(bot, "a dozen") == {("number", "dozen")}
+
+
+def test_entries_that_no_list_can_hold_are_reported():
+    bot = read(nlu(lookup_x=["???", "word " * 101, "fine"], intent_a=[f"[{'word ' * 101}](x)"]))
+    assert bot.lists == {"x": [Entry("fine")]}
+    assert len(bot.skipped) == 3 and len(bot.examples) == 1
+
+
+def test_a_synonym_of_no_entity_is_kept_and_reported():
+    bot = read(nlu(synonym_latte=["milky"]))
+    assert bot.lists == {"unused_synonyms": [Entry("latte", ("milky",))]}
+    assert "latte" in report(bot)
+
+
+def test_several_documents_and_aliases_are_read():
+    bot = read(
+        f"{nlu(intent_a=['one'])}---\nnlu:\n- &b {{intent: b, examples: [two]}}\n- {{<<: *b, intent: c}}"
+    )
+    assert pairs(bot) == [("one", "a"), ("two", "b"), ("two", "c")]
+
+
+def test_a_domain_or_stories_file_says_that_it_holds_nothing_to_take():
+    bot = read('version: "3.1"\nintents: [greet]\nstories:\n- story: hi\n')
+    assert bot.examples == []
+    assert [skipped.place for skipped in bot.skipped] == ["section 'intents'", "section 'stories'"]
+
+
+def test_slips_are_reported_by_line_and_the_rest_is_taken():
+    bot = read(nlu(intent_a=["[x]{entity: y}", ""]) + "    no dash\n- intent: b\n- intnet: c\n")
+    assert pairs(bot) == [("x", "a")]
+    assert [skipped.place for skipped in bot.skipped] == [f"line {n}" for n in range(4, 9)]
+
+
+def test_a_second_nlu_key_is_refused_rather_than_lost():
+    with pytest.raises(InvalidInput, match="line 5: the key 'nlu' is given twice"):
+        read(nlu(intent_a=["one"]) + nlu(intent_b=["two"]))
+
+
+def test_a_zipped_project_joins_synonyms_to_examples_in_other_files():
+    files = {
+        "bot/data/nlu.yml": nlu(intent_order=["one [latte](drink)"]),
+        "bot/data/synonyms.yml": nlu(synonym_latte=["milky"], regex_bad=["(("]),
+        "bot/domain.yml": "intents: [order]",
+    }
+    bot = read_bot(zipped(files), "bot.zip")
+    assert entities(bot, "milky") == {("drink", "latte")}
+    assert [skipped.place for skipped in bot.skipped] == ["domain.yml", "data/synonyms.yml, line 7"]

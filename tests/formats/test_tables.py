@@ -1,0 +1,166 @@
+import datetime
+import io
+
+import openpyxl
+import pytest
+
+from rulefuse.artifacts import Example
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.read import read_bot
+from tests.support.formats import pairs, read, report
+
+PAIRS = [("hi, you", "greet"), ("yes", "greet"), ("a café please", "order"), ("007", "order")]
+
+
+def table(row, header="", quote='"'):
+    quoted = [(f"{quote}{text}{quote}" if "," in text else text, intent) for text, intent in PAIRS]
+    return header + "".join(
+        row.format(t=text, i=intent, n=n) + "\n" for n, (text, intent) in enumerate(quoted)
+    )
+
+
+SAME_TABLE = {
+    "plain": table("{t},{i}", "text,intent\n"),
+    "no header": table("{t},{i}"),
+    "no header, intent first": table("{i},{t}"),
+    "no header, more columns": table("{n},2024-01-0{n},{t},en,{i}"),
+    "own names": table("{i},{n},{t}", "Intent Name,Utterance ID,User Utterances\n"),
+    "german": table("{t};{i}", "Frage;Kategorie\n", quote=""),
+    "unknown names": table("{t},{i}", "Kysymys,Aihe\n"),
+    "one known name": table("{t},{i}", "utterance,goal\n"),
+    "semicolons, no header": table("{t};{i}", quote=""),
+    "tabs, no header": table("{t}\t{i}", quote=""),
+    "declared separator": table("{t}|{i}", "sep=|\ntext|intent\n"),
+    "titles": table("{t};{i}", "Texts, with intents;\nExported;2024-01-01\n;\nTEXT;Intent\n"),
+    "blank rows and spaces": table(" {t}, {i} ,\n,,\n", "\n text , intent \n"),
+    "predictions beside": table("{t},x,{i}", "text,predicted intent,true intent\n"),
+    "numbered label beside": table("{t},{n},{i}", "text,label,label_text\n"),
+    "json lines": table('{{"label": " {i}", "sentence": "{t}"}}', quote=""),
+    "json array": "[" + table('{{"text": "{t}", "intent": "{i}"}},', quote="")[:-2] + "]",
+    "json groups": '[{"intent": "greet", "examples": ["hi, you", "yes"]},'
+    '{"intent": "order", "examples": ["a café please", "007"]}]',
+    "column for each intent": 'greet,order\n"hi, you",a café please\nyes,007\n',
+}
+
+
+@pytest.mark.parametrize("shape", SAME_TABLE)
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
+def test_a_table_reads_the_same_however_it_is_kept(shape, encoding, end):
+    bot = read_bot(SAME_TABLE[shape].replace("\n", end).encode(encoding), "upload")
+    assert sorted(pairs(bot)) == sorted(PAIRS)
+
+
+def test_an_intent_with_one_example_on_top_is_not_taken_for_a_header():
+    assert pairs(read("bye,leave\n" + table("{t},{i}"), "a.csv")) == [("bye", "leave"), *PAIRS]
+
+
+def test_examples_that_speak_of_messages_and_labels_are_not_a_header():
+    rows = [("send a message", "send"), ("write to Ada", "send"), ("label this message", "add_label")]
+    assert pairs(read("".join(f"{text},{intent}\n" for text, intent in rows), "a.csv")) == rows
+
+
+def test_several_numbered_text_columns_are_all_taken():
+    bot = read("intent,example 1,example 2\ngreet,hi,hello\nbye,ciao,\n", "a.csv")
+    assert pairs(bot) == [("hi", "greet"), ("hello", "greet"), ("ciao", "bye")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text,label,category\nhi,a,b\n",
+        "hi,greet\nciao,bye\n",
+        "question,reply\nwhen is it,at nine\nwho is it,it is me",
+    ],
+)
+def test_ambiguous_columns_are_refused_with_the_mend(text):
+    with pytest.raises(InvalidInput, match="text_column and intent_column") as refusal:
+        read(text, "a.csv")
+    assert refusal.value.details["columns"] == text.split("\n")[0].split(",")
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("text,label,category\nhi,a,b\n", {"intent_column": "Category"}),
+        ("text,label,category\nhi,a,b\n", {"text_column": "1", "intent_column": 3}),
+        ("a title\nfoo,bar\nb,hi\n", {"text_column": "bar", "intent_column": "foo"}),
+        ("b,hi\n", {"text_column": "2", "intent_column": "1"}),
+        ("b\nhi\n", {"intent_column": "*"}),
+        ('{"q": "hi", "x": "b", "y": "c"}', {"text_column": "q", "intent_column": "x"}),
+    ],
+)
+def test_the_caller_names_columns_by_header_or_number(text, columns):
+    assert pairs(read(text, "a.csv", **columns)) == [("hi", "b")]
+
+
+def test_a_column_that_is_not_there_is_named():
+    with pytest.raises(InvalidInput, match="No column is named 'lable'"):
+        read("text,label\nhi,a\n", "a.csv", intent_column="lable")
+
+
+def test_every_row_that_is_not_an_example_is_accounted_for():
+    long = "x" * 5001
+    rows = ["Title", "text,intent", "hi,a", "lost,", ",a", "one, two,a", f"{long},a", f"hi,{long}", "hi,b"]
+    bot = read("\n".join(rows), "a.csv")
+    assert pairs(bot) == [("hi", "a"), ("hi", "b")]
+    assert bot.messages == ["lost"]
+    assert [skipped.place for skipped in bot.skipped] == [f"line {n}" for n in (1, 4, 5, 6, 7, 8)]
+
+
+def test_an_unclosed_quote_is_refused_rather_than_swallowing_rows():
+    with pytest.raises(InvalidInput, match="line 3"):
+        read('text,intent\nhi,a\n"oops,a\nbye,b\n', "a.csv")
+
+
+def test_quotes_in_a_tsv_file_may_be_plain_text():
+    assert pairs(read('text\tintent\n"hi" you\ta\n', "a.tsv")) == [('"hi" you', "a")]
+
+
+def test_in_json_a_null_intent_is_out_of_scope_and_a_missing_one_is_unlabelled():
+    bot = read('{"text": 7.0, "intent": null, "test": true}\n{"text": "b", "entities": [1, 2]}\n')
+    assert (bot.examples, bot.messages) == ([Example("7.0", None, test=True)], ["b"])
+    assert "'entities'" in report(bot)
+
+
+def test_characters_that_cannot_be_stored_are_named_with_their_place():
+    bot = read('{"text": "a\\u0000", "intent": "a"}\n{"text": "b", "intent": "\\ud800"}\n')
+    assert bot.examples == []
+    assert "line 1: The text 'a\ufffd' holds U+0000" in report(bot) and "U+D800" in report(bot)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("log.txt", "hi, you\n\nbye now\nwhat is this\n"),
+        ("log.csv", 'id,message\n1,"hi, you"\n2,bye now\n3,what is this\n'),
+        ("log.json", '["hi, you", "bye now", "what is this"]'),
+    ],
+)
+def test_texts_alone_are_unlabelled_messages(name, text):
+    bot = read(text, name)
+    assert (bot.examples, bot.messages) == ([], ["hi, you", "bye now", "what is this"])
+
+
+def test_a_workbook_gives_what_its_cells_show_on_every_sheet():
+    book = openpyxl.Workbook()
+    day = datetime.datetime(2024, 1, 2)
+    for row in (
+        ["Title"],
+        [],
+        ["Intent", "Text"],
+        *(["a", v] for v in ("no", "007", 7, 42, True, day, "#N/A")),
+    ):
+        book.active.append(row)
+    book.active["B6"].number_format = "000"
+    book.create_sheet("Notes").append(["ask the team"])
+    more = book.create_sheet("More")
+    more.append(["text", "intent"])
+    more.append(["hi", "b"])
+    book.save(buffer := io.BytesIO())
+    bot = read_bot(buffer.getvalue(), "upload")
+    assert [text for text, _ in pairs(bot)] == ["no", "007", "007", "42", "TRUE", "2024-01-02", "hi"]
+    assert [s.place for s in bot.skipped] == [
+        "sheet 'Sheet', row 1",
+        "sheet 'Sheet', row 10",
+        "sheet 'Notes'",
+    ]

@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+from rulefuse.artifacts import Entry, Example
+from rulefuse.formats.read import read_bot
+from tests.support.formats import entities, fixture, matches, pairs, read, report, zipped
+
+
+def marked(bot):
+    return [(a.name, a.text[a.start : a.end]) for a in bot.annotations]
+
+
+def test_luis_none_is_out_of_scope_and_offsets_count_utf16():
+    bot = fixture("luis.json")
+    assert pairs(bot) == [("🎉 a trip with ada", "Book trip"), ("who won the match", None)]
+    assert marked(bot) == [("Guest", "ada")]
+    assert entities(bot, "bk1234 to ZRH") == {("Booking_code", "bk1234"), ("City", "Zürich")}
+    assert all(name in report(bot) for name in ("datetimeV2", "travel", "Unused", "Booking code"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("please reserve tickets from oslo to zrh?", [("Book trip", "decide")]),
+        ("book a ticket from oslo to zrh", [("Book trip", "decide")]),
+        ("never book a ticket from oslo to zrh", []),
+        ("book a ticket from oslo to zrh, no wait", []),
+        ("book a ticket from oslo to mars", []),
+        ("find the guide to the fjords", [("Guide", "decide")]),
+        ("travel with anyone at all", [("Book trip", "hint")]),
+        ("the weather", []),
+    ],
+)
+def test_luis_patterns_are_anchored_and_decide_only_on_what_they_know(text, expected):
+    assert matches(fixture("luis.json"), text) == expected
+
+
+def test_luis_patterns_capture_roles_and_report_those_that_cannot_be_rules():
+    bot = fixture("luis.json")
+    assert entities(bot, "book ticket from oslo to zrh", "Book trip") >= {("From", "Oslo"), ("To", "Zürich")}
+    assert "patterns[3]" in report(bot) and "patterns[4]" in report(bot)
+
+
+def test_a_possessive_after_a_slot_matches():
+    app = {
+        "luis_schema_version": "3.0.0",
+        "closedLists": [{"name": "Who", "subLists": [{"canonicalForm": "E1", "list": ["Ada King"]}]}],
+        "patterns": [{"pattern": "who is {Who}['s] boss", "intent": "a]\n[b"}],
+    }
+    bot = read(json.dumps(app))
+    assert matches(bot, "who is Ada King’s boss") == [("a]\n[b", "decide")]
+    assert entities(bot, "Ada King's") == {("Who", "E1")}
+
+
+def test_clu_keeps_its_test_set_apart():
+    assert fixture("clu.json").examples == [
+        Example("🎉 one café crème", "Order"),
+        Example("a tea please", "Order", test=True),
+        Example("who won the match", None),
+    ]
+
+
+@pytest.mark.parametrize("name", ["clu.json", "watson.json"])
+def test_lists_patterns_and_out_of_scope_examples_are_taken(name):
+    bot = fixture(name)
+    assert {value for _, value in entities(bot, "milky coffee 123456")} == {"latte", "123456"}
+    assert [text for _, text in marked(bot)] == ["café crème"]
+    assert pairs(bot)[-1] == ("who won the match", None)
+
+
+def test_watsons_entity_csv_is_not_taken_for_examples():
+    bot = read("drink,latte,milky coffee,flat white\ndrink,tea\nvoucher,code,/\\d{6}/\n", "export.csv")
+    assert bot.examples == []
+    assert bot.lists == {"drink": [Entry("latte", ("milky coffee", "flat white")), Entry("tea")]}
+    assert entities(bot, "123456") == {("voucher", "123456")}
+
+
+def test_snips_slots_of_one_type_are_told_apart():
+    found = entities(fixture("snips.json"), "to nyc from Oslo for 4")
+    assert found == {("destination", "New York"), ("origin", "Oslo"), ("people", "4")}
+
+
+def says(*phrases):
+    return [{"data": [{"text": p}] if isinstance(p, str) else p} for p in phrases]
+
+
+def agent():
+    tea = [
+        {"text": "a", "meta": "@sys.ignore"},
+        {"text": " "},
+        {"text": "tea", "meta": "@drinks", "alias": "drink"},
+    ]
+    files = {
+        "agent.json": {"language": "en", "supportedLanguages": ["de"]},
+        "intents/order_ drink.json": {"name": "order: drink"},
+        "intents/order_ drink_usersays_en.json": [
+            *says(tea),
+            {"data": [{"text": "@drinks:d"}], "isTemplate": True},
+        ],
+        "intents/order_ drink_usersays_de.json": says("einen Tee"),
+        "intents/old.json": {"name": "old", "userSays": says("inline")},
+        "intents/Fallback.json": {"name": "Fallback", "fallbackIntent": True},
+        "intents/Fallback_usersays_en.json": says("who won the match"),
+        "entities/drinks.json": {"name": "drinks"},
+        "entities/drinks_entries_en.json": [{"value": "latte", "synonyms": ["latte", "milky coffee"]}],
+        "entities/code.json": {"name": "code", "isRegexp": True},
+        "entities/code_entries_en.json": [{"value": r"\d{6}", "synonyms": [r"\d{6}"]}],
+        "entities/both.json": {"name": "both", "isEnum": True},
+        "entities/both_entries_en.json": [{"value": "@drinks:d @code:c"}],
+    }
+    members = {f"My agent/{name}": json.dumps(content) for name, content in files.items()}
+    return zipped(members | {"__MACOSX/My agent/intents/._old.json": b"\0\5"})
+
+
+def test_dialogflow_takes_the_default_language_and_reports_the_rest():
+    bot = read_bot(agent(), "agent.zip", language="fr")
+    assert set(pairs(bot)) == {("a tea", "order: drink"), ("inline", "old"), ("who won the match", None)}
+    assert entities(bot, "milky coffee 123456") == {("drink", "latte"), ("code", "123456")}
+    assert all(words in report(bot) for words in ("in 'de'", "is a template", "made of other entities"))
+
+
+def test_dialogflow_takes_the_projects_language_if_it_has_it():
+    bot = read_bot(agent(), "agent.zip", language="de-AT")
+    assert bot.language == "de"
+    assert ("einen Tee", "order: drink") in pairs(bot) and ("a tea", "order: drink") not in pairs(bot)

@@ -1,0 +1,112 @@
+import csv
+import io
+import json
+import random
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from rulefuse.artifacts import Entry, Example
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.bot import Bot, StoredModel
+from rulefuse.formats.folder import from_files, to_files
+from rulefuse.formats.read import read_bot
+from rulefuse.formats.write import write_bot
+
+PIECES = [
+    *"'\"=+-@,;|\t\n\r []{}()#:\\",
+    *("\r\n", "\x85", "\u2028", "\ufeff", "\x1b", "é", "成", "🎉", "yes", "007", "text", "intent", "null"),
+    *("[a](b)", '[a]{"entity": "b"}', "(out of scope)", "out_of_scope", "- ", "## intent:a"),
+]
+PROJECT = Bot(
+    language="de",
+    examples=[Example("hi", "greet"), Example("who won", None, test=True)],
+    lists={"Stadt": [Entry("Köln", ("cologne",)), Entry("007")], "stadt": []},
+    rules="# As written\r\n[greet]\r\n  hi",
+    messages=["two\nlines"],
+    settings={"threshold": 0.25, "language": "de"},
+    models=[StoredModel("", {"seed": 1}, {"a/model.onnx": bytes(999)}), StoredModel("tune", {}, {"x": b"y"})],
+)
+
+
+def awkward(rng):
+    while not (text := "".join(rng.choices(PIECES, k=rng.randint(1, 4)))).strip():
+        pass
+    return text
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "rasa", "zip"])
+def test_an_export_gives_back_exactly_the_same_examples(format):
+    rng = random.Random(format)
+    for size in [1] * 100 + [2, 3, 10] * 30 + [1000]:
+        intents = [None, awkward(rng).strip(), awkward(rng).strip()]
+        examples = [Example(awkward(rng), rng.choice(intents), rng.random() < 0.1) for _ in range(size)]
+        bot = read_bot(write_bot(Bot(examples=examples), format), "export")
+        assert sorted(bot.examples, key=repr) == sorted(examples, key=repr)
+        assert bot.skipped == []
+
+
+def test_json_lines_hold_text_and_intent_and_mark_only_test_examples():
+    assert [json.loads(line) for line in write_bot(PROJECT, "jsonl").splitlines()] == [
+        {"text": "hi", "intent": "greet"},
+        {"text": "who won", "intent": None, "test": True},
+    ]
+
+
+def test_no_csv_cell_starts_as_a_formula():
+    risky = ["=1+1", "+1", "-1", "@a", "\t=1", "\r=1", " =1"]
+    data = write_bot(Bot(examples=[Example(text, text) for text in risky]), "csv")
+    assert list(csv.reader(io.StringIO(data.decode(), newline="")))[1:] == [
+        [f"'{text}"] * 2 for text in risky
+    ]
+
+
+def test_rasa_yaml_is_in_rasas_usual_shape_and_keeps_the_lists():
+    data = write_bot(replace(PROJECT, examples=[Example("yes", "no"), Example("🎉", "no")]), "rasa")
+    assert yaml.safe_load(data)["nlu"][0] == {"intent": "no", "examples": "- yes\n- 🎉\n"}
+    assert "  examples: |\n    - yes\n    - 🎉\n" in data.decode()
+    assert read_bot(data, "nlu.yml").lists == {"Stadt": PROJECT.lists["Stadt"]}
+
+
+def test_the_zip_restores_the_whole_project_and_stores_models_as_they_are():
+    data = write_bot(PROJECT, "zip")
+    assert read_bot(data, "export") == PROJECT == from_files(to_files(PROJECT))
+    assert zipfile.ZipFile(io.BytesIO(data)).getinfo("models/0/a/model.onnx").compress_size == 999
+
+
+def test_a_folder_of_the_first_format_version_still_opens():
+    files = {
+        "rulefuse.json": b'{"format": "rulefuse", "version": 1, "settings": {"language": "de"}}',
+        "bot.rules": b"[greet]\nhi\n",
+        "lists.json": b'{"city": ["Oslo", {"value": "Rome", "synonyms": ["roma"]}]}',
+        "examples.jsonl": b'\xef\xbb\xbf{"text": "hi", "intent": "greet"}\r\n\r\n',
+        "example.jsonl": b"",
+    }
+    bot = from_files(files)
+    assert (bot.language, bot.rules, bot.examples) == ("de", "[greet]\nhi\n", [Example("hi", "greet")])
+    assert bot.lists == {"city": [Entry("Oslo"), Entry("Rome", ("roma",))]}
+    assert [skipped.place for skipped in bot.skipped] == ["example.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("rulefuse.json", b'{"format": "rulefuse", "version": 2}', "Upgrade"),
+        ("rulefuse.json", b'{"format": "rulefuse", "version": 1, "models": [{"files": ["no"]}]}', "missing"),
+        ("examples.jsonl", b'\n{"text": "hi", "intnet": "a"}', 'examples.jsonl: At line 2: "intent"'),
+        ("lists.json", b'{"city": [,]}', "lists.json: .* line 1"),
+    ],
+)
+def test_a_fault_in_a_folder_is_refused_with_its_file(name, content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        from_files(to_files(PROJECT) | {name: content})
+
+
+def test_the_bot_and_the_decoder_load_no_heavy_library():
+    code = "import sys, rulefuse.formats.bot, rulefuse.formats.decode; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert {"yaml", "openpyxl", "numpy"}.isdisjoint(loaded.split())

@@ -6,7 +6,6 @@ first. Results do not depend on batch-mates, so batching is invisible to callers
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -33,18 +32,18 @@ class Batcher:
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def submit(self, model: IntentModel, messages: Sequence[Message]) -> list[asyncio.Future[Prediction]]:
-        """Cancelling a future drops its message from the queue."""
+    def predict(self, model: IntentModel, message: Message) -> asyncio.Future[Prediction]:
+        """Cancelling the future drops the message from the queue."""
         if len(self._waiting) >= self._capacity:
             raise Overloaded(
                 f"{len(self._waiting)} messages are already waiting for the model. Try again shortly."
             )
         loop = asyncio.get_running_loop()
-        items = [_Waiting(model, message, loop.create_future()) for message in messages]
-        self._waiting.extend(items)
+        item = _Waiting(model, message, loop.create_future())
+        self._waiting.append(item)
         if self._pump is None or self._pump.done():
             self._pump = loop.create_task(self._drain())
-        return [item.future for item in items]
+        return item.future
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()

@@ -229,6 +229,6 @@ def _offsets(tokens: list[Token], first: int, last: int) -> tuple[int, int]:
 
 
 def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
-    shares = np.exp(logits - logits.max())
+    shares: NDArray[np.float32] = np.exp(logits - logits.max())
     shares /= shares.sum()
     return shares

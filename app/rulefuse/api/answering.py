@@ -1,0 +1,44 @@
+"""Answers messages: rules and the model's cheap stage on the event loop, the rest through the batcher."""
+
+import asyncio
+from collections.abc import Sequence
+
+from rulefuse.api import metrics
+from rulefuse.api.service import Service
+from rulefuse.api.serving import Serving
+from rulefuse.inference.answer import Answer
+
+# A large batch gives way to other requests after this much text.
+TURN_CHARS = 1_500
+
+
+async def answer_one(
+    service: Service, serving: Serving, text: str, allowed: frozenset[str], top_k: int
+) -> Answer:
+    classifier = serving.classifier
+    reading = classifier.read(text, allowed)
+    prediction = None
+    if reading.needs_model and (model := classifier.model):
+        prediction = model.quick(reading.message) or await service.batcher.predict(model, reading.message)
+    answer = classifier.answer(reading, prediction, top_k)
+    metrics.answers(serving.name, answer.source).inc()
+    if answer.reason:
+        metrics.fallbacks(serving.name, answer.reason).inc()
+    if serving.settings.keep_messages and reading.message.tokens:
+        service.traffic.note(serving.name, text)
+    return answer
+
+
+async def answer_many(
+    service: Service, serving: Serving, texts: Sequence[str], allowed: frozenset[str], top_k: int
+) -> list[Answer]:
+    answers: list[Answer] = []
+    while len(answers) < len(texts):
+        turn, size = [], 0
+        for text in texts[len(answers) :]:
+            turn.append(answer_one(service, serving, text, allowed, top_k))
+            size += max(len(text), 20)
+            if size >= TURN_CHARS:
+                break
+        answers += await asyncio.gather(*turn)
+    return answers

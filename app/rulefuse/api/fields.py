@@ -1,0 +1,88 @@
+"""Field types that many requests share."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from fastapi import Depends, Header, Path, Query
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+from rulefuse import limits
+from rulefuse.errors import InvalidInput
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")
+_LARGEST_ID = 2**53
+
+
+class Body(BaseModel):
+    """A misspelt field is an error, not a default."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def example(*bodies: dict[str, Any]) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": list(bodies)})
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def _mend(text: object) -> object:
+    """A chat client that cuts an emoji in half still gets an answer, with its offsets intact."""
+    return _UNSTORABLE.sub("\ufffd", text) if isinstance(text, str) else text
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    return text
+
+
+def _one_line(name: str) -> str:
+    if _CONTROL.search(name):
+        raise ValueError("must not hold control characters or line breaks")
+    return name
+
+
+MessageText = Annotated[str, StringConstraints(max_length=limits.MESSAGE_CHARS), BeforeValidator(_mend)]
+StoredText = Annotated[
+    str,
+    StringConstraints(min_length=1, max_length=limits.MESSAGE_CHARS, pattern=r"\S"),
+    AfterValidator(_storable),
+]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS),
+    AfterValidator(_one_line),
+]
+Id = Annotated[int, Field(ge=0, le=_LARGEST_ID)]
+TopK = Annotated[int, Field(ge=1, le=10_000)]
+
+SLUG = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+Slug = Annotated[str, StringConstraints(pattern=SLUG)]
+ProjectName = Annotated[str, Path(pattern=SLUG, examples=["default"])]
+Number = Annotated[int, Path(ge=0, le=_LARGEST_ID, examples=[1])]
+Limit = Annotated[int, Query(ge=1, le=10_000)]
+Offset = Annotated[int, Query(ge=0, le=_LARGEST_ID)]
+
+
+async def _expected_revisions(
+    if_match: Annotated[
+        str | None, Header(description="The revision (ETag) that the edit is based on.")
+    ] = None,
+) -> list[int] | None:
+    if if_match is None or if_match.strip() == "*":
+        return None
+    tags = [re.fullmatch(r'(?:W/)?"?([0-9]{1,15})"?', tag.strip()) for tag in if_match.split(",")]
+    if not all(tags):
+        raise InvalidInput('If-Match must name a revision as the ETag gives it, such as "7".')
+    return [int(tag[1]) for tag in tags if tag]
+
+
+IfMatch = Annotated[list[int] | None, Depends(_expected_revisions)]
+
+
+def etag(revision: int) -> dict[str, str]:
+    return {"ETag": f'"{revision}"'}

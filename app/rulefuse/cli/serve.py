@@ -1,0 +1,130 @@
+"""What `rulefuse serve` does: migrate, start the API, and keep a worker running beside it."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryDirectory
+
+import uvicorn
+
+from rulefuse.errors import Unavailable
+from rulefuse.inference.runtime import choose_runtime
+from rulefuse.jobs.queue import migrate
+from rulefuse.logs import log
+from rulefuse.settings import Settings
+from rulefuse.store import keys, projects
+from rulefuse.store.database import Database
+
+DRAIN_SECONDS = 35
+LINK_HOURS = 12
+
+
+def serve(settings: Settings, host: str, port: int, workers: int, demo: bool, api_only: bool) -> None:
+    settings.ensure_admin_key()
+    if settings.device == "cuda":
+        choose_runtime("cuda", 1)
+    _check_port(host, port)
+    database = Database(settings.url)
+    migrate(database)
+    print(_welcome(settings, database, _address(host, port), demo), flush=True)
+    database.engine.dispose()
+    # uvicorn raises the signal again once it has drained; this lets the clean-up below run.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with ExitStack() as stack:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
+            TemporaryDirectory(prefix="rulefuse-metrics-")
+        )
+        if not api_only:
+            stack.enter_context(_supervised_worker())
+        uvicorn.run(
+            "rulefuse.api.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+            timeout_worker_healthcheck=30,
+        )
+
+
+def _check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, OverflowError) as error:
+        raise Unavailable(
+            f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host."
+        ) from None
+
+
+def _address(host: str, port: int) -> str:
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+
+
+def _welcome(settings: Settings, database: Database, address: str, demo: bool) -> str:
+    """Never shows the admin key. The keys that it does show expire, and go only to a terminal or a demo."""
+    lines = [f"Rulefuse is starting at {address}"]
+    if not settings.admin_key:
+        lines.append(f"The admin key is in {settings.key_file}")
+    if demo or sys.stdout.isatty():
+        with database.write() as session:
+            _, secret = keys.create(session, "author", None, "console link", LINK_HOURS * 3600)
+        lines += [
+            "",
+            f"Open the console (this link signs you in for {LINK_HOURS} hours):",
+            f"  {address}/#key={secret}",
+        ]
+    if demo:
+        from rulefuse.jobs.demo import MESSAGE, NAME, load_demo
+
+        load_demo(database)
+        with database.write() as session:
+            _, secret = keys.create(
+                session, "classify", projects.lock(session, NAME), "demo command", LINK_HOURS * 3600
+            )
+        lines += [
+            "",
+            "The demo bot answers from its rules at once, and trains in the background. Try:",
+            f"  curl -s {address}/classify -H 'Authorization: Bearer {secret}' "
+            "-H 'Content-Type: application/json' "
+            f'-d \'{{"project": "{NAME}", "text": "{MESSAGE}"}}\'',
+        ]
+    return "\n".join([*lines, ""])
+
+
+@contextmanager
+def _supervised_worker() -> Iterator[None]:
+    stop = threading.Event()
+
+    def supervise() -> None:
+        command = [sys.executable, "-P", "-m", "rulefuse", "worker", "--supervised"]
+        while not stop.is_set():
+            # In a session of its own, so that on Ctrl-C it outlasts the requests that wait for a compile.
+            with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+                while worker.poll() is None:
+                    if stop.wait(0.25):
+                        worker.terminate()
+                        with suppress(subprocess.TimeoutExpired):
+                            worker.wait(5)
+                        return
+            log.error("worker ended; starting another", status=worker.returncode)
+            stop.wait(1)
+
+    thread = threading.Thread(target=supervise, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

@@ -1,0 +1,93 @@
+"""The compile job: applies an edit to the live revision, compiles it, and publishes it if it compiled."""
+
+from collections import OrderedDict
+from threading import Lock
+
+from rulefuse import limits
+from rulefuse.errors import InvalidInput, StaleRevision
+from rulefuse.jobs import imports
+from rulefuse.jobs.edits import Configure, Draft, Edit, Import, Restore
+from rulefuse.jobs.running import Reporter, patiently, reporting_failure
+from rulefuse.patterns import compile_rules
+from rulefuse.store import files, jobs, projects, revisions
+from rulefuse.store.database import Database
+
+WARM_PROJECTS = 8
+
+
+class Compiler:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._warm: OrderedDict[int, revisions.Compiled] = OrderedDict()
+        self._lock = Lock()
+
+    def run(self, job_id: str) -> None:
+        """Safe to run twice, and beside another run of the same job."""
+        with reporting_failure(self._database, job_id):
+            while not patiently(lambda: self._attempt(job_id)):
+                pass
+
+    def _attempt(self, job_id: str) -> bool:
+        """False if another revision was published meanwhile."""
+        with self._database.read() as session:
+            job, project = jobs.open_job(session, job_id)
+            edit = Edit.model_validate_json(jobs.request(session, job))
+            check_revision(edit.expected, project.revision)
+            base = revisions.load(session, project, self._warm.get(project.id))
+            before = revisions.source(session, project, base.number)
+            draft = Draft(
+                session, project, before, dict(base.rules.lists), projects.settings_of(project).language
+            )
+            language = draft.language
+            self._remember(project.id, base)
+            action = edit.action
+            summary = action.apply(draft)
+        _check_lists(draft)
+        changed = isinstance(action, Restore) or (draft.source.text, draft.lists) != (
+            before.text,
+            base.rules.lists,
+        )
+        # The rules of an empty project are the same in every language.
+        changed |= draft.language != language and base.number > 0
+        if changed:
+            progress = Reporter(self._database, job_id)
+            rules = compile_rules(draft.source, draft.lists, draft.language, base.rules, progress)
+            new, digests = revisions.pack(draft.source, rules, base)
+
+        with self._database.write() as session:
+            job, project = jobs.open_job(session, job_id, lock=True)
+            if project.revision != base.number:
+                return False
+            if isinstance(action, Configure | Import):
+                projects.configure(project, action.settings)
+            if changed:
+                digests |= files.put(session, new)
+                revisions.publish(session, project, digests, summary, job.key, len(rules.rules))
+            if isinstance(action, Import):
+                imports.land(session, project, job, action, draft.result)
+            jobs.succeed(session, job, {"revision": project.revision, **draft.result})
+        if changed:
+            self._remember(project.id, revisions.Compiled(project.revision, rules, digests))
+        return True
+
+    def _remember(self, project_id: int, compiled: revisions.Compiled) -> None:
+        with self._lock:
+            self._warm[project_id] = compiled
+            self._warm.move_to_end(project_id)
+            if len(self._warm) > WARM_PROJECTS:
+                self._warm.popitem(last=False)
+
+
+def check_revision(expected: list[int] | None, live: int) -> None:
+    if expected is not None and live not in expected:
+        raise StaleRevision(
+            f"The project is now at revision {live}, not the one in If-Match. Read it, and edit again.",
+            revision=live,
+        )
+
+
+def _check_lists(draft: Draft) -> None:
+    if len(draft.lists) > limits.LISTS:
+        raise InvalidInput(
+            f"That would make {len(draft.lists):,} lists; a project may hold {limits.LISTS:,}."
+        )

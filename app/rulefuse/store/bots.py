@@ -1,0 +1,29 @@
+"""A whole project as a `Bot`, for export."""
+
+from sqlalchemy.orm import Session
+
+from rulefuse.formats.bot import Bot, StoredModel
+from rulefuse.store import examples, files, messages, models, projects, revisions
+from rulefuse.store.tables import ProjectRow
+
+
+def as_bot(session: Session, project: ProjectRow, with_models: bool) -> Bot:
+    settings = projects.settings_of(project)
+    lists = revisions.list_digests(session, project, project.revision)
+    return Bot(
+        language=settings.language,
+        settings=settings.model_dump(exclude={"language"}),
+        rules=revisions.source(session, project, project.revision).text,
+        lists={name: revisions.entries(session, digest) for name, digest in lists.items()},
+        examples=examples.everything(session, project),
+        messages=messages.texts(session, project),
+        models=[
+            StoredModel(
+                name,
+                {**model.info, "stale": models.staleness(project, model)},
+                files.read_all(session, model),
+            )
+            for name, model in models.live(session, project).items()
+            if with_models
+        ],
+    )

@@ -1,0 +1,197 @@
+"""The schema. A change here needs a migration in `migrations/`. Times are seconds since the epoch."""
+
+import time
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+# Replicas cache by id, so an id must never be given out twice.
+_FRESH_IDS = {"sqlite_autoincrement": True}
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        int: BigInteger().with_variant(Integer, "sqlite"),
+        float: Double,
+        str: Text,
+        dict[str, Any]: JSON(none_as_null=True),
+    }
+
+
+def _owner(table: str, **options: Any) -> Any:
+    return mapped_column(ForeignKey(table, ondelete="CASCADE"), **options)
+
+
+class ProjectRow(Base):
+    """`version` rises with every change that a replica must follow, `data_version` with the examples."""
+
+    __tablename__ = "projects"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    settings: Mapped[dict[str, Any]]
+    version: Mapped[int] = mapped_column(default=0)
+    revision: Mapped[int] = mapped_column(default=0)
+    data_version: Mapped[int] = mapped_column(default=0)
+    edited_at: Mapped[float] = mapped_column(default=0.0)
+    train_asked_at: Mapped[float] = mapped_column(default=0.0)
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class RevisionRow(Base):
+    """A state of the rules and lists that compiled. Revision 0, the empty project, has no row."""
+
+    __tablename__ = "revisions"
+    __table_args__ = (UniqueConstraint("project_id", "number"), _FRESH_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _owner("projects.id")
+    number: Mapped[int]
+    summary: Mapped[str]
+    key: Mapped[str]
+    rules: Mapped[int]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class ExampleRow(Base):
+    __tablename__ = "examples"
+    __table_args__ = (
+        UniqueConstraint("project_id", "digest"),
+        Index(None, "project_id", "intent"),
+        _FRESH_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _owner("projects.id")
+    digest: Mapped[str]
+    text: Mapped[str]
+    intent: Mapped[str | None]
+    test: Mapped[bool]
+
+
+class MessageRow(Base):
+    """An unlabelled message. Those kept from traffic expire; uploaded ones do not."""
+
+    __tablename__ = "messages"
+    __table_args__ = (
+        UniqueConstraint("project_id", "digest"),
+        Index(None, "project_id", "seen_at"),
+        _FRESH_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _owner("projects.id")
+    digest: Mapped[str]
+    text: Mapped[str]
+    uploaded: Mapped[bool]
+    times: Mapped[int]
+    seen_at: Mapped[float]
+
+
+class ModelRow(Base):
+    """A version of the intent model (`name` is empty) or of a sequence model."""
+
+    __tablename__ = "models"
+    __table_args__ = (UniqueConstraint("project_id", "name", "number"), _FRESH_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _owner("projects.id")
+    name: Mapped[str]
+    number: Mapped[int]
+    job_order: Mapped[int]
+    revision: Mapped[int]
+    data_version: Mapped[int]
+    size: Mapped[int]
+    info: Mapped[dict[str, Any]]
+    held_back: Mapped[str | None]
+    active: Mapped[bool] = mapped_column(default=False)
+    activated_at: Mapped[float | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class JobRow(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "project_id", "status"), _FRESH_IDS)
+
+    order: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    project_id: Mapped[int] = _owner("projects.id")
+    kind: Mapped[str]
+    key: Mapped[str]
+    status: Mapped[str] = mapped_column(default="queued")
+    progress: Mapped[float] = mapped_column(default=0.0)
+    stage: Mapped[str | None]
+    error: Mapped[str | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+    finished_at: Mapped[float | None]
+    fault: Mapped[dict[str, Any] | None]
+    result: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+
+class JobTotalRow(Base):
+    """Counts that outlive pruning, so that every replica reports the same ever-rising figures."""
+
+    __tablename__ = "job_totals"
+
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    status: Mapped[str] = mapped_column(primary_key=True)
+    total: Mapped[int]
+
+
+class KeyRow(Base):
+    __tablename__ = "keys"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    project_id: Mapped[int | None] = _owner("projects.id")
+    name: Mapped[str | None]
+    revoked: Mapped[bool] = mapped_column(default=False)
+    expires_at: Mapped[float | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class WorkerRow(Base):
+    """A heartbeat. `beat` is None once the worker has left."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    beat: Mapped[int | None]
+
+
+class BlobRow(Base):
+    __tablename__ = "blobs"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+
+
+class BlobPartRow(Base):
+    __tablename__ = "blob_parts"
+
+    digest: Mapped[str] = _owner("blobs.digest", primary_key=True)
+    part: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class FileRow(Base):
+    """Names a blob for one owner: a revision, a model, or a job that has not ended."""
+
+    __tablename__ = "files"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    revision_id: Mapped[int | None] = _owner("revisions.id", index=True)
+    model_id: Mapped[int | None] = _owner("models.id", index=True)
+    job_order: Mapped[int | None] = _owner("jobs.order", index=True)
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(ForeignKey("blobs.digest"), index=True)

@@ -1,0 +1,11 @@
+"""Run by `rulefuse migrate`, which hands over a connection that holds the migration lock."""
+
+from alembic import context
+
+from rulefuse.store.tables import Base
+
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=Base.metadata, render_as_batch=True
+)
+with context.begin_transaction():
+    context.run_migrations()

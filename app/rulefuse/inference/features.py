@@ -45,7 +45,7 @@ class Reader:
         ]
         # An empty message is never classified, but a network must not be sent a length of 0.
         return Sentence(
-            words or ["."], tags, scan.states(accepted_only=True).tolist() if self._states else ()
+            words or ["."], tags, scan.states(accepted=True).tolist() if self._states else ()
         )
 
 

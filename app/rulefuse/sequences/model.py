@@ -1,11 +1,13 @@
 """Serves a trained sequence model from its bundle, without torch."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from hashlib import sha256
+from typing import Self
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from rulefuse.artifacts import Files
 from rulefuse.errors import BadBundle, InvalidInput
@@ -13,16 +15,21 @@ from rulefuse.inference.runtime import Runtime, Session
 from rulefuse.sequences.spec import Task
 from rulefuse.sequences.window import Window
 
-MANIFEST, GRAPH = "manifest.json", "network.onnx"
+FORMAT = 1
+MANIFEST, GRAPH = "manifest.json", "graph.onnx"
+
+# Python's string, its number, and their places in a list and a dict.
+_BYTES_A_TOKEN = 150
 
 
-class Manifest(BaseModel):
-    format: Literal[1] = 1
+class Manifest(BaseModel, frozen=True):
+    format: int = FORMAT
     task: Task
     context: int
     shortest: int
     vocabulary: list[str]
     labels: list[str]
+    graph_sha256: str
 
 
 class SequenceModel:
@@ -38,10 +45,19 @@ class SequenceModel:
     @classmethod
     def load(cls, files: Files, runtime: Runtime) -> Self:
         try:
-            manifest, graph = Manifest.model_validate_json(files[MANIFEST]), files[GRAPH]
-        except (KeyError, ValidationError) as error:
-            raise BadBundle("The sequence model is corrupt, or was written by a later release.") from error
-        return cls(manifest, runtime.open(graph), sum(map(len, files.values())))
+            fields, graph = orjson.loads(files[MANIFEST]), files[GRAPH]
+            if fields["format"] > FORMAT:
+                raise BadBundle(
+                    f"The sequence model has format {fields['format']}, from a later release; this one reads "
+                    f"{FORMAT}. Upgrade Rulefuse, or train again."
+                )
+            manifest = Manifest.model_validate(fields)
+        except (KeyError, TypeError, ValueError) as error:
+            raise BadBundle("A file of the sequence model is missing or corrupt. Train again.") from error
+        if sha256(graph).hexdigest() != manifest.graph_sha256:
+            raise BadBundle("The sequence model's graph is corrupt. Train again.")
+        nbytes = sum(map(len, files.values())) + _BYTES_A_TOKEN * len(manifest.vocabulary)
+        return cls(manifest, runtime.open(graph), nbytes)
 
     def classify(self, tokens: Sequence[str], top_k: int = 5) -> list[tuple[str, float]]:
         self._check("classify", tokens)

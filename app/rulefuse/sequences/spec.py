@@ -52,7 +52,7 @@ class SequenceSpec(BaseModel):
     labels: list[Label] | None = Field(None, description="For `classify`: one label for each sequence.")
     network: Network | None = Field(None, description="By default `lstm`.")
     fusion: Fusion | None = Field(
-        None, description="Where the comparisons enter. By default `late` to predict and `mid` to classify."
+        None, description="Where the comparisons enter. By default `late` to predict and `early` to classify."
     )
     units: Units = Field(
         "dr_p", description="For early fusion: a unit a pair of positions, or (`dr_n`) a pair and token."
@@ -63,7 +63,7 @@ class SequenceSpec(BaseModel):
         le=MAX_CONTEXT,
         description="How many of the last tokens the model reads. By default 5 to predict, all to classify.",
     )
-    hidden: int = Field(50, ge=4, le=512, description="The width of the hidden layers.")
+    hidden: int = Field(96, ge=4, le=512, description="The width of the hidden layers.")
     epochs: int = Field(40, ge=1, le=500, description="At most; training stops when validation does.")
     validation_share: float = Field(0.2, gt=0, le=0.5, description="The share of the data held out.")
     seed: int = Field(0, ge=0, lt=2**32)
@@ -74,7 +74,7 @@ class SequenceSpec(BaseModel):
 
     @property
     def chosen_fusion(self) -> Fusion:
-        return self.fusion or ("late" if self.task == "predict" else "mid")
+        return self.fusion or ("late" if self.task == "predict" else "early")
 
     @property
     def chosen_context(self) -> int:
@@ -90,7 +90,7 @@ class SequenceSpec(BaseModel):
             self._check_classification()
         else:
             self._check_prediction()
-        if self.units == "dr_n" and self.fusion != "early":
+        if self.units == "dr_n" and self.chosen_fusion != "early":
             raise ValueError('units "dr_n" need fusion "early": mid and late fusion use DR_p units.')
         self._check_size()
         return self

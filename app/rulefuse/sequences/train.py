@@ -1,0 +1,91 @@
+"""Trains a sequence model: from a request to a checked bundle and its report."""
+
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+from rulefuse.artifacts import Files, Progress, Trained
+from rulefuse.inference.runtime import Runtime
+from rulefuse.sequences import export
+from rulefuse.sequences.examples import Examples, Ids, tabulate
+from rulefuse.sequences.fit import BLIND_EPOCHS, Score, Share, fit, fit_until_best
+from rulefuse.sequences.model import GRAPH, MANIFEST, Manifest, SequenceModel
+from rulefuse.sequences.network import SequenceNetwork
+from rulefuse.sequences.spec import SequenceSpec
+from rulefuse.sequences.window import Window
+from rulefuse.training.train import Device, prepare
+
+# Up to this many examples none can be spared, and a second training on all of them takes seconds.
+_REFIT_EXAMPLES = 20_000
+
+
+def train_sequences(spec: SequenceSpec, *, device: Device, threads: int, progress: Progress) -> Trained:
+    """The same request gives the same bundle on the same hardware and number of threads."""
+    where = prepare(device, threads, spec.seed)
+    progress(0.0, "reading the sequences")
+    vocabulary = sorted({token for tokens in spec.sequences for token in tokens})
+    labels = sorted(set(spec.labels or ()))
+    outputs = len(labels or vocabulary)
+    table, held = tabulate(spec, Window(vocabulary, spec.chosen_context), labels)
+    refit = len(table) <= _REFIT_EXAMPLES or not held.any()
+
+    def untrained() -> SequenceNetwork:
+        return SequenceNetwork(spec, len(vocabulary), outputs).to(where)
+
+    def stage(name: str, start: float, end: float) -> Share:
+        return lambda done: progress(start + (end - start) * done, name)
+
+    epochs, validation, baseline = min(spec.epochs, BLIND_EPOCHS), None, None
+    if held.any():
+        kept, held_out = Examples.merge(table[~held]), Examples.merge(table[held])
+        advance = stage("training", 0.0, 0.5 if refit else 0.95)
+        best = fit_until_best(untrained(), kept, held_out, spec.epochs, advance)
+        network, epochs, validation = best.network, best.epochs, best.validation
+        baseline = _by_frequency(table[~held, -1], table[held, -1], outputs)
+    if refit:
+        network = fit(
+            untrained(), Examples.merge(table), epochs, stage("training on all the data", 0.5, 0.95)
+        )
+
+    progress(0.95, "exporting")
+    files = _bundle(spec, export.trace(network.cpu()), vocabulary, labels)
+    report: dict[str, Any] = {
+        "task": spec.task,
+        "network": spec.chosen_network,
+        "fusion": spec.chosen_fusion,
+        "units": spec.units,
+        "context": spec.chosen_context,
+        "seed": spec.seed,
+        "device": where.type,
+        "vocabulary": len(vocabulary),
+        "examples": len(table),
+        "validation_examples": int(held.sum()),
+        "epochs": epochs,
+        "refitted": refit,
+        "validation_loss": validation and validation.loss,
+        "baseline_loss": baseline and baseline.loss,
+        "validation_accuracy": validation and validation.accuracy,
+        "baseline_accuracy": baseline and baseline.accuracy,
+        "drift": export.check(network, SequenceModel.load(files, Runtime()), table),
+    }
+    return Trained(files, report)
+
+
+def _by_frequency(seen: Ids, held: Ids, outputs: int) -> Score:
+    """The score of ignoring the input: each answer by its frequency, with one added to each count."""
+    counts = np.bincount(seen, minlength=outputs) + 1
+    return Score(float(-np.log(counts[held] / counts.sum()).mean()), float((held == counts.argmax()).mean()))
+
+
+def _bundle(spec: SequenceSpec, graph: bytes, vocabulary: list[str], labels: list[str]) -> Files:
+    shortest = min(spec.chosen_context, *map(len, spec.sequences)) if spec.task == "classify" else 1
+    manifest = Manifest(
+        task=spec.task,
+        context=spec.chosen_context,
+        shortest=shortest,
+        vocabulary=vocabulary,
+        labels=labels,
+        graph_sha256=sha256(graph).hexdigest(),
+    )
+    return {MANIFEST: manifest.model_dump_json().encode(), GRAPH: graph}

@@ -7,10 +7,15 @@ import argparse
 import csv
 import sys
 import time
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
+from typing import get_args
 
+from rulefuse.artifacts import Example
 from rulefuse.formats.bot import Annotation, Bot
 from rulefuse.formats.read import read_bot
+from rulefuse.formats.write import Format, write_bot
 from rulefuse.patterns import Source, WordList, compile_rules
 from rulefuse.text.tokenizer import tokenize
 
@@ -27,6 +32,18 @@ def found_entities(bot: Bot) -> set[Annotation]:
     }
 
 
+def print_speeds(examples: list[Example], count: int = 100_000) -> None:
+    """On the bots' examples, numbered to make each one distinct."""
+    bot = Bot(examples=[replace(e, text=f"{e.text} {n}") for n, e in zip(range(count), cycle(examples))])
+    print(f"\n| {count:,} examples as | Seconds to write | Seconds to read |\n|---|---|---|")
+    for format in get_args(Format):
+        started = time.process_time()
+        data = write_bot(bot, format)
+        written = time.process_time()
+        read_bot(data, "export")
+        print(f"| {format} | {written - started:.1f} | {time.process_time() - written:.1f} |")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -35,10 +52,11 @@ def main() -> int:
     with (arguments.folder / "expected.tsv").open(encoding="utf-8", newline="") as stream:
         expected = list(csv.DictReader(stream, delimiter="\t"))
     print(
-        "| File | Intents | Distinct examples | As expected | Marked entities found again | Others found | Seconds |"
+        "| File | Intents | Examples | As expected | Marked entities found again | Others found | Seconds |"
     )
     print("|---|---|---|---|---|---|---|")
     failed = False
+    examples: list[Example] = []
     for row in expected:
         started = time.process_time()
         bot = read_bot((arguments.folder / row["file"]).read_bytes(), row["file"])
@@ -47,6 +65,7 @@ def main() -> int:
         intents = len({intent for _, intent in pairs})
         right = (intents, len(pairs)) == (int(row["intents"]), int(row["distinct_pairs"]))
         failed |= not right
+        examples += bot.examples
         found, marked = found_entities(bot), set(bot.annotations)
         print(
             f"| {row['file']} | {intents} | {len(pairs)} | {'yes' if right else 'NO'} "
@@ -54,6 +73,7 @@ def main() -> int:
         )
         for skipped in bot.skipped if arguments.skipped else ():
             print(f"    {skipped.place}: {skipped.reason}")
+    print_speeds(examples)
     return int(failed)
 
 

@@ -70,7 +70,15 @@ def test_a_value_of_two_entities_goes_by_its_neighbour():
 
 
 def test_a_common_word_marked_once_is_not_an_entity_everywhere():
-    bot = read(nlu(intent_pay=["send it to [Bill](person)", *(f"pay my bill {n}" for n in "abcdefgh")]))
+    bot = read(
+        nlu(
+            intent_pay=[
+                "send it to [Bill](person)",
+                "[Ada](person)'s turn",
+                *(f"pay my bill {n}" for n in "abcdefgh"),
+            ]
+        )
+    )
     assert entities(bot, "my bill is high") == set()
     assert entities(bot, "wire it to bill") == {("person", "Bill")}
 
@@ -78,6 +86,14 @@ def test_a_common_word_marked_once_is_not_an_entity_everywhere():
 def test_marked_numbers_extend_to_other_numbers_in_the_same_place():
     bot = read(nlu(intent_book=[f"table for [{n}](guests)" for n in (2, 3, 4)]))
     assert entities(bot, "a table for 11 at 19") == {("guests", "11")}
+
+
+def test_roles_are_reported_once_and_the_entity_is_still_found():
+    bot = read(
+        nlu(intent_go=[f'to [{city}]{{"entity": "city", "role": "goal"}}' for city in ("Oslo", "Rome")])
+    )
+    assert entities(bot, "Rome") == {("city", "Rome")}
+    assert len(bot.skipped) == 1 and "without its role" in report(bot)
 
 
 def test_a_list_never_hides_the_built_in_number():

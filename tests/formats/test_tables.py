@@ -24,6 +24,7 @@ SAME_TABLE = {
     "no header": table("{t},{i}"),
     "no header, intent first": table("{i},{t}"),
     "no header, more columns": table("{n},2024-01-0{n},{t},en,{i}"),
+    "slots beside": table("{i},{t},,slot {n}", "RequestType,Utterance,Room,Device\n"),
     "own names": table("{i},{n},{t}", "Intent Name,Utterance ID,User Utterances\n"),
     "german": table("{t};{i}", "Frage;Kategorie\n", quote=""),
     "unknown names": table("{t},{i}", "Kysymys,Aihe\n"),
@@ -57,6 +58,19 @@ def test_an_intent_with_one_example_on_top_is_not_taken_for_a_header():
 def test_examples_that_speak_of_messages_and_labels_are_not_a_header():
     rows = [("send a message", "send"), ("write to Ada", "send"), ("label this message", "add_label")]
     assert pairs(read("".join(f"{text},{intent}\n" for text, intent in rows), "a.csv")) == rows
+
+
+@pytest.mark.parametrize("first", [("question", "greet"), ("my message", "add_label")])
+def test_a_first_example_that_sounds_like_a_header_is_kept(first):
+    rows = [first, ("mark that mail", "add_label"), ("hi there", "greet"), ("hello you", "greet")]
+    assert pairs(read("".join(f"{text},{intent}\n" for text, intent in rows), "a.csv")) == rows
+
+
+def test_many_columns_of_sentences_are_intents_even_if_one_is_called_text():
+    names = ["text", "call", "timer", "alarm", "add_label", "weather", "news"]
+    rows = [names, *([f"{verb} {name}" for name in names] for verb in ("do", "open"))]
+    bot = read("\n".join(map(",".join, rows)), "a.csv")
+    assert len(bot.examples) == 14 and ("open text", "text") in pairs(bot)
 
 
 def test_several_numbered_text_columns_are_all_taken():

@@ -47,15 +47,17 @@ class Layout:
     intent: int | None
     wide: bool = False
     guessed: bool = False
-    """The header has no known name, and might have been an example."""
+    """The header does not name both columns, and might have been an example."""
 
 
 @dataclass(frozen=True)
 class _Profile:
     filled: int
     distinct: int
-    spaced: bool
+    spaced: float
+    """The share of values with a space."""
     lettered: bool
+    numbered: bool
 
     @property
     def repeats(self) -> bool:
@@ -64,8 +66,9 @@ class _Profile:
 
 def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) -> Layout:
     """`headed` says that the first row is known to be a header."""
-    top = 0 if headed else _header_index(rows, choice)
-    headed = headed or top is not None
+    top = 0 if headed else header_index(rows, choice)
+    guessed = not headed and top is not None and not is_header(rows[top].cells, choice)
+    headed = top is not None
     if top is None:
         top = after_titles(rows)
     first = rows[top]
@@ -96,7 +99,9 @@ def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) ->
         texts, intent = _by_content(first, profiles, texts, intent, sure=text is not None)
     if not headed and intent is not None and _is_unknown_header(first, rows[top + 1 :], texts[0], intent):
         return Layout(top + 1, first, texts, intent, guessed=True)
-    return Layout(top + headed, first if headed else None, texts, intent)
+    return Layout(
+        top + headed, first if headed else None, texts, intent, guessed=guessed and intent is not None
+    )
 
 
 def is_header(cells: Sequence[str | None], choice: Choice) -> bool:
@@ -116,18 +121,18 @@ def usual_width(rows: Sequence[Row]) -> int:
     return widths[-1 - max(len(widths) // 4, len(widths) > 2)]
 
 
-def _header_index(rows: Sequence[Row], choice: Choice) -> int | None:
+def header_index(rows: Sequence[Row], choice: Choice) -> int | None:
     top = after_titles(rows)
-    for index, row in enumerate(rows[:_HEADER_ROWS]):
+    for index, row in enumerate(rows[top:_HEADER_ROWS], top):
         # Further down, only the barest names tell a header from an example that speaks of texts and labels.
-        bare = sum(_is_bare_name(cell) for cell in row.cells) > 1
-        if index >= top and (index == top or bare or choice != Choice()) and is_header(row.cells, choice):
+        bare = sum(map(_is_bare_name, row.cells)) > 1
+        if is_header(row.cells, choice) and (bare or choice != Choice()):
             return index
-    below = rows[top + 1 : _SAMPLE_ROWS]
-    for column, cell in enumerate(rows[top].cells):
-        if _is_bare_name(cell) and all(row.cell(column) != cell for row in below):
-            return top
-    return None
+    first = rows[top]
+    named = is_header(first.cells, choice) or any(map(_is_bare_name, first.cells))
+    below = [row for row in rows[top + 1 : _SAMPLE_ROWS] if row.cells != first.cells]
+    recurs = any(cell and row.cell(c) == cell for row in below for c, cell in enumerate(first.cells[:20]))
+    return top if named and not recurs else None
 
 
 def after_titles(rows: Sequence[Row]) -> int:
@@ -179,8 +184,9 @@ def _chosen(header: Row, name: str | None, width: int) -> int | None:
 def _profile(rows: Sequence[Row], column: int) -> _Profile:
     values = [value for row in rows if (value := row.cell(column))]
     lettered = sum(bool(re.search(r"[^\W\d_]{2}|[^\0-\x7f]", v)) and not _is_time(v) for v in values)
-    spaced = any(" " in value for value in values)
-    return _Profile(len(values), len(set(values)), spaced, 4 * lettered > len(values))
+    spaced = sum(" " in value for value in values) / max(len(values), 1)
+    numbered = 2 * sum(bool(re.search(r"\d", value)) for value in values) > len(values)
+    return _Profile(len(values), len(set(values)), spaced, 4 * lettered > len(values), numbered)
 
 
 def _is_time(value: str) -> bool:
@@ -196,7 +202,7 @@ def _by_content(
         [(column, only)] = rest.items()
         if not texts:
             return [column], intent
-        if only.repeats or (only.lettered and not only.spaced):
+        if only.repeats or (only.lettered and not (only.spaced or (only.numbered and only.filled > 20))):
             return texts, column
     if len(rest) == 1 and not texts:
         return list(rest), None
@@ -221,23 +227,31 @@ def _outweighs(text: _Profile, intent: _Profile, starts_spaced: bool) -> bool:
     if intent.distinct < intent.filled and text.distinct / text.filled > intent.distinct / intent.filled:
         return (text.lettered or not intent.spaced) and (intent.repeats or not intent.spaced)
     # With nothing repeated, a row of single words on top may be the header of a column for each intent.
-    return text.spaced and not intent.spaced and intent.lettered and intent.filled <= 20 and starts_spaced
+    return starts_spaced and intent.lettered and not (intent.spaced or intent.numbered)
 
 
 def _is_wide(first: Row, body: Sequence[Row]) -> bool:
     """Names on top, and under each a column of texts that do not repeat."""
     names = {column: name for column, name in enumerate(first.cells) if name}
     profiles = [_profile(body[:_SAMPLE_ROWS], column) for column in names]
-    words = {word for name in names.values() for word in _words(name)}
     ragged = len({profile.filled for profile in profiles}) > 1
-    telling = any(map(_is_bare_name, names.values())) or not _NEITHER.isdisjoint(words)
+    longest = 3 if ragged or len(names) > 2 else 1
+    if not 1 < len(set(names.values())) == len(names) or any(
+        len(n.split()) > longest for n in names.values()
+    ):
+        return False
+    words = [_words(name) for name in names.values()]
+    known = sum(not (_TEXT | _INTENT | _NEITHER).isdisjoint(name) for name in words)
+    texts = [profile for profile in profiles if profile.lettered and not profile.repeats]
+    sentences = sum(profile.spaced >= (0.01 if ragged else 0.5) for profile in texts)
+    if len(names) > 4 and 3 * known < len(names) and sentences > 0.7 * len(names):
+        return ["intent"] not in words
+    several = ragged and len(names) > 2
+    telling = any(map(_is_bare_name, names.values())) or any(_NEITHER.intersection(name) for name in words)
     return (
-        len(set(names.values())) == len(names) > 1
-        and not (is_header(first.cells, Choice()) and not (ragged and len(names) > 4))
-        and not (telling and not (ragged and len(names) > 2))
-        and all(len(name.split()) <= (3 if ragged or len(names) > 2 else 1) for name in names.values())
-        and all(not profile.filled or (profile.lettered and not profile.repeats) for profile in profiles)
-        and (sum(profile.spaced for profile in profiles) > 1 or (ragged and len(names) > 2))
+        len(texts) == sum(profile.filled > 0 for profile in profiles)
+        and not is_header(first.cells, Choice())
+        and (several or (sentences > 1 and not telling))
     )
 
 
@@ -245,12 +259,12 @@ def _is_unknown_header(first: Row, body: Sequence[Row], text: int, intent: int) 
     """Whether the first row holds two mere names, and an intent that no other row has."""
     counts = Counter(label for row in body if (label := row.cell(intent)))
     name, label = first.cell(text) or "", first.cell(intent) or ""
-    if label in counts or not (0 < len(name.split()) <= 3 and label):
+    if label in counts or not (0 < len(name.split()) <= 5 and label):
         return False
     stands_out = label[0].isupper() and name[0].isupper() and not any(other[0].isupper() for other in counts)
-    alone = counts.total() >= 20 and min(counts.values()) > 2
-    telling = _TEXT.intersection(_words(name)) and min(counts.values(), default=0) > 1
-    return bool(stands_out or telling or (alone and (" " not in name or name.istitle())))
+    lone = 20 * (1 + sum(count == 1 for count in counts.values())) <= counts.total()
+    telling = len(name.split()) <= 3 and _TEXT.intersection(_words(name)) and 1 not in counts.values()
+    return bool(stands_out or telling or (lone and (" " not in name or name.istitle())))
 
 
 def _ambiguous(first: Row, problem: str) -> InvalidInput:
@@ -258,6 +272,6 @@ def _ambiguous(first: Row, problem: str) -> InvalidInput:
     listed = ", ".join(f"{number} '{name}'" for number, name in enumerate(columns, 1))
     return InvalidInput(
         f"{problem} The columns at {first.place} are {listed}. Name them with text_column and "
-        f"intent_column, by header or by number, or give intent_column={EVERY_COLUMN} if each column is an intent.",
+        f"intent_column, by header or number. If each is an intent, give intent_column={EVERY_COLUMN}.",
         columns=columns,
     )

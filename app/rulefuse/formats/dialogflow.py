@@ -65,7 +65,7 @@ def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[st
     intent = None if head["fallbackIntent"].flag else name
     if intent and not phrases:
         draft.no_examples(head.place, name)
-    builtins = {}
+    builtins: dict[str, str] = {}
     for phrase in phrases:
         text, marks = join_chunks(_chunks(phrase["data"]))
         if phrase["isTemplate"].flag and "@" in text:

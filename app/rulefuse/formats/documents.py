@@ -12,12 +12,14 @@ from rulefuse.errors import InvalidInput, TooLarge
 
 MAX_DEPTH = 50
 MAX_VALUES = 4_000_000
+MAX_YAML_VALUES = 2_500_000
 MAX_ALIASED_CHARS = 4_000_000
 
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
 class _Scalar(str):
+    __slots__ = ("line",)
     line: int
 
 
@@ -46,7 +48,7 @@ class Node:
 
     def __getitem__(self, key: str) -> "Node":
         value = self._expect(dict, "a set of keys and values").get(key)
-        return Node(value, f"{self.path}.{key}" if self.path else key)
+        return Node(value, f"{self.path}.{key[:80]}" if self.path else key[:80])
 
     def __iter__(self) -> Iterator["Node"]:
         return (Node(item, f"{self.path}[{i}]") for i, item in enumerate(self._expect(list, "a list")))
@@ -145,8 +147,8 @@ def _build(events: Iterator[Any]) -> list[Any]:
     value: Any
     for count, event in enumerate(events):
         line, before, opening = event.start_mark.line + 1, size, event
-        if count > MAX_VALUES:
-            raise TooLarge(f"The file holds more than {MAX_VALUES:,} values. Split it.")
+        if count > MAX_YAML_VALUES:
+            raise TooLarge(f"The file holds more than {MAX_YAML_VALUES:,} values. Split it.")
         if isinstance(event, yaml.ScalarEvent):
             value = _Scalar(event.value)
             value.line = line + (event.style in ("|", ">"))

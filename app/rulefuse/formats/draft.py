@@ -59,6 +59,7 @@ class Draft:
     slots_only: bool = False
     """The other tool finds an entity only where it fills a slot."""
     _skipped: list[Skipped] = field(default_factory=list)
+    _said: set[str] = field(default_factory=set)
     _skips: int = 0
     _phrases: int = 0
 
@@ -69,6 +70,11 @@ class Draft:
         elif self._skips > limits.EXAMPLES:
             first = self._skipped[0]
             raise TooLarge(f"Too much of the file is unusable, starting at {first.place}: {first.reason}")
+
+    def skip_once(self, place: str, reason: str) -> None:
+        if reason not in self._said:
+            self._said.add(reason)
+            self.skip(place, reason)
 
     def skipped(self) -> list[Skipped]:
         rest = self._skips - MAX_REPORTED

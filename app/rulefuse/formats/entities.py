@@ -114,7 +114,9 @@ def _add_entity(
         phrase: is_reliable(name, uses.get(phrase, [])) for phrase in {p for _, p in learned.values()}
     }
     for text, (value, phrase) in learned.items():
-        if text.casefold() in listed or reliable[phrase]:
+        # An entry's value matches too, so a possessive must not bring in a doubtful word.
+        _, plain = learned.get(text.removesuffix("'s"), (value, phrase))
+        if text.casefold() in listed or reliable[plain]:
             sure.add(value, text)
         else:
             doubtful.add(value, text)

@@ -109,7 +109,8 @@ def read_json(draft: Draft, root: Node) -> None:
     for section in ("common_examples", "intent_examples", "entity_examples"):
         for example in data[section]:
             marks = [
-                _mark(entity, entity["start"].offset, entity["end"].offset) for entity in example["entities"]
+                _mark(draft, example.place, entity, entity["start"].offset, entity["end"].offset)
+                for entity in example["entities"]
             ]
             if intent := example["intent"].text:
                 draft.example(example.place, example["text"].raw, intent, marks=marks)
@@ -159,15 +160,20 @@ def _example(draft: Draft, place: str, source: str, intent: str | None, test: bo
             if entity:
                 marks.append(Mark(entity.strip(), start, len(text), (value or "").strip()))
             else:
-                marks += [_mark(node, start, len(text)) for node in parse_json(several or f"[{one}]")]
+                marks += [
+                    _mark(draft, place, node, start, len(text)) for node in parse_json(several or f"[{one}]")
+                ]
         except InvalidInput:
             draft.skip(place, f"The markup of '{shown(words)}' is not valid JSON. The example was taken.")
     draft.example(place, text + source[seen:], intent, test=test, marks=marks)
 
 
-def _mark(entity: Node, start: int, end: int) -> Mark:
-    value = entity["value"]
-    return Mark(entity["entity"].text, start, end, value.text if isinstance(value.value, str) else "")
+def _mark(draft: Draft, place: str, entity: Node, start: int, end: int) -> Mark:
+    name, value = entity["entity"].text, entity["value"]
+    for key in ("role", "group"):
+        if entity[key]:
+            draft.skip_once(place, f"The entity '{shown(name)}' is found without its {key}, here and below.")
+    return Mark(name, start, end, value.text if isinstance(value.value, str) else "")
 
 
 def for_rasa(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The rule file and word lists that an import makes. A line that would not compile is left out and reported."""
+"""The rule file and word lists that an import makes. A line that cannot compile is left out and reported."""
 
 import time
 from dataclasses import dataclass, field

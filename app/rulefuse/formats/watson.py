@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
+from rulefuse.formats.columns import Choice, after_titles, header_index
 from rulefuse.formats.documents import Node
-from rulefuse.formats.columns import Choice, after_titles, is_header
 from rulefuse.formats.draft import Draft, Mark, primary_language, shown
 from rulefuse.formats.sheets import Row
 
@@ -20,7 +20,7 @@ def is_skill(root: Node) -> bool:
 
 
 def _skill(root: Node) -> Node:
-    return root["workspace"] if "workspace" in root and root["workspace"] else root
+    return root["workspace"] if isinstance(root.value, dict) and root["workspace"] else root
 
 
 def read_json(draft: Draft, root: Node) -> None:
@@ -63,7 +63,7 @@ def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
         return True
     cells = [[cell for cell in row.cells if cell] for row in rows[:2000]]
     named = fmean(len(row) > 1 and bool(re.fullmatch(r"[\w.-]+", row[0])) for row in cells)
-    if named < 0.9 or any(is_header(row, Choice()) for row in cells[:3]):
+    if named < 0.9 or header_index(rows, Choice()) is not None:
         return False
     if re.search("(?<![a-z])entit", filename.lower()) and "intent" not in filename.lower():
         return True
@@ -72,6 +72,7 @@ def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
         len({tuple(row[:2]) for row in cells}) == len(cells) > len({row[0] for row in cells})
         and (len(set(widths)) > 1 or any(_is_pattern(row[-1]) for row in cells))
         and fmean(width > 2 for width in widths) >= 0.5
+        and fmean(len(" ".join(row[1:2]).split()) for row in cells) <= 2
         and fmean(len(cell.split()) for row in cells for cell in row[1:]) <= 2.5
     )
 

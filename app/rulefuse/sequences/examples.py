@@ -37,7 +37,7 @@ class Examples:
 
     @property
     def count(self) -> int:
-        return round(self.weights.sum(dtype=np.float64))
+        return round(float(self.weights.sum(dtype=np.float64)))
 
 
 def tabulate(spec: SequenceSpec, window: Window, labels: Sequence[str]) -> tuple[Ids, NDArray[np.bool_]]:

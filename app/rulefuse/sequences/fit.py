@@ -122,7 +122,7 @@ def disguise(ids: Tensor, targets: Tensor, network: SequenceNetwork, share: floa
 def score(network: SequenceNetwork, examples: Examples) -> Score:
     loss = right = 0.0
     for ids, targets, weights in zip(
-        *(part.split(_BATCH) for part in _tensors(examples, network)), strict=True
+        *(torch.split(part, _BATCH) for part in _tensors(examples, network)), strict=True
     ):
         logits = network(ids)
         loss += float(cross_entropy(logits, targets, reduction="none") @ weights)

@@ -54,6 +54,5 @@ class DrN(nn.Module):
         here, before = ids[:, :, None], earlier(ids, self.context)
         differ = (here != before) & (before != PAD)
         start = torch.arange(self.context - 1, device=ids.device) * (self.unseen + 1)
-        active: Tensor = self.weights(start + here.clamp(max=self.unseen))
-        active = active + self.weights(start + before.clamp(max=self.unseen))
-        return (active * differ[..., None]).sum(dim=2)
+        one, other = (self.weights(start + side.clamp(max=self.unseen)) for side in (here, before))
+        return torch.sum((one + other) * differ[..., None], dim=2)

@@ -1,10 +1,13 @@
-"""The entry point."""
+"""The entry point. A command imports what is slow to load only when it runs, so that `--help` is quick."""
 
 import sys
+from collections.abc import Sequence
 
 import typer
 
-from rulefuse.cli import service
+from rulefuse.cli import check, classify, keys, models, service, sync, training, transfer
+from rulefuse.cli.client import Failure
+from rulefuse.cli.output import note
 from rulefuse.errors import RulefuseError
 
 app = typer.Typer(
@@ -12,12 +15,23 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-app.add_typer(service.app)
+for commands in (service, transfer, sync, check, classify, training):
+    app.add_typer(commands.app)
+app.add_typer(models.app, name="models", rich_help_panel=training.PANEL)
+app.add_typer(keys.app, name="keys", rich_help_panel=service.PANEL)
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app()
+        app(arguments, prog_name="rulefuse")
     except RulefuseError as error:
-        cause = getattr(error.__cause__, "orig", None)
-        sys.exit(f"rulefuse: {error.message}" + (f"\n{cause}" if cause else ""))
+        note(f"rulefuse: {error.message}")
+        for fault in error.details.get("errors") or ():
+            if "line" in fault and len(error.details["errors"]) > 1:
+                note(f"  line {fault['line']}, column {fault['column']}: {fault['message']}")
+        for line in str(getattr(error.__cause__, "orig", None) or "").splitlines():
+            note(line)
+        sys.exit(error.code if isinstance(error, Failure) else 1)
+    except OSError as error:
+        note(f"rulefuse: {error}")
+        sys.exit(1)

@@ -1,3 +1,155 @@
-from fastapi import APIRouter
+"""Rasa's HTTP protocol. These routes guard themselves, because its clients put the key in three places."""
+
+import json
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response, Security
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, Field
+
+from rulefuse import limits
+from rulefuse.api.access import PROJECT, LimitedRequest, bearer, require
+from rulefuse.api.answering import answer_one
+from rulefuse.api.fields import MessageText, ProjectName, example
+from rulefuse.api.routes.health import VERSION
+from rulefuse.api.service import Server, Service
+from rulefuse.api.serving import Serving
+from rulefuse.errors import InvalidInput, Unauthenticated, Unavailable
+from rulefuse.formats.rasa_wire import RANKING_LENGTH, answer_reply, payload_reply
+from rulefuse.store import jobs, projects
+
+PROTOCOL = "3.6.21"
+# A body that brings its own key is parsed before anyone is known to have sent it.
+KEYLESS_BODY_BYTES = 2**20
+
+
+class ParseRequest(BaseModel):
+    """Other fields, such as `message_id`, are ignored."""
+
+    model_config = example({"text": "show fares to Denver"})
+
+    text: MessageText
+
+
+class RasaIntent(BaseModel):
+    name: str
+    confidence: float
+
+
+class RasaEntity(BaseModel):
+    entity: str
+    value: Any
+    start: int
+    end: int
+    confidence_entity: float
+    extractor: str
+
+
+class Parsed(BaseModel):
+    text: str
+    intent: RasaIntent
+    entities: list[RasaEntity]
+    intent_ranking: list[RasaIntent]
+    response_selector: dict[str, Any] = Field({}, description="For retrieval intents, such as `faq/hours`.")
+
+
+class RasaStatus(BaseModel):
+    model_file: str
+    model_id: str = Field(description="Changes with the revision and the model.")
+    num_active_training_jobs: int
+
+
+class RasaVersion(BaseModel):
+    version: str = Field(PROTOCOL, description="Of the protocol: clients compare it with Rasa's releases.")
+    minimum_compatible_version: str = PROTOCOL
+    rulefuse: str = VERSION
+
+
+Token = Annotated[str | None, Query(description="The key, for clients that cannot set a header.")]
+
+_KEYED = [Security(HTTPBearer(auto_error=False))]
+_BODY = {"required": True, "content": {"application/json": {"schema": ParseRequest.model_json_schema()}}}
+
+_routes = APIRouter(tags=["Rasa's protocol"])
+
+
+@_routes.post(
+    "/model/parse", response_model=Parsed, dependencies=_KEYED, openapi_extra={"requestBody": _BODY}
+)
+async def parse(request: Request, service: Server, token: Token = None) -> Response:
+    """Classifies a message, or unpacks a button's payload. The key may also be `token` in the body."""
+    if secret := token or _header_key(request):
+        serving = await _project(request, service, secret)
+        fields = await _json_body(request, limits.CLASSIFY_BODY_BYTES)
+    else:
+        fields = await _json_body(request, KEYLESS_BODY_BYTES)
+        serving = await _project(request, service, fields and fields.get("token"))
+    if fields is None:
+        raise InvalidInput('The body must be JSON such as {"text": "hello"}.')
+    if request.query_params.get("emulation_mode"):
+        raise InvalidInput("There is no emulation_mode: replies come only in Rasa's own form.")
+    text, intents = ParseRequest.model_validate(fields).text, serving.classifier.intents
+    reply = payload_reply(text, intents)
+    if reply is None:
+        answer = await answer_one(service, serving, text, intents, RANKING_LENGTH)
+        reply = answer_reply(answer, serving.settings.fallback_intent, serving.settings.threshold)
+    return Response(reply, media_type="application/json")
+
+
+@_routes.get("/status", dependencies=_KEYED)
+async def status(request: Request, service: Server, token: Token = None) -> RasaStatus:
+    """What is being served. Like parsing, it goes on without the database."""
+    serving = await _project(request, service, token or _header_key(request))
+    training = 0
+    if service.replica.connected:
+        with suppress(Unavailable):
+            rows = await service.read(serving.name, lambda s, row: jobs.recent(s, row, "train", 100, 0))
+            training = sum(row.status in jobs.OPEN for row in rows)
+    return RasaStatus(
+        model_file=serving.name,
+        model_id=f"revision-{serving.compiled.number}-model-{serving.model_number or 0}",
+        num_active_training_jobs=training,
+    )
+
+
+@_routes.get("/version")
+async def version() -> RasaVersion:
+    """Needs no key, and is the same whether or not the project exists."""
+    return RasaVersion()
+
+
+def _header_key(request: Request) -> str | None:
+    return bearer(request.headers.get("authorization", ""))
+
+
+async def _project(request: Request, service: Service, secret: object) -> Serving:
+    if not secret or not isinstance(secret, str):
+        raise Unauthenticated(
+            'Send a key as `?token=KEY`, as "token" in the JSON body, or as `Authorization: Bearer KEY`.'
+        )
+    key = await service.authenticate(secret)
+    name = request.path_params.get("project") or key.project or projects.DEFAULT
+    require(key, "classify", name)
+    return await service.replica.serving(name)
+
+
+async def _json_body(request: Request, limit: int) -> dict[str, Any] | None:
+    """Whatever its content type: Opsdroid declares none."""
+    limited = LimitedRequest(request.scope, request.receive)
+    limited.limit = limit
+    body = await limited.body()
+    try:
+        fields = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return fields if isinstance(fields, dict) else None
+
+
+async def _named(project: ProjectName) -> None:
+    """Checks and documents the path's parameter, which the routes do not have at the root."""
+
 
 router = APIRouter()
+router.include_router(_routes, prefix=PROJECT, dependencies=[Depends(_named)])
+router.include_router(_routes)

@@ -1,0 +1,134 @@
+"""`classify`: messages from the arguments, a pipe or a prompt."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BufferedReader
+from typing import Annotated, Any, cast
+
+import typer
+
+from rulefuse import limits
+from rulefuse.cli import output
+from rulefuse.cli.client import Client, Failure
+from rulefuse.cli.options import DEFAULT_URL, Json, Key, Project, Url
+from rulefuse.cli.training import PANEL
+
+app = typer.Typer()
+
+_READ_BYTES = 2**16
+
+
+@app.command(rich_help_panel=PANEL)
+def classify(
+    texts: Annotated[
+        list[str] | None,
+        typer.Argument(help="One message each. Without any, one a line from standard input."),
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Also show why. Needs an author's key.")] = False,
+    project: Project = None,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+    as_json: Json = False,
+) -> None:
+    """Say what messages mean. Prints intent, confidence, source and text, or one JSON object a line."""
+    client = Client(url, key, project)
+    show = output.emit if as_json else _describe if explain or sys.stdout.isatty() else _tabulate
+
+    def answer(messages: list[str]) -> None:
+        body = {"texts": messages, "project": client.named_project, "explain": explain}
+        for result in client.call("POST", "/classify/batch", json=body)["results"]:
+            show(result)
+
+    if not texts and sys.stdin.isatty():
+        answer([])  # A wrong key or project shows before the user has typed anything.
+        for text in _prompted():
+            answer([text])
+        return
+    done = 0
+    for arrived in [texts] if texts else _piped():
+        good = next((i for i, text in enumerate(arrived) if _fault(text)), len(arrived))
+        for start in range(0, good, limits.BATCH_TEXTS):
+            answer(arrived[start : min(start + limits.BATCH_TEXTS, good)])
+        done += good
+        if good < len(arrived):
+            raise Failure(f"{'Argument' if texts else 'Line'} {done + 1:,} {_fault(arrived[good])}.")
+
+
+def _fault(text: str) -> str | None:
+    if len(text) > limits.MESSAGE_CHARS:
+        return f"is longer than a message may be ({limits.MESSAGE_CHARS:,} characters)"
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return "is not UTF-8 text"
+    return None
+
+
+def _piped() -> Iterator[list[str]]:
+    """The lines that have arrived: a file goes in large batches, and a live stream is answered at once."""
+    rest = b""
+    while chunk := cast(BufferedReader, sys.stdin.buffer).read1(_READ_BYTES):
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield [_text(line) for line in lines]
+        if len(rest) > _READ_BYTES:  # Too long for a message already, so the rest of it is not awaited.
+            break
+    if rest:
+        yield [_text(rest)]
+
+
+def _text(line: bytes) -> str:
+    return line.removesuffix(b"\r").decode("utf-8-sig", "surrogateescape")
+
+
+def _prompted() -> Iterator[str]:
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives `input` its editing keys and history)
+    output.note("Type a message. Ctrl-D ends.")
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            text = input("> " if sys.stdout.isatty() else "")
+            if fault := _fault(text):
+                output.note(f"That {fault}.")
+            elif text.strip():
+                yield text
+    output.note("")
+
+
+def _tabulate(result: Any) -> None:
+    cells = result["intent"] or "", f"{result['confidence']:.3f}", result["source"], result["text"]
+    print(*map(output.visible, cells), sep="\t", flush=True)
+
+
+def _describe(result: Any) -> None:
+    text = result["text"]
+    if result["intent"] is None:
+        output.say(f"no intent ({result['reason'].replace('_', ' ')}): {text}", "yellow")
+    else:
+        output.say(f"{result['intent']} ({result['confidence']:.2f}, by {result['source']}): {text}", "green")
+    others = [ranked for ranked in result["ranking"] if ranked["intent"] != result["intent"]]
+    details = {
+        "entities": [f"{entity['name']} = {entity['value']}" for entity in result["entities"]],
+        "guesses": _ranked([ranked for ranked in others[:3] if ranked["confidence"] >= 0.01]),
+    }
+    if why := result.get("explanation"):
+        weighty = sorted(why["words"], key=lambda word: -word["weight"])[:5]
+        details |= {
+            "rules": [
+                f'{m["rule"]} ({m["mode"]}, {m["intent"]}) on "{text[m["start"] : m["end"]]}"'
+                for m in result["matches"]
+            ],
+            "model": _ranked(why["model_ranking"]),
+            "words": [f"{word['word']} {word['weight']:.2f}" for word in weighty],
+            "nearly": [
+                f"{near['pattern']} ({near['intent']}) wanted {' or '.join(near['expected'])}"
+                for near in why["near_misses"]
+            ],
+        }
+    for label, items in details.items():
+        if items:
+            output.say(f"  {label:9}{'; '.join(items)}")
+
+
+def _ranked(ranking: list[dict[str, Any]]) -> list[str]:
+    return [f"{ranked['intent']} {ranked['confidence']:.2f}" for ranked in ranking]

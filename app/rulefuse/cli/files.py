@@ -1,0 +1,59 @@
+"""The user's files and folders."""
+
+import os
+import shutil
+from pathlib import Path
+
+from rulefuse.cli.client import Failure
+
+_DATA_SUFFIXES = (".yml", ".yaml", ".md", ".json")
+_RASA_SECRETS = ("credentials", "endpoints")
+
+
+def read_source(path: Path) -> tuple[bytes, str]:
+    """What to import, and its file name. A folder becomes a zip, so that its files are read together."""
+    if not path.is_dir():
+        return path.read_bytes(), os.fsencode(path.name).decode(errors="replace")
+    from rulefuse.formats import archive, folder
+
+    if (path / folder.MANIFEST).exists():
+        return archive.pack(read_folder(path)), "bot.zip"
+    if (path / "data").is_dir():
+        path /= "data"
+    found = {
+        file.relative_to(path).as_posix(): file.read_bytes()
+        for file in sorted(path.rglob("*"))
+        if file.suffix.lower() in _DATA_SUFFIXES
+        and file.is_file()
+        and not any(part.startswith((".", *_RASA_SECRETS)) for part in file.relative_to(path).parts)
+    }
+    if not found:
+        raise Failure(f"{path} holds no Rasa project or Dialogflow agent. Name the file to read.")
+    return archive.pack(found), "folder.zip"
+
+
+def read_folder(path: Path) -> dict[str, bytes]:
+    """A bot folder's own files. Whatever else lies there is never read, so never sent."""
+    from rulefuse.formats import folder
+
+    if not (path / folder.MANIFEST).is_file():
+        raise Failure(f"{path} is no bot folder: it has no {folder.MANIFEST}. `rulefuse pull` makes one.")
+    own = [path / n for n in (folder.MANIFEST, folder.RULES, folder.LISTS, folder.EXAMPLES, folder.MESSAGES)]
+    if b'"models"' in own[0].read_bytes():
+        own += sorted(path.glob(f"{folder.MODELS}[0-9]*/**/*"))
+    return {file.relative_to(path).as_posix(): file.read_bytes() for file in own if file.is_file()}
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """An interrupted write leaves the old file as it was."""
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    except OSError as error:
+        raise Failure(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,123 @@
+"""`train` and `evaluate`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rulefuse.cli import output
+from rulefuse.cli.client import Client, Failure
+from rulefuse.cli.files import read_source
+from rulefuse.cli.jobs import follow
+from rulefuse.cli.options import DEFAULT_URL, IntentColumn, Json, Key, Project, TextColumn, Url
+
+app = typer.Typer()
+PANEL = "Train and try it"
+
+
+@app.command(rich_help_panel=PANEL)
+def train(
+    recipe: Annotated[
+        str, typer.Option(help="`default` is the most accurate; `fast` is the quickest.")
+    ] = "default",
+    seed: Annotated[int, typer.Option(min=0, help="The same seed and data give the same model.")] = 0,
+    encoder: Annotated[
+        str | None, typer.Option(help="A Hugging Face id, or a folder on the trainer.")
+    ] = None,
+    wait: Annotated[bool, typer.Option(help="Follow the job, or only start it.")] = True,
+    project: Project = None,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+    as_json: Json = False,
+) -> None:
+    """Train a model and put it live. Ctrl-C cancels the training."""
+    client = Client(url, key, project)
+    job = client.call(
+        "POST", f"{client.path}/train", json={"recipe": recipe, "seed": seed, "encoder": encoder}
+    )
+    result = follow(client, job) if wait else job
+    if as_json:
+        output.emit(result)
+    elif not wait:
+        output.say(f"Started job {job['id']}.")
+    elif result["activated"]:
+        accuracy = result.get("test_accuracy")
+        tested = (
+            "" if accuracy is None else f" It gets {output.percent(accuracy)} of the test examples right."
+        )
+        output.say(f"Model {result['model']} of {client.project} is live.{tested}", "green")
+    if wait and not result["activated"]:
+        raise Failure(f"Model {result['model']} was held back. {result['reason']}")
+
+
+@app.command(rich_help_panel=PANEL)
+def evaluate(
+    file: Annotated[
+        Path | None,
+        typer.Argument(exists=True, help="Examples in any format. By default the project's test examples."),
+    ] = None,
+    min_accuracy: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The pass mark, such as 0.9: fail below it.")
+    ] = None,
+    model: Annotated[int | None, typer.Option(min=1, help="By default the live model.")] = None,
+    text_column: TextColumn = None,
+    intent_column: IntentColumn = None,
+    project: Project = None,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+    as_json: Json = False,
+) -> None:
+    """Score the project's answers on labelled examples, which are not stored."""
+    client = Client(url, key, project)
+    body: dict[str, Any] = {"model": model}
+    if file:
+        from rulefuse.formats.read import read_bot
+
+        language = client.call("GET", client.path)["language"]
+        bot = read_bot(
+            *read_source(file), text_column=text_column, intent_column=intent_column, language=language
+        )
+        output.skipped(map(asdict, bot.skipped), err=True)
+        if not bot.examples:
+            raise Failure(f"{file} holds no labelled examples.")
+        body["examples"] = [{"text": example.text, "intent": example.intent} for example in bot.examples]
+    report = follow(client, client.call("POST", f"{client.path}/evaluate", json=body))
+    passed = min_accuracy is None or report["accuracy"] >= min_accuracy
+    if as_json:
+        output.emit({**report, "passed": passed})
+    else:
+        _show_evaluation(report)
+    if not passed:
+        raise Failure(f"The accuracy, {report['accuracy']:.4f}, is below the pass mark of {min_accuracy}.")
+
+
+def _show_evaluation(report: dict[str, Any]) -> None:
+    weakest = sorted((row for row in report["intents"] if row["f1"] < 1), key=lambda row: row["f1"])
+    if weakest:
+        output.table(
+            ("Weakest intents", "Examples", "Precision", "Recall", "F1"),
+            (
+                (
+                    row["intent"],
+                    row["support"],
+                    *(output.percent(row[k]) for k in ("precision", "recall", "f1")),
+                )
+                for row in weakest[: output.SHOWN]
+            ),
+        )
+    output.listing(
+        "Wrong answers:",
+        [
+            f"{w['text']}: {w['predicted'] or 'no intent'} instead of {w['expected'] or 'no intent'}"
+            for w in report["wrong"]
+        ],
+    )
+    output.listing("Intents that the project does not have:", report["unknown_intents"])
+    right = report["examples"] - len(report["wrong"])
+    by = f"model {report['model']}" if report["model"] else "no model"
+    output.say(
+        f"Accuracy {output.percent(report['accuracy'])} ({right:,} of {report['examples']:,}), "
+        f"macro-F1 {output.percent(report['macro_f1'])}, "
+        f"fallbacks {output.percent(report['fallback_rate'])}; revision {report['revision']}, {by}."
+    )

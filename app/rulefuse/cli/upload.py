@@ -1,0 +1,66 @@
+"""One import, as `import` and `push` both make it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from rulefuse.cli import output
+from rulefuse.cli.client import Client, Code, Failure
+from rulefuse.cli.jobs import follow
+
+
+@contextmanager
+def ensured_project(client: Client, language: str | None = None) -> Iterator[None]:
+    """Creates the project if it is missing. An upload that is refused leaves no empty project behind."""
+    response = client.send("PUT", client.path, json={"language": language} if language else {})
+    if response.status_code == 202:
+        follow(client, client.parse(response))
+    created = response.status_code == 201
+    try:
+        yield
+    except Failure as failure:
+        if created and failure.code == Code.FAILED:
+            # Without `confirm`, the server deletes only a project that holds nothing.
+            with suppress(Failure):
+                client.send("DELETE", client.path)
+        raise
+    if created:
+        output.note(f"Created the project {client.project}.")
+
+
+def upload(client: Client, data: bytes, **query: str | None) -> dict[str, Any]:
+    """The import's report."""
+    params = {name: value for name, value in query.items() if value is not None}
+    response = client.send("POST", f"{client.path}/import", content=data, params=params)
+    report: dict[str, Any] = client.parse(response)
+    if response.status_code != 202:
+        return report
+    result = follow(client, report)
+    # A job's result does not say what was skipped. A repeat, which changes nothing, does.
+    response = client.send("POST", f"{client.path}/import", content=data, params=params)
+    repeat = client.parse(response)
+    if response.status_code == 202:
+        follow(client, repeat)
+        output.note("The server was too slow to say what it skipped. Repeat the command to see that.")
+        return result
+    return {**repeat, **result}
+
+
+def show_report(client: Client, report: dict[str, Any]) -> None:
+    if "format" in report:
+        read = output.counts({name: report[name] for name in ("intents", "examples", "lists")})
+        output.say(f"Read {read} ({report['format']}, language {report['language']}).")
+    output.say(
+        f"Added {output.counts(report['added'])} to {client.project}, now at revision {report['revision']}.",
+        "green",
+    )
+    if (entities := report.get("entities")) and entities["annotated"]:
+        output.say(f"The rules find {entities['found']:,} of the {entities['annotated']:,} marked entities.")
+    output.listing(
+        "Texts that stand under several intents (all are kept):",
+        [
+            f"{conflict['text']}: {', '.join(name or 'out of scope' for name in conflict['intents'])}"
+            for conflict in report.get("conflicts", ())
+        ],
+    )
+    output.skipped(report.get("skipped", ()))

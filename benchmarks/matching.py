@@ -1,7 +1,8 @@
 """What rules cost to compile, match, edit and analyse as they grow: python -m benchmarks.matching DATA
 
-The 5,000 rules are ATIS's 54 and others cut from the training sentences of three data sets, so they share
-their common words with each other and with the messages. Times are CPU time, the best of a few runs.
+The messages are ATIS's. The 5,000 rules are its 54 and others cut from training sentences, so they share
+their common words: first from other topics, then from ATIS too, when several rules match each message.
+Times are CPU time; scans are the best of a few runs.
 """
 
 import argparse
@@ -54,10 +55,10 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-def make_rules(data, count):
+def make_rules(data, topics, count):
     """Distinct rules, each as its intent, its pattern and the same as a character regex."""
     rng = random.Random(0)
-    examples = [row for name in ("atis", "clinc150", "banking77") for row in rows(data / name / "train.csv")]
+    examples = [row for name in topics for row in rows(data / name / "train.csv")]
     rules = {}
     while len(rules) < count:
         example = rng.choice(examples)
@@ -86,6 +87,18 @@ def make_rules(data, count):
 
 def rule_file(rules):
     return "".join(f"[{intent}]\n{pattern}\n" for intent, pattern, _ in rules)
+
+
+def measure_scan(few, many, made, texts):
+    cold = micros_each(lambda text: many.scan(tokenize(text)), texts, runs=1)
+    base, grown = scan_micros(few, texts), scan_micros(many, texts)
+    for rules, micros in (few, base), (many, grown):
+        found = sum(len(rules.scan(tokenize(text)).matches) for text in texts) / len(texts)
+        print(f"  tokenize and scan, {len(rules.rules)} rules: {micros:.1f} µs, {found:.1f} matches each")
+    print(f"  ratio {grown / base:.1f}; first pass after loading {cold:.0f} µs")
+    regexes = [re.compile(regex).search for *_, regex in made]
+    loop = micros_each(lambda text: [search(text) for search in regexes], [f"{t} " for t in texts[::10]], 2)
+    print(f"  loop over re: {loop:.0f} µs, {loop / grown:.0f} times as long")
 
 
 def measure_edit(source, rules):
@@ -127,23 +140,12 @@ def main():
     few, seconds = timed(lambda: compile_rules(Source(atis), {}, "en"))
     right = sum({m.rule.intent for m in few.scan(tokenize(r["text"])).matches} == {r["intent"]} for r in test)
     print(f"54 rules: {few.state_count} states in {seconds:.2f} s; {right} of {len(test)} match only rightly")
-    made = make_rules(data, 5000 - len(few.rules))
-    source = Source().replace(atis + rule_file(made))
-    many, seconds = timed(lambda: compile_rules(source, {}, "en"))
-    print(f"5,000 rules: compiled in {seconds:.1f} s, {len(many.to_bytes()) / 1e6:.1f} MB stored")
-    many = RuleSet.from_bytes(many.to_bytes(), {})
-
-    cold = micros_each(lambda text: many.scan(tokenize(text)), texts, runs=1)
-    base, grown = scan_micros(few, texts), scan_micros(many, texts)
-    regexes = [re.compile(regex).search for *_, regex in made]
-    loop = micros_each(
-        lambda text: [search(text) for search in regexes], [f"{t} " for t in texts[::10]], runs=2
-    )
-    for rules, micros in (few, base), (many, grown):
-        found = sum(len(rules.scan(tokenize(text)).matches) for text in texts) / len(texts)
-        print(f"tokenize and scan, {len(rules.rules)} rules: {micros:.1f} µs, {found:.1f} matches a sentence")
-    print(f"ratio {grown / base:.1f}; first pass after loading {cold:.0f} µs")
-    print(f"loop over re: {loop:.0f} µs, {loop / grown:.0f} times as long")
+    for topics in ("clinc150", "banking77"), ("atis", "clinc150", "banking77"):
+        made = make_rules(data, topics, 5000 - len(few.rules))
+        source = Source().replace(atis + rule_file(made))
+        many, seconds = timed(lambda source=source: compile_rules(source, {}, "en"))
+        print(f"5,000 rules from {', '.join(topics)}: compiled in {seconds:.1f} s")
+        measure_scan(few, RuleSet.from_bytes(many.to_bytes(), {}), made, texts)
     for times in (10, 100):
         long = [" ".join([text] * times) for text in texts[::20]]
         print(f"54 rules, sentences {times} times as long: {scan_micros(few, long):.0f} µs")

@@ -1,24 +1,24 @@
-"""One compiled rule at run time: its DFA says whether it matches, and its NFA says where.
-
-To find spans, one pass from the right marks the positions from which a match can still be finished. A walk
-from the left then takes the most preferred of those at each word, and never has to go back: the result of a
-backtracking matcher, in time linear in the message.
-"""
+"""One compiled rule at run time: its DFA says whether it matches, and its NFA says where."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import repeat
+from operator import getitem
+from typing import Any, NamedTuple
 
 import orjson
 
 from rulefuse.patterns.alphabet import Alphabet
 from rulefuse.patterns.dfa import Branch, Dfa, Row
-from rulefuse.patterns.nfa import ACCEPT, ACCEPTING, FIRST_POSITION, Leaf, Nfa, Op, Step, bits
+from rulefuse.patterns.nfa import FIRST_POSITION, Leaf, Nfa, Step
+from rulefuse.patterns.spans import SpanFinder
 from rulefuse.patterns.tree import WordRegex
-from rulefuse.patterns.wordlist import TAGS
 
-_MOST_REMEMBERED = 256
+_MOST_LINKED = 4_000
+_ZEROS = repeat(0)
+_NONE: frozenset[Any] = frozenset()
 
 
 class Reading(NamedTuple):
@@ -31,43 +31,38 @@ class Reading(NamedTuple):
     """By word list."""
 
 
-class Captured(NamedTuple):
-    name: str
-    first: int
-    last: int
-    listed: str
-    """The word list that read the first word, if one did."""
-
-
-class Span(NamedTuple):
-    first: int
-    last: int
-    literals: int
-    captures: list[Captured]
-
-
-@dataclass(eq=False)
 class Automaton:
-    nfa: Nfa
-    alphabet: Alphabet
-    dfa: Dfa
-    # Threads may fill these together: each would write the same value.
-    _masks: dict[int, int] = field(default_factory=dict)
-    _viable: dict[tuple[int, int], int] = field(default_factory=dict)
+    def __init__(self, nfa: Nfa, alphabet: Alphabet, dfa: Dfa) -> None:
+        self.nfa, self.alphabet, self.dfa = nfa, alphabet, dfa
+        self._class_of = alphabet.literals.get
+        self._regexes = frozenset(regex.exact for regex in alphabet.regexes) or _NONE
+        self._by_tag = nfa.positions_by_tag()
+        self._masks: dict[int, int] = {}
+        # Most tables are small. Rows that hold each other can be walked without running any bytecode.
+        self._linked: list[Any] = []
+        if not dfa.branches and dfa.bases and len(dfa.entries) * len(dfa.bases[0]) <= _MOST_LINKED:
+            rows: list[list[Any]] = [[] for _ in dfa.entries]
+            for state, (row, entry) in enumerate(zip(rows, dfa.entries, strict=True)):
+                targets = [state] * len(dfa.bases[0]) if entry is None else dfa.targets(entry)
+                row += [*map(rows.__getitem__, targets), dfa.accepting[state]]
+            self._linked = rows[0]
 
-    def __post_init__(self) -> None:
-        self._by_tag: dict[str, list[int]] = {}
-        for position, leaf in self.nfa.leaves.items():
-            if leaf.listed:
-                self._by_tag.setdefault(leaf.listed, [0] * len(TAGS))[leaf.tag] |= 1 << position
-        self.literal = {position: leaf.is_literal for position, leaf in self.nfa.leaves.items()}
-        self._starts = self.nfa.reach(self.nfa.start), self.nfa.reach(self.nfa.start, True)
+    @cached_property
+    def finder(self) -> SpanFinder:
+        return SpanFinder(self.nfa)
 
     def classes(self, reading: Reading) -> list[int]:
-        if self.alphabet.regexes:
-            return list(map(self.alphabet.classify, reading.words, reading.hits))
-        known = self.alphabet.literals.get
-        return [known(word, 0) for word in reading.words]
+        classes = list(map(self._class_of, reading.words, _ZEROS))
+        if self._regexes:
+            for index, hits in enumerate(reading.hits):
+                if hits and not self._regexes.isdisjoint(hits):
+                    classes[index] = self.alphabet.classify(reading.words[index], hits)
+        return classes
+
+    def accepts(self, reading: Reading, classes: list[int]) -> bool:
+        if self._linked:
+            return reduce(getitem, classes, self._linked)[-1] is True
+        return self.dfa.accepting[self.dfa.path(classes, reading.tags)[-1]]
 
     def path(self, reading: Reading) -> list[int]:
         return self.dfa.path(self.classes(reading), reading.tags)
@@ -75,7 +70,7 @@ class Automaton:
     def positions(self, reading: Reading, classes: list[int]) -> list[int]:
         """For each word, the positions that admit it."""
         try:
-            masks = [self._masks[symbol] for symbol in classes]
+            masks = list(map(self._masks.__getitem__, classes))
         except KeyError:
             masks = list(map(self._mask, classes, reading.words, reading.hits))
         for name, by_tag in self._by_tag.items():
@@ -89,55 +84,6 @@ class Automaton:
                 1 << p for p, leaf in leaves if not leaf.listed and leaf.admits(word, hits)
             )
         return self._masks[symbol]
-
-    def spans(self, reading: Reading, classes: list[int]) -> Iterator[Span]:
-        """Every match that does not overlap an earlier one, from the left, repeats greedy."""
-        after = ACCEPTING
-        viable = [after]
-        remembered = self._viable
-        for mask in reversed(self.positions(reading, classes)):
-            after = remembered.get((mask, after)) or self._step_back(mask, after)
-            viable.append(after)
-        viable.reverse()
-        anywhere, at_start = self._starts
-        first = 0
-        while first < len(classes):
-            if viable[first] & (anywhere if first else at_start):
-                span = self._walk(first, viable)
-                yield span
-                first = span.last
-            else:
-                first += 1
-
-    def _step_back(self, mask: int, after: int) -> int:
-        if len(self._viable) >= _MOST_REMEMBERED:
-            self._viable.clear()
-        before = ACCEPT + sum(1 << position for position in bits(mask) if self.nfa.follow(position) & after)
-        self._viable[mask, after] = before
-        return before
-
-    def _walk(self, first: int, viable: list[int]) -> Span:
-        nfa, index, literals = self.nfa, first, 0
-        exits = nfa.exits(nfa.start, first == 0)
-        opened: list[tuple[int, int]] = []
-        captures = []
-        while True:
-            allowed = viable[index]
-            for bit in exits:
-                if allowed >> bit & 1:
-                    break
-            for mark in exits[bit]:
-                if mark.op == Op.OPEN:
-                    opened.append((index, bit))
-                    continue
-                start, position = opened.pop()
-                if start < index:
-                    captures.append(Captured(mark.capture, start, index, nfa.leaves[position].listed))
-            if bit < FIRST_POSITION:
-                return Span(first, index, literals, captures)
-            literals += self.literal[bit]
-            exits = nfa.exits(nfa.leaves[bit].next)
-            index += 1
 
     def to_bytes(self) -> bytes:
         nfa, alphabet, dfa = self.nfa, self.alphabet, self.dfa
@@ -159,7 +105,9 @@ class Automaton:
         (steps, stored_leaves, start), (literals, stored, others), table = orjson.loads(zlib.decompress(data))
         regexes = [WordRegex(source, exact, coarse, tuple(words)) for source, exact, coarse, words in stored]
         leaves = {
-            position: Leaf(step, frozenset(words), frozenset(regexes[number] for number in numbers), *rest)
+            position: Leaf(
+                step, frozenset(words) or _NONE, frozenset(regexes[n] for n in numbers) or _NONE, *rest
+            )
             for position, (step, words, numbers, *rest) in enumerate(stored_leaves, FIRST_POSITION)
         }
         accepting, entries, branches, rows, bases = table

@@ -104,8 +104,8 @@ def _large_sets(node: Node) -> int:
 
 def _at_edge(piece: re.Match[str]) -> bool:
     before, after = piece.string[: piece.start()], piece.string[piece.end() :]
-    opens = re.search(r"(?:^|\|)(?:\((?:\?\w*[:)])?)*$", before) is not None
-    closes = re.match(r"\)*(?:\||$)", after) is not None
+    opens = re.search(r"(?:^|\|)(?:\((?:\?\w*[:)])?|\^|\\[Ab])*$", before) is not None
+    closes = re.match(r"(?:[)$]|\\[bz])*(?:\||$)", after) is not None
     return opens if piece[0] in ("^", r"\A") else closes or (opens and piece[0] == r"\b")
 
 

@@ -85,9 +85,9 @@ def _compile(tree: Node, stamp: str) -> Compiled:
         work=work.done,
         excess_work=max(0, work.done - 100_000 - 100 * tree.size),
         has_captures=any(step.capture for step in nfa.steps),
-        needs=needs_of(tree),
+        needs=needs_of(tree, nfa),
         regexes=[[regex.exact, regex.coarse] for regex in alphabet.regexes],
-        lists=sorted({leaf.listed for leaf in nfa.leaves.values()} - {""}),
+        lists=sorted(nfa.positions_by_tag()),
         data=Automaton(nfa, alphabet, dfa).to_bytes(),
     )
 
@@ -103,7 +103,7 @@ def _check(nfa: Nfa) -> None:
                 "A ! at the start of a rule stands for any other word, so it does not keep a word out of "
                 "the message. Write a veto: rule for that, or start with ^ to test the first word."
             )
-    if len({leaf.listed for leaf in nfa.leaves.values()} - {""}) > bounds.LISTS:
+    if len(nfa.positions_by_tag()) > bounds.LISTS:
         raise Mistake(f"A rule may use {bounds.LISTS} word lists. Split it.")
 
 

@@ -94,15 +94,12 @@ class _Subsets:
         self.outdoers = sum(1 << position for position in nfa.outdoes)
 
         common = nfa.reach(nfa.start, True)
-        by_tag: dict[str, list[int]] = defaultdict(lambda: [0] * len(TAGS))
         for position, leaf in nfa.leaves.items():
             common |= (leaf.negated or bool(leaf.listed)) << position
-            if leaf.listed:
-                by_tag[leaf.listed][leaf.tag] |= 1 << position
         for step in {leaf.next for leaf in nfa.leaves.values()}:
             work.spend(3 * len(exits := nfa.exits(step)))
             common |= nfa.reach(step) if len(exits) > _WIDE else 0
-        self.lists = [(name, sum(masks), masks) for name, masks in by_tag.items()]
+        self.lists = [(name, sum(by_tag), by_tag) for name, by_tag in nfa.positions_by_tag().items()]
         self.common = common
         self.classes: dict[int, list[int]] = defaultdict(list)
         for symbol, mask in enumerate(masks):

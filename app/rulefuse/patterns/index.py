@@ -10,18 +10,30 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rulefuse.patterns.automaton import Compiled
 from rulefuse.patterns.matchers import Matcher
-from rulefuse.patterns.tree import Capture, Chain, Choice, Listed, Node, Repeat, Words
+from rulefuse.patterns.nfa import Nfa, bits
+from rulefuse.patterns.tree import Capture, Chain, Choice, Listed, Node, Repeat, WordRegex, Words
 from rulefuse.patterns.wordlist import WordList
 
 NEEDS = 4
+_FIRST_WORD = "^ "
+"""In a need, says that only the message's first word can meet it."""
 _LARGE_NEED = 200
 _CACHE_BYTES = 16 * 2**20
 _LONGEST_CACHED = 40
 
 
-def needs_of(tree: Node) -> list[list[str]]:
-    best = _best_first(_needs(tree))[:NEEDS]
+def needs_of(tree: Node, nfa: Nfa) -> list[list[str]]:
+    best = _best_first(_needs(tree))
+    openers = [nfa.leaves[position] for position in bits(nfa.reach(nfa.start, True))]
+    if not nfa.reach(nfa.start) and openers and not any(leaf.negated for leaf in openers):
+        opening = frozenset(key for leaf in openers for key in _keys(leaf.words, leaf.regexes, leaf.listed))
+        best = [opening | {_FIRST_WORD}, *(need for need in best if need != opening)]
+    del best[NEEDS:]
     return [sorted(need) for rank, need in enumerate(best) if not rank or len(need) <= _LARGE_NEED]
+
+
+def _keys(words: frozenset[str], regexes: Iterable[WordRegex], listed: str = "") -> frozenset[str]:
+    return words.union((_regex_key(regex.exact) for regex in regexes), [_list_key(listed)] if listed else [])
 
 
 def _regex_key(exact: str) -> str:
@@ -42,7 +54,7 @@ def _best_first(needs: Iterable[frozenset[str]]) -> list[frozenset[str]]:
 def _needs(node: Node) -> list[frozenset[str]]:
     match node:
         case Words(words, regexes, negated=False):
-            return [words | {_regex_key(regex.exact) for regex in regexes}]
+            return [_keys(words, regexes)]
         case Listed(name, negated=False):
             return [frozenset([_list_key(name)])]
         case Chain(items):
@@ -71,6 +83,7 @@ class Index:
                 number += count
             free += range(number, NEEDS * count, count)
         self._free = self._mask(free)
+        self._anywhere = (1 << NEEDS * count) - 1 ^ self._mask(self._bits.pop(_FIRST_WORD, ()))
         self._matcher = Matcher((exact, coarse) for rule in compiled for exact, coarse in rule.regexes)
         self._masks: dict[str, int] = {}
         self._cache: dict[str, tuple[int, frozenset[str]]] = {}
@@ -88,8 +101,10 @@ class Index:
             hits.append(matched)
         return met, hits
 
-    def candidates(self, met: int) -> int:
+    def candidates(self, met: int, first_word: str | None = None) -> int:
         """A bit for each rule whose needs are all met."""
+        if first_word is not None:
+            met = met & self._anywhere | (self._cache.get(first_word) or self._learn(first_word))[0]
         met |= self._free
         met &= met >> 2 * self._count
         return met & met >> self._count

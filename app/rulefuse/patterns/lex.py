@@ -1,5 +1,6 @@
 """Cuts a pattern into pieces, and writes text back as a pattern."""
 
+import unicodedata
 from typing import NamedTuple
 
 import regex
@@ -16,12 +17,13 @@ _PIECE = regex.compile(
     | (?P<name>@{NAME}) | (?P<capture>\(\?<{NAME}>) | (?P<flags>\(\?) | (?P<open>\() | (?P<close>\))
     | (?P<repeat>[?*+]|\{{\ *(?:[0-9]{{1,9}}\ *(?:,\ *[0-9]{{0,9}}\ *)?|,\ *[0-9]{{1,9}}\ *)\}})
     | (?P<bar>\|) | (?P<start>\^) | (?P<end>\$) | (?P<not>!) | (?P<any>\.)
-    | (?P<stray>\\\w?|\[[^\]\[]*+\]|\S)""",
+    | (?P<stray>/.*|\\\w?|\[[^\]\[]*+\]|\S)""",
     regex.VERBOSE,
 )
 _is_name = regex.compile(NAME).fullmatch
 _is_bare = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}' ]*").fullmatch
-_separators = regex.compile(rf"[\s{_QUOTES}\\\p{{Cc}}\p{{Cs}}]+")
+# A hyphen beside one of these is no word, and must not become one by standing free.
+_separators = regex.compile(rf"(?:\s|-?(?!\s)[{_QUOTES}\\\p{{Cc}}\p{{Cs}}]-?)+")
 
 
 class Piece(NamedTuple):
@@ -39,7 +41,14 @@ def names_in(pattern: str) -> list[str]:
     """The definitions and lists that a pattern refers to."""
     if "@" not in pattern:
         return []
-    return list(dict.fromkeys(m[0][1:] for m in _PIECE.finditer(pattern) if m.lastgroup == "name"))
+    return list(
+        dict.fromkeys(plain_name(m[0][1:]) for m in _PIECE.finditer(pattern) if m.lastgroup == "name")
+    )
+
+
+def plain_name(name: str) -> str:
+    """Editors and file systems differ in how they store an accent."""
+    return unicodedata.normalize("NFC", name)
 
 
 def is_name(name: str) -> bool:

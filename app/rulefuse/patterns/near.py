@@ -48,7 +48,7 @@ def _furthest(automaton: Automaton, reading: Reading) -> tuple[int, int, int, tu
         sources = [(nfa.reach(step), thread) for step, thread in threads.items()]
         for reach, (literals, first) in [*sources, (nfa.reach(nfa.start, index == 0), (0, index))]:
             for position in bits(reach & mask):
-                step, score = nfa.leaves[position].next, literals + automaton.literal[position]
+                step, score = nfa.leaves[position].next, literals + nfa.leaves[position].is_literal
                 moved[step] = max(moved.get(step, (0, 0)), (score, first))
                 if score > best[0]:
                     best = score, first, index + 1, 0

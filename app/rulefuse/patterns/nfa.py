@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from rulefuse.patterns.tree import Anchor, Capture, Chain, Choice, Listed, Node, Repeat, WordRegex, Words
-from rulefuse.patterns.wordlist import FIRST, INSIDE, LAST, OUTSIDE, WHOLE
+from rulefuse.patterns.wordlist import FIRST, INSIDE, LAST, OUTSIDE, TAGS, WHOLE
 
 ACCEPT, ACCEPT_AT_END = 1, 2
 ACCEPTING = ACCEPT | ACCEPT_AT_END
@@ -99,6 +99,14 @@ class Nfa:
 
     def follow(self, position: int) -> int:
         return self.reach(self.leaves[position].next)
+
+    def positions_by_tag(self) -> dict[str, list[int]]:
+        """For each word list in the pattern, the positions that read each tag."""
+        lists: dict[str, list[int]] = {}
+        for position, leaf in self.leaves.items():
+            if leaf.listed:
+                lists.setdefault(leaf.listed, [0] * len(TAGS))[leaf.tag] |= 1 << position
+        return lists
 
 
 def bits(mask: int) -> Iterator[int]:

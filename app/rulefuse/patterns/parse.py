@@ -232,7 +232,7 @@ class _Parser:
                 advice += f", /{excerpt(last.text)}{mark.text}/ to vary its last letter"
             ending = "; a question mark in a message is ignored, so you can also drop it."
             if mark.text != "?":
-                ending = f', or "{mark.text}" in quotes for the symbol.'
+                ending = f', .{mark.text} for any words, or "{mark.text}" in quotes for the symbol.'
             self.note(f"A {mark.text} straight after {written} is ambiguous. {advice}{ending}", mark)
         elif last.kind in ("start", "end"):
             self.note(f"{last.text} cannot be repeated. For any words, write .{mark.text}.", mark)

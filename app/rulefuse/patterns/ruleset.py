@@ -17,6 +17,7 @@ from rulefuse.patterns.envelope import checksum, seal, unseal
 from rulefuse.patterns.index import Index
 from rulefuse.patterns.nfa import bits
 from rulefuse.patterns.rule import Rule
+from rulefuse.patterns.spans import Captured
 from rulefuse.patterns.wordlist import WordList
 from rulefuse.text import Token
 
@@ -126,11 +127,14 @@ class RuleSet:
     def scan(self, tokens: Sequence[Token]) -> Scan:
         reading, met = self.read([token[0] for token in tokens])
         matches = []
-        for index in bits(self.index.candidates(met)):
-            automaton = self.compiled[index].automaton
-            classes, dfa = automaton.classes(reading), automaton.dfa
-            if dfa.accepting[dfa.path(classes, reading.tags)[-1]]:
-                first, last, literals, _ = next(automaton.spans(reading, classes))
+        for index in bits(self.index.candidates(met, tokens[0][0] if tokens else None)):
+            compiled = self.compiled[index]
+            automaton = compiled.unpacked or compiled.automaton
+            classes = automaton.classes(reading)
+            if automaton.accepts(reading, classes):
+                first, last, literals = next(
+                    automaton.finder.spans(automaton.positions(reading, classes), [])
+                )
                 matches.append(Match(self.rules[index], index, first, last, literals))
         matches.reverse()
         return Scan(tokens, matches, reading, self)
@@ -144,8 +148,11 @@ class RuleSet:
             compiled = self.compiled[index]
             if not compiled.has_captures or rule.mode == "veto" or rule.intent not in (None, intent):
                 continue
-            for span in compiled.automaton.spans(scan.reading, compiled.automaton.classes(scan.reading)):
-                for name, first, last, listed in span.captures:
+            automaton, captures = compiled.automaton, list[Captured]()
+            admitted = automaton.positions(scan.reading, automaton.classes(scan.reading))
+            for _span in automaton.finder.spans(admitted, captures):
+                while captures:
+                    name, first, last, listed = captures.pop()
                     start, end = scan.tokens[first].start, scan.tokens[last - 1].end
                     value = tags.found[listed].get((first, last)) if listed else None
                     if value is not None or (start, -end, name) not in found:
@@ -176,4 +183,5 @@ class RuleSet:
             start += size
         loaded = cls(rules, compiled, lists, language)
         loaded._checksum = checksum(data)
+        loaded.scan([])  # builds the index now, so that no request waits for it
         return loaded

@@ -18,7 +18,8 @@ def sample(rules: RuleSet, index: int, rng: random.Random, fillers: Sequence[str
     for _ in range(_ATTEMPTS):
         words = _walk(rules, automaton.nfa, rng, fillers or _SPARE_FILLERS)
         # A filler can be an excluded word, or run into a list's entry.
-        if words and automaton.dfa.accepting[automaton.path(rules.read(words)[0])[-1]]:
+        reading, _ = rules.read(words or [])
+        if automaton.accepts(reading, automaton.classes(reading)):
             return words
     return None
 

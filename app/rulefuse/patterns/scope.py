@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from rulefuse.patterns import bounds
 from rulefuse.patterns.characters import sets_in
-from rulefuse.patterns.lex import names_in
+from rulefuse.patterns.lex import names_in, plain_name
 from rulefuse.patterns.parse import STAND_IN, parse
 from rulefuse.patterns.rule import Mistake, Problem, excerpt
 from rulefuse.patterns.slashes import word_test
@@ -24,14 +24,14 @@ class Scope:
         """A definition in one of the `proven` stamps has no mistakes, and is parsed only if needed."""
         self.problems: list[Problem] = []
         self._language = language
-        self._lists = lists
+        self._lists = {plain_name(name): name for name in lists}
         self._lines: dict[str, Line] = {}
         self._trees: dict[str, Node] = {}
         self._stamps: dict[str, str] = {}
         self._sets: set[str] = set()
         self._guesses = 0
         for line in definitions:
-            first = self._lines.setdefault(name := line.name or "", line)
+            first = self._lines.setdefault(name := plain_name(line.name or ""), line)
             if first is not line:
                 message = f"@{excerpt(name)} is already defined on line {first.number}. Join them with |."
                 self.problems.append(Problem(line.number, 1, message))
@@ -65,10 +65,12 @@ class Scope:
 
     def stamp(self, pattern: str) -> str:
         """Changes whenever a name in the pattern changes its meaning. A list's entries do not count."""
-        return " ".join(self._stamps.get(name) or str(int(name in self._lists)) for name in names_in(pattern))
+        return " ".join(
+            self._stamps.get(name) or f"@{self._lists.get(name, '')}" for name in names_in(pattern)
+        )
 
     def _resolve(self, name: str) -> Node:
-        if name in self._trees:
+        if (name := plain_name(name)) in self._trees:
             return self._trees[name]
         if name in self._lines:
             raise Mistake(
@@ -76,7 +78,7 @@ class Scope:
                 "To repeat something, write ( ... )+."
             )
         if name in self._lists:
-            return Listed(name)
+            return Listed(self._lists[name])
         if name == "number":
             return word_test(_NUMBER, self._language)
         self._guesses += 1

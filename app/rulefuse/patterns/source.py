@@ -17,6 +17,7 @@ from rulefuse.patterns.lex import NAME
 from rulefuse.patterns.rule import Mode, Problem, Rule, RuleError, excerpt
 
 _BREAK = re.compile(r"\r\n|\r|\n")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
 _MODE = re.compile(r"(decide|hint|veto|entity)\s*:\s*", re.IGNORECASE | re.ASCII)
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
@@ -208,11 +209,13 @@ def _read(text: str) -> Outline:
         start = indent.end() if (indent := _INDENT.match(line)) else 0
         first = line[start : start + 1]
         if first in ("", "#"):
+            if bad := _NOT_TEXT.search(line):
+                outline.problems.append(Problem(number, bad.start() + 1, "This is not text. Save as UTF-8."))
             continue
         if first == "[" and (found := _HEADER.fullmatch(line, start)):
             intent = _intent(found)
             outline.headers.append(Line(number, "header", intent))
-            if not 0 < len(intent) <= limits.NAME_CHARS or re.search("[\0\ud800-\udfff]", intent):
+            if not 0 < len(intent) <= limits.NAME_CHARS or _NOT_TEXT.search(intent):
                 advice = f"An intent's name is 1 to {limits.NAME_CHARS} characters of text."
                 outline.problems.append(Problem(number, start + 1, advice))
         elif first == "@" and (named := _DEFINITION.match(line, start)):

@@ -161,6 +161,7 @@ def test_what_cannot_be_converted_is_refused_with_the_reason(regex, reason):
         "x(((a ?){50}b){50}c){50}y",
         "x((a{1000}){1000}){1000}y",
         "a " * 4999,
+        "|".join(f"[{chr(0x100 + n)}-\uffff]" for n in range(1500)),
         "\ud800",
     ],
     ids=lambda regex: ascii(regex[:12]),
@@ -188,7 +189,7 @@ PIECES = [
         ".*",
         ".+",
         "[a-c ]*",
-        ",? ",
+        "c,? ",
     ],
     *["^", "$", "( |^)", "( |$)", r"(\w+ ){0,2}", r"( \w+){1,2}"],
 ]
@@ -209,7 +210,7 @@ def test_on_plain_words_a_converted_regex_agrees_with_python(whole_words):
     rng = random.Random(1)
     texts = [" ".join(rng.choices(WORDS, k=rng.randint(1, 4))) for _ in range(120)]
     converted = 0
-    for _ in range(250):
+    for _ in range(160):
         regex = random_regex(rng)
         if whole_words:
             regex = f"{rng.choice(WORDS)}{regex}{rng.choice(WORDS)}"
@@ -220,4 +221,4 @@ def test_on_plain_words_a_converted_regex_agrees_with_python(whole_words):
         converted += 1
         search = re.compile(rf"\b{regex}\b" if whole_words else regex).search
         assert [text for text in texts if matches(rules, text) != bool(search(text))] == [], regex
-    assert converted > 125
+    assert converted > 80

@@ -4,14 +4,14 @@ On a message of plain words and single spaces, the pattern matches where `re.sea
 """
 
 from rulefuse.errors import InvalidInput
-from rulefuse.patterns import RuleError, Source, bounds, compile_rules
+from rulefuse.patterns import RuleError, Source, compile_rules
 from rulefuse.patterns.convert.characters import classify
 from rulefuse.patterns.convert.meaning import check_case, check_punctuation
-from rulefuse.patterns.convert.narrow import narrow
+from rulefuse.patterns.convert.narrow import shorten_to_fit
 from rulefuse.patterns.convert.read import read
-from rulefuse.patterns.convert.tree import ANY_WORD, Node, Sign, is_optional, is_regex, seq, walk
+from rulefuse.patterns.convert.tree import ANY_WORD, Node, Sign, is_optional, seq
 from rulefuse.patterns.convert.words import to_words
-from rulefuse.patterns.convert.write import shorten, write
+from rulefuse.patterns.convert.write import write
 
 MAX_REGEX_CHARS = 10_000
 
@@ -35,7 +35,8 @@ def convert_regex(regex: str, whole_words: bool = False) -> str:
         compile_rules(Source().add("converted", pattern, "decide")[0], {}, "en")
     except RuleError as error:
         problem = error.problems[0].message
-        raise InvalidInput(f"As words, this regex does not compile. {problem}", pattern=pattern) from None
+        advice = r" Marking word edges with \b makes the pattern simpler." if ".*/" in pattern else ""
+        raise InvalidInput(f"As words, this regex does not compile. {problem}{advice}") from None
     return pattern
 
 
@@ -50,9 +51,7 @@ def _as_words(regex: str, whole_words: bool) -> Node:
             r"Look for a doubled space, or a \b, ^, $ or named group in the middle of a word."
         )
     check_punctuation(words)
-    short = shorten(words)
-    if len({node for node in walk(short) if is_regex(node)}) > bounds.REGEXES:
-        short = shorten(narrow(words))
+    short = shorten_to_fit(words)
     if is_optional(short) or short in (ANY_WORD, seq(Sign.START, ANY_WORD), seq(ANY_WORD, Sign.END)):
         raise InvalidInput("This regex matches every message, so it cannot tell one intent from another.")
     return short

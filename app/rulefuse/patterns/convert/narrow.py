@@ -1,10 +1,20 @@
-"""Gives up the two least likely readings of open edges, for a pattern with more `/.../` than a rule may hold."""
+"""Gives up the least likely readings of open edges, where they take more `/.../` than a rule may hold."""
 
-from rulefuse.patterns.convert.tree import ANY_CHARS, Alt, Node, Seq, Word, alt, items, seq
+from rulefuse.patterns import bounds
+from rulefuse.patterns.convert.tree import ANY_CHARS, Alt, Node, Seq, Word, alt, is_regex, items, seq, walk
+from rulefuse.patterns.convert.write import shorten
 
 
-def narrow(words: Node) -> Node:
-    return _phrases_start_words(_without_glued(words) or words, is_phrase=False)
+def shorten_to_fit(words: Node) -> Node:
+    """The shortened tree, which gives up no more than it must."""
+    if _fits(short := shorten(words)):
+        return short
+    words = _without_glued(words) or words
+    return short if _fits(short := shorten(words)) else shorten(_phrases_start_words(words, is_phrase=False))
+
+
+def _fits(words: Node) -> bool:
+    return len(set(filter(is_regex, walk(words)))) <= bounds.REGEXES
 
 
 def _without_glued(node: Node) -> Node | None:

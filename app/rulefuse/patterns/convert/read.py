@@ -1,4 +1,4 @@
-"""Reads a character regex into a tree of Chars, with Python's own parser so that the syntax is exactly re's."""
+"""Reads a character regex into a tree of Chars, with the parser of `re`, so that the syntax is Python's."""
 
 import re
 import string

@@ -247,7 +247,7 @@ class _Reader:
 
 def _is_joiner(node: Node) -> bool:
     """The dot of `3.5` or the apostrophe of `don't`, which cannot start a word."""
-    return (node.body if isinstance(node, Repeat) else node) in map(Text, ".,:'")
+    return (node.body if isinstance(node, Repeat) else node) in [Text(char) for char in ".,:'"]
 
 
 def _capture(name: str, words: Node) -> Node:

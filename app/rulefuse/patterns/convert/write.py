@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from itertools import pairwise, product
 
-from rulefuse.patterns import quote
+from rulefuse.errors import InvalidInput
+from rulefuse.patterns import bounds, quote
 from rulefuse.patterns.convert.read import escape
 from rulefuse.patterns.convert.tree import (
     ANY_WORD,
@@ -154,7 +155,12 @@ def write(node: Node) -> str:
         case Word(Text(text)):
             return quote(text)
         case Word(body):
-            return "." if node == ANY_WORD else f"/{_regex(body)}/"
+            if len(regex := _regex(body)) > bounds.REGEX_CHARS:
+                raise InvalidInput(
+                    f"The regex for one word here is over {bounds.REGEX_CHARS:,} characters long. "
+                    r"Put \b on both sides of a long list of words, or make it a word list."
+                )
+            return "." if node == ANY_WORD else f"/{regex}/"
         case Capture(name, body):
             return f"(?<{name}> {write(body)})"
         case Repeat(body):

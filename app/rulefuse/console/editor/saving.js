@@ -1,0 +1,58 @@
+// The two dialogs on the way to a saved rule file: the review, and the conflict with someone else's edit.
+
+import { fill, h } from "../core/dom.js";
+import { count, number } from "../core/format.js";
+import { ask, dialog } from "../ui/dialog.js";
+import { button } from "../ui/forms.js";
+import { pagedTable } from "../ui/table.js";
+import { badge, intentName, loading, notice, said } from "../ui/widgets.js";
+import { changes } from "./changes.js";
+import { merge } from "./diff.js";
+
+const OUTCOMES = { fixed: ["good", "now right"], broken: ["bad", "now wrong"], changed: ["plain", "still wrong"] };
+
+/** Shows what changes, in the file and in the examples' answers. Saving need not wait for the latter. */
+export function review({ api, signal }, oldText, text, save) {
+  const effect = h("div.stack", loading("Trying the new rules on the examples…"));
+  api.post("/rules/check", { body: text, signal }).then(
+    (check) => fill(effect, check.effect ? describe(check.effect) : check.errors.slice(0, 5).map(errorNotice)),
+    (error) => fill(effect, notice("bad", error.message)),
+  );
+  const content = [h("h3", "Effect on the examples"), effect, h("h3", "Changed lines"), changes(oldText, text)];
+  return ask("Review and save", content, "Save", save, { wide: true });
+}
+
+const errorNotice = ({ line, message }) => notice("bad", `Line ${line}: ${message}`);
+
+function describe({ examples, checked, fixed, broken, changed, changes: rows }) {
+  if (!examples) return h("p.muted", "The project has no examples to try the rules on.");
+  const scope = checked < examples ? `the first ${number(checked)} of ${number(examples)} examples` : count(examples, "example");
+  if (!changed) return notice("good", `No answer changes among ${scope}.`);
+  const columns = [
+    ["Example", (row) => said(row.text), "grow"],
+    ["Labelled", (row) => intentName(row.intent)],
+    ["Before", (row) => intentName(row.before, "fallback")],
+    ["After", (row) => intentName(row.after, "fallback")],
+    ["Outcome", (row) => badge(...OUTCOMES[row.outcome])],
+  ];
+  const summary = `Of ${scope}, ${number(changed)} would get another answer: ${number(fixed)} now right, ${number(broken)} now wrong.`;
+  return [notice(broken ? "warn" : "good", summary), pagedTable(columns, rows, 6)];
+}
+
+/** Resolves with the text to go on with, on top of `live`; undefined to leave everything as it is. */
+export function resolveConflict(base, mine, live) {
+  const merged = merge(base.text, mine, live.text);
+  const outlook = merged.clashes
+    ? `You both changed ${count(merged.clashes, "place")}. Merging keeps your lines there, with theirs below as “# theirs:” comments.`
+    : "You changed different lines, so merging keeps both edits.";
+  const content = (close) => [
+    h("div.body", h("p", `Revision ${live.revision} was saved while you were editing. ${outlook}`), h("h3", "What they changed"), changes(base.text, live.text)),
+    h(
+      "footer",
+      button("Cancel", () => close()),
+      button("Keep only mine", () => close(mine)),
+      button("Merge", () => close(merged.text), { kind: "primary", "data-focus": true }),
+    ),
+  ];
+  return dialog("The rules have changed meanwhile", content, { wide: true }).closed;
+}

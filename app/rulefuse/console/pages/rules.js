@@ -1,0 +1,115 @@
+import { fill, h } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { settled } from "../core/tasks.js";
+import { draftOf, keepDraft } from "../editor/drafts.js";
+import { createEditor } from "../editor/editor.js";
+import { findingList, findings, marksOf } from "../editor/findings.js";
+import { showHelp } from "../editor/help.js";
+import { createInspector } from "../editor/inspector.js";
+import { resolveConflict, review } from "../editor/saving.js";
+import { confirm } from "../ui/dialog.js";
+import { button } from "../ui/forms.js";
+import { toast } from "../ui/toast.js";
+import { badge, heading, loading, notice } from "../ui/widgets.js";
+
+// A textarea turns every line end into \n, which must not count as an edit.
+const plain = ({ revision, text }) => ({ revision, text: text.replace(/\r\n?/g, "\n") });
+
+export async function rules(context) {
+  const { api, name, params, signal } = context;
+  const fetchLive = async () => plain(await api.get("/rules", { query: { format: "json" } }));
+  const draft = draftOf(name);
+  let live = await fetchLive();
+  // What the editor's text started from, and what If-Match names.
+  let base = draft?.base ?? live;
+
+  const editor = createEditor(draft?.text ?? live.text, { onInput: edited, onLine: () => inspector.update(), signal });
+  const inspector = createInspector(context, editor, () => (editor.text() === live.text ? null : editor.text()));
+  const [state, summary, report] = [h("span", { role: "status" }), h("span.muted.small"), h("div.report", loading("Checking…"))];
+  const saveButton = button("Save…", save, { kind: "primary", title: "Ctrl+S", "aria-keyshortcuts": "Control+S Meta+S" });
+  const discardButton = button("Discard", discard);
+
+  const check = settled(400, signal, async (overtaken) => {
+    try {
+      const result = await api.post("/rules/check", { body: editor.text(), query: { effect: false }, signal });
+      if (overtaken()) return;
+      const found = findings(result);
+      editor.mark(marksOf(found));
+      fill(report, findingList(result, found, editor.goTo));
+      fill(summary, found.length > 0 && count(found.length, "finding"));
+    } catch (error) {
+      fill(report, notice("bad", error.message));
+      fill(summary);
+    }
+  });
+
+  function showState() {
+    const unsaved = editor.text() !== base.text;
+    keepDraft(name, unsaved && { text: editor.text(), base });
+    saveButton.disabled = discardButton.disabled = !unsaved;
+    fill(state, unsaved ? badge("warn", "Unsaved changes") : base.revision > 0 && badge("good", `Revision ${base.revision} is live`));
+  }
+
+  function edited() {
+    showState();
+    editor.mark([]);
+    fill(summary, "checking…");
+    check();
+    inspector.update();
+  }
+
+  async function discard() {
+    if (!(await confirm("Discard your changes?", "The editor goes back to the live rules.", "Discard"))) return;
+    base = live = await fetchLive();
+    editor.replace(live.text);
+  }
+
+  /** False if someone else's edit of the rules is in the way. An edit of a word list is not. */
+  async function put(text) {
+    try {
+      base = live = { text, ...(await api.put("/rules", { body: text, revision: base.revision })) };
+      return true;
+    } catch (error) {
+      if (error.status !== 412) throw error;
+      live = await fetchLive();
+      if (live.text !== base.text) return false;
+      base = live;
+      return put(text);
+    }
+  }
+
+  async function save() {
+    const text = editor.text();
+    let saved = false;
+    const attempt = async () => {
+      saved = await put(text);
+      if (!saved) return;
+      toast(`Saved. Revision ${base.revision} is live.`);
+      if (!signal.aborted || draftOf(name)?.text === text) showState();
+    };
+    if (!(await review(context, base.text, text, attempt))) return;
+    if (saved) return context.refresh();
+    const resolved = await resolveConflict(base, text, live);
+    if (resolved === undefined) return;
+    base = live;
+    editor.replace(resolved);
+    toast("Not saved yet. Look the result over, and save again.");
+  }
+
+  function shortcut(event) {
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    saveButton.click();
+  }
+
+  addEventListener("keydown", shortcut, { signal });
+  showState();
+  check();
+  if (Number(params.line) >= 1) setTimeout(() => editor.goTo(Number(params.line)));
+  return [
+    heading("Rules", "Word-level patterns. They are live as soon as you save.", state, button("Syntax", showHelp), discardButton, saveButton),
+    base.text !== live.text && notice("warn", "The live rules have changed since you began these edits. Saving will offer to merge them."),
+    h("div.workbench", editor.element, h("section.card", { "aria-label": "Checks" }, h("div.row.spread", h("h2", "Checks"), summary), report)),
+    inspector.element,
+  ];
+}

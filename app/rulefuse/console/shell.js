@@ -1,0 +1,125 @@
+// The frame around every page: the project switcher, navigation, and routing by the URL's fragment.
+
+import { ApiError, api, projectApi, signOut } from "./core/api.js";
+import { fill, h } from "./core/dom.js";
+import { number } from "./core/format.js";
+import { go, href, route } from "./core/route.js";
+import { THEMES, chooseTheme, chosenTheme } from "./core/theme.js";
+import { anyDraft, dropDrafts } from "./editor/drafts.js";
+import { evaluation } from "./pages/evaluation.js";
+import { examples } from "./pages/examples.js";
+import { history } from "./pages/history.js";
+import { inbox } from "./pages/inbox.js";
+import { lists } from "./pages/lists.js";
+import { playground } from "./pages/playground.js";
+import { rules } from "./pages/rules.js";
+import { sequences } from "./pages/sequences.js";
+import { createProject, settings } from "./pages/settings.js";
+import { suggestions } from "./pages/suggestions.js";
+import { training } from "./pages/training.js";
+import { confirm } from "./ui/dialog.js";
+import { button, iconButton, select } from "./ui/forms.js";
+import { icon } from "./ui/icons.js";
+import { brand, empty, loading } from "./ui/widgets.js";
+
+// A page is `async (context) => nodes`. `count` names the project's figure that its link shows.
+const PAGES = {
+  playground: { title: "Playground", show: playground },
+  rules: { title: "Rules", show: rules, count: "rules", group: "Write" },
+  suggestions: { title: "Suggestions", show: suggestions },
+  lists: { title: "Word lists", show: lists, count: "lists" },
+  history: { title: "History", show: history },
+  examples: { title: "Examples", show: examples, count: "examples", group: "Teach" },
+  inbox: { title: "Inbox", show: inbox, count: "messages" },
+  training: { title: "Training", show: training },
+  evaluation: { title: "Evaluation", show: evaluation },
+  sequences: { title: "Sequences", show: sequences, group: "More" },
+  settings: { title: "Settings", show: settings },
+};
+const LAST_PROJECT = "rulefuse.project";
+
+export async function showShell(root, me, lifetime) {
+  const [switcher, nav, main] = [h("div.switcher"), h("nav", { "aria-label": "Pages" }), h("main", { tabindex: -1 })];
+  let visit = new AbortController();
+  let projects = [];
+
+  async function leave() {
+    const lose = "Rules that you have edited and not saved will be lost.";
+    if (anyDraft() && !(await confirm("Sign out?", lose, "Sign out"))) return;
+    visit.abort();
+    dropDrafts();
+    signOut();
+  }
+
+  function drawFrame(name, page, project) {
+    const choice = select(projects, name, { "aria-label": "Project", onchange: () => go(choice.value, page) });
+    fill(switcher, choice, !me.project && iconButton("plus", "New project", createProject));
+    fill(
+      nav,
+      Object.entries(PAGES).map(([id, { title, count, group }]) => [
+        group && h("span.group", group),
+        h(
+          "a",
+          { href: href(name, id), "aria-current": id === page && "page" },
+          icon(id),
+          title,
+          project?.[count] > 0 && h("span.count", number(project[count])),
+          id === "training" && project?.model_stale && h("span.dot", { title: "The model is out of date" }),
+        ),
+      ]),
+    );
+  }
+
+  async function open() {
+    visit.abort();
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    const { signal } = (visit = new AbortController());
+    let { project: name, page, params } = route();
+    if (!Object.hasOwn(PAGES, page)) page = "playground";
+    fill(main, loading());
+    try {
+      ({ projects } = await api.get("/projects", { signal }));
+      name ||= [localStorage.getItem(LAST_PROJECT), "demo", "default", ...projects].find((n) => projects.includes(n));
+      if (!projects.includes(name)) throw new ApiError(404, { detail: `This key can open no project named “${name}”.` });
+      if (route().project) localStorage.setItem(LAST_PROJECT, name);
+      document.title = `${PAGES[page].title} · ${name} · Rulefuse`;
+      const context = {
+        name,
+        me,
+        params,
+        signal,
+        api: projectApi(name, signal),
+        href: (to, query) => href(name, to, query),
+        remember: (query) => signal.aborted || window.history.replaceState(null, "", href(name, page, query)),
+        reload: () => signal.aborted || open(),
+        async refresh() {
+          context.project = await context.api.get("");
+          drawFrame(name, page, context.project);
+        },
+      };
+      await context.refresh();
+      const content = await PAGES[page].show(context);
+      if (signal.aborted) return;
+      fill(main, content);
+      scrollTo(0, 0);
+      (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!projects.includes(name)) drawFrame(projects[0], page);
+      if (!projects.includes(name)) switcher.firstChild.selectedIndex = -1;
+      fill(main, empty("warning", "This page could not be opened", error.message, button("Try again", open)));
+    }
+  }
+
+  const theme = select(THEMES, chosenTheme(), { "aria-label": "Theme", onchange: () => chooseTheme(theme.value) });
+  const who = h("div.who", h("strong", me.name ?? `${me.role} key`), h("span.muted", `${me.role} · ${me.project ?? "all projects"}`));
+  fill(
+    root,
+    button("Skip to the page", () => main.focus(), { kind: "skip" }),
+    h("aside.sidebar", brand(), switcher, nav, h("footer", theme, who, iconButton("leave", "Sign out", leave))),
+    main,
+  );
+  addEventListener("hashchange", open, { signal: lifetime });
+  lifetime.addEventListener("abort", () => visit.abort());
+  await open();
+}

@@ -1,0 +1,40 @@
+// Pieces that only show things.
+
+import { h } from "../core/dom.js";
+import { percent } from "../core/format.js";
+import { icon } from "./icons.js";
+
+export const brand = () => h("div.brand", h("img", { src: "console/icon.svg", alt: "" }), "Rulefuse");
+
+export const heading = (title, purpose, ...actions) =>
+  h("header.heading", h("div", h("h1", title), h("p.muted", purpose)), h("div.row", actions));
+
+export const card = (title, ...content) => h("section.card", { "aria-label": title }, h("h2", title), content);
+
+/** A tone is good, warn, bad, accent or plain. */
+export const badge = (tone, label) => h(`span.badge.${tone}`, label);
+
+export const notice = (tone, message, ...actions) =>
+  h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, h("span", message), actions);
+
+export const empty = (symbol, title, advice, ...actions) =>
+  h("div.empty", icon(symbol), h("h2", title), h("p.muted", advice), h("div.row", actions));
+
+export const loading = (label = "Loading…") => h("p.loading", { role: "status" }, label);
+
+export const linkButton = (label, href) => h("a.button", { href }, label);
+
+/** Users' text, isolated so that a right-to-left one cannot reorder its neighbours. */
+export const said = (text) => h("bdi.said", text);
+
+export const intentName = (name, none = "out of scope") => (name === null ? h("span.intent.none", none) : h("bdi.intent", name));
+
+export const stats = (...figures) =>
+  h("dl.stats", figures.filter(Boolean).map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+
+/** Rows are `[name, share]`, best first. */
+export const ranking = (rows) =>
+  h(
+    "ol.ranking",
+    rows.map(([name, share]) => h("li", h("bdi", { title: name }, name), h("span.bar", { vars: { share } }), h("span.figure", percent(share)))),
+  );

@@ -92,6 +92,7 @@ def test_a_pasted_regex_that_has_no_conversion_says_why():
     assert "cannot be converted" in problems("[x]\n" + r"(\w+) \1")[0].message
 
 
+WIDE = "@a = " + "|".join(f"w{n}" for n in range(6000)) + "\n"
 DOUBLING = "@d0 = a b\n" + "".join(f"@d{n + 1} = @d{n} @d{n}\n" for n in range(60))
 TOO_MUCH = {
     "states": ("a .{40} b", ".{0,40}"),
@@ -100,6 +101,8 @@ TOO_MUCH = {
     "brackets": ("(" * 10_000 + "a" + ")" * 10_000, "Flatten"),
     "nested definitions": ("".join(f"@d{n} = (@d{n + 1})+\n" for n in range(3000)) + "@d3000 = a", "Flatten"),
     "doubling definitions": (DOUBLING + "@d60", "word list"),
+    "copied definitions": (WIDE + "".join(f"@b{n} = @a | x\n" for n in range(900)), "in all"),
+    "copies in a line": (WIDE + "(@a | x) " * 20_000, "20,000 parts"),
     "count": ("(a){101}", "up to 100"),
     "nested counts": ("(((a){100}){100}){100}", "smaller repeats"),
     "regexes": (" ".join(f"/{n}.*/" for n in range(9)), "Join some"),

@@ -11,12 +11,13 @@ NESTING = 40
 REPEAT = 100
 SIZE = 20_000
 """Parts of a rule, once its definitions and repeats are written out."""
+DEFINITIONS_SIZE = 500_000
 REGEXES = 8
 """Open-ended /.../ in a rule: k of them can split words into 2^k classes."""
 REGEX_CHARS = 1_000
 REGEX_SIZE = 1_000
 REGEX_UNICODE_CLASSES = 100
-CHARACTER_SETS = 1_000
+CHARACTER_SETS = 500
 """Different [...] in a file: one such as [\\w-] takes milliseconds to read."""
 LISTS = 12
 STATES = 20_000
@@ -24,7 +25,7 @@ ENTRY_WORDS = 100
 
 # Work is counted in steps of about a microsecond, not timed, so that a file compiles everywhere or nowhere.
 RULE_WORK = 1_000_000
-FILE_WORK = 50_000_000
+FILE_WORK = 30_000_000
 FILE_EXCESS_WORK = 2_000_000
 """Shared by the rules that cost far more than their length explains."""
 

@@ -83,7 +83,7 @@ def _compile(tree: Node, stamp: str) -> Compiled:
         stamp=stamp,
         states=len(dfa.entries),
         work=work.done,
-        excess_work=max(0, work.done - 100_000 - 100 * tree.size),
+        excess_work=work.done if work.done > 100_000 + 100 * tree.size else 0,
         has_captures=any(step.capture for step in nfa.steps),
         needs=needs_of(tree, nfa),
         regexes=[[regex.exact, regex.coarse] for regex in alphabet.regexes],

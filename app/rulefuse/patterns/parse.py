@@ -53,6 +53,14 @@ def parse(pattern: str, language: str, resolve: Reader, slashes: Reader) -> tupl
         return STAND_IN, [*parser.mistakes, fatal]
 
 
+def _check_size(size: int) -> None:
+    if size > bounds.SIZE:
+        raise Mistake(
+            f"With its definitions and repeats written out, this has over {bounds.SIZE:,} parts. "
+            "Use smaller repeats, or move long alternatives into a word list."
+        )
+
+
 class _Parser:
     def __init__(self, pattern: str, language: str, resolve: Reader, slashes: Reader) -> None:
         self.pattern = pattern
@@ -61,6 +69,7 @@ class _Parser:
         self.slashes = slashes
         self.pieces: list[Piece] = []
         self.at = 0
+        self.borrowed = 0
         self.mistakes: list[Mistake] = []
 
     def whole(self) -> Node:
@@ -80,11 +89,7 @@ class _Parser:
             raise Mistake("This ) closes nothing.", self.next.start)
         if tree.depth > 3 * bounds.NESTING:
             raise Mistake("With its definitions written out, this is nested too deep. Flatten them.")
-        if tree.size > bounds.SIZE:
-            raise Mistake(
-                f"With its definitions and repeats written out, this has over {bounds.SIZE:,} parts. "
-                "Use smaller repeats, or move long alternatives into a word list."
-            )
+        _check_size(tree.size)
         return tree
 
     @property
@@ -118,6 +123,7 @@ class _Parser:
                 self.note('No word can come after $. For the symbol, write "$".', piece)
             if self.at:
                 self.check_spacing(self.pieces[self.at - 1], piece)
+            _check_size(self.borrowed)
             nodes = self.atom(depth)
             items += self.repeated(nodes, piece) if self.next.kind == "repeat" else nodes
         if not items:
@@ -159,7 +165,9 @@ class _Parser:
                 case "slashes":
                     return [self.slashes(piece.text[1:-1])]
                 case "name":
-                    return [self.resolve(piece.text[1:])]
+                    named = self.resolve(piece.text[1:])
+                    self.borrowed += named.size
+                    return [named]
         except Mistake as mistake:
             return [self.note(mistake.message, piece._replace(start=piece.start + mistake.offset))]
         match piece.kind:

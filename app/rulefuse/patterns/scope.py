@@ -29,7 +29,7 @@ class Scope:
         self._trees: dict[str, Node] = {}
         self._stamps: dict[str, str] = {}
         self._sets: set[str] = set()
-        self._guesses = 0
+        self._size = self._guesses = 0
         for line in definitions:
             first = self._lines.setdefault(name := plain_name(line.name or ""), line)
             if first is not line:
@@ -54,7 +54,18 @@ class Scope:
 
     def _define(self, names: Iterable[str]) -> None:
         for name in self._in_order_of_use(names, self._trees):
-            self._trees[name] = self._parse(self._lines[name]) or STAND_IN
+            line = self._lines[name]
+            if self._size > bounds.DEFINITIONS_SIZE:
+                self._trees[name] = STAND_IN
+                continue
+            tree = self._trees[name] = self._parse(line) or STAND_IN
+            self._size += tree.size
+            if self._size > bounds.DEFINITIONS_SIZE:
+                message = (
+                    f"Written out, the definitions have over {bounds.DEFINITIONS_SIZE:,} parts in all. "
+                    "Move long alternatives into word lists."
+                )
+                self.problems.append(Problem(line.number, line.column, message))
 
     def _slashes(self, source: str) -> Node:
         fresh = sets_in(source) - self._sets

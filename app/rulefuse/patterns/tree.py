@@ -33,7 +33,7 @@ class Words(Node):
     negated: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "size", 1 + len(self.words) // 50)
+        object.__setattr__(self, "size", 1 + len(self.words) // 10)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.postgres import Postgres
 from tests.support.processes import Deployment
-from tests.support.project import Project
+from tests.support.project import BANK, Project
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +22,7 @@ def encoder_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def servers(request, tmp_path_factory, encoder_folder):
-    """Gives the shared server, with its worker, on "sqlite" or "postgresql". Each starts when first asked for."""
+    """Gives the shared server and worker on "sqlite" or "postgresql", started when first asked for."""
     started = {}
 
     def on(database):
@@ -48,6 +48,22 @@ def server(request, servers):
 @pytest.fixture
 def project(server):
     return Project(server.http)
+
+
+@pytest.fixture(scope="session")
+def bank_archive(servers):
+    """A trained bank bot, exported. Restoring it is much quicker than training again."""
+    project = Project(servers("sqlite").http, threshold=0)
+    project.teach(BANK)
+    result = project.train()
+    assert (result["model"], result["activated"]) == (1, True)
+    assert project.classify("i lost my card")["model"] == 1
+    return project.get("/export", params={"format": "zip"}).content
+
+
+@pytest.fixture
+def bank(project, bank_archive):
+    return project.restore(bank_archive)
 
 
 @pytest.fixture

@@ -1,24 +1,7 @@
 import pytest
 
 from tests.support.processes import wait_until
-from tests.support.project import BANK, Project, finish, labelled, ok
-
-
-@pytest.fixture(scope="module")
-def archive(server):
-    """A trained bank bot, exported. Each test restores it, which is quicker than training again."""
-    project = Project(server.http, threshold=0)
-    project.teach(BANK)
-    result = project.train()
-    assert (result["model"], result["activated"]) == (1, True)
-    assert project.classify("i lost my card")["model"] == 1
-    return project.get("/export", params={"format": "zip"}).content
-
-
-@pytest.fixture
-def bank(project, archive):
-    ok(project.post("/import", params={"filename": "bank.zip"}, content=archive))
-    return project
+from tests.support.project import BANK, finish, labelled, ok
 
 
 def test_the_model_answers_where_no_rule_does(bank):

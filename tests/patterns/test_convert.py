@@ -171,7 +171,7 @@ def test_hostile_regexes_are_refused(regex):
         convert_regex(regex)
 
 
-WORDS = ["a", "b", "ab", "ba", "abe", "c", "7", "42"]
+WORDS = ["a", "b", "ab", "ba", "abe", "c", "s", "7", "42"]
 PIECES = [
     *WORDS,
     *[" "] * 6,

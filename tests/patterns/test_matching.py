@@ -198,3 +198,8 @@ def test_threads_that_share_a_rule_set_get_the_answers_of_one():
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda message: entities(shared, message), messages))
     assert together == [entities(alone, message) for message in messages]
+
+
+def test_a_digit_class_admits_no_letter_whatever_folds_to_it():
+    rules = one_rule(r"^ /\d+/ $")
+    assert [text for text in ("5", "٥", "s", "k", "5k") if intents(rules, text)] == ["5", "٥"]

@@ -183,3 +183,7 @@ def test_any_text_compiles_or_is_refused_with_a_place():
     rng = random.Random(0)
     for _ in range(1500):
         assert_compiles_or_is_explained(fuzzed(rng))
+
+
+def test_an_overlong_set_of_escapes_is_refused_without_backtracking():
+    assert problems("[x]\n/[" + r"\x{61}" * 400 + "]/")

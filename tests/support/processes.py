@@ -1,10 +1,12 @@
 """Real servers and workers, started as a user starts them."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import httpx
 
@@ -46,6 +48,11 @@ class Process:
     @property
     def output(self):
         return self._log.read_text()
+
+    def resident_mb(self, field="VmRSS"):
+        """0 where the system does not say."""
+        status = Path(f"/proc/{self.popen.pid}/status")
+        return int(re.search(rf"{field}:\s+(\d+)", status.read_text())[1]) / 1024 if status.exists() else 0
 
     def kill(self):
         self.popen.kill()

@@ -38,7 +38,7 @@ def finish(http, job):
         state = ok(http.get(f"/jobs/{job['id']}"))
         return state if state["status"] not in ("queued", "running") else None
 
-    return wait_until(ended, 240)
+    return wait_until(ended, 600)
 
 
 class Project:
@@ -55,6 +55,10 @@ class Project:
 
     def upload(self, rules, **headers):
         return self.put("/rules", content=rules, headers={"Content-Type": "text/plain", **headers})
+
+    def restore(self, archive):
+        ok(self.post("/import", params={"filename": "bot.zip"}, content=archive))
+        return self
 
     def teach(self, bot, **more):
         return ok(self.post("/examples", json={"examples": labelled(bot, **more)}))

@@ -1,6 +1,5 @@
 """The parts of one API process, and the few moves that its routes are made of."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -11,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse.api.replica import Replica
 from rulefuse.api.traffic import Traffic
+from rulefuse.api.waiting import JobWatch
 from rulefuse.artifacts import Files
 from rulefuse.errors import Unauthenticated
 from rulefuse.inference.batching import Batcher
@@ -46,6 +46,7 @@ class Service:
         self.replica = Replica(self.database, runtime, settings.model_memory_mb * 2**20)
         self.batcher = Batcher(settings.inference_queue)
         self.traffic = Traffic(self.database)
+        self._watch = JobWatch(self.database)
         self._heavy = CapacityLimiter(2)
 
     async def authenticate(self, secret: str | None) -> Key:
@@ -101,14 +102,11 @@ class Service:
                 session, row, "compile", Edit(action=action, expected=expected), key.id, attached
             )
 
-        job = await self.write(project, submit)
-        job_id, started = job.id, time.monotonic()
-        while job.status in jobs.OPEN:
-            waited = time.monotonic() - started
-            if waited > EDIT_WAIT_SECONDS:
-                raise StillCompiling(job)
-            await asyncio.sleep(0.02 if waited < 1 else 0.1)
-            job = await self.transact(lambda session: jobs.get(session, job_id))
+        job_id = (await self.write(project, submit)).id
+        await self._watch.wait(job_id, EDIT_WAIT_SECONDS)
+        job = await self.transact(lambda session: jobs.get(session, job_id))
+        if job.status in jobs.OPEN:
+            raise StillCompiling(job)
         if job.result is None:
             raise jobs.failure(job)
         await self.replica.sync(project)

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import uvicorn
 
@@ -20,8 +21,19 @@ from rulefuse.settings import Settings
 from rulefuse.store import keys, projects
 from rulefuse.store.database import Database
 
-DRAIN_SECONDS = 35
 LINK_HOURS = 12
+UVICORN: dict[str, Any] = {
+    "log_config": None,
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    "ws": "none",
+    # Longer than a proxy keeps an idle connection, so that it is never we who close one under it.
+    "timeout_keep_alive": 75,
+    # Long enough for a rule write to end in 200 or 202.
+    "timeout_graceful_shutdown": 35,
+    "timeout_worker_healthcheck": 30,
+}
 
 
 def serve(settings: Settings, host: str, port: int, workers: int, demo: bool, api_only: bool) -> None:
@@ -42,19 +54,7 @@ def serve(settings: Settings, host: str, port: int, workers: int, demo: bool, ap
         if not api_only:
             stack.enter_context(_supervised_worker())
         uvicorn.run(
-            "rulefuse.api.app:create_app",
-            factory=True,
-            host=host,
-            port=port,
-            workers=workers,
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=DRAIN_SECONDS,
-            timeout_worker_healthcheck=30,
+            "rulefuse.api.app:create_app", factory=True, host=host, port=port, workers=workers, **UVICORN
         )
 
 
@@ -110,8 +110,8 @@ def _supervised_worker() -> Iterator[None]:
     def supervise() -> None:
         command = [sys.executable, "-P", "-m", "rulefuse", "worker", "--supervised"]
         while not stop.is_set():
-            # In a session of its own, so that on Ctrl-C it outlasts the requests that wait for a compile.
-            with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+            # In a group of its own, so that on Ctrl-C it outlasts the requests that wait for a compile.
+            with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as worker:
                 while worker.poll() is None:
                     if stop.wait(0.25):
                         worker.terminate()

@@ -36,10 +36,9 @@ def _attempt(database: Database, job_id: str) -> int:
 
     patiently(begin)
     command = [sys.executable, "-P", "-m", "rulefuse.jobs.child", job_id]
-    # In a session of its own, Ctrl-C does not reach it: the job is then resumed, not failed.
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, env=_QUIET | os.environ, start_new_session=True
-    ) as child:
+    # In a group of its own, Ctrl-C does not reach it: the job is then resumed, not failed. Not in a session
+    # of its own, which Linux would give a full share of the CPU however nice it is.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=_QUIET | os.environ, process_group=0) as child:
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):

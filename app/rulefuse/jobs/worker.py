@@ -79,6 +79,8 @@ def _launch(database: Database, worker_id: str, queues: Collection[QueueName]) -
     @DBOS.workflow(name="compile", max_recovery_attempts=RECOVERY_ATTEMPTS)
     def compile_job(job_id: str) -> None:
         DBOS.run_step({"name": "compile"}, compiler.run, job_id)
+        # The project's next edit can start once DBOS has recorded this one; it need not wait for a poll.
+        threading.Timer(0.02, DBOS.wake_queue, ["compile"]).start()
 
     @DBOS.workflow(name="train", max_recovery_attempts=RECOVERY_ATTEMPTS)
     def train_job(job_id: str) -> None:

@@ -19,7 +19,7 @@ _ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)"
 _PIECE = re.compile(
     rf"""(?P<flags>\(\?[a-zA-Z-]*\)) | (?P<open>\((?:\?(?:P?<\w+>|[a-zA-Z-]*:))?) | (?P<close>\))
     | (?P<bar>\|) | (?P<repeat>(?:[?*+]|\{{(?:0|[1-9][0-9]*)(?:,(?:0|[1-9][0-9]*)?)?\}})\??)
-    | (?P<edge>[$^]|\\[AzbB]) | (?P<set>\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*\]|\\[pP]\{{[^}}]*\}}
+    | (?P<edge>[$^]|\\[AzbB]) | (?P<set>\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*+\]|\\[pP]\{{[^}}]*\}}
     | \\[pP].|\\[dDsSwW]|\.) | (?P<escape>{_ESCAPE}) | (?P<literal>.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -145,7 +145,8 @@ def _read_set(text: str, language: str) -> tuple[Node, str, str, bool]:
         found = (matcher.search(sample) for sample in _samples())
         members |= {fold(match[0].decode(), language)[0] for match in found if match}
     large = re.search(r"\\[pP]", exact) is not None
-    coarse = rf"[{_escape(plain)}\x{{80}}-\x{{10ffff}}]" if large else exact
+    # Words are folded already. Folding again would let in s and k, by way of ſ and the Kelvin sign.
+    coarse = rf"(?-i:[{_escape(plain)}\x{{80}}-\x{{10ffff}}])" if large else exact
     tree: Node = (_LargeSet if large else Words)(frozenset(members))
     # Folding makes ß two letters and a Turkish I a dotless one, and RE2 knows of neither.
     if changed := sorted(folded for folded in own if not matcher.fullmatch(folded)):

@@ -58,6 +58,10 @@ def unfinished(session: Session, project: ProjectRow | None = None) -> list[JobR
     return list(session.scalars(query.filter_by(project_id=project.id) if project else query))
 
 
+def still_open(session: Session, ids: list[str]) -> set[str]:
+    return set(session.scalars(select(JobRow.id).where(JobRow.id.in_(ids), JobRow.status.in_(OPEN))))
+
+
 def recent(session: Session, project: ProjectRow, kind: Kind | None, limit: int, offset: int) -> list[JobRow]:
     query = select(JobRow).filter_by(project_id=project.id, **({"kind": kind} if kind else {}))
     return list(session.scalars(query.order_by(JobRow.order.desc()).limit(limit).offset(offset)))

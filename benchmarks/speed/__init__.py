@@ -1,0 +1,1 @@
+"""How fast the running service is: python -m benchmarks.speed DATA"""

@@ -1,0 +1,108 @@
+import json
+import socket
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+
+from tests.support.processes import ADMIN_KEY, client, wait_until
+from tests.support.project import Project, ok
+
+
+def test_no_acknowledged_write_is_lost_to_kill_9_and_answers_stay_the_same(
+    deploy, database_url, bank_archive
+):
+    deployment = deploy(database_url=database_url)
+    first = deployment.serve()
+    bank = Project(first.http, "bank").restore(bank_archive)
+    before = bank.classify("has my money gone")
+    edited = Project(first.http, "edited")
+    rules, examples = [], []
+
+    def write(path, body, acknowledged):
+        with suppress(httpx.TransportError):
+            for n in range(2000):
+                ok(edited.post(path, json=body(f"word{n}")))
+                acknowledged.append(f"word{n}")
+
+    with ThreadPoolExecutor() as pool:
+        writers = [
+            pool.submit(write, "/rules", lambda word: {"intent": word, "pattern": word}, rules),
+            pool.submit(
+                write, "/examples", lambda word: {"examples": [{"text": word, "intent": "a"}]}, examples
+            ),
+        ]
+        wait_until(lambda: min(len(rules), len(examples)) >= 5)
+        first.kill()
+    assert [writer.result() for writer in writers] == [None, None]
+
+    second = deployment.serve()
+    bank, edited = Project(second.http, "bank"), Project(second.http, "edited")
+    assert bank.classify("has my money gone") == before
+    assert [edited.classify(word)["intent"] for word in rules] == rules
+    assert {e["text"] for e in ok(edited.get("/examples", params={"limit": 5000}))["examples"]} >= set(
+        examples
+    )
+    ok(edited.post("/rules", json={"intent": "later", "pattern": "later"}))
+
+
+def test_sigterm_lets_a_request_in_flight_finish(deploy):
+    server = deploy().serve("--api-only")
+    body = json.dumps({"text": "hello"}).encode()
+    head = (
+        f"POST /classify HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {ADMIN_KEY}\r\nExpect: 100-continue\r\n"
+    )
+
+    def refuses_newcomers():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", server.port)) != 0
+
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode())
+        assert b"100 Continue" in connection.recv(1000)
+        server.popen.terminate()
+        wait_until(refuses_newcomers)
+        connection.sendall(body)
+        assert connection.recv(1000).startswith(b"HTTP/1.1 200")
+    assert server.popen.wait(60) == 0
+
+
+def test_several_processes_share_a_private_key_follow_edits_and_sum_their_metrics(deploy):
+    deployment = deploy(admin_key=None)
+    server = deployment.serve("--workers", "2")
+    key_file = deployment.folder / "data" / "admin.key"
+    assert stat.S_IMODE(key_file.stat().st_mode) == 0o600
+    key = key_file.read_text()
+    wait_until(lambda: server.output.count('"event":"serving"') == 2)
+    asked = 0
+
+    def revisions():
+        nonlocal asked
+        asked += 50
+        with client(server.url, key) as http, ThreadPoolExecutor(10) as pool:
+            ask = {"json": {"text": "hello"}, "headers": {"Connection": "close"}}
+            return set(pool.map(lambda _: ok(http.post("/classify", **ask))["revision"], range(50)))
+
+    with client(server.url, key) as http:
+        ok(Project(http, "default").upload("[greet]\nhello\n"))
+        wait_until(lambda: revisions() == {1})
+        lines = http.get("/metrics").text.splitlines()
+    assert (
+        sum(float(line.split()[-1]) for line in lines if line.startswith("rulefuse_answers_total")) == asked
+    )
+    assert key not in server.output
+
+
+def test_a_start_that_cannot_work_says_why(deploy):
+    deployment = deploy()
+    starts = {
+        "RULEFUSE_ADMIN_KEY": {"database_url": "postgresql://rulefuse@127.0.0.1/none", "admin_key": None},
+        "RULEFUSE_DEVICE": {"device": "gpu"},
+        "RULEFUSE_DATABASE_URL": {"database_url": "mysql://127.0.0.1/none"},
+    }
+    for setting, settings in starts.items():
+        server = deployment.serve(wait=False, **settings)
+        assert server.popen.wait(120) != 0
+        assert setting in server.output
+        assert "Traceback" not in server.output

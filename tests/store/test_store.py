@@ -1,0 +1,116 @@
+import random
+import time
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import func, select, text, update
+
+from rulefuse.errors import BadBundle, Conflict
+from rulefuse.jobs.compiler import Compiler
+from rulefuse.jobs.edits import Edit, ReplaceRules
+from rulefuse.jobs.queue import JobQueue, migrate
+from rulefuse.store import files, jobs, messages, models, projects, revisions, schema
+from rulefuse.store.database import Database
+from rulefuse.store.tables import Base, BlobPartRow, BlobRow, JobRow, MessageRow
+
+
+@pytest.fixture
+def database(database_url):
+    database = Database(database_url)
+    migrate(database)
+    yield database
+    database.engine.dispose()
+
+
+@pytest.fixture
+def session(database):
+    with database.write() as session:
+        yield session
+
+
+def add_model(session, bundle):
+    project = projects.lock(session, "default")
+    columns = {"job_order": 0, "revision": 0, "data_version": 0, "size": 0, "info": {}}
+    return models.add(session, project, "", files.put(session, bundle), **columns)
+
+
+def rows(session, table):
+    return session.scalar(select(func.count()).select_from(table))
+
+
+def test_the_migrations_build_the_schema_that_the_code_expects(session):
+    ours = {"include_name": lambda name, kind, _: kind != "table" or name in Base.metadata.tables}
+    context = MigrationContext.configure(session.connection(), opts=ours)
+    assert compare_metadata(context, Base.metadata) == []
+    assert context.get_current_revision() == schema.HEAD
+
+
+def test_a_database_from_a_later_release_is_left_alone(database):
+    with database.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(Conflict, match="later Rulefuse"):
+        migrate(database)
+
+
+def test_files_of_any_size_come_back_whole(session):
+    sizes = (0, 1, files.PART_BYTES - 1, files.PART_BYTES, files.PART_BYTES + 1, 2 * files.PART_BYTES)
+    bundle = {str(size): random.Random(size).randbytes(size) for size in sizes}
+    assert files.read_all(session, add_model(session, bundle)) == bundle
+
+
+def test_storing_a_file_again_mends_it(session):
+    first = add_model(session, {"frozen": b"weights"})
+    session.execute(update(BlobPartRow).values(data=b"rot"))
+    with pytest.raises(BadBundle):
+        files.read_all(session, first)
+    add_model(session, {"frozen": b"weights"})
+    assert files.read_all(session, first) == {"frozen": b"weights"}
+
+
+def test_pruning_spares_the_live_model_and_the_one_before_and_shared_weights_are_stored_once(session):
+    project = projects.lock(session, "default")
+    versions = [add_model(session, {"frozen": b"weights", "head": bytes([n])}) for n in range(8)]
+    assert rows(session, BlobRow) == 9
+    for number in (1, 4):
+        models.activate(session, project, versions[number - 1])
+    models.prune(session, project, "", keep=2)
+    assert [model.number for model in models.versions(session, project, "")] == [8, 7, 4, 3, 1]
+    files.sweep(session)
+    assert rows(session, BlobRow) == 6
+    assert files.read_all(session, versions[0])["frozen"] == b"weights"
+
+
+def test_job_history_is_pruned_but_open_jobs_and_the_totals_stay(session):
+    project = projects.lock(session, "default")
+    waiting = jobs.create(session, project, "train", "admin", {})
+    for _ in range(5):
+        jobs.succeed(session, jobs.create(session, project, "train", "admin", {}), {})
+    session.execute(update(JobRow).where(JobRow.id != waiting.id).values(finished_at=time.time() - 3600))
+    jobs.prune(session, keep=2)
+    assert [job.status for job in jobs.recent(session, project, None, 9, 0)] == ["succeeded"] * 2 + ["queued"]
+    assert [row.total for row in jobs.totals(session)] == [5]
+
+
+def test_expired_traffic_is_deleted_and_uploads_are_not(session):
+    project = projects.lock(session, "default")
+    messages.upload(session, project, ["uploaded"])
+    messages.record(session, project, ["old"])
+    session.execute(update(MessageRow).values(seen_at=time.time() - 31 * 86_400))
+    messages.record(session, project, ["new"])
+    messages.expire(session, project)
+    assert set(session.scalars(select(MessageRow.text))) == {"uploaded", "new"}
+
+
+def test_a_job_that_runs_twice_publishes_once_and_unreadable_automata_are_rebuilt(database):
+    with database.write() as session:
+        edit = Edit(action=ReplaceRules(text="[greet]\nhello\n"))
+        job = JobQueue(database).submit(session, projects.lock(session, "default"), "compile", edit, "admin")
+    for _ in range(2):
+        Compiler(database).run(job.id)
+    with database.write() as session:
+        project = projects.lock(session, "default")
+        assert project.revision == 1
+        automata = revisions.load(session, project).digests["compiled/rules"]
+        session.execute(update(BlobPartRow).filter_by(digest=automata).values(data=b"rot"))
+        assert revisions.load(session, project).rules.intents == {"greet"}

@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# An open range would take whichever torch is newest, which on Linux is a CUDA build of several GB.
+# The release that the tests and the images use. A CPU build of it that is already in $(VENV) is kept:
+# docs/deployment.md says how to get one on Linux, where pip otherwise takes a CUDA build of several GB.
 TORCH := torch==2.13.0
+# Most of what is installed is never imported, and the rest is compiled when it first is.
+INSTALL := $(BIN)/pip install --no-compile $(TORCH)
 
 .PHONY: run test lint
 
@@ -22,9 +25,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install $(TORCH) -e ".[train]"
+	$(INSTALL) -e ".[train]"
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install $(TORCH) -e ".[train,dev]"
+	$(INSTALL) -e ".[train,dev]"
 	touch $@ $(VENV)/.run

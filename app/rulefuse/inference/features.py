@@ -44,9 +44,7 @@ class Reader:
             if match.rule.mode in ("decide", "hint") and match.first < MAX_WORDS
         ]
         # An empty message is never classified, but a network must not be sent a length of 0.
-        return Sentence(
-            words or ["."], tags, scan.states(accepted=True).tolist() if self._states else ()
-        )
+        return Sentence(words or ["."], tags, scan.states(accepted=True).tolist() if self._states else ())
 
 
 def embed(lexicon: Lexicon, unit: Unit, sentence: Sentence) -> tuple[Floats, Sequence[Tag]]:

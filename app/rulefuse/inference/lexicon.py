@@ -19,7 +19,8 @@ from rulefuse.artifacts import Files
 from rulefuse.inference.arrays import Floats, from_npy
 from rulefuse.text.tokenizer import is_unspaced
 
-TOKENIZER, TABLE, SCALES = "lexicon/tokenizer.json", "lexicon/table.npy", "lexicon/scales.npy"
+TOKENIZER = "lexicon/tokenizer.json"
+TABLE, SCALES, COMMON = "lexicon/table.npy", "lexicon/scales.npy", "lexicon/common.npy"
 
 _CACHED_WORDS = 4096
 # Measured: a loaded tokenizer takes about this many times the size of its file.
@@ -40,12 +41,12 @@ class Lexicon:
         )
         # Not a method: a cache that held `self` would keep the table alive until the collector ran.
         self._vector = lru_cache(_CACHED_WORDS)(
-            partial(_word_vector, self._tokenizer, self._table, self._scales)
+            partial(_word_vector, self._tokenizer, self._table, self._scales, from_npy(files[COMMON]))
         )
 
     @staticmethod
     def shared(files: Files) -> "Lexicon":
-        key = b"".join(hashlib.sha256(files[name]).digest() for name in (TOKENIZER, TABLE, SCALES))
+        key = b"".join(hashlib.sha256(files[name]).digest() for name in (TOKENIZER, TABLE, SCALES, COMMON))
         with _loading:
             lexicon = _loaded.get(key) or Lexicon(files)
             _loaded[key] = lexicon
@@ -87,9 +88,13 @@ class Lexicon:
         return self._table[ids] * self._scales[ids], moved
 
 
-def _word_vector(tokenizer: Tokenizer, table: NDArray[np.int8], scales: Floats, word: str) -> Floats:
+def _word_vector(
+    tokenizer: Tokenizer, table: NDArray[np.int8], scales: Floats, common: Floats, word: str
+) -> Floats:
+    """Leaves out the direction that all sentences share, which would make any two of them look alike."""
     ids = tokenizer.encode(_readable(word), add_special_tokens=False).ids or [0]
     vector: Floats = (table[ids] * scales[ids]).sum(axis=0) / len(ids) ** 0.5
+    vector -= (vector @ common) * common
     return vector
 
 

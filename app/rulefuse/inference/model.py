@@ -9,9 +9,10 @@ import orjson
 
 from rulefuse.artifacts import Files
 from rulefuse.errors import BadBundle
-from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, STATES, VOCABULARY, Manifest, read_rules
-from rulefuse.inference.features import Reader, Sentence
+from rulefuse.inference.bundle import FIRST_STAGE, MEMORY, NETWORK, STATES, VOCABULARY, Manifest, read_rules
+from rulefuse.inference.features import MAX_WORDS, Reader, Sentence
 from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.memory import Memory
 from rulefuse.inference.network import Network, Prediction
 from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import Scan
@@ -54,8 +55,10 @@ class IntentModel:
             states=f"{NETWORK}/{STATES}" in files,
         )
         self._network = Network(files, NETWORK, manifest.unit, lexicon, runtime)
+        self._memory = Memory(files[MEMORY])
         self.nbytes = (
             lexicon.nbytes
+            + self._memory.nbytes
             + self._network.nbytes
             + rules.nbytes
             + sum(entries.nbytes for entries in rules.lists.values())
@@ -82,18 +85,16 @@ class IntentModel:
         if self._quick is None or len(message.tokens) > QUICK_WORDS:
             return None
         prediction = self._quick.one(self._read(message))
-        return (
-            prediction
-            if self._gate is None or self._gate.passes(prediction.logits, prediction.familiarity)
-            else None
-        )
+        if self._gate and not self._gate.passes(prediction.logits, prediction.familiarity):
+            return None
+        return self._recall(message, prediction)
 
     def predict(self, messages: Sequence[Message]) -> list[Prediction]:
-        return [
-            prediction
-            for start in range(0, len(messages), _CHUNK)
-            for prediction in self._network.many([self._read(m) for m in messages[start : start + _CHUNK]])
-        ]
+        predictions: list[Prediction] = []
+        for start in range(0, len(messages), _CHUNK):
+            chunk = messages[start : start + _CHUNK]
+            predictions += map(self._recall, chunk, self._network.many(list(map(self._read, chunk))))
+        return predictions
 
     def weigh(self, message: Message, label: str) -> list[float]:
         """Each token's share of what the label's score loses when that token is left out.
@@ -110,6 +111,9 @@ class IntentModel:
         losses = np.maximum(scores[0] - scores[1:], 0).astype(float)
         shares = losses / (losses.sum() or 1)
         return [float(share) / len(run) for share, run in zip(shares, runs, strict=True) for _ in run]
+
+    def _recall(self, message: Message, prediction: Prediction) -> Prediction:
+        return self._memory.correct([token.word for token in message.tokens[:MAX_WORDS]], prediction)
 
     def _read(self, message: Message) -> Sentence:
         rules, scan = self._reader.rules, message.scan

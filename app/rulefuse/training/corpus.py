@@ -3,9 +3,8 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from importlib.resources import files
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from rulefuse.artifacts import Example
@@ -15,6 +14,7 @@ from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.spelling import correctable
 from rulefuse.patterns import RuleSet, Scan, sample
 from rulefuse.text.tokenizer import Token, tokenize
+from rulefuse.training.background import background
 from rulefuse.training.recipes import Recipe
 from rulefuse.training.roughen import Roughener
 
@@ -31,6 +31,7 @@ TAIL = 0.5
 
 _SPELLED_WORDS = 4_000
 _SAMPLE_TRIES = 8
+_PLENTY, _LEAST_HELD_OUT, _MOST_HELD_OUT = 30, 100, 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +61,11 @@ class Corpus:
         rng: random.Random,
     ) -> None:
         self._rules, self._rng, self._aids = rules, rng, recipe.aids
-        worded = [(words, e.intent) for e in examples if not e.test and (words := self._words(e.text))]
-        self.labels = sorted(
-            {intent for _, intent in worded if intent is not None} | (rules.intents if recipe.aids else set())
-        )
-        if not self.labels:
-            raise TrainingError(_nothing_to_learn(recipe, rules))
+        worded = [(words, example.intent) for example in examples if (words := self._words(example.text))]
+        self.labels = labels_of((intent for _, intent in worded), rules, recipe)
         self._index = index = {label: i for i, label in enumerate(self.labels)}
-        self.examples = [Item(words, (index[intent],)) for words, intent in worded if intent is not None]
+        items = [Item(words, (index[intent],)) for words, intent in worded if intent is not None]
+        self.examples, self.held_out = _hold_out(items, rng)
         self.strangers = [Item(words, ()) for words, intent in worded if intent is None]
         self._teachers: dict[int, list[int]] = defaultdict(list)
         self.messages: list[Words] = []
@@ -80,14 +78,17 @@ class Corpus:
             self.messages = [
                 words for text in some(messages, MAX_MESSAGES, rng) if (words := self._words(text))
             ]
-            lines = files(__package__).joinpath("background.txt").read_text(encoding="utf-8").splitlines()
-            self.background = [self._words(line) for line in lines if not line.startswith("#")]
+            self.background = [self._words(line) for line in background()]
             self.names = self._names() if NAMES else []
         self.guesses = [Item(words, labels) for words in self.messages if (labels := self.pointed(words))]
         self._sources = [item.words for item in self.examples] + self.messages
         self._fillers = self._neutral_words()
         self._rule_count = sum(map(len, self._teachers.values()))
         self.samples = self._samples()
+        if not self.taught:
+            raise TrainingError(
+                "No sentence could be made from the rules. Add examples, or fill their lists."
+            )
         counts = Counter(word for item in self.examples + self.strangers for word in item.words)
         counts.update(word for item in self.samples for word in item.words)
         vocabulary = [word for word, _ in counts.most_common() if correctable(word)][:_SPELLED_WORDS]
@@ -115,7 +116,8 @@ class Corpus:
         """Reads `guesses` and `background` when called: call it again after changing them."""
         rng, roughener = self._rng, self.roughener
         if roughener is None:
-            yield from cycle([Lesson(self.read(item.words), item.labels) for item in self.examples], rng)
+            for item in cycle(self.examples, rng):
+                yield self._lesson(item.words, item.labels)
             return
         own = self.examples + self.names
         # However many rules and messages there are, the author's own examples keep a fair share.
@@ -131,16 +133,19 @@ class Corpus:
         weights, draws = zip(*pools, strict=True)
         while True:
             item = rng.choices(draws, weights)[0]()
-            sentence = self.read(roughener.rough(item.words))
-            # A network that can always see the rule learns nothing else, and then fails where none matches.
-            yield Lesson(replace(sentence, tags=()) if rng.random() < HIDDEN_TAGS else sentence, item.labels)
+            yield self._lesson(roughener.rough(item.words), item.labels)
+
+    def _lesson(self, words: Sequence[str], labels: tuple[int, ...]) -> Lesson:
+        sentence = self.read(words)
+        # A network that can always see the rule learns nothing else, and then fails where none matches.
+        return Lesson(Sentence(sentence.words) if self._rng.random() < HIDDEN_TAGS else sentence, labels)
 
     def _off_topic(self, roughener: Roughener) -> Iterator[Item]:
-        rng, taught, background = self._rng, self.taught, cycle(self.background, self._rng)
+        rng, taught, everyday = self._rng, self.taught, cycle(self.background, self._rng)
         while True:
             kind = rng.random()
             if kind < 0.5 and self.background:
-                words: Sequence[str] = next(background)
+                words: Sequence[str] = next(everyday)
             elif kind < 0.75:
                 words = roughener.hollow(rng.choice(taught).words)
             else:
@@ -216,7 +221,24 @@ def cycle(items: Sequence[T], rng: random.Random) -> Iterator[T]:
         yield from rng.sample(items, len(items))
 
 
-def _nothing_to_learn(recipe: Recipe, rules: RuleSet) -> str:
+def labels_of(intents: Iterable[str | None], rules: RuleSet, recipe: Recipe) -> list[str]:
+    """What a model will know: the examples' intents and, if it can learn from rules, theirs."""
+    labels = {intent for intent in intents if intent is not None} | (rules.intents if recipe.aids else set())
+    if labels:
+        return sorted(labels)
     if rules.intents:
-        return f"The recipe {recipe.name} learns from examples alone. Add examples, or train default or fast."
-    return "There is nothing to learn from. Add examples with an intent, or rules, and train again."
+        raise TrainingError(
+            f"The recipe {recipe.name} learns from examples alone. Add examples, or train default or fast."
+        )
+    raise TrainingError(
+        "There is nothing to learn from. Add examples with an intent, or rules, and train again."
+    )
+
+
+def _hold_out(items: list[Item], rng: random.Random) -> tuple[list[Item], list[Item]]:
+    """Sets examples aside to calibrate on, where there are enough that they will not be missed."""
+    sizes = Counter(item.labels for item in items)
+    spare = [i for i, item in enumerate(items) if sizes[item.labels] >= _PLENTY]
+    count = min(len(spare) // 15, _MOST_HELD_OUT)
+    held = set(rng.sample(spare, count)) if count >= _LEAST_HELD_OUT else set()
+    return [item for i, item in enumerate(items) if i not in held], [items[i] for i in sorted(held)]

@@ -19,6 +19,7 @@ HEAD_RATE = 3e-3
 WARM_UP = 0.1
 SMOOTHING = 0.0
 DECAY = 0.01
+EPS = 1e-8
 
 _READ_BATCH = 64
 
@@ -53,6 +54,11 @@ class Learner:
         owners, states = torch.tensor(visited, dtype=torch.long, device=self.device).view(-1, 2).T
         rows = network.states(states)
         return vectors, lengths, rows.new_zeros(len(sentences), rows.shape[1]).index_add(0, owners, rows)
+
+    def logits(self, sentences: Sequence[Sentence]) -> Tensor:
+        """For a training step."""
+        logits, _ = self.network.encode(*self.inputs(sentences))
+        return with_none(logits) if isinstance(self.network, CosineNetwork) else logits
 
     def encode(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
         """Raw logits and places, in order."""
@@ -93,6 +99,7 @@ def descend(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: floa
     optimiser = torch.optim.AdamW(
         [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": HEAD_RATE}],
         weight_decay=DECAY,
+        eps=EPS,
         fused=True,
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -115,11 +122,8 @@ def with_none(logits: Tensor) -> Tensor:
     return torch.nn.functional.pad(logits, (0, 1), value=networks.SCALE * networks.NONE_LEVEL)
 
 
-def lesson_loss(learner: Learner, lessons: Sequence[Lesson]) -> Tensor:
+def lesson_loss(logits: Tensor, lessons: Sequence[Lesson]) -> Tensor:
     """The negative log of the probability of any of each lesson's labels."""
-    logits, _ = learner.network.encode(*learner.inputs([lesson.sentence for lesson in lessons]))
-    if isinstance(learner.network, CosineNetwork):
-        logits = with_none(logits)
     pairs = [(i, label) for i, lesson in enumerate(lessons) for label in lesson.labels or (-1,)]
     right = torch.zeros_like(logits, dtype=torch.bool)
     right[tuple(torch.tensor(pairs).T)] = True

@@ -53,32 +53,31 @@ class Network(nn.Module):
     """`lengths` is None where no sentence is padded."""
 
     unit: Unit = "words"
-    anchors: Tensor
-    strangers: Tensor | None
 
     def __init__(self) -> None:
         super().__init__()
         self.tags: RuleTable | None = None
         self.states: RuleTable | None = None
-        self.register_buffer("anchors", torch.empty(0))
-        self.register_buffer("strangers", None)
         self.temperature = 1.0
-        self.familiar_at = 0.0
+        self.edge = 0.0
 
     def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
         """Raw logits, and the sentence's place on the sphere."""
         raise NotImplementedError
+
+    def nearness(self, logits: Tensor, place: Tensor) -> Tensor:
+        """A cosine to what was taught."""
+        raise NotImplementedError
+
+    def familiarity(self, nearness: Tensor) -> Tensor:
+        return torch.sigmoid(FAMILIARITY_SLOPE * (nearness - self.edge))
 
     def forward(
         self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """What is served: calibrated logits, and a familiarity that is one half at the edge of the known."""
         logits, place = self.encode(vectors, lengths, states)
-        nearest = (place @ self.anchors.T).amax(1)
-        edge = self.familiar_at
-        if self.strangers is not None:
-            edge = (place @ self.strangers.T).amax(1).clamp(min=edge)  # type: ignore[assignment]
-        return logits / self.temperature, torch.sigmoid(FAMILIARITY_SLOPE * (nearest - edge))
+        return logits / self.temperature, self.familiarity(self.nearness(logits, place))
 
 
 class AttentiveBlstm(nn.Module):
@@ -122,8 +121,13 @@ class AttentiveBlstm(nn.Module):
 class PaperNetwork(Network):
     """NNSC. With `states` it is INSTANCE (equation 4), and with `tags` it is WORD (equations 5 and 6)."""
 
+    anchors: Tensor
+    strangers: Tensor | None
+
     def __init__(self, width: int, spread: float, labels: int) -> None:
         super().__init__()
+        self.register_buffer("anchors", torch.empty(0))
+        self.register_buffer("strangers", None)
         self.blstm = AttentiveBlstm(width, spread)
         self.hidden = nn.Linear(2 * WIDTH, HIDDEN)
         self.output = nn.Linear(HIDDEN, labels)
@@ -134,6 +138,13 @@ class PaperNetwork(Network):
             hidden = hidden + states
         logits = self.output(functional.dropout(hidden.tanh(), DROPOUT, self.training))
         return logits, functional.normalize(vectors.sum(1))
+
+    def nearness(self, logits: Tensor, place: Tensor) -> Tensor:
+        """To the nearest example, or none at all if an out-of-scope one is nearer."""
+        nearest = (place @ self.anchors.T).amax(1)
+        if self.strangers is None:
+            return nearest
+        return nearest * ((place @ self.strangers.T).amax(1) < nearest)
 
 
 class CosineNetwork(Network):
@@ -151,6 +162,9 @@ class CosineNetwork(Network):
         with torch.autocast(vectors.device.type, enabled=False):
             place = functional.normalize(raw.float())
             return place @ (SCALE * functional.normalize(self.centres)).T, place
+
+    def nearness(self, logits: Tensor, place: Tensor) -> Tensor:
+        return logits.amax(1) / SCALE
 
 
 class LightNetwork(CosineNetwork):

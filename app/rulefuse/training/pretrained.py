@@ -16,7 +16,9 @@ from rulefuse.artifacts import Files
 from rulefuse.errors import TrainingError
 from rulefuse.inference.arrays import to_npy
 from rulefuse.inference.features import MAX_WORDS
-from rulefuse.inference.lexicon import SCALES, TABLE, TOKENIZER
+from rulefuse.inference.lexicon import COMMON, SCALES, TABLE, TOKENIZER
+from rulefuse.text.tokenizer import tokenize
+from rulefuse.training.background import background
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -40,8 +42,9 @@ class Pretrained:
     spread: float
 
 
-def default_encoder(language: str, words: Sequence[str]) -> str:
+def default_encoder(language: str, texts: Sequence[str]) -> str:
     """English is also what a project says when nobody set its language, so its words have a say."""
+    words = [token.word for text in texts[:: len(texts) // 1_000 + 1] for token in tokenize(text)]
     foreign = sum(word.isalpha() and not word.isascii() for word in words)
     english = language.lower().replace("_", "-").split("-")[0] in ("en", "eng")
     return ENGLISH if english and foreign <= _FOREIGN_SHARE * len(words) else MULTILINGUAL
@@ -94,7 +97,10 @@ def _read(config_path: Path, tokenizer_path: Path, weights_path: Path) -> Pretra
     # Some families keep their first two positions for padding.
     tokenizer.enable_truncation(min(MAX_WORDS, config["max_position_embeddings"] - 2))
     scales = torch.linalg.vector_norm(table, torch.inf, dim=1, keepdim=True).clamp(min=1e-8) / 127
+    everyday = [i for line in background() for i in tokenizer.encode(line, add_special_tokens=False).ids]
+    common = torch.nn.functional.normalize(table[everyday].double().sum(0), dim=0)
     lexicon = {
+        COMMON: to_npy(common.float().numpy()),
         TOKENIZER: tokenizer.to_str().encode(),
         TABLE: to_npy((table / scales).round_().to(torch.int8).numpy()),
         SCALES: to_npy(scales.numpy()),

@@ -24,6 +24,7 @@ class Recipe:
     hint_weight: float
     temperature: float
     familiar_at: float
+    first_stage: str | None = None
 
     def steps(self, lessons: int, batch: int) -> int:
         return min(max(round(self.epochs * lessons / batch), self.min_steps), self.max_steps)

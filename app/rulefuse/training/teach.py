@@ -1,12 +1,15 @@
 """Teaches one network a corpus, from its first weights to its measure of what is familiar."""
 
+import math
 import random
 from itertools import islice
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from rulefuse.artifacts import Progress
+from rulefuse.inference.features import Sentence
 from rulefuse.patterns import RuleSet
 from rulefuse.training import fit, networks
 from rulefuse.training.corpus import Corpus, Item, balanced, some
@@ -22,13 +25,17 @@ from rulefuse.training.networks import (
 from rulefuse.training.pretrained import Pretrained
 from rulefuse.training.recipes import Recipe
 
-RESEMBLES = {"pieces": 0.4, "words": 0.5}
+RESEMBLES = {"pieces": 0.4, "words": 0.35}
 RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
-ANCHORS = {"pieces": 2_000, "words": 300}
 ENCODER_TAG_GAIN = 1.0
 
 _CENTRE_ITEMS = 2_000
+# Each anchor costs a dot product for every message.
+_ANCHORS = 500
+# The more labels there are, the nearer to one of them any sentence falls by chance.
+_EDGE_GROWTH = 0.01
+_TEMPERATURES = [step / 20 for step in range(14, 81)]
 
 
 def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
@@ -49,45 +56,70 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
             for _ in range(rule.states)
         ]
         network.states = RuleTable(owners, networks.HIDDEN, networks.STATE_GAIN)
-    network.temperature, network.familiar_at = recipe.temperature, recipe.familiar_at
+    network.temperature = recipe.temperature
+    network.edge = recipe.familiar_at + _EDGE_GROWTH * math.log(labels)
     return network
 
 
 def teach(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, progress: Progress) -> int:
     """Returns the number of steps taken."""
     if isinstance(learner.network, CosineNetwork):
-        _start_from_centres(learner, learner.network, corpus, rng)
+        _drop_background(learner, corpus, start_from_centres(learner, corpus, rng))
     steps = recipe.steps(len(corpus), fit.BATCH)
     relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
     lessons = corpus.lessons()
-    for step in descend(
-        learner, lambda: lesson_loss(learner, list(islice(lessons, fit.BATCH))), steps, recipe.learning_rate
-    ):
+
+    def loss() -> Tensor:
+        batch = list(islice(lessons, fit.BATCH))
+        return lesson_loss(learner.logits([lesson.sentence for lesson in batch]), batch)
+
+    for step in descend(learner, loss, steps, recipe.learning_rate):
         progress(step / steps, "training")
         if step in relabel_at:
             corpus.guesses = _guess(learner, corpus, recipe)
             lessons = corpus.lessons()
+    if isinstance(learner.network, PaperNetwork):
+        _set_anchors(learner, learner.network, corpus, rng)
     return steps
 
 
-def set_anchors(learner: Learner, corpus: Corpus, rng: random.Random) -> None:
-    """Each anchor costs a dot product for every message, so a quick network keeps few."""
-    limit = ANCHORS[learner.network.unit]
-    learner.network.anchors = _places(learner, corpus, balanced(corpus.taught, limit, rng))
+def calibrate(learner: Learner, corpus: Corpus) -> None:
+    """Fits the temperature to held-out examples. A project too small to spare any keeps the recipe's."""
+    if corpus.held_out:
+        logits, _ = learner.encode([corpus.read(item.words) for item in corpus.held_out])
+        labels = torch.tensor([item.labels[0] for item in corpus.held_out], device=learner.device)
+        learner.network.temperature = min(
+            _TEMPERATURES, key=lambda value: float(functional.cross_entropy(logits / value, labels))
+        )
+
+
+def _set_anchors(learner: Learner, network: PaperNetwork, corpus: Corpus, rng: random.Random) -> None:
+    sentences = [corpus.read(item.words) for item in balanced(corpus.examples, _ANCHORS, rng)]
+    if network.tags is not None:
+        # Tags move a sentence, and a like one may match no rule.
+        sentences += [Sentence(sentence.words) for sentence in sentences if sentence.tags]
+    network.anchors = learner.encode(sentences)[1]
     if corpus.strangers:
-        learner.network.strangers = _places(learner, corpus, some(corpus.strangers, limit, rng))
+        network.strangers = _places(learner, corpus, some(corpus.strangers, _ANCHORS, rng))
 
 
-def _start_from_centres(learner: Learner, network: CosineNetwork, corpus: Corpus, rng: random.Random) -> None:
-    """Starts each label at the mean of its sentences, and drops background that may be in scope here."""
+def start_from_centres(learner: Learner, corpus: Corpus, rng: random.Random) -> Tensor:
+    """Starts each label at the mean of its sentences' places, and returns those."""
+    network = learner.network
+    assert isinstance(network, CosineNetwork)
     items = balanced(corpus.taught, _CENTRE_ITEMS, rng)
     places = _places(learner, corpus, items)
     labels = torch.tensor([item.labels[0] for item in items], device=learner.device)
     sums = torch.full_like(network.centres, 1e-6).index_add(0, labels, places)
     network.centres.data = functional.normalize(sums)
+    return places
+
+
+def _drop_background(learner: Learner, corpus: Corpus, places: Tensor) -> None:
+    """What is off topic for most projects is the very subject of some."""
     if corpus.background:
         _, background = learner.encode([corpus.read(words) for words in corpus.background])
-        unlike = ((background @ places.T).amax(1) < RESEMBLES[network.unit]).tolist()
+        unlike = ((background @ places.T).amax(1) < RESEMBLES[learner.network.unit]).tolist()
         corpus.background = [
             words
             for words, keep in zip(corpus.background, unlike, strict=True)
@@ -111,7 +143,7 @@ def _guess(learner: Learner, corpus: Corpus, recipe: Recipe) -> list[Item]:
     return [guess for guess in guesses if guess.labels]
 
 
-def _places(learner: Learner, corpus: Corpus, items: list[Item]) -> torch.Tensor:
+def _places(learner: Learner, corpus: Corpus, items: list[Item]) -> Tensor:
     return learner.encode([corpus.read(item.words) for item in items])[1]
 
 

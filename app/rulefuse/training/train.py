@@ -3,26 +3,27 @@
 import os
 import random
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import orjson
 import torch
 
-from rulefuse.artifacts import Example, Progress, Trained
+from rulefuse.artifacts import Example, Files, Progress, Trained
 from rulefuse.errors import TrainingError
-from rulefuse.inference.bundle import NETWORK, VOCABULARY, Manifest, rule_files
+from rulefuse.inference.bundle import FIRST_STAGE, MEMORY, NETWORK, VOCABULARY, Gate, Manifest, rule_files
+from rulefuse.inference.features import Sentence
 from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.memory import OUT_OF_SCOPE, memorise
 from rulefuse.patterns import RuleSet
-from rulefuse.text.tokenizer import tokenize
-from rulefuse.training.corpus import Corpus, balanced, some
+from rulefuse.training.corpus import Corpus, balanced, labels_of
+from rulefuse.training.distil import distil
 from rulefuse.training.export import export
 from rulefuse.training.fit import Learner
 from rulefuse.training.networks import EncoderNetwork
-from rulefuse.training.pretrained import default_encoder, load_pretrained
+from rulefuse.training.pretrained import Pretrained, default_encoder, load_pretrained
 from rulefuse.training.quantise import round_weights
-from rulefuse.training.recipes import Recipe
-from rulefuse.training.teach import build, set_anchors, teach
+from rulefuse.training.recipes import Recipe, load_recipe
+from rulefuse.training.teach import build, calibrate, teach
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -45,48 +46,42 @@ def train(
     """The same inputs and seed give the same bundle on the same hardware and number of threads."""
     where = prepare(device, threads, seed)
     rng = random.Random(seed)
-    if not rules.intents and not any(e.intent is not None and not e.test for e in examples):
-        raise TrainingError("There is nothing to learn from. Add examples with an intent, or rules.")
+    examples = [example for example in examples if not example.test]
+    labels_of((example.intent for example in examples), rules, recipe)  # to fail before any download
     progress(0.0, "loading the encoder")
-    if encoder is None:
-        texts = [e.text for e in some(examples, 1_000, random.Random(0))] or [r.pattern for r in rules.rules]
-        encoder = default_encoder(rules.language, [t.word for text in texts for t in tokenize(text)])
+    encoder = encoder or default_encoder(
+        rules.language, [e.text for e in examples] or [r.pattern for r in rules.rules]
+    )
     pretrained = load_pretrained(encoder)
-    lexicon = Lexicon.shared(pretrained.lexicon)
     progress(0.03, "reading the examples")
-    corpus = Corpus(examples, messages, rules, recipe, lexicon, rng)
-    learner = Learner(build(recipe, pretrained, corpus).to(where), lexicon, where)
-    steps = teach(learner, corpus, recipe, rng, lambda done, stage: progress(0.05 + 0.75 * done, stage))
-    progress(0.8, "calibrating")
+    corpus = Corpus(examples, messages, rules, recipe, Lexicon.shared(pretrained.lexicon), rng)
+    learner = Learner(build(recipe, pretrained, corpus).to(where), corpus.reader.lexicon, where)
+    steps = teach(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if recipe.first_stage else 0.95))
     if isinstance(learner.network, EncoderNetwork):
         round_weights(learner.network.transformer)
-    set_anchors(learner, corpus, rng)
-    progress(0.95, "exporting")
+    calibrate(learner, corpus)
     probes = [corpus.read(item.words) for item in balanced(corpus.taught, _PROBES, rng)[:_PROBES]]
-    learner = replace(learner, network=learner.network.to(_CPU), device=_CPU)
-    files, drift = export(learner, NETWORK, probes)
-    manifest = Manifest(
-        recipe=recipe.name,
-        encoder=encoder,
-        language=rules.language,
-        labels=tuple(corpus.labels),
-        unit=learner.network.unit,
-        hint_weight=recipe.hint_weight,
-        gate=None,
-        lists=tuple(sorted(rules.lists)),
-    )
-    shared = {**pretrained.lexicon, **rule_files(rules), VOCABULARY: orjson.dumps(corpus.reader.vocabulary)}
-    report: dict[str, Any] = {
+    gate, files = None, _features(pretrained, corpus)
+    if recipe.first_stage:
+        light = load_recipe(recipe.first_stage)
+        student = Learner(build(light, pretrained, corpus).to(where), learner.lexicon, where)
+        gate = distil(student, learner, corpus, light, rng, _part(progress, 0.7, 0.95))
+        files |= _export(student, FIRST_STAGE, probes)[0]
+    progress(0.95, "exporting")
+    network_files, drift = _export(learner, NETWORK, probes)
+    manifest = _manifest(recipe, encoder, corpus, learner, gate)
+    report = {
         "encoder": encoder,
         "device": where.type,
         "intents": len(corpus.labels),
-        "examples": len(corpus.examples),
+        "examples": len(corpus.examples) + len(corpus.held_out),
         "out_of_scope_examples": len(corpus.strangers),
         "labelled_messages": len(corpus.guesses),
         "steps": steps,
+        "temperature": learner.network.temperature,
         **drift,
     }
-    return Trained(manifest.seal({**shared, **files}), report)
+    return Trained(manifest.seal({**files, **network_files}), report)
 
 
 def prepare(device: Device, threads: int, seed: int) -> torch.device:
@@ -103,3 +98,37 @@ def prepare(device: Device, threads: int, seed: int) -> torch.device:
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.use_deterministic_algorithms(True, warn_only=True)
     return torch.device("cuda")
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done, stage: progress(start + (end - start) * done, stage)
+
+
+def _export(learner: Learner, folder: str, probes: list[Sentence]) -> tuple[Files, dict[str, float]]:
+    """From the CPU, so that a graph is the same wherever it was trained."""
+    return export(Learner(learner.network.to(_CPU), learner.lexicon, _CPU), folder, probes)
+
+
+def _features(pretrained: Pretrained, corpus: Corpus) -> dict[str, bytes]:
+    """All of a bundle that is not a network."""
+    examples = corpus.examples + corpus.held_out + corpus.strangers
+    return {
+        **pretrained.lexicon,
+        **rule_files(corpus.reader.rules),
+        VOCABULARY: orjson.dumps(corpus.reader.vocabulary),
+        MEMORY: memorise((item.words, item.labels[0] if item.labels else OUT_OF_SCOPE) for item in examples),
+    }
+
+
+def _manifest(recipe: Recipe, encoder: str, corpus: Corpus, learner: Learner, gate: Gate | None) -> Manifest:
+    rules = corpus.reader.rules
+    return Manifest(
+        recipe=recipe.name,
+        encoder=encoder,
+        language=rules.language,
+        labels=tuple(corpus.labels),
+        unit=learner.network.unit,
+        hint_weight=recipe.hint_weight,
+        gate=gate,
+        lists=tuple(sorted(rules.lists)),
+    )

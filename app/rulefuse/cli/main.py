@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 import typer
 
@@ -22,6 +23,9 @@ app.add_typer(keys.app, name="keys", rich_help_panel=service.PANEL)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A redirected output may have a code page that lacks users' letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="rulefuse")
     except RulefuseError as error:
@@ -32,6 +36,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for line in str(getattr(error.__cause__, "orig", None) or "").splitlines():
             note(line)
         sys.exit(error.code if isinstance(error, Failure) else 1)
-    except OSError as error:
+    except (OSError, UnicodeError) as error:
         note(f"rulefuse: {error}")
         sys.exit(1)

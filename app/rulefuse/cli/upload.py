@@ -18,6 +18,9 @@ def ensured_project(client: Client, language: str | None = None) -> Iterator[Non
     created = response.status_code == 201
     try:
         yield
+    except KeyboardInterrupt:
+        output.note("Stopped. The server takes all of the upload or none of it, and it is safe to repeat.")
+        raise
     except Failure as failure:
         if created and failure.code == Code.FAILED:
             # Without `confirm`, the server deletes only a project that holds nothing.
@@ -50,10 +53,12 @@ def show_report(client: Client, report: dict[str, Any]) -> None:
     if "format" in report:
         read = output.counts({name: report[name] for name in ("intents", "examples", "lists")})
         output.say(f"Read {read} ({report['format']}, language {report['language']}).")
-    output.say(
-        f"Added {output.counts(report['added'])} to {client.project}, now at revision {report['revision']}.",
-        "green",
+    added = (
+        f"Added {output.counts(report['added'])}"
+        if any(report["added"].values())
+        else "No new rules or examples"
     )
+    output.say(f"{added}. {client.project} is at revision {report['revision']}.", "green")
     if (entities := report.get("entities")) and entities["annotated"]:
         output.say(f"The rules find {entities['found']:,} of the {entities['annotated']:,} marked entities.")
     output.listing(

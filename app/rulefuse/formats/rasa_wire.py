@@ -65,7 +65,7 @@ def _base(name: str) -> str:
 
 
 def _response_selector(ranking: list[tuple[str, float]]) -> dict[str, Any]:
-    """Also for the runners-up, since core may ask the user to affirm one. The texts are in its domain."""
+    """Also for the runners-up, which an action may offer as buttons. The texts stay in core's domain."""
     groups: dict[str, list[dict[str, Any]]] = {}
     for name, confidence in ranking:
         if _base(name) != name:

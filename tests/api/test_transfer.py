@@ -1,0 +1,144 @@
+import json
+from contextlib import closing
+
+import pytest
+
+from rulefuse.formats import archive
+from tests.support.processes import client
+from tests.support.project import Project, ok
+
+NLU = """\
+nlu:
+- intent: order
+  examples: |
+    - one [latte](drink) please
+    - yes
+    - yes
+- intent: affirm
+  examples: |
+    - yes
+    - 007
+    no dash
+"""
+MANIFEST = {"format": "rulefuse", "version": 1, "settings": {}}
+
+
+@pytest.fixture(scope="module")
+def server(servers):
+    return servers("sqlite")
+
+
+@pytest.fixture(scope="module")
+def trained(server, bank_archive):
+    project = Project(server.http).restore(bank_archive)
+    ok(project.put(json={"threshold": 0.1, "fallback_intent": "None"}))
+    ok(project.put("/lists/city", json={"entries": [{"value": "Köln", "synonyms": ["cologne"]}]}))
+    ok(project.upload("# Branches\n[branch]\nbranch in (?<city> @city)\n"))
+    project.teach({None: ["tell me a joke"], "balance": ["my balance"]}, test=True)
+    ok(project.post("/messages", json={"texts": ["where is my money"]}))
+    return project
+
+
+def own_zip(rules="", examples=(), lists=None, **settings):
+    files = {
+        "rulefuse.json": json.dumps({**MANIFEST, "settings": settings}),
+        "bot.rules": rules,
+        "lists.json": json.dumps(lists or {}),
+        "examples.jsonl": "\n".join(json.dumps({"text": text, "intent": "a"}) for text in examples),
+    }
+    return archive.pack({name: text.encode() for name, text in files.items()})
+
+
+def send(project, content, filename="bot.zip", **query):
+    return project.post("/import", content=content, params={"filename": filename, **query})
+
+
+def exported(project, format="zip"):
+    response = project.get("/export", params={"format": format})
+    assert response.is_success, response.text
+    return response.content
+
+
+def test_an_import_reports_what_it_took_and_is_live_at_once(project):
+    report = ok(send(project, NLU, "nlu.yml"))
+    assert (report["intents"], report["examples"], report["duplicates"], report["lists"]) == (2, 4, 1, 1)
+    assert report["entities"] == {"annotated": 1, "found": 1}
+    assert report["conflicts"] == [{"text": "yes", "intents": ["order", "affirm"]}]
+    assert [item["place"] for item in report["skipped"]] == ["line 11"]
+    assert [entity["value"] for entity in project.classify("a LATTE")["entities"]] == ["latte"]
+
+
+def test_a_repeated_import_changes_nothing(project):
+    ok(project.upload("# Mine\n[greet]\nhello\n"))
+    first, before = ok(send(project, NLU, "nlu.yml")), exported(project)
+    again = ok(send(project, NLU, "nlu.yml"))
+    assert (again["revision"], exported(project)) == (first["revision"], before)
+    assert not any(again["added"].values())
+    assert "# Mine\n[greet]\nhello\n" in project.get("/rules").text
+
+
+@pytest.mark.parametrize(("database", "prune"), [("sqlite", False), ("sqlite", True), ("postgresql", True)])
+def test_an_import_that_cannot_compile_leaves_nothing(servers, database, prune):
+    project = Project(servers(database).http)
+    ok(send(project, own_zip("[a]\nold\n", ["old"], {"city": ["Oslo"]})))
+    before = exported(project)
+    broken = own_zip("[a]\n@missing\n", ["new"], {"town": ["Rome"]}, language="tr", threshold=0.9)
+    assert send(project, broken, prune=prune).status_code == 422
+    assert exported(project) == before
+
+
+def test_only_prune_deletes_what_the_zip_lacks(project):
+    ok(send(project, own_zip("[a]\nold\n@city\n", ["old"], {"city": ["Oslo"]})))
+    smaller, lacking = own_zip("[a]\nnew\n", ["new"]), {"rules": 2, "lists": 1, "examples": 1}
+    assert ok(send(project, smaller))["not_in_file"].items() >= lacking.items()
+    assert project.classify("Oslo")["intent"] == "a"
+    assert ok(send(project, smaller, prune=True))["removed"].items() >= lacking.items()
+    assert [ok(project.get())[kind] for kind in lacking] == [1, 0, 1]
+
+
+def test_the_zip_restores_the_project_on_another_server(trained, servers):
+    copy = Project(servers("postgresql").http)
+    assert ok(send(copy, exported(trained)))["added"]["models"] == 1
+    for text in ("branch in cologne", "someone stole my card", "how much money is there"):
+        assert copy.classify(text) == {**trained.classify(text), "revision": 1}
+    ignored = dict.fromkeys(("name", "revision", "changed_since_training"))
+    assert ok(copy.get()) | ignored == ok(trained.get()) | ignored
+    assert exported(copy, "jsonl") == exported(trained, "jsonl")
+    assert copy.get("/rules").text == trained.get("/rules").text
+    assert ok(send(copy, exported(trained)))["added"]["models"] == 0
+
+
+@pytest.mark.parametrize(("role", "tied"), [("author", False), ("admin", True)])
+def test_only_the_servers_admin_may_import_a_model(trained, server, project, role, tied):
+    key = ok(server.http.post("/keys", json={"role": role, "project": project.name if tied else None}))
+    with closing(client(server.url, key["key"])) as http:
+        report = ok(send(Project(http, project.name), exported(trained)))
+    assert [item["place"] for item in report["skipped"]] == ["model"]
+    assert (ok(project.get())["model"], report["added"]["examples"]) == (None, 12)
+
+
+def test_a_damaged_model_refuses_the_whole_zip(trained, project):
+    files = archive.unpack(exported(trained))
+    damaged = {name: b"x" if name.startswith("models/") else data for name, data in files.items()}
+    assert send(project, archive.pack(damaged)).status_code == 422
+    assert ok(project.get())["examples"] == 0
+
+
+@pytest.mark.parametrize(("format", "filename"), [("jsonl", "a.jsonl"), ("csv", "a.csv"), ("rasa", "a.yml")])
+def test_each_export_gives_the_same_examples_back(trained, project, format, filename):
+    ok(send(project, exported(trained, format), filename))
+    copied, original = (sorted(exported(p, "jsonl").splitlines()) for p in (project, trained))
+    assert copied == original
+
+
+def test_another_tools_file_cannot_prune(project):
+    assert send(project, NLU, "nlu.yml", prune=True).status_code == 422
+
+
+def test_a_form_upload_is_told_how_to_send_the_file(project):
+    assert "--data-binary" in project.post("/import", files={"file": NLU}).json()["detail"]
+
+
+def test_an_import_based_on_an_old_revision_is_refused(project):
+    ok(project.upload("[a]\na\n"))
+    assert project.post("/import", content=NLU, headers={"If-Match": '"0"'}).status_code == 412

@@ -160,9 +160,7 @@ def training(rig, data):
         assert ok(learner.http.get(job))["status"] == "running"
     for (label, connections), load in busy.items():
         rest = idle[label, connections]
-        print(
-            f"While training, {label}, {connections}: {load}; idle {rest}; p99 {load.p99 / rest.p99:.1f} times"
-        )
+        print(f"Training, {label}, {connections}: {load}; idle {rest}; p99 {load.p99 / rest.p99:.1f} times")
 
 
 def growth(rig, data):

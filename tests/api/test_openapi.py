@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -7,30 +8,30 @@ from tests.support.processes import ADMIN_KEY
 from tests.support.project import Project, finish, ok
 
 
-def test_the_examples_in_the_document_work(servers):
-    server = servers("sqlite")
-    project = Project(server.http)
-    document = ok(server.http.get("/openapi.json"))
-    tried = 0
+def examples(document, project):
+    """Each example body as a request, in the document's order. The nth goes with each parameter's nth."""
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             for media_type, content in operation.get("requestBody", {}).get("content", {}).items():
-                values = {
-                    p["name"]: p["schema"].get("examples", [None])[0] for p in operation.get("parameters", [])
-                }
-                url = path.format(**{**values, "project": project.name})
-                if "example" in content:
-                    options = {"content": content["example"], "headers": {"Content-Type": media_type}}
-                else:
-                    name = re.search(r"schemas/([\w-]+)", str(content))
-                    schema = document["components"]["schemas"][name[1]] if name else content["schema"]
-                    options = {"json": schema["examples"][0]}
-                reply = server.http.request(method, url, **options)
-                assert reply.is_success, (method, path, reply.text)
-                if reply.status_code == 202:
-                    assert finish(server.http, reply.json())["status"] == "succeeded"
-                tried += 1
-    assert tried >= 20
+                name = re.search(r"schemas/([\w-]+)", str(content))
+                schema = document["components"]["schemas"][name[1]] if name else content["schema"]
+                bodies = [content["example"]] if "example" in content else schema["examples"]
+                in_path = [p for p in operation.get("parameters", []) if p["in"] == "path"]
+                for n, body in enumerate(bodies):
+                    values = {p["name"]: p["schema"]["examples"][: n + 1][-1] for p in in_path}
+                    url = path.format(**{**values, "project": project})
+                    yield method, url, media_type, body if isinstance(body, str) else json.dumps(body)
+
+
+def test_the_examples_in_the_document_work(servers):
+    http = servers("sqlite").http
+    requests = list(examples(ok(http.get("/openapi.json")), Project(http).name))
+    assert len(requests) >= 20
+    for method, url, media_type, body in requests:
+        reply = http.request(method, url, content=body, headers={"Content-Type": media_type})
+        assert reply.is_success, (method, url, reply.text)
+        if reply.status_code == 202:
+            assert finish(http, reply.json())["status"] == "succeeded"
 
 
 def test_schemathesis_finds_no_server_error(deploy, postgres, tmp_path):

@@ -142,3 +142,9 @@ def test_a_form_upload_is_told_how_to_send_the_file(project):
 def test_an_import_based_on_an_old_revision_is_refused(project):
     ok(project.upload("[a]\na\n"))
     assert project.post("/import", content=NLU, headers={"If-Match": '"0"'}).status_code == 412
+
+
+def test_errors_in_an_imported_rule_file_point_into_that_file(project):
+    ok(project.upload("\n" * 20 + "[old]\nold\n"))
+    reply = project.post("/import", params={"filename": "new.rules"}, content="[fly]\n  to @town\n")
+    assert [(error["line"], error["column"]) for error in reply.json()["errors"]] == [(2, 6)]

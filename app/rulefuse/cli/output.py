@@ -66,7 +66,7 @@ def count(number: int, noun: str) -> str:
 
 def counts(by_plural: Mapping[str, int]) -> str:
     """`{"rules": 1, "lists": 0, "examples": 2}` reads "1 rule, 2 examples"."""
-    return ", ".join(count(n, name.removesuffix("s")) for name, n in by_plural.items() if n)
+    return ", ".join(count(n, name.removesuffix("s").replace("_", " ")) for name, n in by_plural.items() if n)
 
 
 def percent(share: float | None) -> str:

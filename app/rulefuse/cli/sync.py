@@ -42,7 +42,7 @@ def push(
         try:
             report = upload(client, archive.pack(files), filename="bot.zip", prune="true" if prune else None)
         except Failure as failure:
-            # The server's line numbers may be those of its own file, with this one merged in.
+            # Compiled again here, to show each error under its line.
             if not failure.details.get("errors") or not (errors := compile_bot(bot)[1]):
                 raise
             show_diagnostics(path / folder.RULES, bot.rules, errors, err=True)

@@ -36,36 +36,25 @@ def upload(client: Client, data: bytes, **query: str | None) -> dict[str, Any]:
     params = {name: value for name, value in query.items() if value is not None}
     response = client.send("POST", f"{client.path}/import", content=data, params=params)
     report: dict[str, Any] = client.parse(response)
-    if response.status_code != 202:
-        return report
-    result = follow(client, report)
-    # A job's result does not say what was skipped. A repeat, which changes nothing, does.
-    response = client.send("POST", f"{client.path}/import", content=data, params=params)
-    repeat = client.parse(response)
-    if response.status_code == 202:
-        follow(client, repeat)
-        output.note("The server was too slow to say what it skipped. Repeat the command to see that.")
-        return result
-    return {**repeat, **result}
+    return follow(client, report) if response.status_code == 202 else report
 
 
 def show_report(client: Client, report: dict[str, Any]) -> None:
-    if "format" in report:
-        read = output.counts({name: report[name] for name in ("intents", "examples", "lists")})
-        output.say(f"Read {read} ({report['format']}, language {report['language']}).")
+    read = output.counts({name: report[name] for name in ("intents", "examples", "lists")})
+    output.say(f"Read {read} ({report['format']}, language {report['language']}).")
     added = (
         f"Added {output.counts(report['added'])}"
         if any(report["added"].values())
         else "No new rules or examples"
     )
     output.say(f"{added}. {client.project} is at revision {report['revision']}.", "green")
-    if (entities := report.get("entities")) and entities["annotated"]:
+    if (entities := report["entities"])["annotated"]:
         output.say(f"The rules find {entities['found']:,} of the {entities['annotated']:,} marked entities.")
     output.listing(
         "Texts that stand under several intents (all are kept):",
         [
             f"{conflict['text']}: {', '.join(name or 'out of scope' for name in conflict['intents'])}"
-            for conflict in report.get("conflicts", ())
+            for conflict in report["conflicts"]
         ],
     )
-    output.skipped(report.get("skipped", ()))
+    output.skipped(report["skipped"])

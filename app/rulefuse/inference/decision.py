@@ -28,6 +28,8 @@ from rulefuse.patterns import Match, RuleSet, Scan, near_misses
 from rulefuse.text.tokenizer import Token, tokenize
 
 NEAR_MISSES = 5
+# A message is about an excluded intent if that one leads by this factor. A near tie goes to the allowed one.
+EXCLUDED_LEAD = 1.5
 
 Verdict = tuple[Origin, Reason | None, list[Ranked]]
 
@@ -184,7 +186,7 @@ class Classifier:
         ranking = self._rank(shares, out, max(top_k, 2))
         best, runner_up = ([r.confidence for r in ranking] + [0.0, 0.0])[:2]
         reason: Reason | None = refusal(best, runner_up, prediction.familiarity, self.threshold)
-        if reason != "unfamiliar" and out and (not ranking or shares[out].sum() > 0.5):
+        if reason != "unfamiliar" and out and shares[out].max() > EXCLUDED_LEAD * best:
             reason = "excluded"
         return reason, ranking
 

@@ -153,7 +153,7 @@ def _try_on_tests(run: Run, trained: Trained, tests: list[Example]) -> tuple[flo
 
 
 def _require_torch() -> None:
-    if not all(map(find_spec, ("torch", "transformers", "onnx"))):
+    if not all(map(find_spec, ("torch", "onnx"))):
         raise TrainingError(
             'This worker cannot train: install Rulefuse with its "train" extra (`pip install ".[train]"`) '
             "and restart it. Rules go on serving."

@@ -6,9 +6,9 @@ from threading import Lock
 from rulefuse import limits
 from rulefuse.errors import InvalidInput, StaleRevision
 from rulefuse.jobs import imports
-from rulefuse.jobs.edits import Configure, Draft, Edit, Import, Restore
+from rulefuse.jobs.edits import Action, Configure, Draft, Edit, Import, Restore
 from rulefuse.jobs.running import Reporter, patiently, reporting_failure
-from rulefuse.patterns import compile_rules
+from rulefuse.patterns import RuleError, RuleSet, compile_rules
 from rulefuse.store import files, jobs, projects, revisions
 from rulefuse.store.database import Database
 
@@ -49,10 +49,10 @@ class Compiler:
         )
         # The rules of an empty project are the same in every language.
         changed |= draft.language != language and base.number > 0
-        if changed:
-            progress = Reporter(self._database, job_id)
-            rules = compile_rules(draft.source, draft.lists, draft.language, base.rules, progress)
-            new, digests = revisions.pack(draft.source, rules, base)
+        rules = self._compile(job_id, draft, action, base.rules) if changed else base.rules
+        new, digests = revisions.pack(draft.source, rules, base) if changed else ({}, {})
+        if isinstance(action, Import):
+            draft.result |= imports.survey(action, rules)
 
         with self._database.write() as session:
             job, project = jobs.open_job(session, job_id, lock=True)
@@ -69,6 +69,16 @@ class Compiler:
         if changed:
             self._remember(project.id, revisions.Compiled(project.revision, rules, digests))
         return True
+
+    def _compile(self, job_id: str, draft: Draft, action: Action, previous: RuleSet) -> RuleSet:
+        try:
+            return compile_rules(
+                draft.source, draft.lists, draft.language, previous, Reporter(self._database, job_id)
+            )
+        except RuleError as error:
+            if isinstance(action, Import):
+                raise imports.relocate(error, action, draft.source) from None
+            raise
 
     def _remember(self, project_id: int, compiled: revisions.Compiled) -> None:
         with self._lock:

@@ -4,6 +4,7 @@ An edit names a change and not its result. So concurrent editors do not overwrit
 fails to compile leaves nothing behind for the next to trip over.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse.artifacts import Entry, Example
 from rulefuse.errors import NotFound
+from rulefuse.formats.bot import Annotation, Skipped
 from rulefuse.patterns import Mode, Source, WordList
 from rulefuse.store import revisions
 from rulefuse.store.tables import ProjectRow
@@ -132,6 +134,8 @@ class Import(BaseModel):
     settings: dict[str, Any]
     examples: list[Example]
     messages: list[str]
+    annotations: list[Annotation]
+    skipped: list[Skipped]
     models: list[tuple[str, dict[str, Any]]]
 
     def apply(self, draft: Draft) -> str:
@@ -145,14 +149,26 @@ class Import(BaseModel):
             verbatim if self.prune or own_file or not before.text.strip() else before.merge(self.rules)
         )
 
-        others = draft.lists.keys() - self.lists.keys()
+        held, offered = (
+            _phrases({name: words.entries for name, words in draft.lists.items()}),
+            _phrases(self.lists),
+        )
+        draft.result["added"] = {
+            "rules": len(set(draft.source.rule_ids) - set(before.rule_ids)),
+            "lists": len(self.lists.keys() - draft.lists.keys()),
+            "list_phrases": len(offered - held),
+        }
+        draft.result["removed" if self.prune else "not_in_file"] = {
+            "rules": len(lost),
+            "definitions": len(lost_definitions),
+            "lists": len(draft.lists.keys() - self.lists.keys()),
+            "list_phrases": len(held - offered),
+        }
         for name, entries in self.lists.items():
             kept = [] if self.prune or name not in draft.lists else list(draft.lists[name].entries)
             draft.put_list(name, _merged(kept, entries))
         if self.prune:
             draft.lists = {name: draft.lists[name] for name in self.lists}
-        draft.result["added"] = {"rules": len(set(draft.source.rule_ids) - set(before.rule_ids))}
-        draft.result["removed" if self.prune else "not_in_file"] = {"rules": len(lost), "lists": len(others)}
         return f"Import ({self.format})"
 
 
@@ -168,6 +184,15 @@ class Edit(BaseModel):
 
 def missing_list(name: str) -> NotFound:
     return NotFound(f"The project has no list {name!r}.")
+
+
+def _phrases(lists: Mapping[str, Sequence[Entry]]) -> set[tuple[str, str, str]]:
+    return {
+        (name, e.value, text)
+        for name, entries in lists.items()
+        for e in entries
+        for text in (e.value, *e.synonyms)
+    }
 
 
 def _merged(kept: list[Entry], added: list[Entry]) -> list[Entry]:

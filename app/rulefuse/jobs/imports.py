@@ -1,15 +1,17 @@
-"""The part of an import that is not rules or lists. It lands in the same transaction as they do."""
+"""An import's report, and its part that is not rules or lists, which lands in the same transaction."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from rulefuse.artifacts import Files
-from rulefuse.formats.bot import Bot
+from rulefuse.formats.bot import Annotation, Bot
 from rulefuse.jobs.edits import Import
-from rulefuse.store import examples, files, messages, models
+from rulefuse.patterns import Problem, RuleError, RuleSet, Source
+from rulefuse.store import examples, files, messages, models, projects
 from rulefuse.store.tables import JobRow, ProjectRow
+from rulefuse.text import tokenize
 
 
 def plan_import(bot: Bot, settings: dict[str, Any], prune: bool) -> tuple[Import, Files]:
@@ -23,11 +25,51 @@ def plan_import(bot: Bot, settings: dict[str, Any], prune: bool) -> tuple[Import
         settings=settings,
         examples=bot.examples,
         messages=bot.messages,
+        annotations=bot.annotations,
+        skipped=bot.skipped,
         models=[(model.name, model.info) for model in sized],
     )
     return action, {
         f"{i}/{name}": data for i, model in enumerate(sized) for name, data in model.files.items()
     }
+
+
+def survey(action: Import, rules: RuleSet) -> dict[str, Any]:
+    """What the report says of the file itself. `rules` are the project's, with the file's among them."""
+    found = set()
+    for text in {annotation.text for annotation in action.annotations}:
+        entities = rules.entities(text, rules.scan(tokenize(text, rules.language)), None)
+        found |= {Annotation(text, entity.name, entity.start, entity.end) for entity in entities}
+    pairs = {(example.text, example.intent) for example in action.examples}
+    return {
+        "format": action.format,
+        "intents": len({intent for _, intent in pairs} - {None}),
+        "examples": len(pairs),
+        "out_of_scope": sum(intent is None for _, intent in pairs),
+        "duplicates": len(action.examples) - len(pairs),
+        "lists": len(action.lists),
+        "entities": {
+            "annotated": len(action.annotations),
+            "found": len(found.intersection(action.annotations)),
+        },
+        "skipped": [asdict(skipped) for skipped in action.skipped],
+    }
+
+
+def relocate(error: RuleError, action: Import, merged: Source) -> RuleError:
+    """The same problems, at their places in the uploaded rule file rather than in the merged one."""
+    upload = Source(action.rules)
+    theirs, ours = (source.outline.definitions + source.outline.rules for source in (upload, merged))
+    by_identity = {line.identity: line for line in theirs}
+    by_number = {line.number: line for line in ours}
+
+    def moved(problem: Problem) -> Problem:
+        line = by_number.get(problem.line)
+        if line is None or (own := by_identity.get(line.identity)) is None:
+            return replace(problem, message=f"In the project's own rules: {problem.message}")
+        return Problem(own.number, problem.column - line.column + own.column, problem.message)
+
+    return RuleError(map(moved, error.problems)) if merged.text != upload.text else error
 
 
 def land(session: Session, project: ProjectRow, job: JobRow, action: Import, result: dict[str, Any]) -> None:
@@ -41,6 +83,9 @@ def land(session: Session, project: ProjectRow, job: JobRow, action: Import, res
         "messages": messages.upload(session, project, action.messages),
         "models": _land_models(session, project, job, action),
     }
+    conflicts = examples.conflicts(session, project, (example.text for example in action.examples))
+    result["conflicts"] = [{"text": text, "intents": intents} for text, intents in conflicts.items()]
+    result["language"] = projects.settings_of(project).language
 
 
 def _land_models(session: Session, project: ProjectRow, job: JobRow, action: Import) -> int:

@@ -40,7 +40,11 @@ class SequenceSpec(BaseModel):
                         ["wi", "je", "je"],
                     ],
                     "labels": ["ABA", "ABA", "ABB", "ABB"],
-                }
+                },
+                {
+                    "task": "predict",
+                    "sequences": [["le", "di", "le"], ["wi", "je", "wi"], ["de", "we", "de"]],
+                },
             ]
         },
     )

@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse.formats.bot import Bot, StoredModel
 from rulefuse.store import examples, files, messages, models, projects, revisions
-from rulefuse.store.tables import ProjectRow
+from rulefuse.store.tables import MessageRow, ProjectRow
 
 
 def as_bot(session: Session, project: ProjectRow, with_models: bool) -> Bot:
@@ -16,7 +16,8 @@ def as_bot(session: Session, project: ProjectRow, with_models: bool) -> Bot:
         rules=revisions.source(session, project, project.revision).text,
         lists={name: revisions.entries(session, digest) for name, digest in lists.items()},
         examples=examples.everything(session, project),
-        messages=messages.texts(session, project),
+        # Kept traffic stays behind: in a file it would outlive its retention.
+        messages=messages.texts(session, project, MessageRow.uploaded.is_(True)),
         models=[
             StoredModel(
                 name,

@@ -52,8 +52,12 @@ def unlabelled(session: Session, project: ProjectRow, limit: int) -> list[Messag
         return list(islice((row for row in rows if row.text not in known), limit))
 
 
-def texts(session: Session, project: ProjectRow) -> list[str]:
-    return list(session.scalars(select(MessageRow.text).where(*_current(project)).order_by(MessageRow.id)))
+def texts(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> list[str]:
+    return list(
+        session.scalars(
+            select(MessageRow.text).where(*_current(project), *conditions).order_by(MessageRow.id)
+        )
+    )
 
 
 def count(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> int:

@@ -1,10 +1,11 @@
 """Projects and their settings."""
 
+import re
 import time
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
@@ -16,14 +17,21 @@ from rulefuse.store.tables import ExampleRow, MessageRow, ModelRow, ProjectRow
 DEFAULT = "default"
 
 
+def _language_tag(tag: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}", tag):
+        raise ValueError("must be a language tag such as en, de or pt-BR")
+    return tag
+
+
 class ProjectSettings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, json_schema_extra={"examples": [{"language": "en"}]}
     )
 
-    language: Annotated[
-        str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}$", to_lower=True)
-    ] = Field("en", description="A language tag. It sets how case is ignored, and the default encoder.")
+    language: Annotated[str, AfterValidator(_language_tag)] = Field(
+        "en",
+        description="A tag such as `de` or `pt-BR`. It sets how case is ignored, and the default encoder.",
+    )
     threshold: float = Field(
         DEFAULT_THRESHOLD, ge=0, le=1, description="0 never refuses the model's answer; higher refuses more."
     )
@@ -76,7 +84,7 @@ def holds_data(session: Session, project: ProjectRow) -> bool:
 
 
 def missing(name: str) -> NotFound:
-    return NotFound(f"There is no project {name!r}. PUT /projects/NAME creates one.")
+    return NotFound(f"There is no project {name!r}. Check the name, or create it.")
 
 
 def _found(project: ProjectRow | None, name: str) -> ProjectRow:

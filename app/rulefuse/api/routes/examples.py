@@ -35,7 +35,6 @@ class ExamplesBody(Body):
                 {"text": "what does the flight cost", "intent": "airfare"},
                 {"text": "good morning", "intent": "greet"},
                 {"text": "hello there", "intent": "greet"},
-                {"text": "tell me a joke", "intent": None},
             ]
         }
     )

@@ -24,7 +24,8 @@ from rulefuse.store.tables import JobRow, ProjectRow
 router = guarded("author", "sequences", f"{PROJECT}/sequences")
 serving = guarded("classify", "sequences", f"{PROJECT}/sequences", limits.CLASSIFY_BODY_BYTES)
 
-SequenceName = Annotated[str, Path(pattern=SLUG, examples=["patterns"])]
+SequenceName = Annotated[str, Path(pattern=SLUG, examples=["patterns", "next"])]
+PredictorName = Annotated[str, Path(pattern=SLUG, examples=["next"])]
 Scores = list[tuple[str, float]]
 
 
@@ -89,7 +90,9 @@ async def classify_sequence(
 
 
 @serving.post("/{name}/predict")
-async def predict_token(project: ProjectName, name: SequenceName, body: Tokens, service: Server) -> Predicted:
+async def predict_token(
+    project: ProjectName, name: PredictorName, body: Tokens, service: Server
+) -> Predicted:
     number, scores = await _run(service, project, name, lambda model: model.predict(body.tokens, body.top_k))
     ranking = [RankedToken(token=token, probability=share) for token, share in scores]
     return Predicted(token=ranking[0].token, ranking=ranking, model=number)

@@ -18,10 +18,8 @@ from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import write_bot
 from rulefuse.inference.runtime import Runtime
 from rulefuse.jobs.imports import plan_import
-from rulefuse.patterns import RuleSet
-from rulefuse.store import bots, examples, projects
+from rulefuse.store import bots, projects
 from rulefuse.store.projects import ProjectSettings
-from rulefuse.text.tokenizer import tokenize
 
 router = guarded("author", "import and export", PROJECT)
 
@@ -106,26 +104,7 @@ async def import_file(
     if prune and bot.format != "rulefuse":
         raise InvalidInput(f"Only a project's own zip can prune; this file's format is {bot.format}.")
     action, attached = plan_import(bot, _settings(bot, adopt_language=blank and language is None), prune)
-    result = await service.edit(project, key, action, expected, attached)
-
-    serving = await service.replica.serving(project)
-    conflicts = await service.read(
-        project, lambda s, row: examples.conflicts(s, row, (e.text for e in bot.examples))
-    )
-    pairs = {(example.text, example.intent) for example in bot.examples}
-    return ImportReport(
-        **result,
-        format=bot.format,
-        language=serving.settings.language,
-        intents=len({intent for _, intent in pairs} - {None}),
-        examples=len(pairs),
-        out_of_scope=sum(intent is None for _, intent in pairs),
-        duplicates=len(bot.examples) - len(pairs),
-        lists=len(bot.lists),
-        entities=await service.compute(lambda: _found_again(bot, serving.compiled.rules)),
-        conflicts=[Conflicting(text=text, intents=intents) for text, intents in conflicts.items()],
-        skipped=bot.skipped,
-    )
+    return ImportReport(**await service.edit(project, key, action, expected, attached))
 
 
 @router.get(
@@ -174,12 +153,3 @@ def _with_usable_models(bot: Bot, runtime: Runtime | None) -> Bot:
             raise InvalidInput(f"The archive's {place} cannot be loaded. {error.message}") from error
         usable.append(model)
     return replace(bot, models=usable, skipped=skipped)
-
-
-def _found_again(bot: Bot, rules: RuleSet) -> EntityRecall:
-    found = set()
-    for text in {annotation.text for annotation in bot.annotations}:
-        entities = rules.entities(text, rules.scan(tokenize(text, rules.language)), None)
-        found |= {(text, entity.name, entity.start, entity.end) for entity in entities}
-    hits = sum((a.text, a.name, a.start, a.end) in found for a in bot.annotations)
-    return EntityRecall(annotated=len(bot.annotations), found=hits)

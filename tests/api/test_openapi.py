@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from tests.support.processes import ADMIN_KEY
-from tests.support.project import Project, finish, ok
+from tests.support.project import finish, ok
 
 
-def examples(document, project):
+def examples(document):
     """Each example body as a request, in the document's order. The nth goes with each parameter's nth."""
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
@@ -19,13 +19,13 @@ def examples(document, project):
                 in_path = [p for p in operation.get("parameters", []) if p["in"] == "path"]
                 for n, body in enumerate(bodies):
                     values = {p["name"]: p["schema"]["examples"][: n + 1][-1] for p in in_path}
-                    url = path.format(**{**values, "project": project})
+                    url = path.format(**values)
                     yield method, url, media_type, body if isinstance(body, str) else json.dumps(body)
 
 
-def test_the_examples_in_the_document_work(servers):
-    http = servers("sqlite").http
-    requests = list(examples(ok(http.get("/openapi.json")), Project(http).name))
+def test_the_examples_in_the_document_work_on_a_new_server(deploy):
+    http = deploy().serve().http
+    requests = list(examples(ok(http.get("/openapi.json"))))
     assert len(requests) >= 20
     for method, url, media_type, body in requests:
         reply = http.request(method, url, content=body, headers={"Content-Type": media_type})

@@ -10,12 +10,17 @@ from statistics import fmean, stdev
 from typing import Any
 
 from rulefuse.artifacts import Example
+from rulefuse.inference.model import IntentModel
+from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import RuleSet, Source, compile_rules
+from rulefuse.training.recipes import load_recipe
+from rulefuse.training.train import train
 
 Figures = dict[str, float]
 
 
-def read_examples(path: Path, in_scope: bool = True) -> list[Example]:
+def read_examples(path: Path) -> list[Example]:
+    in_scope = not path.name.startswith("oos_")
     with path.open(encoding="utf-8", newline="") as file:
         return [Example(row["text"], row["intent"] if in_scope else None) for row in csv.DictReader(file)]
 
@@ -27,6 +32,23 @@ def atis_rules(data: Path, hints: bool = False) -> RuleSet:
         for rule in source.rules():
             source = source.update(rule.id, rule.intent, rule.pattern, "hint")
     return compile_rules(source, {}, "en")
+
+
+def trained(
+    examples: list[Example], messages: list[str], rules: RuleSet, recipe: str, seed: int, threads: int
+) -> IntentModel:
+    result = train(
+        examples,
+        messages,
+        rules,
+        load_recipe(recipe),
+        seed=seed,
+        encoder=None,
+        device="cpu",
+        threads=threads,
+        progress=quiet,
+    )
+    return IntentModel.load(result.files, Runtime())
 
 
 def quiet(done: float, stage: str) -> None:

@@ -17,7 +17,7 @@ PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"] + [
 
 
 def tiny_encoder(folder: Path) -> Path:
-    """Writes a one-layer BERT whose pieces are letters and pairs of letters. It knows spelling, not meaning."""
+    """Writes a one-layer BERT whose pieces are letters and their pairs. It knows spelling, not meaning."""
     folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(0)
     weights = {

@@ -27,7 +27,8 @@ MAX_SAMPLES = 10_000
 HIDDEN_TAGS = 0.5
 BACKGROUND_SHARE = 0.15
 NAMES = True
-TAIL = 0.5
+TAIL = 0.9
+SELF = 0
 
 _SPELLED_WORDS = 4_000
 _SAMPLE_TRIES = 8
@@ -85,6 +86,12 @@ class Corpus:
         self._fillers = self._neutral_words()
         self._rule_count = sum(map(len, self._teachers.values()))
         self.samples = self._samples()
+        if not self._sources and SELF:
+            self._sources = [item.words for item in self.samples] if SELF != 3 else self.background
+            self._fillers = self._neutral_words()
+            if SELF == 2:
+                self._sources = []
+            self.samples = self._samples()
         if not self.taught:
             raise TrainingError(
                 "No sentence could be made from the rules. Add examples, or fill their lists."
@@ -116,8 +123,8 @@ class Corpus:
         """Reads `guesses` and `background` when called: call it again after changing them."""
         rng, roughener = self._rng, self.roughener
         if roughener is None:
-            for item in cycle(self.examples, rng):
-                yield self._lesson(item.words, item.labels)
+            for sentence, labels in cycle([(self.read(e.words), e.labels) for e in self.examples], rng):
+                yield self._lesson(sentence, labels)
             return
         own = self.examples + self.names
         # However many rules and messages there are, the author's own examples keep a fair share.
@@ -133,10 +140,9 @@ class Corpus:
         weights, draws = zip(*pools, strict=True)
         while True:
             item = rng.choices(draws, weights)[0]()
-            yield self._lesson(roughener.rough(item.words), item.labels)
+            yield self._lesson(self.read(roughener.rough(item.words)), item.labels)
 
-    def _lesson(self, words: Sequence[str], labels: tuple[int, ...]) -> Lesson:
-        sentence = self.read(words)
+    def _lesson(self, sentence: Sentence, labels: tuple[int, ...]) -> Lesson:
         # A network that can always see the rule learns nothing else, and then fails where none matches.
         return Lesson(Sentence(sentence.words) if self._rng.random() < HIDDEN_TAGS else sentence, labels)
 

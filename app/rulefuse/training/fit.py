@@ -1,7 +1,9 @@
 """Batches, the loss and the optimiser's loop."""
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import torch
@@ -15,6 +17,7 @@ from rulefuse.training.corpus import Lesson
 from rulefuse.training.networks import CosineNetwork, Network
 
 BATCH = 32
+POOL = 3
 HEAD_RATE = 3e-3
 WARM_UP = 0.1
 SMOOTHING = 0.0
@@ -115,6 +118,14 @@ def descend(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: floa
         optimiser.zero_grad()
         schedule.step()
         yield step
+
+
+def batches(lessons: Iterator[Lesson], network: Network, rng: random.Random) -> Iterator[list[Lesson]]:
+    """A BLSTM pays for padding, so its batches are of like lengths."""
+    count = POOL if network.unit == "words" else 1
+    while True:
+        pool = sorted(islice(lessons, count * BATCH), key=lambda lesson: len(lesson.sentence.words))
+        yield from (pool[i * BATCH : (i + 1) * BATCH] for i in rng.sample(range(count), count))
 
 
 def with_none(logits: Tensor) -> Tensor:

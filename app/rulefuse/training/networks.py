@@ -14,11 +14,8 @@ from rulefuse.training.transformer import Transformer
 
 WIDTH = 64
 HIDDEN = 128
-DROPOUT = 0.4
-WORD_DROPOUT = 0.2
-TAG_GAIN = 1.0
-STATE_GAIN = 1.0
-SHARE = 1.0
+DROPOUT = 0.3
+WORD_DROPOUT = 0.15
 SCALE = 20.0
 NONE_LEVEL = 0.45
 FAMILIARITY_SLOPE = 10.0
@@ -39,14 +36,13 @@ class RuleTable(nn.Module):
         self.own = nn.Parameter(torch.zeros(len(owners), width))
         self.shared = nn.Parameter(torch.zeros(max(owners) + 1, width))
         self.gain = gain
-        self.share = SHARE
 
     def forward(self, rows: Tensor) -> Tensor:
         own, shared = (
             functional.embedding(rows, self.own),
             functional.embedding(self.owners[rows], self.shared),
         )
-        return self.gain * (own + self.share * shared)
+        return self.gain * (own + shared)
 
 
 class Network(nn.Module):
@@ -91,8 +87,8 @@ class AttentiveBlstm(nn.Module):
         self.attention = nn.Linear(2 * WIDTH, 2 * WIDTH, bias=False)
         nn.init.normal_(self.attention.weight, std=0.01)
 
-    def forward(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
-        """The weight of each word, and the sentence's features."""
+    def forward(self, vectors: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The sentence's features, and the attention that each word got."""
         words = functional.dropout(self.narrow(vectors) / self.spread, WORD_DROPOUT, self.training)
         if lengths is None:
             hidden = self.lstm(words)[0]
@@ -102,7 +98,8 @@ class AttentiveBlstm(nn.Module):
             last = hidden[torch.arange(len(hidden)), lengths - 1][:, None]
             scores = self.attention(last) @ hidden.transpose(1, 2)
             scores = scores.masked_fill(~_real(vectors, lengths)[:, None], -torch.inf)
-        return functional.dropout((scores.softmax(2) @ hidden).flatten(1), DROPOUT, self.training)
+        attention = scores.softmax(2)
+        return functional.dropout((attention @ hidden).flatten(1), DROPOUT, self.training), attention[:, 0]
 
     def _padded(self, words: Tensor, lengths: Tensor) -> Tensor:
         """Runs each direction with the padding behind it: exact, and several times faster than packing."""
@@ -133,11 +130,12 @@ class PaperNetwork(Network):
         self.output = nn.Linear(HIDDEN, labels)
 
     def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
-        hidden = self.hidden(self.blstm(vectors, lengths))
-        if states is not None:
-            hidden = hidden + states
-        logits = self.output(functional.dropout(hidden.tanh(), DROPOUT, self.training))
-        return logits, functional.normalize(vectors.sum(1))
+        return self.classify(self.blstm(vectors, lengths)[0], states), functional.normalize(vectors.sum(1))
+
+    def classify(self, features: Tensor, states: Tensor | None) -> Tensor:
+        hidden = self.hidden(features) if states is None else self.hidden(features) + states
+        logits: Tensor = self.output(functional.dropout(hidden.tanh(), DROPOUT, self.training))
+        return logits
 
     def nearness(self, logits: Tensor, place: Tensor) -> Tensor:
         """To the nearest example, or none at all if an out-of-scope one is nearer."""
@@ -179,7 +177,7 @@ class LightNetwork(CosineNetwork):
 
     def place(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
         bag = functional.dropout(functional.normalize(vectors.sum(1)), WORD_DROPOUT, self.training)
-        place: Tensor = bag + 0.1 * self.correction(self.blstm(vectors, lengths))
+        place: Tensor = bag + 0.1 * self.correction(self.blstm(vectors, lengths)[0])
         return place
 
 

@@ -24,6 +24,7 @@ class Recipe:
     hint_weight: float
     temperature: float
     familiar_at: float
+    feature_gain: float = 1.0
     first_stage: str | None = None
 
     def steps(self, lessons: int, batch: int) -> int:

@@ -15,7 +15,7 @@ _ODD_WORDS = 2_000
 
 
 class Roughener:
-    """Works in any language: letters come from the project, and a short vector marks a word as a light one."""
+    """Works in any language: letters come from the project, and a short vector marks a light word."""
 
     def __init__(self, lexicon: Lexicon, words: Sequence[str], rng: random.Random) -> None:
         self._lexicon = lexicon

@@ -2,7 +2,6 @@
 
 import math
 import random
-from itertools import islice
 
 import torch
 from torch import Tensor
@@ -13,7 +12,7 @@ from rulefuse.inference.features import Sentence
 from rulefuse.patterns import RuleSet
 from rulefuse.training import fit, networks
 from rulefuse.training.corpus import Corpus, Item, balanced, some
-from rulefuse.training.fit import Learner, descend, lesson_loss, with_none
+from rulefuse.training.fit import Learner, batches, descend, lesson_loss, with_none
 from rulefuse.training.networks import (
     CosineNetwork,
     EncoderNetwork,
@@ -28,7 +27,6 @@ from rulefuse.training.recipes import Recipe
 RESEMBLES = {"pieces": 0.4, "words": 0.35}
 RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
-ENCODER_TAG_GAIN = 1.0
 
 _CENTRE_ITEMS = 2_000
 # Each anchor costs a dot product for every message.
@@ -47,15 +45,14 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
         kind = LightNetwork if recipe.network == "light" else PaperNetwork
         network = kind(width, pretrained.spread, labels)
     if rules.intents and recipe.features == "tags":
-        gain = ENCODER_TAG_GAIN if recipe.network == "encoder" else networks.TAG_GAIN
-        network.tags = RuleTable(_owners(rules), width, gain * pretrained.spread)
+        network.tags = RuleTable(_owners(rules), width, recipe.feature_gain * pretrained.spread)
     if rules.intents and recipe.features == "states":
         owners = [
             owner
             for owner, rule in zip(_owners(rules), rules.compiled, strict=True)
             for _ in range(rule.states)
         ]
-        network.states = RuleTable(owners, networks.HIDDEN, networks.STATE_GAIN)
+        network.states = RuleTable(owners, networks.HIDDEN, recipe.feature_gain)
     network.temperature = recipe.temperature
     network.edge = recipe.familiar_at + _EDGE_GROWTH * math.log(labels)
     return network
@@ -67,17 +64,17 @@ def teach(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, 
         _drop_background(learner, corpus, start_from_centres(learner, corpus, rng))
     steps = recipe.steps(len(corpus), fit.BATCH)
     relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
-    lessons = corpus.lessons()
+    stream = batches(corpus.lessons(), learner.network, rng)
 
     def loss() -> Tensor:
-        batch = list(islice(lessons, fit.BATCH))
+        batch = next(stream)
         return lesson_loss(learner.logits([lesson.sentence for lesson in batch]), batch)
 
     for step in descend(learner, loss, steps, recipe.learning_rate):
         progress(step / steps, "training")
         if step in relabel_at:
             corpus.guesses = _guess(learner, corpus, recipe)
-            lessons = corpus.lessons()
+            stream = batches(corpus.lessons(), learner.network, rng)
     if isinstance(learner.network, PaperNetwork):
         _set_anchors(learner, learner.network, corpus, rng)
     return steps

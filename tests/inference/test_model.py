@@ -1,0 +1,98 @@
+import json
+import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from rulefuse.errors import BadBundle
+from rulefuse.inference.model import IntentModel, Message
+from rulefuse.inference.runtime import Runtime
+from rulefuse.text import tokenize
+from tests.support.intent_model import RULES, bank, load, logits, message, random_texts, rules_of
+
+
+@pytest.fixture(params=["instance", "fast", "default"])
+def model(request, encoder_folder):
+    return load(bank(encoder_folder, request.param))
+
+
+def test_no_score_depends_on_batch_mates_or_other_threads(model):
+    texts = random_texts(random.Random(0), 150, longest=30)
+    with ThreadPoolExecutor(4) as pool:
+        alone = np.concatenate(list(pool.map(lambda text: logits(model, [text]), texts)))
+    np.testing.assert_allclose(logits(model, texts), alone, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "???", "x" * 5000, "balance " * 625, "𓀀 \x00 \ud800", "🎉", "成" * 5000], ids=range(7)
+)
+def test_any_text_gets_finite_scores(model, text):
+    [prediction] = model.predict([message(text)])
+    assert np.isfinite(prediction.logits).all()
+    assert 0 <= prediction.familiarity <= 1
+    assert len(model.weigh(message(text), "balance")) == len(tokenize(text))
+
+
+def test_an_empty_batch_is_answered(model):
+    assert model.predict([]) == []
+
+
+@pytest.mark.parametrize("live", [RULES, "[other]\nmy\nwas\nlost card\n"])
+def test_live_rules_never_shift_the_features(model, live):
+    text, rules = "my lost card was blue", rules_of(live)
+    scanned = Message(text, tokenize(text), rules.scan(tokenize(text)), rules.digest)
+    np.testing.assert_array_equal(model.predict([scanned])[0].logits, logits(model, [text])[0])
+
+
+def test_the_telling_word_weighs_most(model):
+    weights = model.weigh(message("so the balance then"), "balance")
+    assert np.argmax(weights) == 2
+    assert sum(weights) == pytest.approx(1)
+
+
+def test_a_blstm_answers_a_short_message_quickly_and_leaves_a_long_one(encoder_folder):
+    model = load(bank(encoder_folder, "fast"))
+    np.testing.assert_allclose(
+        model.quick(message("card gone")).logits, logits(model, ["card gone"])[0], atol=1e-5
+    )
+    assert model.quick(message("card " * 100)) is None
+
+
+def test_the_first_stage_answers_only_what_it_is_sure_of(encoder_folder):
+    model = load(bank(encoder_folder, "default"))
+    assert model.labels[model.quick(message("show my balance")).logits.argmax()] == "balance"
+    assert model.quick(message("purple giraffes juggle")) is None
+
+
+def test_a_damaged_or_missing_file_is_named(encoder_folder):
+    files = bank(encoder_folder, "default").files
+    for name, data in files.items():
+        without = {other: files[other] for other in files if other != name}
+        for broken in (without, without | {name: data[:-9]}):
+            with pytest.raises(BadBundle, match=name.removesuffix(".json")):
+                IntentModel.load(broken, Runtime())
+
+
+@pytest.mark.parametrize("version", ["format", "tokenizer"])
+def test_a_bundle_from_a_later_release_is_refused(encoder_folder, version):
+    files = dict(bank(encoder_folder, "fast").files)
+    files["manifest.json"] = json.dumps(json.loads(files["manifest.json"]) | {version: 99}).encode()
+    with pytest.raises(BadBundle, match="later release"):
+        IntentModel.load(files, Runtime())
+
+
+def test_a_loaded_model_keeps_none_of_its_large_files(encoder_folder):
+    files = bank(encoder_folder, "default").files
+    large = [data for data in files.values() if len(data) > 10_000]
+    before = list(map(sys.getrefcount, large))
+    model = IntentModel.load(files, Runtime())
+    assert list(map(sys.getrefcount, large)) == before
+    assert model.nbytes > len(files["lexicon/table.npy"])
+
+
+def test_serving_imports_no_torch():
+    code = "import sys, rulefuse.inference.model, rulefuse.training.recipes; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,56 @@
+import random
+from itertools import islice
+
+import pytest
+
+from rulefuse.inference.lexicon import Lexicon
+from rulefuse.training.corpus import Corpus, Item, balanced
+from rulefuse.training.pretrained import load_pretrained
+from rulefuse.training.recipes import load_recipe
+from tests.support.intent_model import EXAMPLES, RULES, rules_of
+
+
+@pytest.fixture
+def corpus_of(encoder_folder):
+    lexicon = Lexicon.shared(load_pretrained(str(encoder_folder)).lexicon)
+
+    def make(rules, examples=EXAMPLES, messages=(), recipe="fast"):
+        return Corpus(examples, messages, rules_of(rules), load_recipe(recipe), lexicon, random.Random(0))
+
+    return make
+
+
+def test_veto_and_entity_rules_are_no_evidence_for_an_intent(corpus_of):
+    rules = "entity: (?<n> @number)\n[refund]\nrefund\nveto: no\n[other]\nveto: spam"
+    corpus = corpus_of(rules, (), ["refund 5", "no refund", "spam", "7"])
+    assert corpus.labels == ["refund"]
+    assert corpus.guesses == [Item(("refund", "5"), (0,))]
+    assert corpus.read(["no", "7", "refund"]).tags == [(1, 2, 3)]
+    assert all("refund" in item.words and "no" not in item.words for item in corpus.samples)
+
+
+def test_a_message_that_two_intents_claim_may_be_either(corpus_of):
+    assert corpus_of(RULES, messages=["lost balance"]).guesses == [Item(("lost", "balance"), (0, 1))]
+
+
+def test_a_sampled_sentence_matches_a_rule_of_its_intent(corpus_of):
+    corpus = corpus_of(RULES)
+    assert {item.labels for item in corpus.samples} == {(0,), (1,)}
+    assert all(item.labels[0] in corpus.pointed(item.words) for item in corpus.samples)
+
+
+def test_the_papers_recipes_see_only_the_examples_and_sometimes_not_their_tags(corpus_of):
+    lessons = list(islice(corpus_of(RULES, messages=["lost it"], recipe="word").lessons(), 200))
+    assert {" ".join(lesson.sentence.words) for lesson in lessons} == {example.text for example in EXAMPLES}
+    tagged = {bool(lesson.sentence.tags) for lesson in lessons if "balance" in lesson.sentence.words}
+    assert tagged == {True, False}
+
+
+def test_an_intents_name_is_an_example_without_what_all_names_share(corpus_of):
+    corpus = corpus_of("[bot.lostCard]\nstolen\n[bot.pay_bill_2]\nsettle", ())
+    assert [item.words for item in corpus.names] == [("lost", "card"), ("pay", "bill")]
+
+
+def test_a_balanced_draw_keeps_the_rarest_label():
+    items = [Item(("common",), (0,))] * 500 + [Item(("rare",), (1,))]
+    assert sorted(item.labels for item in balanced(items, 3, random.Random(0))) == [(0,), (0,), (1,)]

@@ -1,0 +1,40 @@
+import shutil
+
+import pytest
+
+from rulefuse.errors import TrainingError
+from rulefuse.training.pretrained import ENGLISH, MULTILINGUAL, default_encoder, load_pretrained
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "encoder"),
+    [
+        ("en", ["where is my card"] * 30 + ["is the café open"], ENGLISH),
+        ("en-GB", [], ENGLISH),
+        ("de", ["wo ist meine karte"], MULTILINGUAL),
+        ("en", ["我的卡丢了"], MULTILINGUAL),
+    ],
+)
+def test_the_language_and_the_words_pick_the_encoder(language, texts, encoder):
+    assert default_encoder(language, texts) == encoder
+
+
+def test_a_relative_path_is_never_read_as_a_folder(encoder_folder, monkeypatch):
+    monkeypatch.chdir(encoder_folder.parent)
+    with pytest.raises(TrainingError, match="Could not download"):
+        load_pretrained(f"./{encoder_folder.name}")
+
+
+def test_pickled_weights_are_not_read(encoder_folder, tmp_path):
+    folder = shutil.copytree(encoder_folder, tmp_path / "pickled")
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    with pytest.raises(TrainingError, match=r"has no model\.safetensors"):
+        load_pretrained(str(folder))
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json", "model.safetensors"])
+def test_a_corrupt_file_says_which_encoder_cannot_be_read(encoder_folder, tmp_path, name):
+    folder = shutil.copytree(encoder_folder, tmp_path / "corrupt")
+    (folder / name).write_bytes(b"not that")
+    with pytest.raises(TrainingError, match="corrupt cannot be read"):
+        load_pretrained(str(folder))

@@ -1,7 +1,7 @@
 // The frame around every page: the project switcher, navigation, and routing by the URL's fragment.
 
 import { ApiError, api, projectApi, signOut } from "./core/api.js";
-import { fill, h } from "./core/dom.js";
+import { fill, h, update } from "./core/dom.js";
 import { number } from "./core/format.js";
 import { go, href, route } from "./core/route.js";
 import { THEMES, chooseTheme, chosenTheme } from "./core/theme.js";
@@ -39,7 +39,10 @@ const PAGES = {
 const LAST_PROJECT = "rulefuse.project";
 
 export async function showShell(root, me, lifetime) {
-  const [switcher, nav, main] = [h("div.switcher"), h("nav", { "aria-label": "Pages" }), h("main", { tabindex: -1 })];
+  const choice = h("select", { "aria-label": "Project" });
+  const switcher = h("div.switcher", choice, !me.project && iconButton("plus", "New project", createProject));
+  const nav = h("nav", { "aria-label": "Pages" });
+  const main = h("main", { tabindex: -1 });
   let visit = new AbortController();
   let projects = [];
 
@@ -52,12 +55,13 @@ export async function showShell(root, me, lifetime) {
   }
 
   function drawFrame(name, page, project) {
-    const choice = select(projects, name, { "aria-label": "Project", onchange: () => go(choice.value, page) });
-    fill(switcher, choice, !me.project && iconButton("plus", "New project", createProject));
-    fill(
+    update(choice, [...select(projects).options]);
+    choice.value = name;
+    choice.onchange = () => go(choice.value, page);
+    update(
       nav,
-      Object.entries(PAGES).map(([id, { title, count, group }]) => [
-        group && h("span.group", group),
+      Object.entries(PAGES).flatMap(([id, { title, count, group }]) => [
+        ...(group ? [h("span.group", group)] : []),
         h(
           "a",
           { href: href(name, id), "aria-current": id === page && "page" },
@@ -74,13 +78,17 @@ export async function showShell(root, me, lifetime) {
     visit.abort();
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     const { signal } = (visit = new AbortController());
+    let address = location.hash;
     let { project: name, page, params } = route();
     if (!Object.hasOwn(PAGES, page)) page = "playground";
     fill(main, loading());
     try {
       ({ projects } = await api.get("/projects", { signal }));
-      name ||= [localStorage.getItem(LAST_PROJECT), "demo", "default", ...projects].find((n) => projects.includes(n));
-      if (!projects.includes(name)) throw new ApiError(404, { detail: `This key can open no project named “${name}”.` });
+      name ||= [localStorage.getItem(LAST_PROJECT), "demo", "default", ...projects].find((n) =>
+        projects.includes(n),
+      );
+      if (!projects.includes(name))
+        throw new ApiError(404, { detail: `This key can open no project named “${name}”.` });
       if (route().project) localStorage.setItem(LAST_PROJECT, name);
       document.title = `${PAGES[page].title} · ${name} · Rulefuse`;
       const context = {
@@ -90,7 +98,12 @@ export async function showShell(root, me, lifetime) {
         signal,
         api: projectApi(name, signal),
         href: (to, query) => href(name, to, query),
-        remember: (query) => signal.aborted || window.history.replaceState(null, "", href(name, page, query)),
+        remember(query) {
+          // The address changes a moment before `hashchange` ends this visit.
+          if (signal.aborted || location.hash !== address) return;
+          window.history.replaceState(null, "", href(name, page, query));
+          address = location.hash;
+        },
         reload: () => signal.aborted || open(),
         async refresh() {
           context.project = await context.api.get("");
@@ -105,18 +118,30 @@ export async function showShell(root, me, lifetime) {
       (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
     } catch (error) {
       if (signal.aborted) return;
-      if (!projects.includes(name)) drawFrame(projects[0], page);
-      if (!projects.includes(name)) switcher.firstChild.selectedIndex = -1;
+      drawFrame(name, page);
       fill(main, empty("warning", "This page could not be opened", error.message, button("Try again", open)));
     }
   }
 
-  const theme = select(THEMES, chosenTheme(), { "aria-label": "Theme", onchange: () => chooseTheme(theme.value) });
-  const who = h("div.who", h("strong", me.name ?? `${me.role} key`), h("span.muted", `${me.role} · ${me.project ?? "all projects"}`));
+  const theme = select(THEMES, chosenTheme(), {
+    "aria-label": "Theme",
+    onchange: () => chooseTheme(theme.value),
+  });
+  const who = h(
+    "div.who",
+    h("strong", me.name ?? `${me.role} key`),
+    h("span.muted", `${me.role} · ${me.project ?? "all projects"}`),
+  );
   fill(
     root,
     button("Skip to the page", () => main.focus(), { kind: "skip" }),
-    h("aside.sidebar", brand(), switcher, nav, h("footer", theme, who, iconButton("leave", "Sign out", leave))),
+    h(
+      "aside.sidebar",
+      brand(),
+      switcher,
+      nav,
+      h("footer", theme, who, iconButton("leave", "Sign out", leave)),
+    ),
     main,
   );
   addEventListener("hashchange", open, { signal: lifetime });

@@ -41,13 +41,24 @@ async function send(method, path, { json, query = {}, revision, ...options }, ke
   const headers = { Authorization: `Bearer ${key}` };
   if (json) [headers["Content-Type"], options.body] = ["application/json", JSON.stringify(json)];
   if (revision != null) headers["If-Match"] = `"${revision}"`;
-  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null && value !== ""));
-  const response = await fetch(`.${path}?${search}`, { method, headers, cache: "no-store", ...options }).catch((error) => {
+  const search = new URLSearchParams(
+    Object.entries(query).filter(([, value]) => value != null && value !== ""),
+  );
+  const response = await fetch(`.${path}?${search}`, {
+    method,
+    headers,
+    cache: "no-store",
+    ...options,
+  }).catch((error) => {
     if (error.name === "AbortError") throw error;
-    throw new ApiError(0, { detail: "The server cannot be reached. Check that it is running, and try again." });
+    throw new ApiError(0, {
+      detail: "The server cannot be reached. Check that it is running, and try again.",
+    });
   });
   if (response.ok) return response;
-  const problem = await response.json().catch(() => ({ detail: `The server answered with status ${response.status}.` }));
+  const problem = await response
+    .json()
+    .catch(() => ({ detail: `The server answered with status ${response.status}.` }));
   if (response.status === 401 && key === currentKey()) signOut(problem.detail);
   throw new ApiError(response.status, problem);
 }
@@ -80,7 +91,10 @@ export const isUnfinished = (job) => job.status === "queued" || job.status === "
 
 // Leaving a page abandons its reads, but never a write.
 function client(prefix, signal) {
-  const write = (method) => (path, options = {}) => request(method, prefix + path, options);
+  const write =
+    (method) =>
+    (path, options = {}) =>
+      request(method, prefix + path, options);
   return {
     get: (path, options) => request("GET", prefix + path, { signal, ...options }),
     post: write("POST"),

@@ -21,6 +21,16 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Like `fill`, but children that stay the same are left alone, with their focus and any click in progress. */
+export function update(element, children) {
+  if (children.length !== element.children.length) return fill(element, children);
+  children.forEach(
+    (child, index) =>
+      child.isEqualNode(element.children[index]) || element.children[index].replaceWith(child),
+  );
+  return element;
+}
+
 function build(element, classes, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   element.classList.add(...classes.filter(Boolean));

@@ -14,7 +14,9 @@ export function drawAutomaton({ states, edges, path, state_count: total }) {
   const onPath = (edge) => taken.has(pair(edge.source, edge.target));
   const advancing = advancingEdges(states, edges);
   const shown = [...advancing, ...edges.filter((edge) => onPath(edge) && !advancing.has(edge))];
-  const loops = new Map(shown.filter((edge) => edge.source === edge.target).map((edge) => [edge.source, edge]));
+  const loops = new Map(
+    shown.filter((edge) => edge.source === edge.target).map((edge) => [edge.source, edge]),
+  );
   const used = new Set([0, ...shown.flatMap((edge) => [edge.source, edge.target])]);
   const drawn = states.filter((state) => used.has(state.id));
   const { points, routes, width, height } = layOut(
@@ -23,7 +25,9 @@ export function drawAutomaton({ states, edges, path, state_count: total }) {
       width: Math.max(2 * RADIUS, loops.has(id) ? labelWidth(loops.get(id).label) : 0),
       height: loops.has(id) ? 96 : 44,
     })),
-    shown.filter((edge) => edge.source !== edge.target).map((edge) => ({ ...edge, width: labelWidth(edge.label) })),
+    shown
+      .filter((edge) => edge.source !== edge.target)
+      .map((edge) => ({ ...edge, width: labelWidth(edge.label) })),
   );
 
   const arrow = (edge, d, x, y) =>
@@ -35,7 +39,12 @@ export function drawAutomaton({ states, edges, path, state_count: total }) {
     );
   const loop = (edge) => {
     const { x, y } = points.get(edge.source);
-    return arrow(edge, `M${x - 7} ${y - 12}C${x - 17} ${y - 38} ${x + 17} ${y - 38} ${x + 7} ${y - 13}`, x, y - 37);
+    return arrow(
+      edge,
+      `M${x - 7} ${y - 12}C${x - 17} ${y - 38} ${x + 17} ${y - 38} ${x + 7} ${y - 13}`,
+      x,
+      y - 37,
+    );
   };
   const circle = ({ id, accepting, dead }) => {
     const { x: cx, y: cy } = points.get(id);
@@ -47,10 +56,28 @@ export function drawAutomaton({ states, edges, path, state_count: total }) {
     );
   };
   const head = (id) =>
-    svg("marker", { id, viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" }, svg("path", { d: "M0 0 8 4 0 8z" }));
+    svg(
+      "marker",
+      {
+        id,
+        viewBox: "0 0 8 8",
+        refX: 7,
+        refY: 4,
+        markerWidth: 8,
+        markerHeight: 8,
+        markerUnits: "userSpaceOnUse",
+        orient: "auto",
+      },
+      svg("path", { d: "M0 0 8 4 0 8z" }),
+    );
   const picture = svg(
     "svg",
-    { viewBox: `0 0 ${width} ${height}`, vars: { width: `${width}px` }, role: "img", "aria-label": `An automaton of ${total} states` },
+    {
+      viewBox: `0 0 ${width} ${height}`,
+      vars: { width: `${width}px` },
+      role: "img",
+      "aria-label": `An automaton of ${total} states`,
+    },
     svg("defs", head("head"), head("head-taken")),
     routes.map((route) => arrow(route.edge, curve(route.points), route.label.x, route.label.y - 6)),
     [...loops.values()].map(loop),
@@ -59,7 +86,10 @@ export function drawAutomaton({ states, edges, path, state_count: total }) {
   const size = states.length < total ? `${states.length} of its ${number(total)} states` : `${total} states`;
   return [
     h("div.automaton", { tabindex: 0, role: "group", "aria-label": "Automaton" }, picture),
-    h("p.muted.small", `${size}, starting at 0; a double ring is a match. Words that start over or end all hope are drawn only on the message's path.`),
+    h(
+      "p.muted.small",
+      `${size}, starting at 0; a double ring is a match. Edges that start over or give up are drawn only where the message takes them.`,
+    ),
   ];
 }
 
@@ -91,7 +121,10 @@ function curve(points) {
   const stops = points.flatMap(({ x, y, reach }, index) => {
     if (index === 0) return [[x + direction * RADIUS, y]];
     if (index === points.length - 1) return [[x - direction * (RADIUS + 1), y]];
-    return [[x - direction * reach * 0.8, y], [x + direction * reach * 0.8, y]];
+    return [
+      [x - direction * reach * 0.8, y],
+      [x + direction * reach * 0.8, y],
+    ];
   });
   const bend = ([x, y], [fromX, fromY]) => `C${(x + fromX) / 2} ${fromY} ${(x + fromX) / 2} ${y} ${x} ${y}`;
   return stops.map((stop, index) => (index ? bend(stop, stops[index - 1]) : `M${stop.join(" ")}`)).join("");

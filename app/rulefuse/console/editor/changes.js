@@ -26,6 +26,9 @@ export function changes(oldText, newText) {
     keep(Math.min(to + CONTEXT, found[index + 1]?.from ?? old.length));
   });
   if (!rows.length) return h("p.muted", "The rule file is the same.");
-  const row = ([kind, line, text]) => h(`div.${kind}`, h("span.number", line), h("span.sign", SIGNS[kind]), h("code", coloured(text)));
-  return paged(rows, PAGE, (page) => h("div.diff", { tabindex: 0, role: "group", "aria-label": "Changed lines" }, page.map(row)));
+  const row = ([kind, line, text]) =>
+    h(`div.${kind}`, h("span.number", line), h("span.sign", SIGNS[kind]), h("code", coloured(text)));
+  return paged(rows, PAGE, (page) =>
+    h("div.diff", { tabindex: 0, role: "group", "aria-label": "Changed lines" }, page.map(row)),
+  );
 }

@@ -67,7 +67,9 @@ export function merge(baseText, myText, theirText) {
   const base = baseText.split("\n");
   const side = (text, mine) => hunks(base, text.split("\n")).map((hunk) => ({ ...hunk, mine }));
   const groups = [];
-  for (const hunk of [...side(myText, true), ...side(theirText, false)].sort((x, y) => x.from - y.from || x.to - y.to)) {
+  for (const hunk of [...side(myText, true), ...side(theirText, false)].sort(
+    (x, y) => x.from - y.from || x.to - y.to,
+  )) {
     const last = groups.at(-1);
     if (last && (hunk.from < last.to || (hunk.from === last.from && hunk.to === last.to))) {
       last.to = Math.max(last.to, hunk.to);
@@ -77,11 +79,22 @@ export function merge(baseText, myText, theirText) {
   let clashes = 0;
   const edits = groups.map(({ from, to, hunks: both }) => {
     if (both.length === 1) return both[0];
-    const [mine, theirs] = [true, false].map((own) => applied(base, both.filter((hunk) => hunk.mine === own), from, to));
+    const [mine, theirs] = [true, false].map((own) =>
+      applied(
+        base,
+        both.filter((hunk) => hunk.mine === own),
+        from,
+        to,
+      ),
+    );
     if (mine.join("\n") === theirs.join("\n")) return { from, to, lines: mine };
     if (from === to) return { from, to, lines: together(mine, theirs) };
     clashes += 1;
-    return { from, to, lines: [...mine, ...(theirs.length ? theirs : ["(deleted)"]).map((line) => `# theirs: ${line}`)] };
+    return {
+      from,
+      to,
+      lines: [...mine, ...(theirs.length ? theirs : ["(deleted)"]).map((line) => `# theirs: ${line}`)],
+    };
   });
   return { text: applied(base, edits, 0, base.length).join("\n"), clashes };
 }

@@ -41,10 +41,20 @@ export function createEditor(text, { onInput, onLine, signal }) {
       const line = first + index + 1;
       return h(`div.${marks.get(line)?.tone ?? ""}.${line === current ? "current" : ""}`, content(line));
     };
-    const code = (source) => (line) => [coloured(source), marks.has(line) && h("span.remark", marks.get(line).message)];
-    fill(copy, shown.map((source, index) => row(index, code(source))));
-    fill(gutter, shown.map((_, index) => row(index, String)));
-    for (const layer of [copy, gutter]) layer.style.setProperty("--top", `${first * LINE_PX - input.scrollTop}px`);
+    const code = (source) => (line) => [
+      coloured(source),
+      marks.has(line) && h("span.remark", marks.get(line).message),
+    ];
+    fill(
+      copy,
+      shown.map((source, index) => row(index, code(source))),
+    );
+    fill(
+      gutter,
+      shown.map((_, index) => row(index, String)),
+    );
+    for (const layer of [copy, gutter])
+      layer.style.setProperty("--top", `${first * LINE_PX - input.scrollTop}px`);
     copy.style.setProperty("--left", `${-input.scrollLeft}px`);
   }
 

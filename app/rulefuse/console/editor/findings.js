@@ -10,32 +10,64 @@ const PAGE = 25;
 
 /** One `{tone, kind, lines, column, message, detail}` for each, the gravest first. */
 export function findings({ errors = [], vetoed = [], overlaps = [], redundant = [] }) {
-  const covered = (tone, kind, words) => ({ line, by_line: by }) => ({ tone, kind, lines: [line, by], message: words(by) });
+  const covered =
+    (tone, kind, words) =>
+    ({ line, by_line: by }) => ({ tone, kind, lines: [line, by], message: words(by) });
   return [
-    ...errors.map(({ line, column, message }) => ({ tone: "bad", kind: "Error", lines: [line], column, message })),
-    ...vetoed.map(covered("warn", "Never counts", (by) => `The veto on line ${by} matches every message that this rule does.`)),
+    ...errors.map(({ line, column, message }) => ({
+      tone: "bad",
+      kind: "Error",
+      lines: [line],
+      column,
+      message,
+    })),
+    ...vetoed.map(
+      covered(
+        "warn",
+        "Never counts",
+        (by) => `The veto on line ${by} matches every message that this rule does.`,
+      ),
+    ),
     ...overlaps.map(({ lines, intents, example }) => ({
       tone: "warn",
       kind: "Overlap",
       lines,
       both: true,
       message: `${intents.join(" and ")} both match “${example}”`,
-      detail: () => [intentName(intents[0]), " and ", intentName(intents[1]), " both match ", h("q", said(example))],
+      detail: () => [
+        intentName(intents[0]),
+        " and ",
+        intentName(intents[1]),
+        " both match ",
+        h("q", said(example)),
+      ],
     })),
-    ...redundant.map(covered("plain", "Redundant", (by) => `Line ${by} already matches every message that this rule does.`)),
+    ...redundant.map(
+      covered("plain", "Redundant", (by) => `Line ${by} already matches every message that this rule does.`),
+    ),
   ];
 }
 
 export const marksOf = (found) =>
-  found.flatMap(({ tone, lines, both, message }) => (both ? lines : [lines[0]]).map((line) => ({ line, tone, message })));
+  found.flatMap(({ tone, lines, both, message }) =>
+    (both ? lines : [lines[0]]).map((line) => ({ line, tone, message })),
+  );
 
 export function findingList(check, found, goTo) {
-  const cut = check.complete === false && notice("warn", "The analysis ran out of time, so there may be more.");
-  if (!found.length) return cut || empty("check", "Nothing to mend", `${count(check.rules, "rule")}, with no errors or overlaps.`);
+  const cut =
+    check.complete === false && notice("warn", "The analysis ran out of time, so there may be more.");
+  if (!found.length)
+    return (
+      cut || empty("check", "Nothing to mend", `${count(check.rules, "rule")}, with no errors or overlaps.`)
+    );
   const item = ({ tone, kind, lines, column, message, detail }) =>
     h(
       "li",
-      h("div.row", badge(tone, kind), lines.map((line) => button(`line ${line}`, () => goTo(line, column), { kind: "link" }))),
+      h(
+        "div.row",
+        badge(tone, kind),
+        lines.map((line) => button(`line ${line}`, () => goTo(line, column), { kind: "link" })),
+      ),
       h("p", detail?.() ?? message),
     );
   return [cut, paged(found, PAGE, (page) => h("ul.findings", page.map(item)))];

@@ -24,13 +24,24 @@ const SYNTAX = [
 ];
 
 export function showHelp() {
-  const regex = h("input.mono", { required: true, placeholder: String.raw`\b(show|list) flights?\b`, spellcheck: "false" });
+  const regex = h("input.mono", {
+    required: true,
+    placeholder: String.raw`\b(show|list) flights?\b`,
+    spellcheck: "false",
+  });
   const result = h("output");
   async function convert() {
     fill(result);
     fill(result, pattern((await api.post("/rules/convert", { json: { regex: regex.value } })).pattern));
   }
-  const columns = [["Write", ([text]) => pattern(text), "nowrap"], ["Meaning", ([, meaning]) => meaning]];
-  const converter = form(convert, h("div.fields", field("Turn an ordinary regex into a pattern", regex), submit("Convert", "")), result);
+  const columns = [
+    ["Write", ([text]) => pattern(text), "nowrap"],
+    ["Meaning", ([, meaning]) => meaning],
+  ];
+  const converter = form(
+    convert,
+    h("div.fields", field("Turn an ordinary regex into a pattern", regex), submit("Convert", "")),
+    result,
+  );
   dialog("Rule syntax", () => h("div.body", converter, table(columns, SYNTAX)), { wide: true });
 }

@@ -5,7 +5,9 @@ const [ROW, GAP, MARGIN] = [34, 22, 14];
 
 /** Nodes are `{id, width, height}`; edges `{source, target, width}`, the first of them kept pointing right. */
 export function layOut(nodes, edges) {
-  const points = new Map(nodes.map((node) => [node.id, { ...node, column: 0, before: [], after: [], next: [] }]));
+  const points = new Map(
+    nodes.map((node) => [node.id, { ...node, column: 0, before: [], after: [], next: [] }]),
+  );
   const links = edges.map((edge) => {
     const ends = [points.get(edge.source), points.get(edge.target)];
     const backwards = reaches(ends[1], ends[0]);
@@ -22,7 +24,13 @@ export function layOut(nodes, edges) {
     const chain = [left];
     for (let column = left.column + 1; column < right.column; column += 1) {
       const labelled = chain.length === 1;
-      chain.push({ column, width: labelled ? edge.width : 0, height: labelled ? ROW : ROW / 2, before: [], after: [] });
+      chain.push({
+        column,
+        width: labelled ? edge.width : 0,
+        height: labelled ? ROW : ROW / 2,
+        before: [],
+        after: [],
+      });
       put(chain.at(-1));
     }
     chain.push(right);
@@ -42,7 +50,7 @@ function reaches(from, to) {
 }
 
 function rank(points) {
-  for (let moved = true; moved; ) {
+  for (let moved = true; moved;) {
     moved = false;
     for (const point of points) {
       for (const next of point.next) {
@@ -65,7 +73,10 @@ function place(columns) {
   const all = columns.flat();
   const top = all.reduce((least, point) => Math.min(least, point.y - point.height / 2), Infinity) - MARGIN;
   for (const point of all) point.y -= top;
-  return { width, height: all.reduce((most, point) => Math.max(most, point.y + point.height / 2), 0) + MARGIN };
+  return {
+    width,
+    height: all.reduce((most, point) => Math.max(most, point.y + point.height / 2), 0) + MARGIN,
+  };
 }
 
 // Each point wants the mean height of its neighbours on one side; the column is then spread around its wishes.

@@ -9,16 +9,26 @@ import { badge, intentName, loading, notice, said } from "../ui/widgets.js";
 import { changes } from "./changes.js";
 import { merge } from "./diff.js";
 
-const OUTCOMES = { fixed: ["good", "now right"], broken: ["bad", "now wrong"], changed: ["plain", "still wrong"] };
+const OUTCOMES = {
+  fixed: ["good", "now right"],
+  broken: ["bad", "now wrong"],
+  changed: ["plain", "still wrong"],
+};
 
 /** Shows what changes, in the file and in the examples' answers. Saving need not wait for the latter. */
 export function review({ api, signal }, oldText, text, save) {
   const effect = h("div.stack", loading("Trying the new rules on the examples…"));
   api.post("/rules/check", { body: text, signal }).then(
-    (check) => fill(effect, check.effect ? describe(check.effect) : check.errors.slice(0, 5).map(errorNotice)),
+    (check) =>
+      fill(effect, check.effect ? describe(check.effect) : check.errors.slice(0, 5).map(errorNotice)),
     (error) => fill(effect, notice("bad", error.message)),
   );
-  const content = [h("h3", "Effect on the examples"), effect, h("h3", "Changed lines"), changes(oldText, text)];
+  const content = [
+    h("h3", "Effect on the examples"),
+    effect,
+    h("h3", "Changed lines"),
+    changes(oldText, text),
+  ];
   return ask("Review and save", content, "Save", save, { wide: true });
 }
 
@@ -26,7 +36,10 @@ const errorNotice = ({ line, message }) => notice("bad", `Line ${line}: ${messag
 
 function describe({ examples, checked, fixed, broken, changed, changes: rows }) {
   if (!examples) return h("p.muted", "The project has no examples to try the rules on.");
-  const scope = checked < examples ? `the first ${number(checked)} of ${number(examples)} examples` : count(examples, "example");
+  const scope =
+    checked < examples
+      ? `the first ${number(checked)} of ${number(examples)} examples`
+      : count(examples, "example");
   if (!changed) return notice("good", `No answer changes among ${scope}.`);
   const columns = [
     ["Example", (row) => said(row.text), "grow"],
@@ -46,7 +59,12 @@ export function resolveConflict(base, mine, live) {
     ? `You both changed ${count(merged.clashes, "place")}. Merging keeps your lines there, with theirs below as “# theirs:” comments.`
     : "You changed different lines, so merging keeps both edits.";
   const content = (close) => [
-    h("div.body", h("p", `Revision ${live.revision} was saved while you were editing. ${outlook}`), h("h3", "What they changed"), changes(base.text, live.text)),
+    h(
+      "div.body",
+      h("p", `Revision ${live.revision} was saved while you were editing. ${outlook}`),
+      h("h3", "What they changed"),
+      changes(base.text, live.text),
+    ),
     h(
       "footer",
       button("Cancel", () => close()),

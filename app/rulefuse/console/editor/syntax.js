@@ -15,12 +15,18 @@ const KINDS = {
   sign: String.raw`[()|?*+^$!.]|\{[0-9, ]+\}`,
   word: String.raw`[^\s"“”„\/@()|?*+\{\}^$](?:[^\s"“”„\/@()|?*+\{\}^$]|(?<=\w)[\/@](?=\w))*`,
 };
-const PIECE = new RegExp(Object.entries(KINDS).map(([kind, source]) => `(?<${kind}>${source})`).join("|"), "giu");
+const PIECE = new RegExp(
+  Object.entries(KINDS)
+    .map(([kind, source]) => `(?<${kind}>${source})`)
+    .join("|"),
+  "giu",
+);
 const LONGEST_COLOURED = 3000;
 
 const isComment = (line) => line.trimStart().startsWith("#");
 
-export const isRule = (line) => line.trim() !== "" && !isComment(line) && !HEADER.test(line) && !DEFINITION.test(line);
+export const isRule = (line) =>
+  line.trim() !== "" && !isComment(line) && !HEADER.test(line) && !DEFINITION.test(line);
 
 export function coloured(line) {
   if (isComment(line)) return h("span.s-comment", line);

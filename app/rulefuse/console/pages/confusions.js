@@ -10,7 +10,11 @@ import { card, empty, intentName, said } from "../ui/widgets.js";
 const MOST_SHOWN = 16;
 
 export function confusions({ href }, { intents, confusions: pairs, wrong }) {
-  if (!wrong.length) return card("Confusion matrix", empty("check", "Every answer is right", "There are no confusions to show."));
+  if (!wrong.length)
+    return card(
+      "Confusion matrix",
+      empty("check", "Every answer is right", "There are no confusions to show."),
+    );
   const right = new Map(intents.map((row) => [row.intent, row.right]));
   const [grid, list] = [h("div.stack"), h("section.card", { "aria-label": "Wrong answers" })];
   const involves = (row) => !focus.value || row.expected === focus.value || row.predicted === focus.value;
@@ -20,16 +24,28 @@ export function confusions({ href }, { intents, confusions: pairs, wrong }) {
 
   function open(cell, pair) {
     for (const other of grid.querySelectorAll("[aria-pressed]")) other.ariaPressed = String(other === cell);
-    const rows = wrong.filter((row) => (pair ? row.expected === pair.expected && row.predicted === pair.predicted : involves(row)));
+    const rows = wrong.filter((row) =>
+      pair ? row.expected === pair.expected && row.predicted === pair.predicted : involves(row),
+    );
     const item = ({ text, expected, predicted, confidence, source }) =>
       h(
         "li",
         h("a.quiet", { href: href("playground", { text }), title: "See why in the playground" }, said(text)),
-        h("div.row.small", intentName(expected), h("span.muted", "answered as"), intentName(predicted, "fallback"), predicted !== null && h("span.muted", `by ${source}, ${percent(confidence)}`)),
+        h(
+          "div.row.small",
+          intentName(expected),
+          h("span.muted", "answered as"),
+          intentName(predicted, "fallback"),
+          predicted !== null && h("span.muted", `by ${source}, ${percent(confidence)}`),
+        ),
       );
     fill(
       list,
-      h("div.row.spread", h("h2", count(rows.length, "wrong answer")), pair && button("Show all", () => open(), { kind: "small" })),
+      h(
+        "div.row.spread",
+        h("h2", count(rows.length, "wrong answer")),
+        pair && button("Show all", () => open(), { kind: "small" }),
+      ),
       paged(rows, 8, (page) => h("ul.findings", page.map(item))),
     );
   }
@@ -47,22 +63,55 @@ export function confusions({ href }, { intents, confusions: pairs, wrong }) {
     const byExpected = Map.groupBy(pairs, (pair) => pair.expected);
 
     function cell(expected, predicted) {
-      if (expected === predicted) return h(right.get(expected) ? "td.right" : "td", right.get(expected) || null);
+      if (expected === predicted)
+        return h(right.get(expected) ? "td.right" : "td", right.get(expected) || null);
       const pair = byExpected.get(expected)?.find((candidate) => candidate.predicted === predicted);
       if (!pair) return h("td");
       const label = `${expected ?? "out of scope"} answered as ${predicted ?? "fallback"}: ${pair.count}`;
-      const attributes = { "aria-label": label, title: label, "aria-pressed": "false", vars: { share: pair.count / pairs[0].count } };
+      const attributes = {
+        "aria-label": label,
+        title: label,
+        "aria-pressed": "false",
+        vars: { share: pair.count / pairs[0].count },
+      };
       const control = h("button", { ...attributes, onclick: () => open(control, pair) }, pair.count);
       return h("td", control);
     }
-    const title = (name, scope, none) => h(`th.${name === null ? "none" : ""}`, { scope, title: name }, h("bdi", name ?? none));
-    const head = h("tr", h("td.corner", "labelled ↓  answered →"), columns.map((name) => title(name, "col", "fallback")));
-    const body = rows.map((expected) => h("tr", title(expected, "row", "out of scope"), columns.map((predicted) => cell(expected, predicted))));
-    const scope = names.length < right.size ? `Showing ${names.length} of ${right.size} intents; choose any other above. ` : "";
-    fill(grid, h("div.scroll", h("table.matrix", h("thead", head), h("tbody", body))), h("p.muted.small", `${scope}A red cell opens its examples.`));
+    const title = (name, scope, none) =>
+      h(`th.${name === null ? "none" : ""}`, { scope, title: name }, h("bdi", name ?? none));
+    const head = h(
+      "tr",
+      h("td.corner", "labelled ↓  answered →"),
+      columns.map((name) => title(name, "col", "fallback")),
+    );
+    const body = rows.map((expected) =>
+      h(
+        "tr",
+        title(expected, "row", "out of scope"),
+        columns.map((predicted) => cell(expected, predicted)),
+      ),
+    );
+    const scope =
+      names.length < right.size
+        ? `Showing ${names.length} of ${right.size} intents; choose any other above. `
+        : "";
+    fill(
+      grid,
+      h("div.scroll", h("table.matrix", h("thead", head), h("tbody", body))),
+      h("p.muted.small", `${scope}A red cell opens its examples.`),
+    );
     open();
   }
 
   draw();
-  return h("div.confusions", h("section.card", { "aria-label": "Confusion matrix" }, h("div.row.spread", h("h2", "Confusion matrix"), focus), grid), list);
+  return h(
+    "div.confusions",
+    h(
+      "section.card",
+      { "aria-label": "Confusion matrix" },
+      h("div.row.spread", h("h2", "Confusion matrix"), focus),
+      grid,
+    ),
+    list,
+  );
 }

@@ -21,7 +21,12 @@ export async function evaluation(context) {
   const [running, place] = [h("div.stack"), h("div.stack")];
 
   async function follow(job) {
-    const ended = await watch(running, isUnfinished(job) ? "Evaluating" : "Loading the last report", job, signal);
+    const ended = await watch(
+      running,
+      isUnfinished(job) ? "Evaluating" : "Loading the last report",
+      job,
+      signal,
+    );
     if (ended.status === "succeeded") fill(place, report(context, ended));
     if (ended.status === "failed") fill(place, notice("bad", `The evaluation failed. ${ended.error}`));
   }
@@ -29,10 +34,16 @@ export async function evaluation(context) {
   const others = project.examples - tests;
   const sets = [
     ["test", count(tests, "test example")],
-    ["training", `${others > MOST_SENT ? "The first " : ""}${count(Math.min(others, MOST_SENT), "training example")} (flatters a model)`],
+    [
+      "training",
+      `${others > MOST_SENT ? "The first " : ""}${count(Math.min(others, MOST_SENT), "training example")} (flatters a model)`,
+    ],
   ];
   const set = select(sets, tests || !others ? "test" : "training");
-  const versions = models.map((row) => [row.model, `Model ${row.model}${row.active ? " (live)" : ""} · ${row.recipe}`]);
+  const versions = models.map((row) => [
+    row.model,
+    `Model ${row.model}${row.active ? " (live)" : ""} · ${row.recipe}`,
+  ]);
   const wanted = models.find((row) => String(row.model) === params.model) ?? models.find((row) => row.active);
   const model = select(models.length ? versions : [["", "None: rules alone"]], wanted?.model);
   async function start() {
@@ -47,10 +58,21 @@ export async function evaluation(context) {
 
   const last = jobs.find((job) => job.status !== "cancelled");
   if (last) follow(last).catch(complain);
-  else fill(place, empty("evaluation", "No evaluation yet", "Keep some examples as tests, which no model trains on, and see here what is answered wrongly."));
+  else
+    fill(
+      place,
+      empty(
+        "evaluation",
+        "No evaluation yet",
+        "Keep some examples as tests, which no model trains on, and see here what is answered wrongly.",
+      ),
+    );
   return [
     heading("Evaluation", "How the live rules and a model do on labelled examples."),
-    h("section.card", form(start, h("div.fields", field("Examples", set), field("Model", model), submit("Evaluate")))),
+    h(
+      "section.card",
+      form(start, h("div.fields", field("Examples", set), field("Model", model), submit("Evaluate"))),
+    ),
     running,
     place,
   ];
@@ -58,7 +80,10 @@ export async function evaluation(context) {
 
 function report(context, { result, finished_at: at }) {
   const body = h("div.stack");
-  const views = [["served", "The answers as served"], ...(result.network ? [["network", "The network alone"]] : [])];
+  const views = [
+    ["served", "The answers as served"],
+    ...(result.network ? [["network", "The network alone"]] : []),
+  ];
   const view = select(views, "served", { "aria-label": "View", onchange: draw });
   function draw() {
     const figures = view.value === "network" ? result.network : result;
@@ -70,19 +95,41 @@ function report(context, { result, finished_at: at }) {
         ["Wrong", number(figures.wrong.length)],
         figures === result && ["Decided by rules", percent((result.sources.rule ?? 0) / result.examples)],
         figures === result && ["Needless fallbacks", percent(result.fallback_rate)],
-        figures.out_of_scope_recall !== null && ["Out of scope refused", percent(figures.out_of_scope_recall)],
+        figures.out_of_scope_recall !== null && [
+          "Out of scope refused",
+          percent(figures.out_of_scope_recall),
+        ],
       ),
       confusions(context, figures),
-      card("Intents, weakest first", pagedTable(INTENT_COLUMNS, figures.intents.toSorted((a, b) => a.f1 - b.f1), 10)),
+      card(
+        "Intents, weakest first",
+        pagedTable(
+          INTENT_COLUMNS,
+          figures.intents.toSorted((a, b) => a.f1 - b.f1),
+          10,
+        ),
+      ),
     );
   }
   draw();
   const subject = `${result.model === null ? "No model" : `Model ${result.model}`} with revision ${result.revision}, on ${count(result.examples, "example")} · ${date(at)}`;
   const { project } = context;
-  const used = result.rules.filter((rule) => rule.matched).sort((a, b) => a.precision - b.precision || b.matched - a.matched);
+  const used = result.rules
+    .filter((rule) => rule.matched)
+    .sort((a, b) => a.precision - b.precision || b.matched - a.matched);
   return [
-    h("div.row.spread", h("p.row", subject, (result.revision !== project.revision || result.model !== project.model) && badge("warn", "not what is live now")), view),
-    result.unknown_intents.length > 0 && notice("warn", `The project has no rule or example for: ${result.unknown_intents.join(", ")}.`),
+    h(
+      "div.row.spread",
+      h(
+        "p.row",
+        subject,
+        (result.revision !== project.revision || result.model !== project.model) &&
+          badge("warn", "not what is live now"),
+      ),
+      view,
+    ),
+    result.unknown_intents.length > 0 &&
+      notice("warn", `The project has no rule or example for: ${result.unknown_intents.join(", ")}.`),
     body,
     used.length > 0 && card("Rules that matched, least precise first", pagedTable(RULE_COLUMNS, used, 10)),
   ];

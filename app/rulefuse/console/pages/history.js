@@ -11,20 +11,41 @@ const PAGE = 12;
 
 export async function history(context) {
   const { api, project } = context;
-  const top = heading("History", "Every saved state of the rules and word lists. Going back makes a new revision.");
-  if (!project.revision) return [top, empty("history", "Nothing has been saved yet", "Each save of the rules or a list will be kept here.", linkButton("Write a rule", context.href("rules")))];
+  const top = heading(
+    "History",
+    "Every saved state of the rules and word lists. Going back makes a new revision.",
+  );
+  if (!project.revision)
+    return [
+      top,
+      empty(
+        "history",
+        "Nothing has been saved yet",
+        "Each save of the rules or a list will be kept here.",
+        linkButton("Write a rule", context.href("rules")),
+      ),
+    ];
   const [list, detail] = [h("div.stack"), h("section.card", { "aria-label": "Revision" })];
   const read = (revision) => (revision ? api.get(`/revisions/${revision}`) : { text: "" });
   let chosen = project.revision;
 
   function markChosen() {
-    for (const item of list.querySelectorAll("[data-revision]")) item.ariaCurrent = String(Number(item.dataset.revision) === chosen);
+    for (const item of list.querySelectorAll("[data-revision]"))
+      item.ariaCurrent = String(Number(item.dataset.revision) === chosen);
   }
 
   async function turn(offset) {
     const { revisions, total } = await api.get("/revisions", { query: { limit: PAGE, offset } });
     const item = ({ revision, summary, created_at: at }) =>
-      button([h("span.row", h("strong", `Revision ${revision}`), revision === total && badge("good", "live")), said(summary), h("small.muted", date(at))], () => open(revision), { kind: "choice", "data-revision": revision });
+      button(
+        [
+          h("span.row", h("strong", `Revision ${revision}`), revision === total && badge("good", "live")),
+          said(summary),
+          h("small.muted", date(at)),
+        ],
+        () => open(revision),
+        { kind: "choice", "data-revision": revision },
+      );
     fill(list, h("div.choices", revisions.map(item)), pager(offset, PAGE, total, turn));
     markChosen();
   }
@@ -36,16 +57,27 @@ export async function history(context) {
     if (chosen !== revision) return;
     fill(
       detail,
-      h("div.row.spread", h("h2", `Revision ${revision}`), revision !== project.revision && button("Restore…", () => restore(now))),
+      h(
+        "div.row.spread",
+        h("h2", `Revision ${revision}`),
+        revision !== project.revision && button("Restore…", () => restore(now)),
+      ),
       h("p.muted", `${count(now.rules, "rule")} · saved ${date(now.created_at)} with the key ${now.key}`),
-      now.changed_lists.length > 0 && h("p", "Word lists changed: ", said(now.changed_lists.map((name) => `@${name}`).join(", "))),
+      now.changed_lists.length > 0 &&
+        h("p", "Word lists changed: ", said(now.changed_lists.map((name) => `@${name}`).join(", "))),
       changes(before.text, now.text),
     );
   }
 
   async function restore({ revision, text }) {
     const live = await read(project.revision);
-    const content = [h("p", `The rules and all word lists go back to how they were in revision ${revision}. This changes in the rules:`), changes(live.text, text)];
+    const content = [
+      h(
+        "p",
+        `The rules and all word lists go back to how they were in revision ${revision}. This changes in the rules:`,
+      ),
+      changes(live.text, text),
+    ];
     const action = () => api.post(`/revisions/${revision}/restore`, { revision: project.revision });
     if (!(await ask(`Restore revision ${revision}?`, content, "Restore", action, { wide: true }))) return;
     toast(`Revision ${revision} is restored.`);

@@ -18,21 +18,35 @@ export async function keysCard({ name: project, signal }) {
   const [fresh, list] = [h("div.stack"), h("div")];
 
   async function draw() {
-    const keys = (await api.get("/keys", { signal })).keys.filter((key) => [project, null].includes(key.project));
-    fill(list, keys.length ? pagedTable(columns, keys) : h("p.muted", "No keys yet. Give your bot one with the role classify."));
+    const keys = (await api.get("/keys", { signal })).keys.filter((key) =>
+      [project, null].includes(key.project),
+    );
+    fill(
+      list,
+      keys.length
+        ? pagedTable(columns, keys)
+        : h("p.muted", "No keys yet. Give your bot one with the role classify."),
+    );
   }
 
   async function create() {
     const [name, role] = [h("input", { placeholder: "web chat", maxlength: 200 }), select(ROLES)];
     await ask("New key", [field("What it is for", name), field("Role", role)], "Create", async () => {
-      const { key } = await api.post("/keys", { json: { project, role: role.value, name: name.value.trim() || null } });
+      const { key } = await api.post("/keys", {
+        json: { project, role: role.value, name: name.value.trim() || null },
+      });
       fill(fresh, notice("good", ["Copy the key now; it is not shown again: ", h("code.secret", key)]));
     });
     await draw();
   }
 
   async function revoke({ id }) {
-    if (!(await confirm("Revoke the key?", "Whatever uses it is refused from now on.", "Revoke", () => api.delete(`/keys/${id}`)))) return;
+    if (
+      !(await confirm("Revoke the key?", "Whatever uses it is refused from now on.", "Revoke", () =>
+        api.delete(`/keys/${id}`),
+      ))
+    )
+      return;
     fill(fresh);
     await draw();
   }
@@ -45,5 +59,11 @@ export async function keysCard({ name: project, signal }) {
     ["Actions", (key) => button("Revoke…", () => revoke(key), { kind: "small" }), "actions"],
   ];
   await draw();
-  return h("section.card", { "aria-label": "API keys" }, h("div.row.spread", h("h2", "API keys"), button("New key", create, { symbol: "plus" })), fresh, list);
+  return h(
+    "section.card",
+    { "aria-label": "API keys" },
+    h("div.row.spread", h("h2", "API keys"), button("New key", create, { symbol: "plus" })),
+    fresh,
+    list,
+  );
 }

@@ -23,15 +23,37 @@ export async function rules(context) {
   // What the editor's text started from, and what If-Match names.
   let base = draft?.base ?? live;
 
-  const editor = createEditor(draft?.text ?? live.text, { onInput: edited, onLine: () => inspector.update(), signal });
-  const inspector = createInspector(context, editor, () => (editor.text() === live.text ? null : editor.text()));
-  const [state, summary, report] = [h("span", { role: "status" }), h("span.muted.small"), h("div.report", loading("Checking…"))];
-  const saveButton = button("Save…", save, { kind: "primary", title: "Ctrl+S", "aria-keyshortcuts": "Control+S Meta+S" });
+  const editor = createEditor(draft?.text ?? live.text, {
+    onInput: edited,
+    onLine: () => inspector.update(),
+    signal,
+  });
+  const inspector = createInspector(context, editor, () =>
+    editor.text() === live.text ? null : editor.text(),
+  );
+  const [state, summary, report] = [
+    h("span", { role: "status" }),
+    h("span.muted.small"),
+    h("div.report", loading("Checking…")),
+  ];
+  const saveButton = button("Save…", save, {
+    kind: "primary",
+    title: "Ctrl+S",
+    "aria-keyshortcuts": "Control+S Meta+S",
+  });
   const discardButton = button("Discard", discard);
+  const behind = notice(
+    "warn",
+    "The live rules have changed since you began these edits. Saving will offer to merge them.",
+  );
 
   const check = settled(400, signal, async (overtaken) => {
     try {
-      const result = await api.post("/rules/check", { body: editor.text(), query: { effect: false }, signal });
+      const result = await api.post("/rules/check", {
+        body: editor.text(),
+        query: { effect: false },
+        signal,
+      });
       if (overtaken()) return;
       const found = findings(result);
       editor.mark(marksOf(found));
@@ -47,7 +69,13 @@ export async function rules(context) {
     const unsaved = editor.text() !== base.text;
     keepDraft(name, unsaved && { text: editor.text(), base });
     saveButton.disabled = discardButton.disabled = !unsaved;
-    fill(state, unsaved ? badge("warn", "Unsaved changes") : base.revision > 0 && badge("good", `Revision ${base.revision} is live`));
+    behind.hidden = base.text === live.text;
+    fill(
+      state,
+      unsaved
+        ? badge("warn", "Unsaved changes")
+        : base.revision > 0 && badge("good", `Revision ${base.revision} is live`),
+    );
   }
 
   function edited() {
@@ -59,7 +87,8 @@ export async function rules(context) {
   }
 
   async function discard() {
-    if (!(await confirm("Discard your changes?", "The editor goes back to the live rules.", "Discard"))) return;
+    if (!(await confirm("Discard your changes?", "The editor goes back to the live rules.", "Discard")))
+      return;
     base = live = await fetchLive();
     editor.replace(live.text);
   }
@@ -81,14 +110,13 @@ export async function rules(context) {
   async function save() {
     const text = editor.text();
     let saved = false;
-    const attempt = async () => {
-      saved = await put(text);
-      if (!saved) return;
+    if (!(await review(context, base.text, text, async () => (saved = await put(text))))) return;
+    if (saved) {
       toast(`Saved. Revision ${base.revision} is live.`);
+      // By now another visit to this page may own the draft.
       if (!signal.aborted || draftOf(name)?.text === text) showState();
-    };
-    if (!(await review(context, base.text, text, attempt))) return;
-    if (saved) return context.refresh();
+      return context.refresh();
+    }
     const resolved = await resolveConflict(base, text, live);
     if (resolved === undefined) return;
     base = live;
@@ -107,9 +135,20 @@ export async function rules(context) {
   check();
   if (Number(params.line) >= 1) setTimeout(() => editor.goTo(Number(params.line)));
   return [
-    heading("Rules", "Word-level patterns. They are live as soon as you save.", state, button("Syntax", showHelp), discardButton, saveButton),
-    base.text !== live.text && notice("warn", "The live rules have changed since you began these edits. Saving will offer to merge them."),
-    h("div.workbench", editor.element, h("section.card", { "aria-label": "Checks" }, h("div.row.spread", h("h2", "Checks"), summary), report)),
+    heading(
+      "Rules",
+      "Word-level patterns. They are live as soon as you save.",
+      state,
+      button("Syntax", showHelp),
+      discardButton,
+      saveButton,
+    ),
+    behind,
+    h(
+      "div.workbench",
+      editor.element,
+      h("section.card", { "aria-label": "Checks" }, h("div.row.spread", h("h2", "Checks"), summary), report),
+    ),
     inspector.element,
   ];
 }

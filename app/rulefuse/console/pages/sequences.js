@@ -19,7 +19,8 @@ export async function sequences(context) {
   async function draw() {
     const models = Object.entries((await api.get("/sequences")).sequences);
     if (!models.length) {
-      const advice = "They learn abstract patterns, such as “the third token repeats the first”, and apply them to tokens that they have never seen.";
+      const advice =
+        "They learn abstract patterns, such as “the third token repeats the first”, and apply them to tokens that they have never seen.";
       return fill(place, empty("sequences", "No sequence models yet", advice, trainButton()));
     }
     const [name, version] = models.find(([id]) => id === chosen) ?? models[0];
@@ -29,7 +30,11 @@ export async function sequences(context) {
       await draw();
       place.querySelector("input").focus();
     };
-    const item = ([id, { task }]) => button([h("strong", id), h("small.muted", TASKS[task])], () => choose(id), { kind: "choice", "aria-current": id === name && "true" });
+    const item = ([id, { task }]) =>
+      button([h("strong", id), h("small.muted", TASKS[task])], () => choose(id), {
+        kind: "choice",
+        "aria-current": id === name && "true",
+      });
     fill(place, h("div.split", h("div.choices", models.map(item)), modelCard(context, name, version, draw)));
   }
 
@@ -43,17 +48,33 @@ export async function sequences(context) {
     chosen = name;
     follow(job).catch(complain);
   };
-  const trainButton = () => button("Train a model…", () => train(api, started), { kind: "primary", symbol: "plus" });
+  const trainButton = () =>
+    button("Train a model…", () => train(api, started), { kind: "primary", symbol: "plus" });
   const [{ jobs }] = await Promise.all([api.get("/jobs", { query: { kind: "sequence" } }), draw()]);
   for (const job of jobs.filter(isUnfinished)) follow(job).catch(complain);
-  return [heading("Sequences", "Models of the order of things: a dialogue's intents, a melody's notes, a text's words.", trainButton()), running, place];
+  return [
+    heading(
+      "Sequences",
+      "Models of the order of things: a dialogue's intents, a melody's notes, a text's words.",
+      trainButton(),
+    ),
+    running,
+    place,
+  ];
 }
 
 function modelCard({ api, signal }, name, { task, model, report }, removed) {
   const result = h("div.stack");
   const run = settled(120, signal, async (overtaken) => {
     const tokens = tokensOf(input.value);
-    if (!tokens.length) return fill(result, h("p.muted", `Type tokens with spaces between them. The model reads the last ${report.context}, known to it or not.`));
+    if (!tokens.length)
+      return fill(
+        result,
+        h(
+          "p.muted",
+          `Type tokens with spaces between them. The model reads the last ${report.context}, known to it or not.`,
+        ),
+      );
     try {
       const answer = await api.post(`/sequences/${name}/${task}`, { json: { tokens, top_k: 8 }, signal });
       if (!overtaken()) fill(result, describe(tokens, answer));
@@ -61,7 +82,13 @@ function modelCard({ api, signal }, name, { task, model, report }, removed) {
       fill(result, notice(error.status === 422 ? "plain" : "bad", error.message));
     }
   });
-  const input = h("input.message", { "aria-label": "Tokens", placeholder: "Tokens, with spaces between them", autocomplete: "off", "data-focus": true, oninput: run });
+  const input = h("input.message", {
+    "aria-label": "Tokens",
+    placeholder: "Tokens, with spaces between them",
+    autocomplete: "off",
+    "data-focus": true,
+    oninput: run,
+  });
 
   function append(token) {
     input.value = `${input.value.trimEnd()} ${token}`;
@@ -71,19 +98,39 @@ function modelCard({ api, signal }, name, { task, model, report }, removed) {
 
   function describe(tokens, answer) {
     const read = tokens.slice(-report.context).map((token) => h("span.token", said(token)));
-    const outcome = task === "predict" ? button(said(answer.token), () => append(answer.token), { kind: "primary", title: "Append it" }) : h("strong.token.label", said(answer.label));
-    const rows = answer.ranking.map((row) => (task === "predict" ? [row.token, row.probability] : [row.label, row.confidence]));
+    const outcome =
+      task === "predict"
+        ? button(said(answer.token), () => append(answer.token), { kind: "primary", title: "Append it" })
+        : h("strong.token.label", said(answer.label));
+    const rows = answer.ranking.map((row) =>
+      task === "predict" ? [row.token, row.probability] : [row.label, row.confidence],
+    );
     return [h("div.row", { role: "status" }, read, h("span.muted", "→"), outcome), ranking(rows)];
   }
 
   async function remove() {
-    if (await confirm(`Delete ${name}?`, "All of its versions are deleted for good.", "Delete", () => api.delete(`/sequences/${name}`))) await removed();
+    if (
+      await confirm(`Delete ${name}?`, "All of its versions are deleted for good.", "Delete", () =>
+        api.delete(`/sequences/${name}`),
+      )
+    )
+      await removed();
   }
 
   run();
   return h(
     "div.stack",
-    h("section.card", { "aria-label": name }, h("div.row.spread", h("h2", name, badge("plain", `version ${model}`)), button("Delete…", remove, { kind: "small" })), input, result),
+    h(
+      "section.card",
+      { "aria-label": name },
+      h(
+        "div.row.spread",
+        h("h2", name, badge("plain", `version ${model}`)),
+        button("Delete…", remove, { kind: "small" }),
+      ),
+      input,
+      result,
+    ),
     stats(
       ["Network", report.network.toUpperCase()],
       ["Fusion", report.fusion],
@@ -96,23 +143,40 @@ function modelCard({ api, signal }, name, { task, model, report }, removed) {
 function train(api, started) {
   const name = h("input", SLUG);
   const task = select(Object.entries(TASKS));
-  const network = select([["lstm", "LSTM"], ["gru", "GRU"], ["rnn", "RNN"], ["ffnn", "Feed-forward"]]);
+  const network = select([
+    ["lstm", "LSTM"],
+    ["gru", "GRU"],
+    ["rnn", "RNN"],
+    ["ffnn", "Feed-forward"],
+  ]);
   const fusion = select([["", "Best for the task"], "early", "mid", "late", "none"]);
   const data = h("textarea.mono", { rows: 8, required: true });
   async function start() {
-    const json = { task: task.value, network: network.value, fusion: fusion.value || null, sequences: lines(data.value).map(tokensOf) };
+    const json = {
+      task: task.value,
+      network: network.value,
+      fusion: fusion.value || null,
+      sequences: lines(data.value).map(tokensOf),
+    };
     if (task.value === "classify") {
       const rows = lines(data.value).map((line) => /^(.+?)\s*:\s+(.+)$/.exec(line) ?? line);
       const unlabelled = rows.find((row) => typeof row === "string");
       if (unlabelled) throw new Error(`“${unlabelled}” has no label. Write it as “label: tokens”.`);
-      Object.assign(json, { labels: rows.map((row) => row[1]), sequences: rows.map((row) => tokensOf(row[2])) });
+      Object.assign(json, {
+        labels: rows.map((row) => row[1]),
+        sequences: rows.map((row) => tokensOf(row[2])),
+      });
     }
     started(name.value, await api.post(`/sequences/${name.value}/train`, { json }));
   }
   const fields = [
     h("div.fields", field("Name", name), field("Task", task)),
     h("div.fields", field("Network", network), field("Fusion", fusion)),
-    field("Sequences, one a line", data, "Tokens with spaces between them. For labels, start each line with one: “ABA: le di le”."),
+    field(
+      "Sequences, one a line",
+      data,
+      "Tokens with spaces between them. For labels, start each line with one: “ABA: le di le”.",
+    ),
   ];
   return ask("Train a sequence model", fields, "Train", start);
 }

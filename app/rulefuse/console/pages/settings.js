@@ -15,7 +15,12 @@ const numeric = (min, max) => ({ type: "number", min, max, step: "any" });
 const SECTIONS = {
   Answers: [
     ["language", "Language", LANGUAGE_HELP, {}],
-    ["threshold", "Fallback threshold", "From 0 to 1. At 0 the model's answer is never refused; higher refuses more.", numeric(0, 1)],
+    [
+      "threshold",
+      "Fallback threshold",
+      "From 0 to 1. At 0 the model's answer is never refused; higher refuses more.",
+      numeric(0, 1),
+    ],
     ["fallback_intent", "Name of a fallback for Rasa clients", "The API's own routes say null.", {}],
   ],
   Inbox: [
@@ -33,15 +38,21 @@ export async function settings(context) {
   const inputs = new Map();
   function setting([id, label, help, attributes]) {
     const value = context.project[id];
-    inputs.set(id, attributes ? h("input", { ...attributes, value: String(value), required: true }) : checkbox(value));
+    inputs.set(
+      id,
+      attributes ? h("input", { ...attributes, value: String(value), required: true }) : checkbox(value),
+    );
     return field(label, inputs.get(id), help);
   }
   let saved = context.project;
 
   // Only what was changed here is sent, so that someone else's change to another setting stands.
   async function save() {
-    const read = (input) => ({ checkbox: input.checked, number: input.valueAsNumber })[input.type] ?? input.value.trim();
-    const changed = [...inputs].map(([id, input]) => [id, read(input)]).filter(([id, value]) => value !== saved[id]);
+    const read = (input) =>
+      ({ checkbox: input.checked, number: input.valueAsNumber })[input.type] ?? input.value.trim();
+    const changed = [...inputs]
+      .map(([id, input]) => [id, read(input)])
+      .filter(([id, value]) => value !== saved[id]);
     await context.refresh(); // PUT would bring back a project that was deleted meanwhile.
     await api.put("", { json: Object.fromEntries(changed) });
     saved = { ...saved, ...Object.fromEntries(changed) };
@@ -50,7 +61,10 @@ export async function settings(context) {
 
   async function remove() {
     const typed = h("input", { required: true, autocomplete: "off" });
-    const fields = [h("p", "Its rules, history, examples, messages, models and keys are deleted for good."), field(`Type ${name} to confirm`, typed)];
+    const fields = [
+      h("p", "Its rules, history, examples, messages, models and keys are deleted for good."),
+      field(`Type ${name} to confirm`, typed),
+    ];
     async function action() {
       if (typed.value !== name) throw new Error(`That is not the project's name, ${name}.`);
       await api.delete("", { query: { confirm: name } });
@@ -60,13 +74,25 @@ export async function settings(context) {
     location.hash = "";
   }
 
-  const sections = Object.entries(SECTIONS).map(([title, rows]) => card(title, h("div.settings", rows.map(setting))));
+  const sections = Object.entries(SECTIONS).map(([title, rows]) =>
+    card(title, h("div.settings", rows.map(setting))),
+  );
   const isAdmin = me.role === "admin";
   return [
     heading("Settings", `Of the project ${name}.`, exportButton(context)),
     form(save, sections, h("div.row", submit("Save the settings"))),
-    isAdmin ? await keysCard(context) : h("p.muted", "Sign in with an admin key to make API keys or delete the project."),
-    isAdmin && card("Delete the project", h("div.row.spread", h("p.muted", "This cannot be undone. Export a zip first to keep a copy."), button("Delete…", remove, { kind: "danger" }))),
+    isAdmin
+      ? await keysCard(context)
+      : h("p.muted", "Sign in with an admin key to make API keys or delete the project."),
+    isAdmin &&
+      card(
+        "Delete the project",
+        h(
+          "div.row.spread",
+          h("p.muted", "This cannot be undone. Export a zip first to keep a copy."),
+          button("Delete…", remove, { kind: "danger" }),
+        ),
+      ),
   ];
 }
 
@@ -77,6 +103,9 @@ export async function createProject() {
     if (projects.includes(name.value)) throw new Error(`There is already a project named ${name.value}.`);
     await projectApi(name.value).put("", { json: { language: language.value.trim() || undefined } });
   }
-  const fields = [field("Name", name, "Letters, digits, _ . and -"), field("Language", language, LANGUAGE_HELP)];
+  const fields = [
+    field("Name", name, "Letters, digits, _ . and -"),
+    field("Language", language, LANGUAGE_HELP),
+  ];
   if (await ask("New project", fields, "Create", create)) go(name.value, "playground");
 }

@@ -21,25 +21,58 @@ export function suggestions(context) {
   function item(suggestion) {
     const { right, wrong, new_examples: examples, new_messages: messages } = suggestion;
     const control = button("Add rule", () => add(suggestion, control), { kind: "small", symbol: "plus" });
-    const samples = (title, texts) => texts.length > 0 && h("div", h("h3", title), h("ul.samples", texts.map((text) => h("li", said(text)))));
+    const samples = (title, texts) =>
+      texts.length > 0 &&
+      h(
+        "div",
+        h("h3", title),
+        h(
+          "ul.samples",
+          texts.map((text) => h("li", said(text))),
+        ),
+      );
     return h(
       "article.card.suggestion",
-      h("div.row.spread", h("div.row", intentName(suggestion.intent), pattern(suggestion.pattern)), added.has(suggestion) ? badge("good", "Added") : control),
+      h(
+        "div.row.spread",
+        h("div.row", intentName(suggestion.intent), pattern(suggestion.pattern)),
+        added.has(suggestion) ? badge("good", "Added") : control,
+      ),
       h(
         "div.row",
         badge("good", `${number(right)} right`),
         badge(wrong ? "bad" : "plain", `${number(wrong)} wrong`),
-        h("span.muted", `Would decide ${count(examples, "example")}${messages ? ` and ${count(messages, "message")}` : ""} that no rule does now.`),
+        h(
+          "span.muted",
+          `Would decide ${count(examples, "example")}${messages ? ` and ${count(messages, "message")}` : ""} that no rule does now.`,
+        ),
       ),
-      h("div.evidence", samples("Newly covered", suggestion.samples), samples("Of other intents", suggestion.wrong_samples), samples("Unlabelled messages", suggestion.message_samples)),
+      h(
+        "div.evidence",
+        samples("Newly covered", suggestion.samples),
+        samples("Of other intents", suggestion.wrong_samples),
+        samples("Unlabelled messages", suggestion.message_samples),
+      ),
     );
   }
 
   const none = () =>
-    empty("suggestions", "No rule to suggest", "A suggestion needs several examples of one intent that share words and that no rule covers yet.", linkButton("Add examples", context.href("examples")));
+    empty(
+      "suggestions",
+      "No rule to suggest",
+      "A suggestion needs several examples of one intent that share words and that no rule covers yet.",
+      linkButton("Add examples", context.href("examples")),
+    );
   context.api.get("/rules/suggestions").then(
-    ({ suggestions: found }) => fill(place, found.length ? paged(found, 20, (page) => page.map(item)) : none()),
+    ({ suggestions: found }) =>
+      fill(place, found.length ? paged(found, 20, (page) => page.map(item)) : none()),
     (error) => fill(place, notice("bad", error.message)),
   );
-  return [heading("Suggested rules", "Short patterns that are precise on your examples and cover what no rule does, best first."), place];
+  return [
+    heading(
+      "Suggested rules",
+      "Short patterns that are precise on your examples and cover what no rule does, best first.",
+    ),
+    place,
+  ];
 }

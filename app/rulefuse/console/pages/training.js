@@ -13,7 +13,11 @@ export async function training(context) {
   const watched = new Set();
 
   async function draw() {
-    const [{ models }, { jobs }] = await Promise.all([api.get("/models"), api.get("/jobs", { query: { kind: "train" } }), context.refresh()]);
+    const [{ models }, { jobs }] = await Promise.all([
+      api.get("/models"),
+      api.get("/jobs", { query: { kind: "train" } }),
+      context.refresh(),
+    ]);
     const unfinished = jobs.filter(isUnfinished);
     for (const job of unfinished.toReversed()) if (!watched.has(job.id)) follow(job).catch(complain);
     fill(notices, !unfinished.length && warnings(context, jobs[0]));
@@ -23,7 +27,8 @@ export async function training(context) {
   async function follow(job) {
     watched.add(job.id);
     const { status, result } = await watch(running, "Training", job, signal);
-    if (status === "succeeded") toast(`Model ${result.model} ${result.activated ? "is live" : "is trained, but was held back"}.`);
+    if (status === "succeeded")
+      toast(`Model ${result.model} ${result.activated ? "is live" : "is trained, but was held back"}.`);
     if (status === "cancelled") toast("The training was cancelled.");
     await draw();
   }
@@ -42,10 +47,11 @@ export async function training(context) {
     };
     const actions = (row) => [
       h("a.button.small", { href: context.href("evaluation", { model: row.model }) }, "Evaluate"),
-      !row.active && button(row.model < live ? "Roll back" : "Activate", () => activate(row), { kind: "small" }),
+      !row.active &&
+        button(row.model < live ? "Roll back" : "Activate", () => activate(row), { kind: "small" }),
     ];
     return [
-      ["Model", (row) => [h("strong", row.model), state(row)], "grow"],
+      ["Model", (row) => [h("strong", row.model), " ", state(row)], "grow"],
       ["Recipe", (row) => row.recipe],
       ["Trained", (row) => date(row.created_at), "nowrap"],
       ["Rule revision", (row) => (row.revision < 0 ? "–" : row.revision), "figure"],
@@ -58,17 +64,37 @@ export async function training(context) {
 
   const [{ recipes }] = await Promise.all([server.get("/recipes", { signal }), draw()]);
   const about = h("p.muted.small", recipes.default);
-  const recipe = select(Object.keys(recipes), "default", { onchange: () => fill(about, recipes[recipe.value]) });
+  const recipe = select(Object.keys(recipes), "default", {
+    onchange: () => fill(about, recipes[recipe.value]),
+  });
   const seed = h("input", { type: "number", min: 0, max: 2 ** 32 - 1, value: "0", required: true });
   const encoder = h("input", { placeholder: "Chosen by language" });
   async function start() {
-    await api.post("/train", { json: { recipe: recipe.value, seed: seed.valueAsNumber, encoder: encoder.value.trim() || null } });
+    await api.post("/train", {
+      json: { recipe: recipe.value, seed: seed.valueAsNumber, encoder: encoder.value.trim() || null },
+    });
     await draw();
   }
   return [
-    heading("Training", "The model learns from the rules, examples and messages. The live one serves until the next is ready."),
+    heading(
+      "Training",
+      "The model learns from the rules, examples and messages. The live one serves until the next is ready.",
+    ),
     notices,
-    card("Train a model", form(start, h("div.fields", field("Recipe", recipe), field("Encoder", encoder), field("Seed", seed), submit("Train")), about)),
+    card(
+      "Train a model",
+      form(
+        start,
+        h(
+          "div.fields",
+          field("Recipe", recipe),
+          field("Encoder", encoder),
+          field("Seed", seed),
+          submit("Train"),
+        ),
+        about,
+      ),
+    ),
     running,
     versions,
   ];
@@ -79,9 +105,18 @@ function warnings({ project }, lastJob) {
   return [
     project.model_error && notice("bad", `The live model cannot be loaded. ${project.model_error}`),
     lastJob?.status === "failed" && notice("bad", `The last training failed. ${lastJob.error}`),
-    project.model_stale && notice("warn", `Model ${project.model} is out of date: the ${changed} have changed since it was trained. Rule edits count already; train again for the model to learn the rest.`),
+    project.model_stale &&
+      notice(
+        "warn",
+        `Model ${project.model} is out of date: the ${changed} have changed since it was trained. Rule edits count already; train again for the model to learn the rest.`,
+      ),
   ];
 }
 
 const noModel = ({ href }) =>
-  empty("training", "No model yet", "Until there is one, only rules answer. A handful of examples for each intent is enough to start.", linkButton("Go to the examples", href("examples")));
+  empty(
+    "training",
+    "No model yet",
+    "Until there is one, only rules answer. A handful of examples for each intent is enough to start.",
+    linkButton("Go to the examples", href("examples")),
+  );

@@ -16,9 +16,14 @@ const EXPORTS = {
   zip: ["zip", "The whole project as a zip"],
 };
 
-export function importButton(context, done) {
+// `take(file)` deals with one file. They are taken in turn, since each may open dialogs.
+async function takeAll(files, take) {
+  for (const file of files) await take(file).catch(complain);
+}
+
+export function importButton(take) {
   const onchange = () => {
-    importFiles(context, [...picker.files], done);
+    takeAll([...picker.files], take);
     picker.value = "";
   };
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange });
@@ -26,8 +31,12 @@ export function importButton(context, done) {
 }
 
 /** Returns the veil that covers the page while files are dragged over it. */
-export function acceptDrops(context, done) {
-  const veil = h("div.veil", { hidden: true, ondragleave: () => (veil.hidden = true) }, h("p", icon("upload"), `Drop to import into ${context.name}`));
+export function acceptDrops(context, take) {
+  const veil = h(
+    "div.veil",
+    { hidden: true, ondragleave: () => (veil.hidden = true) },
+    h("p", icon("upload"), `Drop to import into ${context.name}`),
+  );
   const onFiles = (type, handle) =>
     addEventListener(
       type,
@@ -40,25 +49,30 @@ export function acceptDrops(context, done) {
       { signal: context.signal },
     );
   onFiles("dragover");
-  onFiles("drop", (files) => importFiles(context, files, done));
+  onFiles("drop", (files) => takeAll(files, take));
   return veil;
 }
 
-async function importFiles(context, files, done) {
-  for (const file of files) {
-    const report = await importFile(context, file);
-    if (!report) continue;
-    done().catch(complain);
-    await tell(`Imported ${file.name}`, describe(report));
-  }
+export async function importFile(context, file, changed) {
+  const report = await upload(context, file);
+  if (report) await Promise.all([changed(), tell(`Imported ${file.name}`, describe(report))]);
 }
 
 const tell = (title, content) =>
-  dialog(title, (close) => [h("div.body", content), h("footer", button("Done", close, { kind: "primary", "data-focus": true }))], { wide: true }).closed;
+  dialog(
+    title,
+    (close) => [
+      h("div.body", content),
+      h("footer", button("Done", close, { kind: "primary", "data-focus": true })),
+    ],
+    { wide: true },
+  ).closed;
 
-async function importFile({ api }, file) {
+async function upload({ api }, file) {
   const send = (columns) => api.post("/import", { body: file, query: { filename: file.name, ...columns } });
-  const waiting = dialog(`Importing ${file.name}`, () => h("div.body", loading("Reading the file and compiling its rules…")));
+  const waiting = dialog(`Importing ${file.name}`, () =>
+    h("div.body", loading("Reading the file and compiling its rules…")),
+  );
   try {
     return await send().finally(waiting.close);
   } catch (error) {
@@ -71,10 +85,17 @@ async function importFile({ api }, file) {
 async function nameColumns(file, columns, send) {
   const options = columns.map((name, index) => [index + 1, `${index + 1}: ${name}`]);
   const text = select(options, 1);
-  const intent = select([...options, ["*", "Every column is an intent, named by its header"]], Math.min(2, columns.length));
+  const intent = select(
+    [...options, ["*", "Every column is an intent, named by its header"]],
+    Math.min(2, columns.length),
+  );
   intent.addEventListener("change", () => (text.disabled = intent.value === "*"));
   let report;
-  const fields = [h("p", "It is not clear which columns of ", said(file.name), " to read. Nothing has been imported yet."), field("Column of texts", text), field("Column of intents", intent)];
+  const fields = [
+    h("p", "It is not clear which columns of ", said(file.name), " to read. Nothing has been imported yet."),
+    field("Column of texts", text),
+    field("Column of intents", intent),
+  ];
   await ask("Name the columns", fields, "Import", async () => {
     report = await send({ text_column: text.disabled ? null : text.value, intent_column: intent.value });
   });
@@ -82,24 +103,69 @@ async function nameColumns(file, columns, send) {
 }
 
 // An import that outlasts its request ends as a job, whose result has only `added`.
-function describe({ format, examples, intents, lists, duplicates, added, entities, conflicts = [], skipped = [] }) {
-  const conflictColumns = [["Text", (row) => said(row.text), "grow"], ["Intents", (row) => h("div.row", row.intents.map((name) => intentName(name)))]];
-  const skippedColumns = [["Where", (row) => said(row.place)], ["Why", (row) => said(row.reason), "grow"]];
+function describe({
+  format,
+  examples,
+  intents,
+  lists,
+  duplicates,
+  added,
+  entities,
+  conflicts = [],
+  skipped = [],
+}) {
+  const conflictColumns = [
+    ["Text", (row) => said(row.text), "grow"],
+    [
+      "Intents",
+      (row) =>
+        h(
+          "div.row",
+          row.intents.map((name) => intentName(name)),
+        ),
+    ],
+  ];
+  const skippedColumns = [
+    ["Where", (row) => said(row.place)],
+    ["Why", (row) => said(row.reason), "grow"],
+  ];
   return [
-    format && h("p", `Read as ${format}: ${count(examples, "example")} of ${count(intents, "intent")}, ${count(lists, "word list")}, and ${count(duplicates, "repeated row")}.`),
-    stats(...Object.entries(added).filter(([kind, n]) => n || kind === "examples").map(([kind, n]) => [`New ${kind}`, number(n)])),
-    entities?.annotated > 0 && h("p", `The rules find ${number(entities.found)} of the ${count(entities.annotated, "entity", "entities")} marked in the file.`),
-    conflicts.length > 0 && [h("h3", `${count(conflicts.length, "text")} under several intents (all kept)`), pagedTable(conflictColumns, conflicts, 8)],
-    skipped.length > 0 && [h("h3", `Skipped: ${number(skipped.length)}`), pagedTable(skippedColumns, skipped, 8)],
+    format &&
+      h(
+        "p",
+        `Read as ${format}: ${count(examples, "example")} of ${count(intents, "intent")}, ${count(lists, "word list")}, and ${count(duplicates, "repeated row")}.`,
+      ),
+    stats(
+      ...Object.entries(added)
+        .filter(([kind, n]) => n || kind === "examples")
+        .map(([kind, n]) => [`New ${kind}`, number(n)]),
+    ),
+    entities?.annotated > 0 &&
+      h(
+        "p",
+        `The rules find ${number(entities.found)} of the ${count(entities.annotated, "entity", "entities")} marked in the file.`,
+      ),
+    conflicts.length > 0 && [
+      h("h3", `${count(conflicts.length, "text")} under several intents (all kept)`),
+      pagedTable(conflictColumns, conflicts, 8),
+    ],
+    skipped.length > 0 && [
+      h("h3", `Skipped: ${number(skipped.length)}`),
+      pagedTable(skippedColumns, skipped, 8),
+    ],
   ];
 }
 
 export function exportButton({ api, name }) {
   const format = select(Object.entries(EXPORTS).map(([id, [, label]]) => [id, label]));
   async function download() {
-    const href = URL.createObjectURL(await api.get("/export", { query: { format: format.value }, blob: true }));
+    const href = URL.createObjectURL(
+      await api.get("/export", { query: { format: format.value }, blob: true }),
+    );
     h("a", { href, download: `${name}.${EXPORTS[format.value][0]}` }).click();
     URL.revokeObjectURL(href);
   }
-  return button("Export…", () => ask("Export", field("Format", format), "Download", download), { symbol: "download" });
+  return button("Export…", () => ask("Export", field("Format", format), "Download", download), {
+    symbol: "download",
+  });
 }

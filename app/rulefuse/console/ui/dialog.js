@@ -8,7 +8,11 @@ export function dialog(title, content, { wide = false } = {}) {
     outcome = value;
     element.close();
   };
-  const header = h("header", h("h2", title), iconButton("close", "Close", () => close()));
+  const header = h(
+    "header",
+    h("h2", title),
+    iconButton("close", "Close", () => close()),
+  );
   const element = h(`dialog.${wide ? "wide" : ""}`, { "aria-label": title }, header, content(close));
   const closed = new Promise((resolve) => element.addEventListener("close", () => resolve(outcome)));
   closed.then(() => element.remove());
@@ -18,20 +22,31 @@ export function dialog(title, content, { wide = false } = {}) {
   return { close, closed };
 }
 
-/** A form in a dialog, which stays open if `action` fails. Resolves with true once it has succeeded. */
-export function ask(title, fields, verb, action, { kind, ...options } = {}) {
+/**
+ * A form in a dialog, which stays open if `action` fails. Resolves with whether the action succeeded,
+ * even if the dialog is dismissed while it runs.
+ */
+export async function ask(title, fields, verb, action, { kind, ...options } = {}) {
+  let attempt;
   const content = (close) => {
     const accept = submit(verb, kind);
     const cancel = button("Cancel", () => close());
     const body = h("div.body", fields);
-    if (!body.querySelector("input, textarea, select")) (kind === "danger" ? cancel : accept).dataset.focus = "";
+    if (!body.querySelector("input, textarea, select"))
+      (kind === "danger" ? cancel : accept).dataset.focus = "";
     const accepted = async () => {
-      await action();
-      close(true);
+      attempt = Promise.resolve(action());
+      await attempt;
+      close();
     };
     return form(accepted, body, h("footer", cancel, accept));
   };
-  return dialog(title, content, options).closed;
+  await dialog(title, content, options).closed;
+  return attempt?.then(
+    () => true,
+    () => false,
+  );
 }
 
-export const confirm = (title, warning, verb, action = () => {}) => ask(title, h("p", warning), verb, action, { kind: "danger" });
+export const confirm = (title, warning, verb, action = () => {}) =>
+  ask(title, h("p", warning), verb, action, { kind: "danger" });

@@ -25,4 +25,5 @@ const PATHS = {
   warning: "M10 3l7.5 13.5h-15zM10 8.5v3.5M10 14.3v.1",
 };
 
-export const icon = (name) => svg("svg.icon", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+export const icon = (name) =>
+  svg("svg.icon", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));

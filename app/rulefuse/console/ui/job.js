@@ -7,7 +7,8 @@ export async function watch(place, title, job, signal) {
   const [bar, stage] = [h("progress", { "aria-label": title }), h("span.muted")];
   const cancel = button("Cancel", () => api.post(`/jobs/${job.id}/cancel`), { kind: "small" });
   function show({ status, progress, stage: name }) {
-    stage.textContent = status === "queued" ? "waiting for a worker" : `${name ?? "starting"} · ${Math.floor(progress * 100)}%`;
+    stage.textContent =
+      status === "queued" ? "waiting for a worker" : `${name ?? "starting"} · ${Math.floor(progress * 100)}%`;
     if (progress > 0) bar.value = progress;
   }
   show(job);

@@ -20,4 +20,8 @@ export function marked(text, spans) {
   return h("bdi.said", between(0, characters.length));
 }
 
-export const highlight = ({ start, end }, kind = "decide") => ({ start, end, wrap: (words) => h(`mark.${kind}`, words) });
+export const highlight = ({ start, end }, kind = "decide") => ({
+  start,
+  end,
+  wrap: (words) => h(`mark.${kind}`, words),
+});

@@ -4,15 +4,28 @@ import { button } from "./forms.js";
 
 /** A column is `[title, cell(row), className]`. */
 export function table(columns, rows) {
-  const head = h("tr", columns.map(([title, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, title)));
-  const body = rows.map((row) => h("tr", columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(row)))));
+  const head = h(
+    "tr",
+    columns.map(([title, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, title)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(row))),
+    ),
+  );
   return h("div.scroll", h("table.table", h("thead", head), h("tbody", body)));
 }
 
 export function pager(offset, size, total, turn) {
   if (total <= size) return null;
   const step = (label, to, possible) =>
-    button(label, () => turnKeepingFocus(label, to), { kind: "small", disabled: !possible, "data-step": label });
+    button(label, () => turnKeepingFocus(label, to), {
+      kind: "small",
+      repeats: true,
+      disabled: !possible,
+      "data-step": label,
+    });
   async function turnKeepingFocus(label, to) {
     const place = element.parentElement;
     await turn(to);
@@ -34,7 +47,8 @@ export const lastPage = (total, size) => Math.max(0, Math.ceil(total / size) - 1
 /** Draws a long array one page at a time. */
 export function paged(rows, size, draw) {
   const element = h("div.stack");
-  const turn = (offset) => fill(element, draw(rows.slice(offset, offset + size)), pager(offset, size, rows.length, turn));
+  const turn = (offset) =>
+    fill(element, draw(rows.slice(offset, offset + size)), pager(offset, size, rows.length, turn));
   return turn(0);
 }
 

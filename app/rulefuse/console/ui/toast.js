@@ -18,6 +18,7 @@ export function toast(message) {
 /** Stays until it is dismissed. */
 export function complain(error) {
   if (error.name === "AbortError" || error.status === 401) return;
-  for (const old of document.querySelectorAll(".toast.bad")) if (old.textContent === error.message) old.remove();
+  for (const old of document.querySelectorAll(".toast.bad"))
+    if (old.textContent === error.message) old.remove();
   show("bad", error.message);
 }

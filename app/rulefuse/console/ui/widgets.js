@@ -9,7 +9,8 @@ export const brand = () => h("div.brand", h("img", { src: "console/icon.svg", al
 export const heading = (title, purpose, ...actions) =>
   h("header.heading", h("div", h("h1", title), h("p.muted", purpose)), h("div.row", actions));
 
-export const card = (title, ...content) => h("section.card", { "aria-label": title }, h("h2", title), content);
+export const card = (title, ...content) =>
+  h("section.card", { "aria-label": title }, h("h2", title), content);
 
 /** A tone is good, warn, bad, accent or plain. */
 export const badge = (tone, label) => h(`span.badge.${tone}`, label);
@@ -27,14 +28,25 @@ export const linkButton = (label, href) => h("a.button", { href }, label);
 /** Users' text, isolated so that a right-to-left one cannot reorder its neighbours. */
 export const said = (text) => h("bdi.said", text);
 
-export const intentName = (name, none = "out of scope") => (name === null ? h("span.intent.none", none) : h("bdi.intent", name));
+export const intentName = (name, none = "out of scope") =>
+  name === null ? h("span.intent.none", none) : h("bdi.intent", name);
 
 export const stats = (...figures) =>
-  h("dl.stats", figures.filter(Boolean).map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  h(
+    "dl.stats",
+    figures.filter(Boolean).map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 
 /** Rows are `[name, share]`, best first. */
 export const ranking = (rows) =>
   h(
     "ol.ranking",
-    rows.map(([name, share]) => h("li", h("bdi", { title: name }, name), h("span.bar", { vars: { share } }), h("span.figure", percent(share)))),
+    rows.map(([name, share]) =>
+      h(
+        "li",
+        h("bdi", { title: name }, name),
+        h("span.bar", { vars: { share } }),
+        h("span.figure", percent(share)),
+      ),
+    ),
   );

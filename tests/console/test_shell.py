@@ -1,0 +1,100 @@
+from playwright.sync_api import expect
+
+from tests.support.console import HOSTILE
+from tests.support.processes import ADMIN_KEY
+from tests.support.project import ok
+
+PAGES = "playground rules suggestions lists history examples inbox training evaluation sequences settings"
+
+
+def test_a_link_signs_in_and_leaves_its_key_nowhere(console):
+    console.sign_in()
+    console.page.reload()
+    expect(console.field("Message")).to_be_visible()
+    assert ADMIN_KEY not in console.page.evaluate("navigation.entries().map((entry) => entry.url).join()")
+    assert not [url for url in console.requests if ADMIN_KEY in url]
+    assert console.page.context.cookies() == []
+
+    console.press("Sign out")
+    console.page.reload()
+    expect(console.main).to_contain_text("admin.key")
+    assert ADMIN_KEY not in console.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+
+def test_the_form_says_why_a_key_will_not_do_and_a_revoked_one_signs_out(console, server, project):
+    bot, author = (
+        ok(server.http.post("/keys", json={"role": role, "project": project.name}))
+        for role in ("classify", "author")
+    )
+    console.page.goto(console.url)
+    for key, reason in [("wrong", "not valid"), (bot["key"], "role author")]:
+        console.field("API key").fill(key)
+        console.press("Sign in")
+        expect(console.page.get_by_role("alert")).to_contain_text(reason)
+    console.field("API key").fill(author["key"])
+    console.press("Sign in")
+    expect(console.field("Project").locator("option")).to_have_text([project.name])
+
+    console.open("rules")
+    ok(server.http.delete(f"/keys/{author['id']}"))
+    console.field("Rule file").fill("# unsaved")
+    console.field("API key").fill(ADMIN_KEY)
+    console.press("Sign in")
+    expect(console.field("Rule file")).to_have_value("# unsaved")
+
+
+def test_a_project_is_created_configured_and_deleted(console, server, project):
+    name = f"{project.name}-new"
+    console.open("playground")
+    console.press("New project")
+    console.field("Name").fill(project.name)
+    console.press("Create")
+    expect(console.dialog).to_contain_text("already a project")
+    console.field("Name").fill(name)
+    console.accept("Create")
+    expect(console.field("Project")).to_have_value(name)
+
+    console.page.get_by_role("link", name="Settings").click()
+    console.field("Keep classified messages").check()
+    console.field("Language").fill("tr")
+    ok(server.http.put(f"/projects/{name}", json={"threshold": 0.9}))
+    console.press("Save the settings")
+    expect(console.page.get_by_text("The settings are saved.")).to_be_visible()
+    saved = ok(server.http.get(f"/projects/{name}"))
+    assert (saved["keep_messages"], saved["language"], saved["threshold"]) == (True, "tr", 0.9)
+
+    console.press("New key")
+    console.accept("Create")
+    key = console.page.locator(".secret").inner_text()
+    assert ok(server.http.post("/classify", json={"text": "x"}, headers={"Authorization": f"Bearer {key}"}))
+
+    console.press("Delete…")
+    console.field(f"Type {name} to confirm").fill(name)
+    console.accept("Delete")
+    expect(console.field("Message")).to_be_visible()
+    assert server.http.get(f"/projects/{name}").status_code == 404
+
+
+def test_every_page_of_a_blank_project_opens(console):
+    for name in PAGES.split():
+        console.open(name)
+        expect(console.page.locator(".loading")).to_have_count(0)
+        expect(console.page.get_by_role("alert")).to_have_count(0)
+    console.page.goto(f"{console.url}/#/../rules")
+    expect(console.main).to_contain_text("no project named")
+
+
+def test_hostile_text_stays_text_and_fits_a_narrow_window(console, project):
+    long = "w" * 300
+    ok(project.post("/rules", json={"intent": HOSTILE, "pattern": "bold"}))
+    ok(project.put("/lists/things", json={"entries": [{"value": HOSTILE, "synonyms": [HOSTILE]}, long]}))
+    ok(project.post("/rules", json={"intent": HOSTILE, "pattern": "@things"}))
+    ok(project.post("/messages", json={"texts": [f"{HOSTILE} {long}"]}))
+    project.teach({HOSTILE: [HOSTILE, long]})
+    console.page.set_viewport_size({"width": 380, "height": 700})
+    for name in ("playground", "rules", "lists", "history", "examples", "inbox"):
+        console.open(name, text=f"{HOSTILE} {long}", line=2)
+        expect(console.main).to_contain_text("<b>bold</b>")
+        expect(console.page.locator(".loading")).to_have_count(0)
+        expect(console.main.locator("img, b")).to_have_count(0)
+        assert console.page.evaluate("document.documentElement.scrollWidth") <= 380, name

@@ -1,0 +1,68 @@
+"""The web console in a browser tab."""
+
+from urllib.parse import urlencode
+
+from tests.support.processes import ADMIN_KEY
+
+HOSTILE = '<img src=x onerror="alert(1)"><b>bold</b>'
+
+_DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    for (const type of ["dragover", "drop"]) {
+        document.body.dispatchEvent(new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true}));
+    }
+}"""
+
+
+class Console:
+    def __init__(self, page, url, project):
+        self.page, self.url, self.project = page, url, project
+        self.faults, self.requests = [], []
+        self.main = page.get_by_role("main")
+        self.dialog = page.get_by_role("dialog")
+        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("console", self._logged)
+        page.on("request", lambda request: self.requests.append(request.url))
+
+    def _logged(self, message):
+        # Chromium logs every refusal of the API, which tests provoke on purpose.
+        refusal = (
+            "responded with a status of 4" in message.text and "/console/" not in message.location["url"]
+        )
+        if message.type == "error" and not refusal:
+            self.faults.append(message.text)
+
+    def sign_in(self, key=ADMIN_KEY):
+        self.page.goto(f"{self.url}/#key={key}")
+        self.page.get_by_role("heading", level=1).wait_for()
+
+    def open(self, name, **params):
+        if self.page.url == "about:blank":
+            self.sign_in()
+        self.page.goto(f"{self.url}/#/{self.project}/{name}?{urlencode(params)}")
+        self.page.locator(f'nav a[aria-current][href="#/{self.project}/{name}"]').wait_for()
+        self.page.get_by_role("heading", level=1).wait_for()
+
+    def region(self, name):
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def press(self, name, within=None):
+        (within or self.page).get_by_role("button", name=name, exact=True).first.click()
+
+    def accept(self, name):
+        """Presses a button of the open dialog, and waits for that dialog to go."""
+        dialog = self.dialog.element_handle()
+        self.press(name, self.dialog)
+        dialog.wait_for_element_state("hidden")
+
+    def await_job(self, outcome):
+        failure = self.main.get_by_role("alert")
+        outcome.or_(failure).wait_for(timeout=240_000)
+        assert failure.all_inner_texts() == []
+
+    def drop(self, filename, text):
+        self.page.evaluate(_DROP, [filename, text])

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 from rulefuse.artifacts import Example
@@ -22,14 +23,11 @@ T = TypeVar("T")
 Words = tuple[str, ...]
 
 MAX_MESSAGES = 2_000
-SAMPLES_A_RULE = 8
-MAX_SAMPLES = 10_000
-HIDDEN_TAGS = 0.5
-BACKGROUND_SHARE = 0.15
-NAMES = True
-TAIL = 0.9
-SELF = 0
+SAMPLES_A_RULE, MAX_SAMPLES = 8, 10_000
 
+_HIDDEN_SHARE = 0.5
+_OFF_TOPIC_SHARE = 0.15
+_TAIL_SHARE = 0.9
 _SPELLED_WORDS = 4_000
 _SAMPLE_TRIES = 8
 _PLENTY, _LEAST_HELD_OUT, _MOST_HELD_OUT = 30, 100, 500
@@ -80,17 +78,16 @@ class Corpus:
                 words for text in some(messages, MAX_MESSAGES, rng) if (words := self._words(text))
             ]
             self.background = [self._words(line) for line in background()]
-            self.names = self._names() if NAMES else []
+            self.names = self._names()
         self.guesses = [Item(words, labels) for words in self.messages if (labels := self.pointed(words))]
         self._sources = [item.words for item in self.examples] + self.messages
         self._fillers = self._neutral_words()
         self._rule_count = sum(map(len, self._teachers.values()))
         self.samples = self._samples()
-        if not self._sources and SELF:
-            self._sources = [item.words for item in self.samples] if SELF != 3 else self.background
+        if not self._sources:
+            # With no real sentences, the rules' own are the nearest thing to the project's way of talking.
+            self._sources = [item.words for item in self.samples]
             self._fillers = self._neutral_words()
-            if SELF == 2:
-                self._sources = []
             self.samples = self._samples()
         if not self.taught:
             raise TrainingError(
@@ -107,7 +104,8 @@ class Corpus:
         return self.examples + self.names + self.samples
 
     def __len__(self) -> int:
-        return len(self.taught) + len(self.messages)
+        """The lessons in an epoch. Messages repeat one another, so each counts as half."""
+        return len(self.taught) + len(self.messages) // 2
 
     def read(self, words: Sequence[str]) -> Sentence:
         return self.reader.read(self._scan(words))
@@ -123,19 +121,23 @@ class Corpus:
         """Reads `guesses` and `background` when called: call it again after changing them."""
         rng, roughener = self._rng, self.roughener
         if roughener is None:
-            for sentence, labels in cycle([(self.read(e.words), e.labels) for e in self.examples], rng):
-                yield self._lesson(sentence, labels)
+            read = cache(self.read)
+            for item in cycle(_levelled(self.examples), rng):
+                yield self._lesson(read(item.words), item.labels)
             return
         own = self.examples + self.names
         # However many rules and messages there are, the author's own examples keep a fair share.
         others = len(self.samples) + len(self.guesses)
         pools: list[tuple[float, Callable[[], Item]]] = [
-            (max(len(own), others / 3) if self.examples else len(own), cycle(own, rng).__next__),
+            (
+                max(len(own), others / 3) if self.examples else len(own),
+                cycle(_levelled(self.examples) + self.names, rng).__next__,
+            ),
             (len(self.samples), self._fresh_samples().__next__),
             (len(self.guesses), cycle(self.guesses, rng).__next__),
         ]
         total = sum(weight for weight, _ in pools)
-        pools.append((total * BACKGROUND_SHARE, self._off_topic(roughener).__next__))
+        pools.append((total * _OFF_TOPIC_SHARE, self._off_topic(roughener).__next__))
         pools.append((min(2 * len(self.strangers), total / 3), cycle(self.strangers, rng).__next__))
         weights, draws = zip(*pools, strict=True)
         while True:
@@ -144,7 +146,7 @@ class Corpus:
 
     def _lesson(self, sentence: Sentence, labels: tuple[int, ...]) -> Lesson:
         # A network that can always see the rule learns nothing else, and then fails where none matches.
-        return Lesson(Sentence(sentence.words) if self._rng.random() < HIDDEN_TAGS else sentence, labels)
+        return Lesson(Sentence(sentence.words) if self._rng.random() < _HIDDEN_SHARE else sentence, labels)
 
     def _off_topic(self, roughener: Roughener) -> Iterator[Item]:
         rng, taught, everyday = self._rng, self.taught, cycle(self.background, self._rng)
@@ -176,7 +178,7 @@ class Corpus:
             words = sample(self._rules, rule, rng, self._fillers)
             if not words:
                 continue
-            if self._sources and rng.random() < TAIL:
+            if self._sources and rng.random() < _TAIL_SHARE:
                 source = rng.choice(self._sources)
                 tail = source[rng.randint(len(source) // 3, len(source)) :]
                 if self.pointed([*words, *tail]) == self.pointed(words):
@@ -239,6 +241,13 @@ def labels_of(intents: Iterable[str | None], rules: RuleSet, recipe: Recipe) -> 
     raise TrainingError(
         "There is nothing to learn from. Add examples with an intent, or rules, and train again."
     )
+
+
+def _levelled(items: list[Item]) -> list[Item]:
+    """Repeats the examples of small intents, which would else be drowned, but keeps the order of sizes."""
+    sizes = Counter(item.labels for item in items)
+    largest = max(sizes.values(), default=0)
+    return [item for item in items for _ in range(min(round((largest / sizes[item.labels]) ** 0.5), 8))]
 
 
 def _hold_out(items: list[Item], rng: random.Random) -> tuple[list[Item], list[Item]]:

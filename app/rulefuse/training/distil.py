@@ -9,17 +9,16 @@ from torch.nn import functional
 
 from rulefuse.artifacts import Progress
 from rulefuse.inference.bundle import Gate
-from rulefuse.training import fit
 from rulefuse.training.corpus import Corpus, balanced, cycle
-from rulefuse.training.fit import Learner, descend, lesson_loss, with_none
+from rulefuse.training.fit import BATCH, Learner, descend, lesson_loss, with_none
 from rulefuse.training.recipes import Recipe
 from rulefuse.training.teach import start_from_centres
 
 MAX_TAUGHT = 3_000
 SOFTNESS = 2.0
 WEIGHT = 2.0
-SURE = 0.92
-NEAR = 0.58
+# The gate: the least confidence, and the least cosine to a label's centre.
+SURE, NEAR = 0.92, 0.58
 
 
 def distil(
@@ -33,7 +32,7 @@ def distil(
     sentences += map(corpus.read, corpus.background)
     targets = (with_none(teacher.encode(sentences)[0]) / SOFTNESS).softmax(1)
     order = cycle(range(len(sentences)), rng)
-    half = fit.BATCH // 2
+    half = BATCH // 2
 
     def loss() -> Tensor:
         rows = list(islice(order, half))
@@ -42,7 +41,7 @@ def distil(
         soft = functional.cross_entropy(logits[:half] / SOFTNESS, targets[rows])
         return WEIGHT * soft + lesson_loss(logits[half:], fresh)
 
-    steps = recipe.steps(len(corpus), fit.BATCH)
+    steps = recipe.steps(len(corpus), BATCH)
     for step in descend(student, loss, steps, recipe.learning_rate):
         progress(step / steps, "distilling")
     student.network.edge = teacher.network.edge

@@ -12,18 +12,14 @@ from torch import Tensor
 from rulefuse.inference.features import Sentence, embed
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import padded
-from rulefuse.training import networks
 from rulefuse.training.corpus import Lesson
-from rulefuse.training.networks import CosineNetwork, Network
+from rulefuse.training.networks import NONE_LEVEL, SCALE, CosineNetwork, Network
 
 BATCH = 32
-POOL = 3
-HEAD_RATE = 3e-3
-WARM_UP = 0.1
-SMOOTHING = 0.0
-DECAY = 0.01
-EPS = 1e-8
 
+_HEAD_RATE = 3e-3
+_WARM_UP = 0.1
+_SORTED_BATCHES = 3
 _READ_BATCH = 64
 
 Inputs = tuple[Tensor, Tensor, Tensor | None]
@@ -100,14 +96,12 @@ def descend(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: floa
     for name, parameter in network.named_parameters():
         groups[network.unit == "words" or name.startswith("transformer")].append(parameter)
     optimiser = torch.optim.AdamW(
-        [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": HEAD_RATE}],
-        weight_decay=DECAY,
-        eps=EPS,
+        [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": _HEAD_RATE}],
         fused=True,
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser,
-        lambda step: min((step + 1) / (WARM_UP * steps + 1), (steps - step) / ((1 - WARM_UP) * steps)),
+        lambda step: min((step + 1) / (_WARM_UP * steps + 1), (steps - step) / ((1 - _WARM_UP) * steps)),
     )
     for step in range(steps):
         network.train()
@@ -122,7 +116,7 @@ def descend(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: floa
 
 def batches(lessons: Iterator[Lesson], network: Network, rng: random.Random) -> Iterator[list[Lesson]]:
     """A BLSTM pays for padding, so its batches are of like lengths."""
-    count = POOL if network.unit == "words" else 1
+    count = _SORTED_BATCHES if network.unit == "words" else 1
     while True:
         pool = sorted(islice(lessons, count * BATCH), key=lambda lesson: len(lesson.sentence.words))
         yield from (pool[i * BATCH : (i + 1) * BATCH] for i in rng.sample(range(count), count))
@@ -130,7 +124,7 @@ def batches(lessons: Iterator[Lesson], network: Network, rng: random.Random) -> 
 
 def with_none(logits: Tensor) -> Tensor:
     """Adds a last label, out of scope, with a fixed score that a known message has to beat."""
-    return torch.nn.functional.pad(logits, (0, 1), value=networks.SCALE * networks.NONE_LEVEL)
+    return torch.nn.functional.pad(logits, (0, 1), value=SCALE * NONE_LEVEL)
 
 
 def lesson_loss(logits: Tensor, lessons: Sequence[Lesson]) -> Tensor:
@@ -138,6 +132,4 @@ def lesson_loss(logits: Tensor, lessons: Sequence[Lesson]) -> Tensor:
     pairs = [(i, label) for i, lesson in enumerate(lessons) for label in lesson.labels or (-1,)]
     right = torch.zeros_like(logits, dtype=torch.bool)
     right[tuple(torch.tensor(pairs).T)] = True
-    shares = logits.log_softmax(1)
-    loss = -shares.masked_fill(~right, -torch.inf).logsumexp(1).mean()
-    return (1 - SMOOTHING) * loss - SMOOTHING * shares.mean()
+    return -logits.log_softmax(1).masked_fill(~right, -torch.inf).logsumexp(1).mean()

@@ -10,10 +10,10 @@ from torch.nn import functional
 from rulefuse.artifacts import Progress
 from rulefuse.inference.features import Sentence
 from rulefuse.patterns import RuleSet
-from rulefuse.training import fit, networks
 from rulefuse.training.corpus import Corpus, Item, balanced, some
-from rulefuse.training.fit import Learner, batches, descend, lesson_loss, with_none
+from rulefuse.training.fit import BATCH, Learner, batches, descend, lesson_loss, with_none
 from rulefuse.training.networks import (
+    HIDDEN,
     CosineNetwork,
     EncoderNetwork,
     LightNetwork,
@@ -24,6 +24,7 @@ from rulefuse.training.networks import (
 from rulefuse.training.pretrained import Pretrained
 from rulefuse.training.recipes import Recipe
 
+# A background sentence with this cosine to an example may be in scope.
 RESEMBLES = {"pieces": 0.4, "words": 0.35}
 RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
@@ -32,7 +33,7 @@ _CENTRE_ITEMS = 2_000
 # Each anchor costs a dot product for every message.
 _ANCHORS = 500
 # The more labels there are, the nearer to one of them any sentence falls by chance.
-_EDGE_GROWTH = 0.01
+_EDGE_GROWTH = 0.013
 _TEMPERATURES = [step / 20 for step in range(14, 81)]
 
 
@@ -52,7 +53,7 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
             for owner, rule in zip(_owners(rules), rules.compiled, strict=True)
             for _ in range(rule.states)
         ]
-        network.states = RuleTable(owners, networks.HIDDEN, recipe.feature_gain)
+        network.states = RuleTable(owners, HIDDEN, recipe.feature_gain)
     network.temperature = recipe.temperature
     network.edge = recipe.familiar_at + _EDGE_GROWTH * math.log(labels)
     return network
@@ -62,7 +63,7 @@ def teach(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, 
     """Returns the number of steps taken."""
     if isinstance(learner.network, CosineNetwork):
         _drop_background(learner, corpus, start_from_centres(learner, corpus, rng))
-    steps = recipe.steps(len(corpus), fit.BATCH)
+    steps = recipe.steps(len(corpus), BATCH)
     relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
     stream = batches(corpus.lessons(), learner.network, rng)
 

@@ -18,6 +18,8 @@ export function createEditor(text, { onInput, onLine, signal }) {
     placeholder: "[greet]\n^ (hello | hi) (there)? $\n\n[order_status]\nwhere is my (order | parcel)",
     oninput() {
       lines = input.value.split("\n");
+      // Their line numbers may no longer hold.
+      marks.clear();
       moved();
       onInput();
     },
@@ -33,8 +35,15 @@ export function createEditor(text, { onInput, onLine, signal }) {
   let lines = input.value.split("\n");
   let marks = new Map();
   let current = 1;
+  let frame = 0;
 
+  // Once a frame, however many events ask for it.
   function paint() {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(draw);
+  }
+
+  function draw() {
     const first = Math.max(0, Math.floor(input.scrollTop / LINE_PX) - 1);
     const shown = lines.slice(first, first + Math.ceil(input.clientHeight / LINE_PX) + 3);
     const row = (index, content) => {

@@ -19,7 +19,7 @@ export function confusions({ href }, { intents, confusions: pairs, wrong }) {
   const [grid, list] = [h("div.stack"), h("section.card", { "aria-label": "Wrong answers" })];
   const involves = (row) => !focus.value || row.expected === focus.value || row.predicted === focus.value;
   const confused = new Set(pairs.flatMap((pair) => [pair.expected, pair.predicted]));
-  const options = [["", "Commonest mistakes"], ...[...right.keys()].filter((name) => confused.has(name))];
+  const options = [["", "Most confused intents"], ...[...right.keys()].filter((name) => confused.has(name))];
   const focus = select(options, "", { "aria-label": "Intent to look at", onchange: draw });
 
   function open(cell, pair) {
@@ -51,7 +51,9 @@ export function confusions({ href }, { intents, confusions: pairs, wrong }) {
   }
 
   function draw() {
-    const relevant = pairs.filter(involves);
+    // Fallbacks last: they would fill the matrix with one red column.
+    const oneSided = (pair) => pair.expected === null || pair.predicted === null;
+    const relevant = pairs.filter(involves).sort((a, b) => oneSided(a) - oneSided(b));
     const chosen = new Set(right.size <= MOST_SHOWN && !focus.value ? right.keys() : []);
     for (const { expected, predicted } of relevant) {
       const fresh = [expected, predicted].filter((name) => name !== null && !chosen.has(name));

@@ -16,7 +16,7 @@ const SOURCES = {
 };
 const REASONS = {
   empty: "The message holds no words.",
-  no_model: "No rule decides, and no model has been trained yet.",
+  no_model: "No rule decides, and there is no model to ask.",
   unfamiliar: "The message is unlike anything that this project knows.",
   ambiguous: "The best guesses are too close to call.",
   excluded: "The message is about an intent that a veto took out of the running.",
@@ -99,6 +99,10 @@ function welcome({ project, href }, starters, tryText) {
 
 function explained(context, answer, rules) {
   const { text, explanation } = answer;
+  const figures = (rows) => String(rows.map((row) => [row.intent, percent(row.confidence)]));
+  // Where no rule had a say, the model's own ranking is the whole story.
+  const showRanking =
+    answer.ranking.length > 0 && figures(answer.ranking) !== figures(explanation.model_ranking);
   const ruleRow = (id, tag, detail) => {
     const rule = rules.get(id);
     if (!rule) return null;
@@ -121,7 +125,7 @@ function explained(context, answer, rules) {
       "Matched ",
       h("q", said([...text].slice(miss.start, miss.end).join(""))),
       ", then wanted ",
-      said(miss.expected.join(", ")),
+      h("code", said(miss.expected.join(" | "))),
     ]);
   const list = (rows, row) => paged(rows, 8, (page) => h("ul.findings", page.map(row)));
   const entityColumns = [
@@ -144,11 +148,7 @@ function explained(context, answer, rules) {
         explanation.near_misses.length > 0 &&
           card("Rules that came close", list(explanation.near_misses, missRow)),
       ),
-      h(
-        "div.stack",
-        answer.ranking.length > 0 && card("Ranking", ranked(answer.ranking)),
-        modelView(context, answer),
-      ),
+      h("div.stack", showRanking && card("Ranking", ranked(answer.ranking)), modelView(context, answer)),
     ),
     h("details", h("summary", "The reply as JSON"), h("pre", JSON.stringify(answer, null, 2))),
   ];
@@ -194,13 +194,14 @@ function joined(spans) {
   return runs;
 }
 
-function modelView({ href }, { text, model, explanation: { model_ranking: rows, words } }) {
+function modelView({ href, project }, { text, model, explanation: { model_ranking: rows, words } }) {
   if (model === null) {
     return card(
       "The model alone",
       h(
         "p.muted",
-        "There is no model yet, so only rules answer. ",
+        project.model_error ?? "There is no model yet, so only rules answer.",
+        " ",
         h("a", { href: href("training") }, "Go to training"),
       ),
     );

@@ -80,7 +80,6 @@ export async function rules(context) {
 
   function edited() {
     showState();
-    editor.mark([]);
     fill(summary, "checking…");
     check();
     inspector.update();

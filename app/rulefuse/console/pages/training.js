@@ -103,7 +103,7 @@ export async function training(context) {
 function warnings({ project }, lastJob) {
   const changed = project.changed_since_training.join(" and ");
   return [
-    project.model_error && notice("bad", `The live model cannot be loaded. ${project.model_error}`),
+    project.model_error && notice("bad", project.model_error),
     lastJob?.status === "failed" && notice("bad", `The last training failed. ${lastJob.error}`),
     project.model_stale &&
       notice(

@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from statistics import mean, stdev
+from statistics import mean
 
 import numpy as np
 
+from benchmarks.accuracy_data import Results, spread
 from benchmarks.sequences.corpora import Sequences
-from benchmarks.sequences.runs import Runs, print_table
+from benchmarks.sequences.runs import measure, print_table
 from rulefuse.sequences.model import SequenceModel
 
 _CONTEXT = 5
@@ -52,7 +53,7 @@ MELODIES = Table(
 )
 
 
-def run_table(runs: Runs, table: Table, learn: Sequences, test: Sequences) -> None:
+def run_table(results: Results, table: Table, learn: Sequences, test: Sequences) -> None:
     # A third of the 75% to learn from makes the paper's split of 50 / 25 / 25.
     request = {"task": "predict", "sequences": learn, "context": _CONTEXT, "validation_share": 1 / 3}
     request |= {"hidden": table.hidden, "epochs": table.epochs}
@@ -62,28 +63,29 @@ def run_table(runs: Runs, table: Table, learn: Sequences, test: Sequences) -> No
     for column, network in enumerate(_NETWORKS):
         bits = {
             fusion: [
-                runs.measure(
+                measure(
+                    results,
                     f"{table.title}/{network}/{fusion}/{seed}",
                     {**request, "network": network, "fusion": fusion, "seed": seed},
                     loss,
-                )["test"]
+                )
                 for seed in _SEEDS
             ]
             for fusion in table.paper
         }
         for fusion, losses in bits.items():
-            ours = [f"{mean(losses):.4f} ({stdev(losses):.4f})", f"{mean(losses) * math.log(2):.4f}"]
+            ours = [spread(losses, 4), f"{mean(losses) * math.log(2):.4f}"]
             gain = ["", ""] if fusion == "none" else _gain(bits["none"], losses)
             rows.append([network, fusion, *ours, f"{table.paper[fusion][column]:.4f}", *gain])
     header = ["Network", "Fusion", "Bits", "Nats", "Paper", "Gain, bits", "Above the spread?"]
-    print_table(f"{table.title}: test loss, mean (standard deviation) of 3 seeds", header, rows)
+    print_table(f"{table.title}: test loss, mean ± standard deviation of 3 seeds", header, rows)
 
 
 def _gain(plain: list[float], fused: list[float]) -> list[str]:
     """The spread is the range of the seeds, of the plain or the fused network, whichever is wider."""
     gain = mean(plain) - mean(fused)
-    spread = max(max(losses) - min(losses) for losses in (plain, fused))
-    return [f"{gain:+.4f}", "yes" if gain > spread else "no"]
+    widest = max(max(losses) - min(losses) for losses in (plain, fused))
+    return [f"{gain:+.4f}", "yes" if gain > widest else "no"]
 
 
 def _bits(grams: Counter[tuple[str, ...]], model: SequenceModel, escape: float) -> float:

@@ -4,10 +4,11 @@ import random
 from collections.abc import Callable
 from functools import partial
 from itertools import permutations
-from statistics import mean, stdev
+from statistics import mean
 from typing import Any
 
-from benchmarks.sequences.runs import Runs, print_table
+from benchmarks.accuracy_data import Results, spread
+from benchmarks.sequences.runs import measure, print_table
 from rulefuse.sequences.model import SequenceModel
 
 _SEEDS = range(10)
@@ -32,36 +33,36 @@ Triples = list[list[str]]
 Trial = tuple[dict[str, Any], Callable[[SequenceModel], float]]
 
 
-def table_1(runs: Runs) -> None:
+def table_1(results: Results) -> None:
     rows = []
     for task, paper in _TASKS.items():
         trials = [_classification(task, seed) for seed in _SEEDS]
         cells = [
-            _cell(runs, f"{task}/{name}", trials, {"network": "ffnn", **fusion})
+            _cell(results, f"{task}/{name}", trials, {"network": "ffnn", **fusion})
             for name, fusion in _FUSIONS.items()
         ]
         rows.append([task, *cells, paper])
     header = ["Task", *_FUSIONS, "Paper: plain / early / mid"]
-    print_table("Table 1: accuracy in %, mean (standard deviation) of 10 runs", header, rows)
+    print_table("Table 1: accuracy in %, mean ± standard deviation of 10 runs", header, rows)
 
 
-def third_token(runs: Runs) -> None:
+def third_token(results: Results) -> None:
     rows = []
     for pattern in ("ABA", "ABB"):
         trials = [_prediction(pattern, seed) for seed in _SEEDS]
         cells = [
-            _cell(runs, f"{pattern}/{fusion}", trials, {"fusion": fusion}) for fusion in ("none", "late")
+            _cell(results, f"{pattern}/{fusion}", trials, {"fusion": fusion}) for fusion in ("none", "late")
         ]
         rows.append([pattern, *cells, "100"])
     print_table("The third token: accuracy in %, 10 runs", ["Pattern", "plain", "late", "Paper: late"], rows)
 
 
-def _cell(runs: Runs, name: str, trials: list[Trial], choice: dict[str, str]) -> str:
+def _cell(results: Results, name: str, trials: list[Trial], choice: dict[str, str]) -> str:
     scores = [
-        100 * runs.measure(f"{name}/{seed}", {**data, **choice, **_SETTINGS, "seed": seed}, test)["test"]
+        100 * measure(results, f"{name}/{seed}", {**data, **choice, **_SETTINGS, "seed": seed}, test)
         for seed, (data, test) in enumerate(trials)
     ]
-    return f"{mean(scores):.1f} ({stdev(scores):.1f})"
+    return spread(scores)
 
 
 def _classification(task: str, seed: int) -> Trial:

@@ -58,6 +58,6 @@ def test_the_context_is_no_wider_than_the_data_fills(request_, context):
     assert SequenceSpec(**request_).chosen_context == context
 
 
-def test_the_openapi_example_is_a_valid_request():
-    (example,) = SequenceSpec.model_json_schema()["examples"]
-    assert SequenceSpec(**example).task == "classify"
+def test_the_openapi_examples_are_valid_requests():
+    examples = SequenceSpec.model_json_schema()["examples"]
+    assert {SequenceSpec(**example).task for example in examples} == {"classify", "predict"}

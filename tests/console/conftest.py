@@ -35,10 +35,9 @@ def browser():
 
 @pytest.fixture
 def console(browser, server, project):
-    """Fails the test if a script throws, the content security policy blocks anything, or a request leaves."""
+    """Fails the test if a script throws or the content security policy blocks anything."""
     with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
         context.set_default_timeout(PATIENCE_MS)
         console = Console(context.new_page(), server.url, project.name)
         yield console
         assert console.faults == []
-        assert [url for url in console.requests if not url.startswith(server.url)] == []

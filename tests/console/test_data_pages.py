@@ -78,6 +78,7 @@ def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
     ok(project.upload("[greet]\nhello\n"))
     ok(project.post("/messages", json={"texts": ["qwerty", "tell a joke", "send my parcel", "hello you"]}))
     keyboard, opened = console.page.keyboard, console.page.get_by_role("article")
+    requests = console.record_requests()
     console.open("inbox")
     expect(opened).to_contain_text("qwerty")
     for key in "ouxjkjko/":
@@ -88,7 +89,7 @@ def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
     console.open("examples")
     wait_until(lambda: ok(project.get())["messages"] == 0)
     assert stored(project) == {"tell a joke": None, "send my parcel": "track box", "hello you": "greet"}
-    assert len([url for url in console.requests if "/inbox?" in url]) == 1
+    assert len([url for url in requests if "/inbox?" in url]) == 1
 
 
 def test_the_matrix_of_many_intents_opens_onto_the_wrong_examples(console, project):

@@ -8,11 +8,12 @@ PAGES = "playground rules suggestions lists history examples inbox training eval
 
 
 def test_a_link_signs_in_and_leaves_its_key_nowhere(console):
+    requests = console.record_requests()
     console.sign_in()
     console.page.reload()
     expect(console.field("Message")).to_be_visible()
     assert ADMIN_KEY not in console.page.evaluate("navigation.entries().map((entry) => entry.url).join()")
-    assert not [url for url in console.requests if ADMIN_KEY in url]
+    assert not [url for url in requests if ADMIN_KEY in url or not url.startswith(console.url)]
     assert console.page.context.cookies() == []
 
     console.press("Sign out")

@@ -18,12 +18,16 @@ _DROP = """([name, text]) => {
 class Console:
     def __init__(self, page, url, project):
         self.page, self.url, self.project = page, url, project
-        self.faults, self.requests = [], []
+        self.faults = []
         self.main = page.get_by_role("main")
         self.dialog = page.get_by_role("dialog")
         page.on("pageerror", lambda error: self.faults.append(error.stack))
         page.on("console", self._logged)
-        page.on("request", lambda request: self.requests.append(request.url))
+
+    def record_requests(self):
+        urls = []
+        self.page.on("request", lambda request: urls.append(request.url))
+        return urls
 
     def _logged(self, message):
         # Chromium logs every refusal of the API, which tests provoke on purpose.

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { count, number } from "../core/format.js";
 import { ask, dialog } from "../ui/dialog.js";
-import { button, field, select } from "../ui/forms.js";
+import { button, checkbox, field, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/table.js";
 import { complain } from "../ui/toast.js";
@@ -90,14 +90,23 @@ async function nameColumns(file, columns, send) {
     Math.min(2, columns.length),
   );
   intent.addEventListener("change", () => (text.disabled = intent.value === "*"));
+  const headed = checkbox(columns.every((name) => name.split(" ").length <= 2));
+  // Only a column given by name tells the server that the first row is no example.
+  function named({ value }) {
+    const name = columns[value - 1] ?? "";
+    const usable =
+      /\p{L}/u.test(name) && !name.endsWith("…") && columns.indexOf(name) === columns.lastIndexOf(name);
+    return headed.checked && usable ? name : value;
+  }
   let report;
   const fields = [
     h("p", "It is not clear which columns of ", said(file.name), " to read. Nothing has been imported yet."),
     field("Column of texts", text),
     field("Column of intents", intent),
+    field("The first row is a header", headed),
   ];
   await ask("Name the columns", fields, "Import", async () => {
-    report = await send({ text_column: text.disabled ? null : text.value, intent_column: intent.value });
+    report = await send({ text_column: text.disabled ? null : named(text), intent_column: named(intent) });
   });
   return report;
 }

@@ -147,3 +147,25 @@ def test_a_zipped_project_joins_synonyms_to_examples_in_other_files():
     bot = read_bot(zipped(files), "bot.zip")
     assert entities(bot, "milky") == {("drink", "latte")}
     assert [skipped.place for skipped in bot.skipped] == ["domain.yml", "data/synonyms.yml, line 7"]
+
+
+def test_the_address_of_an_nlu_server_in_a_zipped_project_is_not_training_data():
+    files = {"data/nlu.yml": nlu(intent_greet=["hi"]), "endpoints.yml": "nlu:\n  # ours\n  url: http://a\n"}
+    assert pairs(read_bot(zipped(files), "bot.zip")) == [("hi", "greet")]
+
+
+@pytest.mark.parametrize(
+    ("examples", "cause"),
+    [
+        (">\n    - hi\n    - hello\n", "joins the lines"),
+        ("|\n    - hi\n    - intent: bye\n      examples: |\n        - ciao\n", "line 6: .* indented"),
+    ],
+)
+def test_a_slip_in_the_layout_that_would_make_wrong_examples_is_refused(examples, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(f"nlu:\n- intent: greet\n  examples: {examples}")
+
+
+def test_a_listed_example_that_yaml_splits_at_its_colon_is_reported_with_the_mend():
+    bot = read("nlu:\n- intent: a\n  examples:\n  - hi\n  - note: buy milk\n")
+    assert pairs(bot) == [("hi", "a")] and "line 5: YAML reads a colon" in report(bot)

@@ -30,12 +30,27 @@ def test_the_content_tells_the_format_also_as_windows_saves_it(name, encoding):
         ("text;intent\nGrüße aus Köln;gruß\n", "cp1252"),
         ("text,intent\nit’s €5,price\n", "cp1252"),
         ("text,intent\nпривет как дела,greet\n", "cp1251"),
+        ("text;intent\ncafé;order\nà bientôt;bye\n", "cp1252"),
+        ("text,intent\nnaïve résumé,x\n", "cp1252"),
+        ("text;intent\ndzień dobry;greet\nchcę zamówić pizzę;order\n", "cp1250"),
+        ("text,intent\n你好,greet\n我想订机票,book\n", "gb18030"),
         ("plain\n" * 50_000 + "café", "utf-8"),
     ],
-    ids=["german", "punctuation", "russian", "late accent"],
+    ids=["german", "punctuation", "russian", "french", "loan words", "polish", "chinese", "late accent"],
 )
 def test_a_spreadsheets_encoding_is_recognised(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("letters", [*"éüñßıł’€¿яאก😀\xa0", "Ã©", "你好", "+AGE-", "~{"])
+def test_a_short_file_in_utf8_is_never_read_as_anything_else(letters):
+    for text in (letters, f"text,intent\ncaf{letters},a\n"):
+        assert decode(text.encode()) == text
+
+
+def test_one_stray_byte_in_utf8_is_named_rather_than_spoiling_every_accent():
+    with pytest.raises(InvalidInput, match="line 3"):
+        decode("text,intent\ngrüße aus Köln,a\n".encode() + "café,b\n".encode("cp1252"))
 
 
 @pytest.mark.parametrize("name", ["bot.rules", "upload"])
@@ -62,6 +77,7 @@ LAUGHS = "nlu:\n- &a0 [ha]\n" + "".join(f"- &a{n + 1} [{f'*a{n},' * 9}]\n" for n
         (b"nlu: &a [*a]", "a.yml", "no anchor"),
         (b"nlu: " + b"[" * 100 + b"]" * 100, "a.yml", "nested"),
         (LAUGHS.encode(), "a.yml", "aliases repeat"),
+        (b"nlu: [" + b"a," * 3_000_001, "a.yml", "lines and commas"),
         (b"[" * 100_000, "a.json", "nested"),
         (b'{"text": "a", "intent": "b"}\n{"text": ', "a.jsonl", "line 2"),
         (b'{"rasa_nlu_data": {"common_examples": [{"text": []}]}}', "a", r"common_examples\[0\].text"),

@@ -12,7 +12,8 @@ from rulefuse.errors import InvalidInput, TooLarge
 
 MAX_DEPTH = 50
 MAX_VALUES = 4_000_000
-MAX_YAML_VALUES = 2_500_000
+MAX_YAML_VALUES = 1_000_000
+MAX_YAML_BREAKS = 3_000_000
 MAX_ALIASED_CHARS = 4_000_000
 
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
@@ -21,6 +22,12 @@ _JSON = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 class _Scalar(str):
     __slots__ = ("line",)
     line: int
+
+
+class Folded(_Scalar):
+    """A YAML block after `>`, whose lines were joined."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +135,9 @@ def _loads(text: str, subject: str, first_line: int, decoder: json.JSONDecoder) 
 
 def parse_yaml(text: str) -> list[Node]:
     """One node for each document."""
+    # Counting values takes seconds, which the most crowded files are spared.
+    if text.count("\n") + text.count(",") > MAX_YAML_BREAKS:
+        raise TooLarge(f"The file holds more than {MAX_YAML_BREAKS:,} lines and commas. Split it.")
     try:
         return [Node(document) for document in _build(yaml.parse(text, yaml.CBaseLoader))]
     except yaml.MarkedYAMLError as error:
@@ -150,7 +160,7 @@ def _build(events: Iterator[Any]) -> list[Any]:
         if count > MAX_YAML_VALUES:
             raise TooLarge(f"The file holds more than {MAX_YAML_VALUES:,} values. Split it.")
         if isinstance(event, yaml.ScalarEvent):
-            value = _Scalar(event.value)
+            value = (Folded if event.style == ">" else _Scalar)(event.value)
             value.line = line + (event.style in ("|", ">"))
             size += len(value) + 1
         elif isinstance(event, yaml.CollectionStartEvent):

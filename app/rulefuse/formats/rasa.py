@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from rulefuse import limits
 from rulefuse.artifacts import Example
 from rulefuse.errors import InvalidInput
-from rulefuse.formats.documents import Node, lines, parse_json, parse_yaml
+from rulefuse.formats.documents import Folded, Node, lines, parse_json, parse_yaml
 from rulefuse.formats.draft import Draft, Mark, shown
 
 OTHER_SECTIONS = (
@@ -47,12 +47,13 @@ def _block(draft: Draft, block: Node) -> None:
             draft.skip(value.place, f"The key '{shown(key)}' means nothing in the {kind} '{shown(name)}'.")
     if not examples:
         draft.skip(block.place, f"The {kind} '{shown(name)}' has no examples.")
-    out_of_scope = _ours(block)["out_of_scope"].flag
+    intent = None if _ours(block)["out_of_scope"].flag else name
+    test = _ours(block)["test"].flag
     for place, text, ours in _items(draft, examples):
         if kind != "intent":
             _item(draft, place, kind, name, text)
             continue
-        intent, test, exact = None if out_of_scope else name, ours["test"].flag, ours["text"].raw
+        exact = ours["text"].raw
         if exact and for_rasa(exact) == text:
             draft.exact(place, Example(exact, intent, test))
         else:
@@ -68,12 +69,23 @@ def _items(draft: Draft, examples: Node) -> Iterator[tuple[str, str, Node]]:
     nothing = Node({})
     if isinstance(examples.value, list):
         for item in examples:
-            yield item.place, (item["text"] if isinstance(item.value, dict) else item).text, _ours(item)
+            if not isinstance(item.value, dict):
+                yield item.place, item.text, nothing
+            elif "text" in item:
+                yield item.place, item["text"].text, _ours(item)
+            else:
+                draft.skip(item.place, "YAML reads a colon here as a key. Write `examples: |` above.")
         return
+    if isinstance(examples.value, Folded) and " - " in examples.value:
+        raise InvalidInput(
+            f"At {examples.place}: `examples: >` joins the lines into one. Write `examples: |`."
+        )
     for number, line in lines(examples.raw):
         place = f"line {(examples.line or 1) + number - 1}"
         if line.startswith("-"):
             yield place, line[1:].strip(), nothing
+        elif re.fullmatch(r"examples: *(\|[-+]?)?", line):
+            raise InvalidInput(f"At {place}: this block is indented so far that it is part of the one above.")
         else:
             draft.skip(place, f"'{shown(line)}' does not start with a dash, so Rasa skips it too.")
 

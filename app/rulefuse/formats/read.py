@@ -25,6 +25,8 @@ _RULES_START = re.compile(r"\[.+\]$|@[\w-]+\s*=|entity:")
 _YAML_START = re.compile(
     rf"""---(\s|$)|%YAML|- intent:|["']?(version|nlu|{"|".join(rasa.OTHER_SECTIONS)})["']?:"""
 )
+# In endpoints.yml, `nlu:` holds a server's address and no list.
+_RASA_DATA = re.compile(r'^nlu:(?!(?:\s|#.*)*+\w+:)|"rasa_nlu_data"', re.MULTILINE)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 
 
@@ -159,8 +161,18 @@ def _read_json(draft: Draft, root: Node, choice: Choice) -> None:
         key in root for key in ("examples", "utterances", "intents", "texts", "data")
     ):
         tables.read_records(draft, root.fields()[0][1], choice)
+    elif len(values) > 1 and all(map(_is_texts, values)) and not is_header(list(root.value), choice):
+        for intent, texts in root.fields():
+            if not texts:
+                draft.no_examples(texts.place, intent)
+            for text in texts:
+                draft.example(text.place, text.raw, intent.strip())
     else:
         raise InvalidInput(f"This JSON file is in no known format. {_KNOWN}")
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _read_table(draft: Draft, text: str, filename: str, choice: Choice) -> None:
@@ -211,7 +223,7 @@ def _read_rasa_project(draft: Draft, files: Files, choice: Choice) -> None:
         suffix = _suffix(name)
         try:
             text = decode(content) if suffix in (".yml", ".yaml", ".md", ".json") else ""
-            is_data = re.search(r'^nlu:|"rasa_nlu_data"', text, re.MULTILINE) or rasa.HEADING.search(text)
+            is_data = _RASA_DATA.search(text) or rasa.HEADING.search(text)
             if not is_data or "tests" in name.split("/"):
                 draft.skip(name, "It holds no training data for Rasa's NLU.")
                 continue

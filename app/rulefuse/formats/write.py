@@ -66,10 +66,12 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def _rasa(bot: Bot) -> bytes:
-    groups: dict[str | None, list[Example]] = {}
+    # Those that need metadata get blocks of their own, so that the rest stay plain lines.
+    groups: dict[tuple[str | None, bool, bool], list[str]] = {}
     for example in bot.examples:
-        groups.setdefault(example.intent, []).append(example)
-    blocks = [_intent_block(intent, examples) for intent, examples in groups.items()]
+        plain = for_rasa(example.text) == example.text
+        groups.setdefault((example.intent, example.test, plain), []).append(example.text)
+    blocks = [_intent_block(*key, texts) for key, texts in groups.items()]
     for name, entries in bot.lists.items():
         if entries:
             phrases = [phrase for entry in entries for phrase in (entry.value, *entry.synonyms)]
@@ -81,21 +83,13 @@ def _rasa(bot: Bot) -> bytes:
     return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30).encode()
 
 
-def _intent_block(intent: str | None, examples: list[Example]) -> dict[str, Any]:
+def _intent_block(intent: str | None, test: bool, plain: bool, texts: list[str]) -> dict[str, Any]:
     block: dict[str, Any] = {"intent": intent or "out_of_scope"}
-    if intent is None:
-        block["metadata"] = {"rulefuse": {"out_of_scope": True}}
-    items = [_item(example) for example in examples]
-    plain = not any("metadata" in item for item in items)
-    return block | {"examples": _dashed([example.text for example in examples]) if plain else items}
-
-
-def _item(example: Example) -> dict[str, Any]:
-    text = for_rasa(example.text)
-    ours: dict[str, Any] = {"test": True} if example.test else {}
-    if text != example.text:
-        ours["text"] = example.text
-    return {"text": text} | ({"metadata": {"rulefuse": ours}} if ours else {})
+    if ours := {key: True for key, holds in (("out_of_scope", intent is None), ("test", test)) if holds}:
+        block["metadata"] = {"rulefuse": ours}
+    if plain:
+        return block | {"examples": _dashed(texts)}
+    return block | {"examples": [{"text": for_rasa(t), "metadata": {"rulefuse": {"text": t}}} for t in texts]}
 
 
 def _dashed(texts: list[str]) -> str:

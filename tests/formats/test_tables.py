@@ -28,6 +28,14 @@ SAME_TABLE = {
     "own names": table("{i},{n},{t}", "Intent Name,Utterance ID,User Utterances\n"),
     "german": table("{t};{i}", "Frage;Kategorie\n", quote=""),
     "unknown names": table("{t},{i}", "Kysymys,Aihe\n"),
+    "korean": table("{t},{i}", "질문,의도\n"),
+    "a program's names": table("{n},{t},{i}", ",0,1\n"),
+    "intent ids": table("{t},{i}", "text,intent_id\n"),
+    "the bot's words beside": table("{i},{t},sure thing {n}", "intent,user says,bot message\n"),
+    "merged cells": 'intent,example\ngreet,"hi, you"\n,yes\norder,a café please\n,007\n',
+    "json by intent": '{"greet": ["hi, you", "yes"], "order": ["a café please", "007"]}',
+    "json groups of objects": '[{"intent": "greet", "examples": [{"text": "hi, you"}, {"text": "yes"}]},'
+    '{"intent": "order", "examples": [{"text": "a café please"}, {"text": "007"}]}]',
     "one known name": table("{t},{i}", "utterance,goal\n"),
     "semicolons, no header": table("{t};{i}", quote=""),
     "tabs, no header": table("{t}\t{i}", quote=""),
@@ -178,3 +186,70 @@ def test_a_workbook_gives_what_its_cells_show_on_every_sheet():
         "sheet 'Sheet', row 10",
         "sheet 'Notes'",
     ]
+
+
+@pytest.mark.parametrize("first", [("kysymys", "aihe"), ("send a message", "send")])
+def test_a_first_row_that_may_be_a_header_is_never_taken_silently(first):
+    text = ",".join(first) + "\n" + table("{t},{i}")
+    bot = read(text, "a.csv")
+    assert pairs(bot) == [first, *PAIRS] and "If it is the header" in report(bot)
+    assert pairs(read(text, "a.csv", text_column=first[0], intent_column=first[1])) == PAIRS
+
+
+@pytest.mark.parametrize("first", [("Help", "Help"), ("Are you there?", "Presence")])
+def test_capitals_alone_do_not_make_an_example_a_header(first):
+    assert pairs(read(",".join(first) + "\n" + table("{t},{i}"), "a.csv")) == [first, *PAIRS]
+
+
+def test_an_example_further_down_is_not_the_header_of_those_below_it():
+    assert pairs(read(table("{t},{i}") + "question,topic\n", "a.csv")) == [*PAIRS, ("question", "topic")]
+
+
+@pytest.mark.parametrize("name", ["comment", "Language", "status", "user"])
+def test_what_a_log_keeps_beside_its_texts_is_no_intent(name):
+    bot = read(table("{t},{i}", f"text,{name}\n"), "a.csv")
+    assert (bot.examples, bot.messages) == ([], [text for text, _ in PAIRS])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "split"),
+    [
+        ("text,intent,comment\n", "{t},{i},", "well, hello,greet,\n"),
+        ("id,intent,text\n", "{n},{i},{t}", "9,greet,well, hello\n"),
+    ],
+)
+def test_a_text_split_by_a_bare_comma_is_reported_and_not_taken_in_part(header, row, split):
+    bot = read(table(row, header) + split, "a.csv")
+    assert pairs(bot) == PAIRS and "4 cells, not 3" in report(bot)
+
+
+def test_a_lone_row_without_an_intent_does_not_get_the_one_above():
+    bot = read("intent,text\ngreet,hi\n,lost\nbye,ciao\n", "a.csv")
+    assert (pairs(bot), bot.messages) == ([("hi", "greet"), ("ciao", "bye")], ["lost"])
+
+
+def test_columns_of_texts_without_spaces_can_be_intents():
+    bot = read("问候,再见,点餐\n你好,拜拜,我要披萨\n早上好,回头见,来杯咖啡\n您好,明天见,点菜\n", "a.csv")
+    assert len(bot.examples) == 9 and ("点菜", "点餐") in pairs(bot)
+    assert "names of intents" in report(bot)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "greet,hello,hi there,good day\nbye,see you,bye now,so long\norder,a pizza,two colas,one tea\n",
+        "greet,hi,ok\ngreet,hello you,check\nbye,bye now,ok\nbye,see you\n",
+    ],
+    ids=["a row for each intent", "like Watson's entities"],
+)
+def test_a_table_that_only_resembles_another_layout_is_refused(text):
+    with pytest.raises(InvalidInput, match="text_column and intent_column"):
+        read(text, "a.csv")
+
+
+def test_in_a_workbook_a_note_beside_a_row_does_not_cost_the_example():
+    book = openpyxl.Workbook()
+    for row in (["intent", "text", "test"], ["greet", "hi", "x", "ask Ada"]):
+        book.active.append(row)
+    book.save(buffer := io.BytesIO())
+    assert read_bot(buffer.getvalue(), "a.xlsx").examples == [Example("hi", "greet", test=True)]

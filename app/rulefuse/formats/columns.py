@@ -12,20 +12,40 @@ from rulefuse.formats.sheets import Row
 
 EVERY_COLUMN = "*"
 
+_AS_HEADER = "was read as the header. If it is an example, put a header such as `text,intent` above it."
+_AS_EXAMPLE = (
+    "was taken as an example, the only one of its intent. If it is the header, give its names as "
+    "text_column and intent_column."
+)
+_AS_INTENTS = "was read as the names of intents, each above a column of its examples."
+
 _HEADER_ROWS = 20
 _SAMPLE_ROWS = 2_000
 _TEXT = frozenset(
     "text utterance example sentence phrase message question query input prompt expression sample "  # noqa: SIM905
     "satz frage beispiel äußerung nachricht texte exemple énoncé texto frase pregunta ejemplo mensaje "
-    "pergunta exemplo testo domanda tekst vraag текст фраза вопрос 文本 句子 问题 テキスト 発話".split()
+    "pergunta exemplo testo domanda tekst vraag текст фраза вопрос 文本 句子 问题 テキスト 発話 "
+    "utt instruction say fragen beispiele sätze eingabe pytanie zdanie otázka soru metin cümle "
+    "teksti fråga spørgsmål spørsmål kérdés pertanyaan kalimat teks питання пример 语料 問題 質問 例文 "
+    "질문 문장 텍스트 발화 سؤال نص".split()
 )
 _INTENT = frozenset(
     "intent intention label class category tag topic absicht kategorie klasse thema catégorie "  # noqa: SIM905
     "intención intencion categoría categoria etiqueta intenção intento categorie интент намерение "
-    "категория 意图 标签 类别 意図 インテント ラベル".split()
+    "категория 意图 标签 类别 意図 インテント ラベル intentie intenzione intencja kategoria kategori "
+    "niyet etiket aikomus намір метка 意圖 分类 의도 인텐트 라벨 نية".split()
 )
 _WEAK_INTENT = frozenset(("type", "action"))
-_NEITHER = frozenset(("id", "predicted", "confidence", "score", "count", "date", "answer", "response"))
+_NEITHER = frozenset(
+    ("id", "predicted", "confidence", "score", "count", "date", "answer", "response", "description")
+)
+# What a log keeps beside its texts. It repeats as intents do.
+_REMARK = frozenset(
+    "comment note remark kommentar commentaire comentario language lang locale sprache user author sender "  # noqa: SIM905
+    "channel source split dataset test status session time timestamp".split()
+)
+# What programs call columns that nobody named.
+_PLACEHOLDERS = re.compile(r"x,y|a,b|a,q|([a-z]*[ _]?)\d,\1\d")
 
 
 @dataclass(frozen=True)
@@ -46,8 +66,8 @@ class Layout:
     texts: list[int]
     intent: int | None
     wide: bool = False
-    guessed: bool = False
-    """The header does not name both columns, and might have been an example."""
+    doubt: str = ""
+    """What was assumed of the first row that it does not make certain, for the report."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +87,7 @@ class _Profile:
 def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) -> Layout:
     """`headed` says that the first row is known to be a header."""
     top = 0 if headed else header_index(rows, choice)
+    may_be_wide = choice == Choice() and not headed
     guessed = not headed and top is not None and not is_header(rows[top].cells, choice)
     headed = top is not None
     if top is None:
@@ -77,8 +98,9 @@ def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) ->
     if not headed and choice == Choice():
         width = usual_width(sample)
     profiles = {c: profile for c in range(width) if (profile := _profile(sample, c)).filled or headed}
-    if choice.intent == EVERY_COLUMN or (choice == Choice() and _is_wide(first, rows[top + 1 :])):
-        return Layout(top + 1, first, [c for c, name in enumerate(first.cells) if name], None, wide=True)
+    if choice.intent == EVERY_COLUMN or (may_be_wide and _is_wide(first, rows[top + 1 :])):
+        named = [c for c, name in enumerate(first.cells) if name]
+        return Layout(top + 1, first, named, None, wide=True, doubt=_AS_INTENTS * (not choice.intent))
 
     intent = _chosen(first, choice.intent, width)
     text = _chosen(first, choice.text, width)
@@ -92,16 +114,17 @@ def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) ->
         if len(intents) > 1 or len({re.sub(r"[\W\d_]", "", names.get(c, "")) for c in texts}) > 1:
             raise _ambiguous(first, "Several columns could hold the texts or the intents.")
         intent = next(iter(intents), None)
+        ignored = _NEITHER | _REMARK if texts else _NEITHER
         profiles = {
-            c: p for c, p in profiles.items() if p.filled and _NEITHER.isdisjoint(_words(first.cells[c]))
+            c: p for c, p in profiles.items() if p.filled and ignored.isdisjoint(_words(first.cells[c]))
         }
     if not texts or intent is None:
         texts, intent = _by_content(first, profiles, texts, intent, sure=text is not None)
-    if not headed and intent is not None and _is_unknown_header(first, rows[top + 1 :], texts[0], intent):
-        return Layout(top + 1, first, texts, intent, guessed=True)
-    return Layout(
-        top + headed, first if headed else None, texts, intent, guessed=guessed and intent is not None
-    )
+    doubt = _AS_HEADER * (guessed and intent is not None)
+    if not headed and intent is not None and len(first.cells) <= width:
+        doubt = _judge_first_row(first, rows[top + 1 :], texts[0], intent)
+        headed = doubt == _AS_HEADER
+    return Layout(top + headed, first if headed else None, texts, intent, doubt=doubt)
 
 
 def is_header(cells: Sequence[str | None], choice: Choice) -> bool:
@@ -126,13 +149,23 @@ def header_index(rows: Sequence[Row], choice: Choice) -> int | None:
     for index, row in enumerate(rows[top:_HEADER_ROWS], top):
         # Further down, only the barest names tell a header from an example that speaks of texts and labels.
         bare = sum(map(_is_bare_name, row.cells)) > 1
-        if is_header(row.cells, choice) and (bare or choice != Choice()):
+        if (
+            is_header(row.cells, choice)
+            and (bare or choice != Choice())
+            and not _are_examples(rows[top:index])
+        ):
             return index
     first = rows[top]
     named = is_header(first.cells, choice) or any(map(_is_bare_name, first.cells))
     below = [row for row in rows[top + 1 : _SAMPLE_ROWS] if row.cells != first.cells]
     recurs = any(cell and row.cell(c) == cell for row in below for c, cell in enumerate(first.cells[:20]))
     return top if named and not recurs else None
+
+
+def _are_examples(rows: Sequence[Row]) -> bool:
+    """Unlike titles, they repeat values within their columns."""
+    cells = [(column, cell) for row in rows for column, cell in enumerate(row.cells) if cell]
+    return len(cells) - len(set(cells)) > 1
 
 
 def after_titles(rows: Sequence[Row]) -> int:
@@ -144,7 +177,7 @@ def after_titles(rows: Sequence[Row]) -> int:
 def _words(name: str | None) -> list[str]:
     """In lower case and in the singular: `UserUtterances` gives user and utterance."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", (name or "")[:200]).lower())
-    return [word if word in _INTENT else word.removesuffix("s") for word in words]
+    return [word if word.endswith(("ss", "us")) else word.removesuffix("s") for word in words]
 
 
 def _is_bare_name(cell: str | None) -> bool:
@@ -156,15 +189,18 @@ def _named(
     names: dict[int, str], known: frozenset[str], best: str, profiles: dict[int, _Profile]
 ) -> list[int]:
     """The columns whose names fit best: the very word, then another word for it, then a name holding one."""
-    ranks = {}
+    ranks: dict[int, tuple[int, ...]] = {}
     for column, name in names.items():
         words = _words(name)
         if known.intersection(words) and _NEITHER.isdisjoint(words):
             # A label that is a number gives way to the label's name beside it.
             numeric = words != [best] and not profiles[column].lettered
-            ranks[column] = (False, numeric, words != [best], len(words) > 1, best not in words)
+            answers = "bot" in words or "reply" in words
+            ranks[column] = (0, answers, numeric, words != [best], len(words) > 1, best not in words)
+        elif known is _INTENT and words in (["intent", "id"], ["label", "id"]):
+            ranks[column] = (1,)
         elif known is _INTENT and _WEAK_INTENT.intersection(words) and profiles[column].repeats:
-            ranks[column] = (True, True, True, True, True)
+            ranks[column] = (2,)
     return [column for column, rank in ranks.items() if rank == min(ranks.values())]
 
 
@@ -240,14 +276,18 @@ def _is_wide(first: Row, body: Sequence[Row]) -> bool:
         len(n.split()) > longest for n in names.values()
     ):
         return False
+    leading, *others = (" " in name for name in names.values())
+    if any(others) and not (leading or profiles[0].spaced):
+        return False  # It may as well be a row for each intent, with the name in front.
     words = [_words(name) for name in names.values()]
     known = sum(not (_TEXT | _INTENT | _NEITHER).isdisjoint(name) for name in words)
     texts = [profile for profile in profiles if profile.lettered and not profile.repeats]
     sentences = sum(profile.spaced >= (0.01 if ragged else 0.5) for profile in texts)
     if len(names) > 4 and 3 * known < len(names) and sentences > 0.7 * len(names):
         return ["intent"] not in words
-    several = ragged and len(names) > 2
-    telling = any(map(_is_bare_name, names.values())) or any(_NEITHER.intersection(name) for name in words)
+    telling = any(map(_is_bare_name, names.values())) or any(n and _NEITHER.issuperset(n) for n in words)
+    unspaced = len(body) > 2 and not (telling or any(profile.spaced for profile in profiles))
+    several = len(names) > 2 and (ragged or unspaced)
     return (
         len(texts) == sum(profile.filled > 0 for profile in profiles)
         and not is_header(first.cells, Choice())
@@ -255,16 +295,22 @@ def _is_wide(first: Row, body: Sequence[Row]) -> bool:
     )
 
 
-def _is_unknown_header(first: Row, body: Sequence[Row], text: int, intent: int) -> bool:
-    """Whether the first row holds two mere names, and an intent that no other row has."""
+def _judge_first_row(first: Row, body: Sequence[Row], text: int, intent: int) -> str:
+    """With an intent that no other row has, it may be a header of unknown names. Empty if it is not."""
     counts = Counter(label for row in body if (label := row.cell(intent)))
     name, label = first.cell(text) or "", first.cell(intent) or ""
     if label in counts or not (0 < len(name.split()) <= 5 and label):
-        return False
+        return ""
+    if name.casefold() == label.casefold() or name[-1] in "?!.？！。":
+        return ""
     stands_out = label[0].isupper() and name[0].isupper() and not any(other[0].isupper() for other in counts)
     lone = 20 * (1 + sum(count == 1 for count in counts.values())) <= counts.total()
-    telling = len(name.split()) <= 3 and _TEXT.intersection(_words(name)) and 1 not in counts.values()
-    return bool(stands_out or telling or (lone and (" " not in name or name.istitle())))
+    odd = 1 not in counts.values() and bool(counts)
+    telling = len(name.split()) <= 2 and _TEXT.intersection(_words(name))
+    unnamed = _PLACEHOLDERS.fullmatch(",".join(sorted((name.lower(), label.lower()))))
+    if stands_out or (odd and (telling or unnamed)) or (lone and (" " not in name or name.istitle())):
+        return _AS_HEADER
+    return _AS_EXAMPLE * (odd or lone)
 
 
 def _ambiguous(first: Row, problem: str) -> InvalidInput:

@@ -28,6 +28,8 @@ class Row(NamedTuple):
 
     place: str
     cells: list[str | None]
+    written: int = 0
+    """The number of cells in the file, the empty ones too."""
 
     def cell(self, column: int) -> str | None:
         return self.cells[column] if column < len(self.cells) else ""
@@ -53,14 +55,15 @@ def to_rows(records: Iterable[tuple[str, list[str]]]) -> list[Row]:
     """Without the blank rows."""
     rows, size = [], 0
     for count, (place, cells) in enumerate(records):
-        size += len(cells)
+        written = len(cells)
+        size += written
         within(count, MAX_ROWS, "rows")
         within(size, MAX_CELLS, "cells")
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
             within(len(cells), MAX_COLUMNS, "columns")
-            rows.append(Row(place, [_unguard(cell) for cell in cells]))
+            rows.append(Row(place, [_unguard(cell) for cell in cells], written))
     return rows
 
 

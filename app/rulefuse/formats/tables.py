@@ -1,7 +1,9 @@
 """Examples and messages from the rows of a sheet or the records of a JSON file."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from rulefuse.artifacts import Example
 from rulefuse.errors import InvalidInput
@@ -10,16 +12,18 @@ from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, shown, within
 from rulefuse.formats.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
 
-_TEXT_LISTS = ("examples", "utterances", "patterns")
+_TEXT_LISTS = ("examples", "utterances", "patterns", "phrases", "samples", "texts")
 _TEST_COLUMNS = {"test": ("true", "yes", "1", "x"), "split": ("test",), "dataset": ("test",)}
 
 
 def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout) -> None:
     header, body = layout.header, rows[layout.start :]
-    for row in rows[: layout.start - bool(header)]:
+    *titles, first = rows[: layout.start + (header is None)]
+    for row in titles:
         draft.skip(row.place, f"'{shown(_joined(row))}' stands above the table.")
-    if header and layout.guessed:
-        draft.skip(header.place, f"'{shown(_joined(header))}' was read as the header, not as an example.")
+    if layout.doubt:
+        draft.skip(first.place, f"'{shown(_joined(first))}' {layout.doubt}")
+    body = _filled_down(draft, body, layout)
     names = [(cell or "").lower() for cell in header.cells] if header else []
     used = {*layout.texts, layout.intent}
     tests = {} if layout.wide else {c: _TEST_COLUMNS[n] for c, n in enumerate(names) if n in _TEST_COLUMNS}
@@ -28,19 +32,52 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout) -> None:
     for column in sorted(filled - used - set(tests)):
         name = f" '{shown(header.cell(column) or '')}'" if header else ""
         draft.skip(f"column {column + 1}{name}", "It holds neither the texts nor the intents.")
-    labels = {row.cell(layout.intent) for row in body if len(row.cells) <= width} if layout.intent else set()
+    split = _split_rows(body, layout, width) if draft.format in ("csv", "tsv") else set()
     for row in body:
         if header and row.cells == header.cells and not layout.wide and len(header.cells) > 1:
             draft.skip(row.place, "The header is repeated.")
-        elif len(row.cells) > width and layout.intent != 0 and row.cell(layout.intent or 0) in labels:
-            draft.skip(row.place, "The cells to the right of the table were left out.")
-            _read_row(draft, row, layout, False)
-        elif len(row.cells) > width:
-            reason = f"'{shown(_joined(row))}' has {len(row.cells)} cells, not {width}."
+        elif row.place in split:
+            reason = f"'{shown(_joined(row))}' has {row.written} cells, not {width}."
             draft.skip(row.place, f"{reason} Put quotes around a text that holds the separator.")
         else:
+            if len(row.cells) > width:
+                draft.skip(row.place, "The cells to the right of the table were left out.")
             test = any((row.cell(column) or "").lower() in marks for column, marks in tests.items())
             _read_row(draft, row, layout, test)
+
+
+def _split_rows(body: Sequence[Row], layout: Layout, width: int) -> set[str]:
+    """The places of rows with too many cells, unless a known intent after the text shows that it is whole."""
+    counts = Counter(row.written for row in body)
+    usual = max(width, max(counts, key=counts.__getitem__, default=0))
+    last = max(*layout.texts, layout.intent or 0)
+    long = {
+        row.place: row.cell(last)
+        for row in body
+        if len(row.cells) > width or (row.written > usual and len(row.cells) > last + 1)
+    }
+    labels = {row.cell(last) for row in body if last == layout.intent and row.place not in long}
+    return {place for place, label in long.items() if label not in labels}
+
+
+def _filled_down(draft: Draft, body: Sequence[Row], layout: Layout) -> Sequence[Row]:
+    """Merged cells, and people, name each intent only once, in front of the first of its examples."""
+    column = layout.intent
+    if column is None or column > min(layout.texts):
+        return body
+    starts = [index for index, row in enumerate(body) if row.cell(column) != ""]
+    groups = [body[start:end] for start, end in pairwise([*starts, len(body)])]
+    once = len({group[0].cell(column) for group in groups}) == len(groups)
+    if not (once and starts[:1] == [0] and 2 * sum(len(group) > 1 for group in groups) > max(len(groups), 2)):
+        return body
+    draft.skip(f"column {column + 1}", "Each intent is named once, so it was given to the rows below it too.")
+    return [
+        row._replace(cells=[*row.cells[:column], group[0].cell(column), *row.cells[column + 1 :]])
+        if len(row.cells) > column
+        else row
+        for group in groups
+        for row in group
+    ]
 
 
 def _read_row(draft: Draft, row: Row, layout: Layout, test: bool) -> None:
@@ -85,7 +122,7 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
     nested: dict[str, str] = {}
     rows: list[Row] = []
     size = 0
-    for record in _one_text_each(records):
+    for record in _one_text_each(draft, records):
         if isinstance(record.value, dict):
             columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in record.value.items()}
             within(len(keys), MAX_COLUMNS, "different keys")
@@ -116,15 +153,19 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
     read_rows(draft, rows, layout)
 
 
-def _one_text_each(records: Iterable[Node]) -> Iterator[Node]:
+def _one_text_each(draft: Draft, records: Iterable[Node]) -> Iterator[Node]:
     """A record may list all the texts of its intent."""
     for record in records:
         key = next((k for k in _TEXT_LISTS if k in record and isinstance(record[k].value, list)), None)
         if key is None or "text" in record:
             yield record
-        else:
-            shared = {name: value for name, value in record.value.items() if name != key}
-            yield from (Node(shared | {"text": text.value}, text.place) for text in record[key])
+            continue
+        if not record[key]:
+            draft.skip(record.place, f"'{key}' is empty.")
+        shared = {name: value for name, value in record.value.items() if name != key}
+        for item in record[key]:
+            text = item.value if isinstance(item.value, dict) else {"text": item.value}
+            yield Node(shared | text, item.place)
 
 
 def _cell(value: object) -> str | None:

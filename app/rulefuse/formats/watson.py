@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
+from rulefuse.errors import InvalidInput
 from rulefuse.formats.columns import Choice, after_titles, header_index
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, Mark, primary_language, shown
@@ -62,22 +63,35 @@ def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
     if _is_header(rows[0]):
         return True
     cells = [[cell for cell in row.cells if cell] for row in rows[:2000]]
-    named = fmean(len(row) > 1 and bool(re.fullmatch(r"[\w.-]+", row[0])) for row in cells)
+    named = fmean(len(row) > 1 and bool(re.fullmatch(r"[^\W\d][\w.-]*", row[0])) for row in cells)
     if named < 0.9 or header_index(rows, Choice()) is not None:
         return False
     if re.search("(?<![a-z])entit", filename.lower()) and "intent" not in filename.lower():
         return True
     widths = [len(row) for row in cells]
-    return (
+    patterns = any(_is_pattern(row[-1]) for row in cells)
+    alike = (
         len({tuple(row[:2]) for row in cells}) == len(cells) > len({row[0] for row in cells})
-        and (len(set(widths)) > 1 or any(_is_pattern(row[-1]) for row in cells))
+        and (len(set(widths)) > 1 or patterns)
         and fmean(width > 2 for width in widths) >= 0.5
         and fmean(len(" ".join(row[1:2]).split()) for row in cells) <= 2
         and fmean(len(cell.split()) for row in cells for cell in row[1:]) <= 2.5
     )
+    if alike and not patterns and max(widths) < 4:
+        raise InvalidInput(
+            "These rows may be entities with values and synonyms, or intents with examples and remarks. For "
+            "entities, put `entity,value` in the first row. For examples, give text_column and intent_column."
+        )
+    return alike
 
 
 def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
+    if not any(map(_is_header, rows)):
+        draft.skip(
+            "the file",
+            "It has no header, and was read as Watson's entities. For examples, give text_column and "
+            "intent_column.",
+        )
     for row in rows:
         entity, value, *rest = [cell or "" for cell in (*row.cells, "")]
         if not value:

@@ -77,3 +77,8 @@ def test_a_folder_that_holds_no_bot_is_refused(offline):
     result = offline("check", ".")
     assert result.code == 1
     assert "rulefuse.json" in result.err
+
+
+def test_training_data_is_not_checked_as_if_it_were_rules(offline):
+    result = offline("check", write("nlu.yml", "nlu:\n- intent: greet\n"))
+    assert result.code == 2 and "no rule file" in result.err

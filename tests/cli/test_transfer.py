@@ -83,3 +83,9 @@ def test_an_import_that_outlasts_the_request_is_followed_to_its_full_report(offl
     report = json.loads(result.out)
     assert "waiting for a worker" in result.err
     assert (report["added"]["examples"], len(report["skipped"])) == (3, 1)
+
+
+def test_a_refused_import_leaves_the_language_as_it_was(cli, server, name):
+    assert cli("import", write("nlu.yml", NLU), "--language", "de").code == 0
+    assert cli("import", write("bad.yml", "nlu: [\n"), "--language", "fr").code == 1
+    assert ok(server.http.get(f"/projects/{name}"))["language"] == "de"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from rulefuse.cli import output
-from rulefuse.cli.client import Code
+from rulefuse.cli.client import Code, Failure
 from rulefuse.cli.files import read_folder
 from rulefuse.cli.options import BOT_PANEL, Json
 
@@ -20,6 +20,7 @@ app = typer.Typer()
 
 ANALYSIS_SECONDS = 60
 _CONTEXT_CHARS = 70
+_NOT_RULES = (".yml", ".yaml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".zip")
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,10 @@ def _load(path: Path) -> tuple[Path, "Bot"]:
 
     if path.is_dir():
         return path / folder.RULES, folder.from_files(read_folder(path))
+    if path.suffix.lower() in _NOT_RULES:
+        raise Failure(
+            f"{path} is no rule file. `rulefuse import` reports the faults of other files.", Code.USAGE
+        )
     bot = Bot()
     if (path.parent / folder.MANIFEST).is_file():
         files = read_folder(path.parent)

@@ -11,24 +11,34 @@ from rulefuse.cli.jobs import follow
 
 @contextmanager
 def ensured_project(client: Client, language: str | None = None) -> Iterator[None]:
-    """Creates the project if it is missing. An upload that is refused leaves no empty project behind."""
-    response = client.send("PUT", client.path, json={"language": language} if language else {})
-    if response.status_code == 202:
-        follow(client, client.parse(response))
-    created = response.status_code == 201
+    """Creates the project if it is missing. A refused upload leaves no new project or language behind."""
+    before = None
+    if language and client.project in client.call("GET", "/projects")["projects"]:
+        before = client.call("GET", client.path)["language"]
+    created = _put_project(client, language)
     try:
         yield
     except KeyboardInterrupt:
         output.note("Stopped. The server takes all of the upload or none of it, and it is safe to repeat.")
         raise
     except Failure as failure:
-        if created and failure.code == Code.FAILED:
-            # Without `confirm`, the server deletes only a project that holds nothing.
-            with suppress(Failure):
+        with suppress(Failure):
+            if failure.code == Code.FAILED and created:
+                # Without `confirm`, the server deletes only a project that holds nothing.
                 client.send("DELETE", client.path)
+            elif failure.code == Code.FAILED and before:
+                _put_project(client, before)
         raise
     if created:
         output.note(f"Created the project {client.project}.")
+
+
+def _put_project(client: Client, language: str | None) -> bool:
+    """Whether the project is new."""
+    response = client.send("PUT", client.path, json={"language": language} if language else {})
+    if response.status_code == 202:
+        follow(client, client.parse(response))
+    return response.status_code == 201
 
 
 def upload(client: Client, data: bytes, **query: str | None) -> dict[str, Any]:

@@ -32,6 +32,8 @@ def words(text, language="en"):
         ("yes🎉🎉 🇩🇪🇫🇷 👍🏽 ❤️", "yes 🎉 🎉 🇩🇪 🇫🇷 👍 ❤"),
         ("ＦＵＬＬ ﬁne Straße ΟΔΟΣ cafe\u0301", "full fine strasse οδοσ café"),
         ("Fahr\u00adkarte a\u00a0b\u200bc", "fahrkarte a b c"),
+        ("Acme™ 1½ 1 1/2", "acme tm 1 1 / 2 1 1 / 2"),
+        ("٣٫٥ ١٬٠٠٠ مرحـــبا ג׳ירפה", "٣.٥ ١,٠٠٠ مرحبا ג'ירפה"),
         ("a\0b\ud800c", "a b c"),
         ("", ""),
         (" ??? … “” ", ""),

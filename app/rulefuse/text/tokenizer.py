@@ -15,15 +15,15 @@ class Token(NamedTuple):
     end: int
 
 
-_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\p{Yi}ー〆]--\p{Nd}--\p{M}]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--\p{{Extended_Pictographic}}]"
+UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\p{Yi}ー〆]--\p{Nd}--\p{M}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}--\p{{Extended_Pictographic}}]"
 _JOINERS = "\u00ad\u200c\u200d\u2060"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}]*+"
 _PLAIN = rf"{_RUN}(?:(?:['{_JOINERS}]|(?<=\d)[.,:](?=\d)){_RUN})*+"
 _EMOJI = r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[#*]\ufe0f?\u20e3)\X"
 # A minus sign before digits stands free too: dropping it would turn -5 into 5.
 _MINUS = r"(?<!\S)-(?!\S)|(?<![^\s(\[=:])-(?=\d)"
-_WORD = rf"{_PLAIN}|{_UNSPACED}\p{{M}}*|{_EMOJI}|[\p{{S}}#*%&@/]|{_MINUS}"
+_WORD = rf"{_PLAIN}|{UNSPACED}\p{{M}}*|{_EMOJI}|[\p{{S}}#*%&@/]|{_MINUS}"
 # The bounds keep a long run of dotted words from being read again at each of them.
 _LABEL = rf"{_LETTER}[{_LETTER}\p{{M}}\-]{{0,62}}+(?<!-)"
 _EMAIL = rf"{_LETTER}[{_LETTER}\p{{M}}._%+'\-]{{0,63}}+@{_LABEL}(?:\.{_LABEL})+"
@@ -39,12 +39,14 @@ _ascii_words = re.compile(
     ).replace(r"\S", r"[^\t-\r ]")
 ).finditer
 _clusters = regex.compile(r"\X").finditer
-_is_unspaced = regex.compile(_UNSPACED, regex.V1).match
+_is_unspaced = regex.compile(UNSPACED, regex.V1).match
 
-_SAME = str.maketrans(dict.fromkeys("’‘ʼ´`＇｀′", "'") | {"−": "-"})
+_SAME = str.maketrans(dict.fromkeys("’‘ʼ´`＇｀′׳", "'") | {"−": "-", "⁄": "/", "٫": ".", "٬": ","})
+# NFKC would run these into the word before them: Acme™ into acmetm, and 1½ into 11/2.
+_APART = frozenset("™℠¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞")
 _DOTLESS = str.maketrans({"I": "ı", "İ": "i"})
-# Joiners, emoji presentation selectors and skin tones change how a word looks, not which word it is.
-_UNSEEN = dict.fromkeys([*map(ord, _JOINERS), 0xFE0E, 0xFE0F, *range(0x1F3FB, 0x1F400)])
+# Joiners, Arabic's tatweel, emoji selectors and skin tones change how a word looks, not which word it is.
+_UNSEEN = dict.fromkeys([*map(ord, _JOINERS), 0x640, 0xFE0E, 0xFE0F, *range(0x1F3FB, 0x1F400)])
 
 
 def tokenize(text: str, language: str = "en") -> list[Token]:
@@ -60,7 +62,8 @@ def tokenize(text: str, language: str = "en") -> list[Token]:
     pieces: list[str] = []
     origins: list[tuple[int, int]] = []
     for cluster in _clusters(text):
-        pieces.append(unicodedata.normalize("NFKC", cluster[0]).translate(_SAME))
+        piece = unicodedata.normalize("NFKC", cluster[0]).translate(_SAME)
+        pieces.append(f" {piece} " if cluster[0][0] in _APART else piece)
         origins += [cluster.span()] * len(pieces[-1])
     return [
         Token(fold(m[0], language), origins[m.start()][0], origins[m.end() - 1][1])
@@ -77,6 +80,11 @@ def fold(text: str, language: str) -> str:
         text = text.translate(_DOTLESS)
     folded = text.casefold().replace("i\u0307", "i").translate(_UNSEEN)
     return unicodedata.normalize("NFKC", folded) or text
+
+
+def is_unseen(character: str) -> bool:
+    """Is it left out of the word that it stands in?"""
+    return ord(character) in _UNSEEN
 
 
 def is_unspaced(character: str) -> bool:

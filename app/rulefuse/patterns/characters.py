@@ -5,6 +5,7 @@ characters that they match, so that the words that it matches can be listed or s
 """
 
 import re
+import string
 import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -13,7 +14,7 @@ from rulefuse.patterns import bounds
 from rulefuse.patterns.matchers import compiled, syntax_error
 from rulefuse.patterns.rule import Mistake, excerpt
 from rulefuse.patterns.tree import Chain, Choice, Node, Repeat, Words, repeat_counts
-from rulefuse.text.tokenizer import fold
+from rulefuse.text.tokenizer import fold, is_unseen
 
 _ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)"
 _PIECE = re.compile(
@@ -23,8 +24,11 @@ _PIECE = re.compile(
     | \\[pP].|\\[dDsSwW]|\.) | (?P<escape>{_ESCAPE}) | (?P<literal>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_ALL_SCRIPTS = {r"\w": r"\pL\pM\pN_", r"\W": r"\pP\pS\pZ\pC", r"\d": r"\p{Nd}", r"\D": r"\P{Nd}"}
+# The _ is not last, where the - of [\w-.] would make it the start of a range.
+_ALL_SCRIPTS = {r"\w": r"\pL\pM_\pN", r"\W": r"\pP\pS\pZ\pC", r"\d": r"\p{Nd}", r"\D": r"\P{Nd}"}
 _ASCII = "".join(chr(code) for code in range(33, 127) if not chr(code).isupper())
+_NARROW = {ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits}
+"""Words hold no full-width letters or digits, so a range of them must be read as a plain one."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ def read_regex(source: str, language: str) -> Characters:
             items.append(node)
             closed &= listed
         else:
-            folded = fold(_unescape(text), language)
+            folded = "" if is_unseen(character := _unescape(text)) else fold(character, language)
             items.append(_spell(folded))
             text = _escape(folded) if len(folded) == 1 else f"(?:{_escape(folded)})"
         exact, coarse = exact + text, coarse + (rough or text)
@@ -133,12 +137,21 @@ def _unescape(text: str) -> str:
 @lru_cache(maxsize=1024)
 def _read_set(text: str, language: str) -> tuple[Node, str, str, bool]:
     """A set's tree, its exact and coarse regex, and whether the tree holds all of it."""
+    text = text.translate(_NARROW)
     exact = re.sub(_ESCAPE, lambda escape: _ALL_SCRIPTS.get(escape[0], escape[0]), text)
     if text in _ALL_SCRIPTS:
         exact = f"[{exact}]"
     matcher = compiled(exact)
     plain = "".join(matcher.findall(_ASCII))
-    own = {fold(c, language) for c in text if (c == "I" or not c.isascii()) and matcher.fullmatch(c)}
+    named = {c for c in text if c == "I" or not c.isascii()}
+    if text[0] == "[" and text[1] != "^" and "-" in text[2:-2]:
+        as_written = compiled(f"(?-i:{exact})").fullmatch
+        named |= {"I"} if as_written("I") else set()
+        # A range that holds ſ or the Kelvin sign does not mean to let in s or k.
+        if strays := {c for c in "sk" if c in plain and not as_written(c) and not as_written(c.upper())}:
+            plain = "".join(c for c in plain if c not in strays)
+            matcher = compiled(exact := f"(?-i:{'|'.join([exact, *map(_escape, plain)])})")
+    own = {fold(c, language) for c in named - {"ſ"} if matcher.fullmatch(c)}
     members = {*plain, *(folded for folded in own if len(folded) == 1)}
     closed = text[0] == "[" and not re.search(r"\^|\\[a-zA-Z0-9]|-[^\0-\x7f]", text)
     if not closed:

@@ -50,6 +50,15 @@ from tests.support.patterns import compiled, entities, intents, one_rule, proble
         (r"/https?:\/\/.+/", "https://example.com/a", "https"),
         (r"/\p{Cyrillic}+/", "Привет", "privet"),
         ("/[😀-🙏]/", "ok 😊", "ok"),
+        (r"/[\w-.]+@\w+\.com/", "a.b-c@example.com", "a.b example.com"),
+        ("/❤️|👍🏽/", "❤️", "👎"),
+        ("/می\u200c.+/", "می\u200cخواهم", "خواهم"),
+        ("/[０-９]+/", "１２３", "ａｂ"),
+        (r"/[\x{80}-\x{10ffff}]+/", "é", "s k"),
+        ("/[0-9À-ſ]+/", "É5", "s"),
+        ("@number%", "50%", "50"),
+        ("ที่(นี่)?", "ที่นี่", "นี่"),
+        (r"ab-/\d+/", "AB-12", "ab"),
     ],
 )
 def test_a_pattern_matches_whole_words(pattern, matching, other):
@@ -58,7 +67,7 @@ def test_a_pattern_matches_whole_words(pattern, matching, other):
     assert intents(rules, other) == []
 
 
-@pytest.mark.parametrize("pattern", ["Irmak", "/Irmak.*/", "/[IE]rmak/", "@rivers"])
+@pytest.mark.parametrize("pattern", ["Irmak", "/Irmak.*/", "/[IE]rmak/", "/[A-Z]{5}/", "@rivers"])
 def test_case_follows_the_projects_language(pattern):
     assert intents(one_rule(pattern, "tr", rivers=["IRMAK"]), "ırmak nerede")
 
@@ -80,6 +89,7 @@ def test_slashes_match_the_words_that_a_full_regex_engine_does():
         ("teach me (?<e> @names)", "teach me f#", [("f#", 9, 11)]),
         ("teach me (?<e> @names)", "teach me f", []),
         ("(?<e> @names)", "我想去成都玩", [("成都", 3, 5)]),
+        ("想去@names (?<e> .)", "我想去成都玩", [("玩", 5, 6)]),
         ("(?<e> @names)", "one LATTE", [("latte", 4, 9)]),
         ("(?<e> @names)", "NYC or latte", [("New York", 0, 3), ("latte", 7, 12)]),
         ("(?<e> @names)", "new york city hall", [("York City Hall", 4, 18)]),
@@ -198,6 +208,16 @@ def test_threads_that_share_a_rule_set_get_the_answers_of_one():
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda message: entities(shared, message), messages))
     assert together == [entities(alone, message) for message in messages]
+
+
+def test_a_set_admits_the_ascii_characters_that_it_does_in_a_full_regex_engine():
+    rng = random.Random(0)
+    members = [r"\w", r"\d", r"\W", "a-c", "R-Z", "0-5", "é", "à-ÿ", r"\p{Greek}", r"\w-.", r"\d-x", "k"]
+    for _ in range(40):
+        source = f"[{rng.choice(['', '^'])}{''.join(rng.sample(members, 2))}]+|zz"
+        rules = one_rule(f"/{source}/")
+        for word in "abiksxy059":
+            assert bool(intents(rules, word)) == bool(regex.fullmatch(source, word, regex.I)), (source, word)
 
 
 def test_a_digit_class_admits_no_letter_whatever_folds_to_it():

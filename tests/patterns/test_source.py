@@ -45,6 +45,7 @@ def test_a_file_is_read_into_rules_and_definitions():
         FILE.replace("\n", " \t\n\t"),
         FILE.replace(" ", "\u00a0"),
         FILE.replace("hint: ", "Hint :"),
+        FILE.replace("hint: ", "hint："),
         FILE.replace("[fare]", "[ fare ]").replace(" = ", "="),
         FILE.replace("[greet]", "\ufeff[greet]").rstrip(),
     ],

@@ -6,19 +6,20 @@ from typing import NamedTuple
 import regex
 
 from rulefuse import limits
+from rulefuse.text.tokenizer import UNSPACED
 
 NAME = r"\w+(?:-\w+)*"
 _QUOTES = '"“”„'
 _SYNTAX = rf"\s{_QUOTES}/@()|?*+{{}}\[\]\\^$"
 _PIECE = regex.compile(
-    rf"""(?P<text>[^{_SYNTAX}!.\#](?:[^{_SYNTAX}]++|(?<=\w)[/@](?=[a-zA-Z0-9]))*+)
+    rf"""(?P<text>[^{_SYNTAX}!.\#](?:[^{_SYNTAX}]++|(?<=\w)(?<!{UNSPACED})[/@](?=[a-zA-Z0-9]))*+)
     | (?P<quote>[{_QUOTES}][^{_QUOTES}]*+[{_QUOTES}])
     | (?P<slashes>/(?:\\.|\[(?:\\.|[^\]\[\\])*+\]|[^/\\])++/)
     | (?P<name>@{NAME}) | (?P<capture>\(\?<{NAME}>) | (?P<flags>\(\?) | (?P<open>\() | (?P<close>\))
     | (?P<repeat>[?*+]|\{{\ *(?:[0-9]{{1,9}}\ *(?:,\ *[0-9]{{0,9}}\ *)?|,\ *[0-9]{{1,9}}\ *)\}})
     | (?P<bar>\|) | (?P<start>\^) | (?P<end>\$) | (?P<not>!) | (?P<any>\.)
     | (?P<stray>/.*|\\\w?|\[[^\]\[]*+\]|\S)""",
-    regex.VERBOSE,
+    regex.VERBOSE | regex.V1,
 )
 _is_name = regex.compile(NAME).fullmatch
 _is_bare = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}' ]*").fullmatch

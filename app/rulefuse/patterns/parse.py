@@ -5,6 +5,7 @@ message. The parser reads on after one wherever it can, so that a line's mistake
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -24,13 +25,13 @@ from rulefuse.patterns.tree import (
     repeat_counts,
 )
 from rulefuse.text import tokenize
-from rulefuse.text.tokenizer import is_unspaced
 
 Reader = Callable[[str], Node]
 
 _MOST_MISTAKES = 10
 STAND_IN = Words(frozenset("?"))
 _UNREADABLE = re.compile("[\0-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffd]")
+_WIDE_SYNTAX = re.compile("[｜＠＾［］｛｝]")
 _STRAYS = {
     "/": 'This / starts a /.../ that is empty or never closed. For the symbol, write "/".',
     "@": 'A name must follow @. For the symbol, write "@".',
@@ -61,6 +62,10 @@ def _check_size(size: int) -> None:
         )
 
 
+def _run_together(left: str, right: str) -> bool:
+    return any(token.start < len(left) < token.end for token in tokenize(left + right))
+
+
 class _Parser:
     def __init__(self, pattern: str, language: str, resolve: Reader, slashes: Reader) -> None:
         self.pattern = pattern
@@ -84,6 +89,8 @@ class _Parser:
                 "or drop the colon.",
                 self.pieces[0],
             )
+        if re.match(r"-\s+[^\W\d]", self.pattern):
+            self.note('A rule needs no bullet: this - would be a word. For the symbol, write "-".', self.next)
         tree = self.options(0)
         if self.next.kind == "close":
             raise Mistake("This ) closes nothing.", self.next.start)
@@ -143,9 +150,15 @@ class _Parser:
             return
         if before.kind == "repeat" and self.mistakes and self.mistakes[-1].offset == before.start:
             return
-        if before.kind == "text" and (is_unspaced(before.text[-1]) or not before.text[-1].isalnum()):
+        after = self.pieces[self.at + 1]
+        if piece.text == ":" and after.start == piece.end and after.kind in ("name", "slashes", "capture"):
+            self.note(r"A time such as 10:30 is one word. Write /\d+:\d+/, or remove the colon.", piece)
             return
-        if piece.kind == "text" and (is_unspaced(piece.text[0]) or not tokenize(piece.text)):
+        if before.kind == "text" and not _run_together(before.text, "a"):
+            return
+        # Read alone, the hyphen of (a)-(b) would stand free and be a word.
+        is_dash = piece.text == "-" or re.match(r"-\d", piece.text)
+        if piece.kind == "text" and not _run_together("a", piece.text) and not is_dash:
             return
         if "any" in (before.kind, piece.kind):
             self.note("A . stands for any one word. Remove it, or put spaces around it; .* is a gap.", piece)
@@ -196,6 +209,13 @@ class _Parser:
                 raise Mistake("Quotes need no backslashes, and a regex goes between slashes.")
         elif text == "=":
             raise Mistake('A definition is written @name = words. For the symbol, write "=".')
+        elif wide := _WIDE_SYNTAX.search(text):
+            narrow = unicodedata.normalize("NFKC", wide[0])
+            raise Mistake(
+                f"This {wide[0]} is full-width, and would be read as text. Write {narrow}.", wide.start()
+            )
+        elif at := next((token for token in tokens if token.word == "@"), None):
+            raise Mistake('Put a space before an @name. For the symbol, write "@".', at.start)
         elif "." in text:
             inside = {index for token in tokens for index in range(token.start, token.end)}
             for index, character in enumerate(text):

@@ -17,6 +17,7 @@ from rulefuse.patterns.tree import Chain, Choice, Node, Repeat, WordRegex, Words
 from rulefuse.text import tokenize
 
 _MOST_LISTED = 100
+_WHY = "spaces, hyphens and punctuation separate words, and a symbol is a word of its own."
 
 
 @lru_cache(maxsize=4096)
@@ -31,9 +32,16 @@ def word_test(source: str, language: str) -> Words:
         words = [word for word in listed if _is_word(word, language)]
     if not words:
         raise Mistake(
-            f"No single word can match /{excerpt(source)}/: spaces, hyphens and punctuation separate words, "
-            r"and a symbol is a word of its own. Give each word its own part, as in ab /\d+/ for ab-12."
+            f"No single word can match /{excerpt(source)}/: {_WHY} Give each word its own part, "
+            r"as in ab /\d+/ for ab-12."
         )
+    for option in _options(regex.tree) if regex.closed else ():
+        texts = sorted((_list(option) or set()) - {""})
+        if texts and not any(_is_word(text, language) for text in texts):
+            raise Mistake(
+                f'No single word can match the "{excerpt(texts[0])}" of /{excerpt(source)}/: {_WHY} '
+                "Write such alternatives outside the slashes, as in (new york | boston)."
+            )
     if listed is not None:
         return Words(frozenset(words))
     examples = tuple(dict.fromkeys(words))
@@ -42,6 +50,16 @@ def word_test(source: str, language: str) -> Words:
 
 def _is_word(text: str, language: str) -> bool:
     return [token.word for token in tokenize(text, language)] == [text]
+
+
+def _options(node: Node) -> list[Node]:
+    """The alternatives that each stand for a whole word."""
+    match node:
+        case Chain((only,)):
+            return _options(only)
+        case Choice(options):
+            return [inner for option in options for inner in _options(option)]
+    return [node]
 
 
 def _list(node: Node) -> set[str] | None:

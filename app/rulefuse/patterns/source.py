@@ -19,7 +19,7 @@ from rulefuse.patterns.rule import Mode, Problem, Rule, RuleError, excerpt
 _BREAK = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
-_MODE = re.compile(r"(decide|hint|veto|entity)\s*:\s*", re.IGNORECASE | re.ASCII)
+_MODE = re.compile(r"(decide|hint|veto|entity)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
 # [a-z] and [0-9] are pasted regexes, not intents.
 _HEADER = re.compile(r'\[(?!(?:a-z|A-Z|0-9)+\])\s*+(?:("(?:[^"\\]|\\.)*")\s*|([^\[\]]*))\]')

@@ -92,6 +92,19 @@ def test_word_lists_match_as_their_entries_would():
     assert all(is_minimal(compiled) for compiled in rules.compiled if compiled.states < 40)
 
 
+def test_lists_whose_entries_overlap_match_alike_in_the_dfa_and_the_nfa():
+    rng = random.Random(5)
+    lists = {"p": ["a", "b c"], "q": ["a b", "c"], "r": ["b", "a b c"], "s": ["c a", "b b"]}
+    leaves = [*LEAVES[:3], *(Twin(f"@{name}", name) for name in lists), Twin("!@q", "n")]
+    _, rules = valid_twins((random_twin(rng, 3, leaves) for _ in range(80)), **lists)
+    for letters in messages("abcd", 4):
+        reading, _ = rules.read(list(letters))
+        for rule, compiled in zip(rules.rules, rules.compiled, strict=True):
+            automaton = compiled.automaton
+            spans = automaton.finder.spans(automaton.positions(reading, automaton.classes(reading)), [])
+            assert automaton.matches(reading) == any(spans), (rule.pattern, letters)
+
+
 def is_minimal(compiled):
     dfa = compiled.automaton.dfa
     tag_sets = [

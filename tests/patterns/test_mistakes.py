@@ -21,6 +21,15 @@ from tests.support.patterns import compiled, intents, one_rule, problems, scan
         (r"code /ab-\d+/", 6, "No single word"),
         ("/new york/", 1, "No single word"),
         (r"/\$\d+/", 1, "No single word"),
+        ("/boston|new york/", 1, '"new york"'),
+        ("to@city", 3, "space before"),
+        ("l'@city", 3, "stuck"),
+        ("कमरा(ओं)?", 5, "stuck"),
+        ("(a)-(b)", 4, "stuck"),
+        ("@number:@number", 8, "one word"),
+        ("（你好｜您好）", 4, "Write |."),
+        ("［greet］", 1, "Write [."),
+        ("- hello", 1, "bullet"),
         ("/成都/", 1, "No single word"),
         ("/a(/", 1, "missing )"),
         ("/(?=a)b/", 1, "RE2"),
@@ -105,7 +114,7 @@ TOO_MUCH = {
     "copies in a line": (WIDE + "(@a | x) " * 20_000, "20,000 parts"),
     "count": ("(a){101}", "up to 100"),
     "nested counts": ("(((a){100}){100}){100}", "smaller repeats"),
-    "regexes": (" ".join(f"/{n}.*/" for n in range(9)), "Join some"),
+    "regexes": (" ".join(f"/{n}.*/" for n in range(bounds.REGEXES + 1)), "Join some"),
     "regex size": (r"/\w{500}/", "smaller count"),
     "regex brackets": ("/" + "(" * 300 + "a" + ")" * 300 + "/", "Flatten"),
     "unclosed regex": ("/" + "\\/" * 90_000, "never closed"),
@@ -134,6 +143,16 @@ def test_a_definition_may_have_thousands_of_phrases():
     rules = compiled("@big = " + " | ".join(f"w{n} x{n}" for n in range(2000)) + "\n[x]\nfrom @big to @big")
     assert intents(rules, "go from w5 x5 to w1999 x1999")
     assert not intents(rules, "go from w5 x6 to w1999 x1999")
+
+
+@pytest.mark.parametrize(
+    ("joint", "count", "message"), [(" | ", 10, "get w9 x"), (" ", 7, "get w0 w1 x w2 w3 w4 x w5 w6")]
+)
+def test_a_rule_may_use_many_word_lists(joint, count, message):
+    lists = {f"l{n}": [f"w{n}", f"w{n} x"] for n in range(count)}
+    rules = one_rule(f"get ({joint.join(f'@{name}' for name in lists)})", **lists)
+    assert intents(rules, message)
+    assert not intents(rules, message.replace("get", "get x"))
 
 
 def test_a_lists_size_does_not_grow_an_automaton():

@@ -12,7 +12,7 @@ REPEAT = 100
 SIZE = 20_000
 """Parts of a rule, once its definitions and repeats are written out."""
 DEFINITIONS_SIZE = 500_000
-REGEXES = 8
+REGEXES = 10
 """Open-ended /.../ in a rule: k of them can split words into 2^k classes."""
 REGEX_CHARS = 1_000
 REGEX_SIZE = 1_000
@@ -35,7 +35,8 @@ class TooComplex(Mistake):
         super().__init__(
             f"This rule's automaton is too large (the limit is {STATES:,} states). A gap of fixed length, "
             "such as .{40}, doubles it with each word: write .{0,40} or .* instead. Otherwise use fewer or "
-            "shorter gaps, start the rule with ^, split it, or move long alternatives into a word list."
+            "shorter gaps or fewer different word lists, start the rule with ^, split it, or move long "
+            "alternatives into a word list."
         )
 
 

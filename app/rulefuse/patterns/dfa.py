@@ -87,9 +87,9 @@ class _Subsets:
         self.cost = 1 + len(nfa.leaves) // 2000
         self.subsets: list[int] = []
         self.states: dict[int, int] = {}
-        self.targets: dict[int, int] = {}
+        self.targets: dict[tuple[int, int], int] = {}
         self.entries: dict[tuple[int, int], int] = {}
-        self.bases: dict[int, tuple[int, set[int]]] = {}
+        self.bases: dict[tuple[int, int], tuple[int, set[int]]] = {}
         self.restart = nfa.reach(nfa.start)
         self.outdoers = sum(1 << position for position in nfa.outdoes)
 
@@ -111,7 +111,8 @@ class _Subsets:
         self.state(self.nfa.reach(self.nfa.start, True))
         for subset in self.subsets:
             self.dfa.accepting.append(bool(subset & ACCEPTING))
-            self.dfa.entries.append(None if subset in (0, ACCEPT) else self.entry(subset & ~ACCEPTING, 0))
+            is_final = subset in (0, ACCEPT)
+            self.dfa.entries.append(None if is_final else self.entry(subset & ~ACCEPTING, self.restart))
         return self.dfa
 
     def state(self, subset: int) -> int:
@@ -127,43 +128,51 @@ class _Subsets:
             self.subsets.append(subset)
         return self.states[subset]
 
-    def target(self, fired: int) -> int:
-        if (state := self.targets.get(fired)) is None:
+    def advance(self, fired: int, reached: int) -> int:
+        for position in bits(fired):
+            reached |= self.nfa.follow(position)
+        return reached
+
+    def target(self, fired: int, reached: int) -> int:
+        if (state := self.targets.get((fired, reached))) is None:
             self.work.spend(self.cost * (2 + fired.bit_count()))
-            subset = self.restart
-            for position in bits(fired):
-                subset |= self.nfa.follow(position)
-            state = self.targets[fired] = self.state(subset)
+            state = self.targets[fired, reached] = self.state(self.advance(fired, reached))
         return state
 
-    def entry(self, subset: int, asked: int) -> int:
-        """The row or branch for a subset whose first `asked` lists are settled."""
-        if (entry := self.entries.get((subset, asked))) is not None:
+    def entry(self, subset: int, reached: int) -> int:
+        """The row or branch for a subset, where the lists asked so far lead to the positions `reached`.
+
+        Tags that lead to the same positions share an entry, or k lists would make 5^k of them.
+        """
+        if reached & ACCEPT:
+            subset, reached = 0, ACCEPT
+        if (entry := self.entries.get((subset, reached))) is not None:
             return entry
         self.work.spend(6)
-        for index, (name, positions, by_tag) in enumerate(self.lists[asked:], asked + 1):
-            if subset & positions:
-                children = [self.entry(subset & (~positions | tagged), index) for tagged in by_tag]
+        for name, positions, by_tag in self.lists:
+            if asked := subset & positions:
+                self.work.spend(self.cost * asked.bit_count())
+                children = [self.entry(subset ^ asked, self.advance(asked & t, reached)) for t in by_tag]
                 entry = ~len(self.dfa.branches)
                 self.dfa.branches.append(Branch(name, children))
                 break
         else:
-            entry = self.row(subset)
-        self.entries[subset, asked] = entry
+            entry = self.row(subset, reached)
+        self.entries[subset, reached] = entry
         return entry
 
-    def row(self, subset: int) -> int:
+    def row(self, subset: int, reached: int) -> int:
         shared = subset & self.common
-        if shared not in self.bases:
-            self.bases[shared] = len(self.dfa.bases), set(range(len(self.masks)))
+        if (shared, reached) not in self.bases:
+            self.bases[shared, reached] = len(self.dfa.bases), set(range(len(self.masks)))
             self.dfa.bases.append([0] * len(self.masks))
-        base, unfilled = self.bases[shared]
+        base, unfilled = self.bases[shared, reached]
         symbols = {symbol for position in bits(subset ^ shared) for symbol in self.classes[position]}
         self.work.spend(self.cost * (len(symbols) + len(unfilled) + (subset ^ shared).bit_count()))
-        own = {symbol: self.target(subset & self.masks[symbol]) for symbol in sorted(symbols)}
+        own = {symbol: self.target(subset & self.masks[symbol], reached) for symbol in sorted(symbols)}
         # A base's cell is filled only when some row shows it: it might add a state that nothing reaches.
         for symbol in sorted(unfilled - symbols):
-            self.dfa.bases[base][symbol] = self.target(shared & self.masks[symbol])
-        self.bases[shared] = base, unfilled & symbols
+            self.dfa.bases[base][symbol] = self.target(shared & self.masks[symbol], reached)
+        self.bases[shared, reached] = base, unfilled & symbols
         self.dfa.rows.append(Row(base, own))
         return len(self.dfa.rows) - 1

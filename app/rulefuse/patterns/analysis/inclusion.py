@@ -4,7 +4,7 @@ Every mix of regexes and list tags is tried, even one that no word has. So a pro
 contain, and an inclusion that rests on what two different regexes mean is not found.
 """
 
-from itertools import combinations
+from itertools import chain, combinations
 
 from rulefuse.patterns.analysis.deadline import Deadline
 from rulefuse.patterns.automaton import Automaton
@@ -14,10 +14,13 @@ from rulefuse.patterns.index import Index
 
 def covers(wide: Automaton, narrow: Automaton, index: Index, deadline: Deadline) -> bool:
     words = [*wide.alphabet.literals, *narrow.alphabet.literals]
-    kinds = list(zip(words, index.look_up(words)[1], strict=True))
+    kinds = zip(words, index.look_up(words)[1], strict=True)
     regexes = {regex.exact for regex in [*wide.alphabet.regexes, *narrow.alphabet.regexes]}
-    kinds += [("", frozenset(some)) for n in range(len(regexes) + 1) for some in combinations(regexes, n)]
-    classes = {(wide.alphabet.classify(*kind), narrow.alphabet.classify(*kind)) for kind in kinds}
+    mixes = (("", frozenset(some)) for n in range(len(regexes) + 1) for some in combinations(regexes, n))
+    classes = set()
+    for kind in chain(kinds, mixes):
+        deadline.check()
+        classes.add((wide.alphabet.classify(*kind), narrow.alphabet.classify(*kind)))
 
     seen, stack = {(0, 0)}, [(0, 0)]
     while stack:

@@ -1,8 +1,9 @@
-"""Gives up the least likely readings of open edges, where they take more `/.../` than a rule may hold."""
+"""Gives up the least likely readings of open edges, where they take too many `/.../`."""
 
-from rulefuse.patterns import bounds
 from rulefuse.patterns.convert.tree import ANY_CHARS, Alt, Node, Seq, Word, alt, is_regex, items, seq, walk
 from rulefuse.patterns.convert.write import shorten
+
+_MOST_REGEXES = 8  # under the compiler's limit, as each one can double the work of compiling
 
 
 def shorten_to_fit(words: Node) -> Node:
@@ -14,7 +15,7 @@ def shorten_to_fit(words: Node) -> Node:
 
 
 def _fits(words: Node) -> bool:
-    return len(set(filter(is_regex, walk(words)))) <= bounds.REGEXES
+    return len(set(filter(is_regex, walk(words)))) <= _MOST_REGEXES
 
 
 def _without_glued(node: Node) -> Node | None:

@@ -40,6 +40,8 @@ def entities(pattern, text):
         (r"\bshow [^ ]+ trains\b", "show . trains"),
         (r"\bshow\b.*\btrains\b", "show .* trains"),
         (r"\bshow .* trains\b", "show .+ trains"),
+        (r"\bshow\b.{0,30}\btrains\b", "show .{0,6} trains"),
+        (r"\bshow [^.]{1,30} trains\b", "show .{1,6} trains"),
         (r"^.*\brefund\b.*$", "refund"),
         (r"\bx( a)?( b)?( c)? y\b", "x (a)? (b)? (c)? y"),
         (r"\bcolou?r\b", "color | colour"),
@@ -87,6 +89,12 @@ def test_the_pattern_matches_what_the_regex_meant(regex, yes, no):
     assert [text for text in yes + no if matches(rules, text)] == yes
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("members", ["[b", "b||c", "b&&c", "b~~c", "b+--"])
+def test_a_class_that_python_would_warn_about_is_read_as_characters(members):
+    assert matches(compiled(convert_regex(rf"\ba[{members}]c now\b")), "abc now")
+
+
 def test_named_groups_capture_entities():
     pattern = convert_regex(r"(?P<size>\d+)\s*(people|guests) at (?P<place>[\w ]+)")
     assert entities(pattern, "for 12 guests at The Mill") == [("size", "12"), ("place", "The Mill")]
@@ -106,6 +114,9 @@ def test_named_groups_capture_entities():
         (r"(\+\d{1,2}\s?)?\d{3} \d{4}", ["+44 010 0199", "010 0199"], ["+44 010"]),
         (r"\+?\d[\d\s-]+\d", ["+44 20 7946-0000"], ["7"]),
         (r"(\d{4}[- ]?){4}", ["1111 2222-33334444"], ["1111 2222"]),
+        (r"(\+\d{1,2}\s?)?\(?\d{3}\)?[\s.-]?\d{3}[\s.-]?\d{4}", ["+1 555-010-0199", "5550100199"], ["555"]),
+        (r"1?\.?\s?\d{3}", ["1 555", "555"], ["55"]),
+        (r"\d+[.,]?\d*", ["3.5", "3,5", "7"], ["3a"]),
         (r"-?\d+(\.\d+)?", ["-3.5", "7"], ["3a"]),
         (r"[$€]\d{1,3}(,\d{3})*", ["€1,000,000", "$5"], ["5"]),
         (r"\d{1,2}/\d{1,2}/\d{4}", ["1/12/2030"], ["1 12 2030"]),
@@ -132,7 +143,9 @@ def test_entity_regexes_capture_exactly_the_entity(regex, found, missed):
         (r"(?>a|ab)c", "atomic"),
         (r"[[:alpha:]]+", "POSIX"),
         (r"/hello/i", "slashes"),
-        (r"\bbook.{0,20}table", "counts characters"),
+        (r"\bbook.{10,20}table", "counts characters"),
+        (r"[\d -]{7,15}", "counts characters"),
+        (r"(订|book).{0,10}票", "counts characters"),
         (r"\w+\?", "punctuation"),
         (r"\bhelp\b|\?$", "punctuation"),
         (r"\bno\.", "punctuation"),

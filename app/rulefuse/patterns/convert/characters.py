@@ -31,6 +31,7 @@ from rulefuse.patterns.convert.tree import (
 from rulefuse.text.tokenizer import fold, is_unspaced, tokenize
 
 _MAX_COUNTED = 3
+_CHARS_A_WORD = 5  # with its space
 _WILD = ANY_CHAR.members - {" ", ","}
 
 
@@ -250,6 +251,11 @@ def _run(chars: Chars, least: int, most: int | None, before: Kind, after: Kind) 
         return repeat(_spelt(chars), least, most)
     breaks = [Sign.SEPARATOR if part is Sign.PUNCTUATION else part for part in breaks]
     one = alt([chars, *breaks])
+    is_gap = least <= 1 and Kind.LETTER in kinds and Kind.UNSPACED not in before | after | kinds
+    if is_gap and most is not None and most > _MAX_COUNTED:
+        # Beside a space, the part of a word at that end of the gap is a whole one.
+        at_ends = (before == Kind.SPACE) + (after == Kind.SPACE)
+        return _gap(chars, breaks, least, max(most // _CHARS_A_WORD - at_ends, 0))
     if max(least, most or 0) > _MAX_COUNTED:
         raise InvalidInput(
             f"A count after {chars.source} counts characters across several words, and a rule counts words. "
@@ -260,13 +266,13 @@ def _run(chars: Chars, least: int, most: int | None, before: Kind, after: Kind) 
     return seq(repeat(one, max(least - 1, 0), max(least - 1, 0)), _gap(chars, breaks, min(least, 1)))
 
 
-def _gap(chars: Chars, breaks: list[Node], least: int) -> Node:
+def _gap(chars: Chars, breaks: list[Node], least: int, most_words: int | None = None) -> Node:
     """`.*` is the rest of a word; or that, a space, whole words, and the start of another word."""
     symbols = [part for part in breaks if isinstance(part, Word) and part.body != Text("-")]
     space = Sign.SPACE if Kind.SPACE in _kinds(chars) else Sign.SEPARATOR
     inside = ANY_CHAR if is_wild(chars) else chars
     part = Repeat(inside, 0, None)
-    words = Repeat(seq(alt([whole(part), *symbols]), space), 0, None)
+    words = repeat(seq(alt([whole(part), *symbols]), space), 0, most_words)
     return Alt((Repeat(inside, least, None), seq(part, alt([space, *symbols]), words, part)))
 
 
@@ -283,6 +289,8 @@ def _between_words(
         return _repeat(alt(breaks), least, most)
     joined = repeat(_spelt(listed(joiners)), least, 1)
     always = _IN_WORD if joiners.isdisjoint(".,:") else Kind.DIGIT
+    if not least:
+        always |= Kind.SPACE  # beside a space, optional punctuation reads as if it were absent
     if joiners == chars.members and (before | after) in always:
         return joined
     return Alt((joined, _repeat(alt(breaks), 1, most)))

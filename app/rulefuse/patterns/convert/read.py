@@ -32,6 +32,8 @@ _LOOKAROUND = (
 # Escapes and classes come first, so that nothing is rewritten inside them.
 _DIALECT = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|\(\?i\)|\(\?<(?![=!])", re.DOTALL)
 _PYTHON = {r"\z": r"\Z", "(?i)": "", "(?<": "(?P<"}
+# In a class, `re` takes these as characters, but warns that they may become set operations.
+_SET_OPERATION = re.compile(r"\\.|([\[&~|]|(?<=-)-)", re.DOTALL)
 
 
 def read(regex: str) -> tuple[Node, bool]:
@@ -41,11 +43,17 @@ def read(regex: str) -> tuple[Node, bool]:
     if re.search(r"\[:[a-z]{4,6}:\]", regex):
         raise InvalidInput(r"POSIX classes such as [:alpha:] are not read. Write [a-z], \d, \s or \w.")
     try:
-        parsed = _parser.parse(_DIALECT.sub(lambda found: _PYTHON.get(found[0], found[0]), regex))
+        parsed = _parser.parse(_DIALECT.sub(_as_python, regex))
     except (re.error, OverflowError, ValueError) as error:
         raise InvalidInput(f"This is not a regex that Python can read: {error}.") from None
     names = {number: name for name, number in parsed.state.groupdict.items()}
     return _sequence(parsed, names), re.search(r"\(\?[a-z]*i[a-z]*[:)]", regex) is not None
+
+
+def _as_python(found: re.Match[str]) -> str:
+    if found[0][0] == "[":
+        return "[" + _SET_OPERATION.sub(lambda part: f"\\{part[1]}" if part[1] else part[0], found[0][1:])
+    return _PYTHON.get(found[0], found[0])
 
 
 def escape(text: str, special: str = r"\.+*?()|[]{}^$/") -> str:

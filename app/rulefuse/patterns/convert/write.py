@@ -26,6 +26,7 @@ from rulefuse.patterns.convert.tree import (
     seq,
     size,
 )
+from rulefuse.text import tokenize
 
 _MAX_SPELLINGS = 6
 
@@ -109,7 +110,7 @@ def _word(body: Node) -> Node:
         if (spellings := _spellings(option)) is None:
             regexes.append(option)
         else:
-            words += [Word(Text(spelling)) for spelling in spellings if spelling]
+            words += [Word(Text(text)) if tokenize(text) else EMPTY for text in spellings if text]
     return alt([*words, Word(alt(regexes))] if regexes else words)
 
 

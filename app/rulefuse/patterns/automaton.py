@@ -64,6 +64,9 @@ class Automaton:
             return reduce(getitem, classes, self._linked)[-1] is True
         return self.dfa.accepting[self.dfa.path(classes, reading.tags)[-1]]
 
+    def matches(self, reading: Reading) -> bool:
+        return self.accepts(reading, self.classes(reading))
+
     def path(self, reading: Reading) -> list[int]:
         return self.dfa.path(self.classes(reading), reading.tags)
 

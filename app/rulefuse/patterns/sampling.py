@@ -19,7 +19,7 @@ def sample(rules: RuleSet, index: int, rng: random.Random, fillers: Sequence[str
         words = _walk(rules, automaton.nfa, rng, fillers or _SPARE_FILLERS)
         # A filler can be an excluded word, or run into a list's entry.
         reading, _ = rules.read(words or [])
-        if automaton.accepts(reading, automaton.classes(reading)):
+        if automaton.matches(reading):
             return words
     return None
 

@@ -1,6 +1,7 @@
 """Checks a whole rule set. Cheap tests pick the few pairs of rules that are worth an exact one."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -10,8 +11,9 @@ from rulefuse.patterns.analysis.deadline import Deadline, OutOfTime
 from rulefuse.patterns.analysis.inclusion import covers
 from rulefuse.patterns.analysis.sentences import FILLERS, write
 from rulefuse.patterns.analysis.vocabulary import Vocabulary
-from rulefuse.patterns.rule import Rule
-from rulefuse.patterns.ruleset import Match, RuleSet
+from rulefuse.patterns.nfa import bits
+from rulefuse.patterns.rule import Mode, Rule
+from rulefuse.patterns.ruleset import RuleSet
 from rulefuse.patterns.sampling import sample
 from rulefuse.text import tokenize
 
@@ -63,8 +65,20 @@ def analyse(rules: RuleSet, seconds: float = 10.0) -> Analysis:
     )
 
 
-def _matches(rules: RuleSet, text: str) -> list[Match]:
-    return rules.scan(tokenize(text, rules.language)).matches
+def _matching(rules: RuleSet, text: str, among: int) -> set[int]:
+    """Which of the rules whose bits are set match. A scan would run them all, and find their spans."""
+    reading, met = rules.read([token.word for token in tokenize(text, rules.language)])
+    candidates = bits(rules.index.candidates(met) & among)
+    return {index for index in candidates if rules.compiled[index].automaton.matches(reading)}
+
+
+def _by_intent(rules: RuleSet, only: Mode | None = None) -> dict[str | None, int]:
+    """A bit for each rule."""
+    found: dict[str | None, int] = defaultdict(int)
+    for index, rule in enumerate(rules.rules):
+        if only in (None, rule.mode):
+            found[rule.intent] |= 1 << index
+    return found
 
 
 def _overlaps(rules: RuleSet, deadline: Deadline) -> Iterator[Overlap]:
@@ -74,18 +88,18 @@ def _overlaps(rules: RuleSet, deadline: Deadline) -> Iterator[Overlap]:
     for index in deciding:
         deadline.check()
         walkers[index] = Walker(rules.compiled[index].automaton.nfa, vocabulary)
+    vetoes = _by_intent(rules, "veto")
     for a, b in suspects(rules, walkers, deadline):
+        involved = 1 << a | 1 << b | vetoes[rules.rules[a].intent] | vetoes[rules.rules[b].intent]
         for words in islice(collisions(walkers[a], walkers[b], deadline), _EXAMPLES_TRIED):
-            matches = _matches(rules, example := write(words))
-            vetoed = {match.rule.intent for match in matches if match.rule.mode == "veto"}
-            if {a, b} <= {match.index for match in matches if match.rule.intent not in vetoed}:
+            if _matching(rules, example := write(words), involved) == {a, b}:
                 yield Overlap((rules.rules[a], rules.rules[b]), example)
                 break
 
 
 def _covered(rules: RuleSet, deadline: Deadline) -> Iterator[Covered]:
     """A rule that covers another must match its sample sentences, and the index finds those that do."""
-    rng = random.Random(0)
+    rng, siblings = random.Random(0), _by_intent(rules)
 
     def proven(wide: int, narrow: int) -> bool:
         return covers(rules.compiled[wide].automaton, rules.compiled[narrow].automaton, rules.index, deadline)
@@ -96,7 +110,8 @@ def _covered(rules: RuleSet, deadline: Deadline) -> Iterator[Covered]:
             deadline.check()
             if others == set() or (words := sample(rules, index, rng, FILLERS)) is None:
                 break
-            found = {m.index for m in _matches(rules, write(words)) if _could_cover(rules, m.index, index)}
+            matching = _matching(rules, write(words), siblings[rule.intent] ^ 1 << index)
+            found = {other for other in matching if _could_cover(rules, other, index)}
             others = found if others is None else others & found
         for other in sorted(others or (), key=lambda other: (rules.rules[other].mode != "veto", other)):
             # Of two rules that match the same messages, the first stays.
@@ -107,9 +122,8 @@ def _covered(rules: RuleSet, deadline: Deadline) -> Iterator[Covered]:
 
 
 def _could_cover(rules: RuleSet, wide: int, narrow: int) -> bool:
+    """For two rules of one intent."""
     by, rule = rules.rules[wide], rules.rules[narrow]
-    if wide == narrow or by.intent != rule.intent:
-        return False
     if by.mode == "veto" or rule.mode == "veto":
         return by.mode == "veto"
     # A rule that captures does more than match.

@@ -4,8 +4,10 @@ BIN := $(VENV)/bin
 # The release that the tests and the images use. A CPU build of it that is already in $(VENV) is kept:
 # docs/deployment.md says how to get one on Linux, where pip otherwise takes a CUDA build of several GB.
 TORCH := torch==2.13.0
-# Most of what is installed is never imported, and the rest is compiled when it first is.
-INSTALL := $(BIN)/pip install --no-compile $(TORCH)
+INSTALL := $(BIN)/pip install $(TORCH)
+
+# Servers and workers start twice as fast from bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from tests.support.processes import ADMIN_KEY, Deployment, Process, free_port, wait_until
+from tests.support.processes import ADMIN_KEY, Deployment, Process, free_port, is_listening, wait_until
 from tests.support.project import ok
 
 LOAD_CORE, SERVER_CORE = sorted(os.sched_getaffinity(0))[:2]
@@ -57,7 +56,7 @@ class Rig:
         self._empty_port = free_port()
         command = pinned(SERVER_CORE, sys.executable, Path(__file__).with_name("empty.py"), self._empty_port)
         self._empty = Process(command, os.environ, folder / "empty.log")
-        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", self._empty_port)) == 0)
+        wait_until(lambda: is_listening(self._empty_port))
 
     def restart(self, **settings):
         """Returns the seconds from the command to a 200 from /ready."""

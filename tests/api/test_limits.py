@@ -115,3 +115,9 @@ def test_a_bundle_from_a_later_release_is_refused_and_nothing_is_imported(projec
     reply = project.post("/import", params={"filename": "bot.zip"}, content=later.getvalue())
     assert (reply.status_code, "later" in reply.json()["detail"]) == (422, True)
     assert ok(project.get())["examples"] == 5
+
+
+@pytest.mark.parametrize("flood", [{"intents": [1] * 100_000}, dict.fromkeys(map(str, range(100_000)))])
+def test_a_flood_of_faults_is_not_described_one_by_one(servers, flood):
+    for path, body in ("/classify", {"text": "a"}), ("/classify/batch", {"texts": ["a"]}):
+        assert len(servers("sqlite").http.post(path, json=body | flood).json()["errors"]) == 1

@@ -52,3 +52,5 @@ def test_one_bad_example_is_named_and_none_is_stored(project):
 def test_a_search_is_text_not_a_pattern(project):
     project.teach({"offer": ["50% off", "500 off"]})
     assert ok(project.get("/examples", params={"search": "50%"}))["total"] == 1
+    project.teach({"about": ["Über uns"]})
+    assert ok(project.get("/examples", params={"search": "über"}))["total"] == 1

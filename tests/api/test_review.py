@@ -78,3 +78,9 @@ def test_a_suggested_rule_can_be_added_as_it_is(project):
     ok(project.post("/rules", json={"intent": best["intent"], "pattern": best["pattern"]}))
     assert project.classify(best["samples"][0])["intent"] == best["intent"]
     assert best not in ok(project.get("/rules/suggestions"))["suggestions"]
+
+
+def test_a_check_uses_the_language_that_an_empty_project_was_just_given(project):
+    project.classify("loads the project")
+    ok(project.put(json={"language": "tr"}))
+    assert len(check(project, "[a]\nIrmak\n[b]\nırmak\n")["overlaps"]) == 1

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import httpx
 
-from tests.support.processes import ADMIN_KEY, client, wait_until
+from tests.support.processes import ADMIN_KEY, client, is_listening, wait_until
 from tests.support.project import Project, ok
 
 
@@ -54,15 +54,11 @@ def test_sigterm_lets_a_request_in_flight_finish(deploy):
         f"POST /classify HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {ADMIN_KEY}\r\nExpect: 100-continue\r\n"
     )
 
-    def refuses_newcomers():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", server.port)) != 0
-
     with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode())
         assert b"100 Continue" in connection.recv(1000)
         server.popen.terminate()
-        wait_until(refuses_newcomers)
+        wait_until(lambda: not is_listening(server.port))
         connection.sendall(body)
         assert connection.recv(1000).startswith(b"HTTP/1.1 200")
     assert server.popen.wait(60) == 0
@@ -92,6 +88,8 @@ def test_several_processes_share_a_private_key_follow_edits_and_sum_their_metric
         sum(float(line.split()[-1]) for line in lines if line.startswith("rulefuse_answers_total")) == asked
     )
     assert key not in server.output
+    server.kill()
+    wait_until(lambda: not is_listening(server.port))
 
 
 def test_a_start_that_cannot_work_says_why(deploy):

@@ -48,6 +48,14 @@ def test_taking_an_intent_out_makes_the_rest_no_more_certain(bank):
     )
 
 
+def test_a_hint_for_an_untrained_intent_answers_only_where_the_model_would_fall_back(bank):
+    ok(bank.upload("[gift]\nhint: card\n[lost_card]\nveto: gift\n"))
+    assert [bank.classify(f"i lost my {card}")["intent"] for card in ("card", "gift card")] == [
+        "lost_card",
+        "gift",
+    ]
+
+
 def test_an_intent_with_no_rule_and_no_example_left_is_never_returned(bank):
     ok(bank.delete("/examples", params={"intent": "lost_card"}))
     answer = bank.classify("i lost my card")

@@ -18,6 +18,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def wait_until(condition, seconds=60):
     """Returns the condition's first true value. The limit is generous: it only ends a test that hangs."""
     deadline = time.monotonic() + seconds

@@ -1,20 +1,23 @@
 """Who may call what. A route is guarded by the router that it is on, before its body is read."""
 
+import json
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
 
 from rulefuse import limits
 from rulefuse.api.service import service_of
-from rulefuse.errors import Forbidden, TooLarge
+from rulefuse.errors import Forbidden, InvalidInput, TooLarge
 from rulefuse.store.keys import Key, Role
 
 PROJECT = "/projects/{project}"
 
+_SMALL_BODY_BYTES = 128 * 2**10
 _RANK: dict[Role, int] = {"classify": 0, "author": 1, "admin": 2}
 
 
@@ -40,6 +43,10 @@ class LimitedRequest(Request):
     """Refuses a body over `limit` bytes as soon as that is known, whether or not its length was declared."""
 
     limit = limits.BODY_BYTES
+    checked: Any = None
+
+    async def json(self) -> Any:
+        return self.checked or await super().json()
 
     async def stream(self) -> AsyncGenerator[bytes, None]:
         check_size(int(self.headers.get("content-length", 0)), self.limit)
@@ -48,6 +55,13 @@ class LimitedRequest(Request):
             received += len(chunk)
             check_size(received, self.limit)
             yield chunk
+
+
+def parse_json(body: bytes | bytearray) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"The body is not valid JSON: {error}") from None
 
 
 def check_size(size: int, limit: int) -> None:
@@ -72,10 +86,19 @@ def guarded(role: Role, tag: str, prefix: str = "", body_limit: int = limits.BOD
                 if self.body_field:
                     # `curl -d` calls JSON a form. No cookie authenticates, so ignoring the type is safe.
                     MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-                    await limited.body()
+                    if len(body := await limited.body()) > _SMALL_BODY_BYTES:
+                        limited.checked = await service.compute(lambda: self._check(body))
                 return await handle(limited)
 
             return guard
+
+        def _check(self, body: bytes) -> Any:
+            """What FastAPI would do on the event loop, where 100,000 entries hold up `/classify`."""
+            assert self.body_field
+            value, faults = self.body_field.validate(parse_json(body), loc=("body",))
+            if faults:
+                raise RequestValidationError(faults)
+            return value
 
     scheme = Security(HTTPBearer(auto_error=False))
     return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute, dependencies=[scheme])

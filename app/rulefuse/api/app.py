@@ -2,10 +2,14 @@
 
 import asyncio
 import gc
+import multiprocessing
 import os
+import signal
 import sys
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from multiprocessing.process import BaseProcess
 
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
@@ -13,6 +17,7 @@ from prometheus_client.multiprocess import mark_process_dead
 from starlette.types import ASGIApp
 
 from rulefuse.api import metrics, problems
+from rulefuse.api.analyst import Turns
 from rulefuse.api.edge import Edge
 from rulefuse.api.routes import (
     analysis,
@@ -74,6 +79,8 @@ def create_app() -> ASGIApp:
     configure_logging(settings.log_level)
     # A thread that computes gives the interpreter back to the event loop after this long, not 5 ms.
     sys.setswitchinterval(0.001)
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
     service = Service(settings)
     # The offline variant serves the API browser's scripts itself, not from a CDN.
     app: FastAPI = FastAPIOffline(
@@ -86,11 +93,17 @@ def create_app() -> ASGIApp:
         exception_handlers={StillCompiling: _accepted} | dict.fromkeys(problems.EXPECTED, _refused),
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.service = service
+    app.state.service, app.state.turns = service, Turns()
     for router in ROUTERS:
         app.include_router(router)
     app.add_exception_handler(Exception, _refused)
     return Edge(app, service)
+
+
+def _stop_after(parent: BaseProcess) -> None:
+    """An orphan of `serve --workers N` would hold the port with no compiler beside it."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 @asynccontextmanager

@@ -1,6 +1,5 @@
 """Around every request: an id, a log line, a latency figure. And the short cut to `POST /classify`."""
 
-import json
 import os
 import re
 from itertools import count
@@ -11,11 +10,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rulefuse import limits
 from rulefuse.api import metrics
-from rulefuse.api.access import bearer, check_size
+from rulefuse.api.access import bearer, check_size, parse_json
 from rulefuse.api.problems import EXPECTED, problem
 from rulefuse.api.routes.classify import ClassifyRequest, classify_json
 from rulefuse.api.service import Service
-from rulefuse.errors import InvalidInput
 from rulefuse.logs import log
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
@@ -52,8 +50,6 @@ class Edge:
             await (
                 self._classify(headers, receive, stamped) if direct else self._app(scope, receive, stamped)
             )
-        except ClientDisconnect:
-            status = 499
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 log.exception("request failed", request_id=request_id.decode())
@@ -87,11 +83,7 @@ class Edge:
             check_size(len(body), limits.CLASSIFY_BODY_BYTES)
             if not message.get("more_body"):
                 break
-        try:
-            fields = json.loads(body)
-        except (ValueError, RecursionError) as error:
-            raise InvalidInput(f'The body must be JSON such as {{"text": "hello"}}: {error}') from None
-        reply = await classify_json(ClassifyRequest.model_validate(fields), self._service, key)
+        reply = await classify_json(ClassifyRequest.model_validate(parse_json(body)), self._service, key)
         described = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(reply))]
         await send({"type": "http.response.start", "status": 200, "headers": described})
         await send({"type": "http.response.body", "body": reply})

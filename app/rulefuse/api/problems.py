@@ -8,12 +8,13 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from rulefuse import errors
 
 MEDIA_TYPE = "application/problem+json"
-EXPECTED = (errors.RulefuseError, HTTPException, RequestValidationError, ValidationError)
+EXPECTED = (errors.RulefuseError, HTTPException, RequestValidationError, ValidationError, ClientDisconnect)
 
 _STATUS: dict[type, int] = {
     errors.Unauthenticated: 401,
@@ -47,6 +48,8 @@ def problem(error: Exception) -> Response:
         case errors.RulefuseError():
             status = next((_STATUS[cls] for cls in type(error).__mro__ if cls in _STATUS), 500)
             return _document(status, error.message, error.details)
+        case ClientDisconnect():
+            return Response(status_code=499)  # For the log: nobody reads it.
         case HTTPException():
             return _document(error.status_code, error.detail, headers=error.headers)
         case RequestValidationError() | ValidationError():

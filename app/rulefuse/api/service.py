@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -12,7 +13,7 @@ from rulefuse.api.replica import Replica
 from rulefuse.api.traffic import Traffic
 from rulefuse.api.waiting import JobWatch
 from rulefuse.artifacts import Files
-from rulefuse.errors import Unauthenticated
+from rulefuse.errors import Unauthenticated, Unavailable
 from rulefuse.inference.batching import Batcher
 from rulefuse.inference.runtime import choose_runtime
 from rulefuse.jobs.compiler import check_revision
@@ -47,7 +48,7 @@ class Service:
         self.batcher = Batcher(settings.inference_queue)
         self.traffic = Traffic(self.database)
         self._watch = JobWatch(self.database)
-        self._heavy = CapacityLimiter(2)
+        self._computing = CapacityLimiter(4)
 
     async def authenticate(self, secret: str | None) -> Key:
         if not secret:
@@ -83,8 +84,8 @@ class Service:
         return result
 
     async def compute(self, work: Callable[[], T]) -> T:
-        """For seconds of pure Python. Few run at once: each competes with `/classify` for the interpreter."""
-        return await to_thread.run_sync(work, limiter=self._heavy)
+        """For short work that is still too long for the event loop. Long work goes to an `Analyst`."""
+        return await to_thread.run_sync(work, limiter=self._computing)
 
     async def edit(
         self,
@@ -102,9 +103,11 @@ class Service:
                 session, row, "compile", Edit(action=action, expected=expected), key.id, attached
             )
 
-        job_id = (await self.write(project, submit)).id
-        await self._watch.wait(job_id, EDIT_WAIT_SECONDS)
-        job = await self.transact(lambda session: jobs.get(session, job_id))
+        job = queued = await self.write(project, submit)
+        await self._watch.wait(queued.id, EDIT_WAIT_SECONDS)
+        # The edit is saved: a 503 now would have the client send it twice.
+        with suppress(Unavailable):
+            job = await self.transact(lambda session: jobs.get(session, queued.id))
         if job.status in jobs.OPEN:
             raise StillCompiling(job)
         if job.result is None:

@@ -28,8 +28,6 @@ from rulefuse.patterns import Match, RuleSet, Scan, near_misses
 from rulefuse.text.tokenizer import Token, tokenize
 
 NEAR_MISSES = 5
-# A message is about an excluded intent if that one leads by this factor. A near tie goes to the allowed one.
-EXCLUDED_LEAD = 1.5
 
 Verdict = tuple[Origin, Reason | None, list[Ranked]]
 
@@ -169,7 +167,7 @@ class Classifier:
         if not reading.message.tokens:
             return "fallback", "empty", []
         reason, ranking = self._consult(reading, prediction, top_k) if prediction else ("no_model", [])
-        if reading.decided_elsewhere or reason == "excluded":
+        if reading.decided_elsewhere:
             return "fallback", "excluded", ranking
         if reason is None:
             return "model", None, ranking
@@ -186,7 +184,7 @@ class Classifier:
         ranking = self._rank(shares, out, max(top_k, 2))
         best, runner_up = ([r.confidence for r in ranking] + [0.0, 0.0])[:2]
         reason: Reason | None = refusal(best, runner_up, prediction.familiarity, self.threshold)
-        if reason != "unfamiliar" and out and shares[out].max() > EXCLUDED_LEAD * best:
+        if reason != "unfamiliar" and out and shares[out].max() > best:
             reason = "excluded"
         return reason, ranking
 

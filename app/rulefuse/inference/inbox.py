@@ -16,6 +16,7 @@ SIMILAR = 0.65
 CLOSE_LEAD = 0.4
 GUESSES = 5
 _COMPARED_CHARS = 300
+_TRIED = 10
 _CHUNK = 256
 
 
@@ -85,15 +86,17 @@ def _shingles(reading: Reading) -> frozenset[str]:
 
 
 def _merge(singles: list[Group], shingles: list[frozenset[str]]) -> Iterator[Group]:
-    """Each joins the first earlier leader whose Jaccard similarity reaches SIMILAR.
+    """Each joins an earlier leader whose Jaccard similarity reaches SIMILAR.
 
-    Two such sets must share one of their rarest few shingles, so only those are indexed and looked up.
+    Two such sets must share one of their rarest few shingles, so only those are indexed and looked up. Trying
+    only the likeliest leaders keeps the cost linear.
     """
     frequency = Counter(shingle for found in shingles for shingle in found)
     leaders: dict[tuple[str | None, str], list[int]] = defaultdict(list)
     for i, (single, own) in enumerate(zip(singles, shingles, strict=True)):
         rarest = sorted(own, key=lambda s: (frequency[s], s))[: len(own) - ceil(SIMILAR * len(own)) + 1]
-        for leader in sorted({leader for shingle in rarest for leader in leaders[single.intent, shingle]}):
+        votes = Counter(leader for shingle in rarest for leader in leaders[single.intent, shingle][-_TRIED:])
+        for leader, _ in votes.most_common(_TRIED):
             shared = len(own & shingles[leader])
             if shared >= SIMILAR * (len(own) + len(shingles[leader]) - shared):
                 singles[leader].messages.extend(single.messages)

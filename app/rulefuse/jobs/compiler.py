@@ -47,8 +47,8 @@ class Compiler:
             before.text,
             base.rules.lists,
         )
-        # The rules of an empty project are the same in every language.
-        changed |= draft.language != language and base.number > 0
+        # A new language outdates the automata and the model, which an empty project does not have.
+        changed |= draft.language != language and bool(base.number or project.data_version)
         rules = self._compile(job_id, draft, action, base.rules) if changed else base.rules
         new, digests = revisions.pack(draft.source, rules, base) if changed else ({}, {})
         if isinstance(action, Import):

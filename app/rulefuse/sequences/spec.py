@@ -50,10 +50,15 @@ class SequenceSpec(BaseModel):
     )
 
     task: Task = Field(description="`classify` labels a sequence; `predict` gives its next token.")
-    sequences: list[Annotated[list[Token], Field(min_length=1)]] = Field(
-        min_length=1, max_length=MAX_TOKENS, description="Lists of any strings; their lengths may differ."
+    sequences: list[Annotated[list[Token], Field(min_length=1, fail_fast=True)]] = Field(
+        min_length=1,
+        fail_fast=True,
+        max_length=MAX_TOKENS,
+        description="Lists of any strings; their lengths may differ.",
     )
-    labels: list[Label] | None = Field(None, description="For `classify`: one label for each sequence.")
+    labels: list[Label] | None = Field(
+        None, fail_fast=True, description="For `classify`: one label for each sequence."
+    )
     network: Network | None = Field(None, description="By default `lstm`.")
     fusion: Fusion | None = Field(
         None, description="Where the comparisons enter. By default `late` to predict and `early` to classify."

@@ -1,7 +1,9 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from rulefuse.errors import InvalidInput, Unavailable
+from rulefuse.logs import log
 from rulefuse.store.tables import Base
 
 # Without these, a database host that vanishes holds a connection for many minutes.
@@ -63,7 +66,14 @@ def reachable() -> Iterator[None]:
     try:
         yield
     except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        _log_once(str(getattr(error, "orig", error)).partition("\n")[0], int(time.monotonic() / 60))
         raise Unavailable("The database is not available. Try again shortly.") from error
+
+
+@lru_cache(maxsize=16)
+def _log_once(cause: str, minute: int) -> None:
+    """Says what the driver said, such as that the disk is full, once a minute."""
+    log.warning("database error", cause=cause)
 
 
 @contextmanager
@@ -91,6 +101,8 @@ def _parse(url: str) -> URL:
 
 def _prepare_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None
+    # Its own knows only ASCII, and searches should ignore case as on PostgreSQL.
+    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA journal_size_limit=33554432")
 

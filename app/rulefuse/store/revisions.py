@@ -61,7 +61,8 @@ def entries(session: Session, digest: str) -> list[Entry]:
 
 def load(session: Session, project: ProjectRow, previous: Compiled | None = None) -> Compiled:
     """The live revision. `previous` is any earlier one of the same project."""
-    if previous and previous.number == project.revision:
+    language = projects.settings_of(project).language
+    if previous and (previous.number, previous.rules.language) == (project.revision, language):
         return previous
     digests = _digests(session, project, project.revision)
     try:
@@ -69,7 +70,6 @@ def load(session: Session, project: ProjectRow, previous: Compiled | None = None
     except BadBundle:
         rules = None
     if rules is None:
-        language = projects.settings_of(project).language
         lists = {name: WordList.build(entries(session, d), language) for name, d in _lists(digests).items()}
         rules = compile_rules(source(session, project, project.revision), lists, language)
     return Compiled(project.revision, rules, digests)

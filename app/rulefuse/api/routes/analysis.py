@@ -7,6 +7,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from rulefuse.api.access import PROJECT, guarded
+from rulefuse.api.analyst import Analyst
 from rulefuse.api.fields import Body, Id, MessageText, ProjectName, example
 from rulefuse.api.routes.rules import RULE_FILE, RuleText
 from rulefuse.api.service import Server, Service
@@ -110,45 +111,48 @@ async def check_rules(
     project: ProjectName,
     text: RuleText,
     service: Server,
+    analyst: Analyst,
     with_effect: Annotated[
         bool, Query(alias="effect", description="Also try the file on the examples.")
     ] = True,
 ) -> Check:
     """A rule file's errors, what its rules do to each other, and what saving it would change."""
     try:
-        serving, rules = await _compile_draft(service, project, text)
+        serving, rules = await _compile_draft(service, analyst, project, text)
     except RuleError as error:
         return Check(errors=list(error.problems))
-    check = await service.compute(lambda: Check.of(rules, analyse(rules)))
+    check = await analyst(lambda: Check.of(rules, analyse(rules)))
     if with_effect:
         live, stored = serving.classifier, await service.read(project, examples.everything)
         draft = Classifier(rules, live.model, serving.taught, live.threshold)
-        check.effect = await service.compute(lambda: effect(live, draft, stored))
+        check.effect = await analyst(lambda: effect(live, draft, stored))
     return check
 
 
 @router.post(f"{PROJECT}/rules/inspect")
-async def inspect_rule(project: ProjectName, body: InspectBody, service: Server) -> Inspection:
+async def inspect_rule(
+    project: ProjectName, body: InspectBody, service: Server, analyst: Analyst
+) -> Inspection:
     """Sentences that one rule matches, and its minimal DFA with a message's path through it."""
-    _, rules = await _compile_draft(service, project, body.rules)
+    _, rules = await _compile_draft(service, analyst, project, body.rules)
     index = next((i for i, rule in enumerate(rules.rules) if rule.line == body.line), None)
     if index is None:
         raise NotFound(f"There is no rule on line {body.line}.")
     tokens = tokenize(body.message, rules.language) if body.message else None
-    sentences, drawn = await service.compute(
-        lambda: (samples(rules, index, SAMPLES), graph(rules, index, tokens))
-    )
+    sentences, drawn = await analyst(lambda: (samples(rules, index, SAMPLES), graph(rules, index, tokens)))
     words = [token.word for token in tokens or ()]
     return Inspection(rule=rules.rules[index], samples=sentences, automaton=drawn, words=words)
 
 
 @router.post("/rules/convert")
-async def convert(body: RegexBody, service: Server) -> Converted:
+async def convert(body: RegexBody, analyst: Analyst) -> Converted:
     """Turns an ordinary character regex into a word-level pattern, or says why it cannot."""
-    return Converted(pattern=await service.compute(lambda: convert_regex(body.regex)))
+    return Converted(pattern=await analyst(lambda: convert_regex(body.regex)))
 
 
-async def _compile_draft(service: Service, project: str, text: str | None) -> tuple[Serving, RuleSet]:
+async def _compile_draft(
+    service: Service, analyst: Analyst, project: str, text: str | None
+) -> tuple[Serving, RuleSet]:
     serving = await service.replica.current(project)
     live = serving.compiled.rules
     if text is None:
@@ -162,6 +166,6 @@ async def _compile_draft(service: Service, project: str, text: str | None) -> tu
                 f"The file takes over {COMPILE_SECONDS} s to compile. Use `rulefuse check` on it."
             )
 
-    return serving, await service.compute(
+    return serving, await analyst(
         lambda: compile_rules(source.replace(text), live.lists, live.language, live, in_time)
     )

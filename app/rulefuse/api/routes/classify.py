@@ -22,7 +22,9 @@ router = guarded("classify", "classify", body_limit=limits.CLASSIFY_BODY_BYTES)
 
 class Options(Body):
     project: Slug | None = Field(None, description="By default the key's project, else `default`.")
-    intents: list[Name] | None = Field(None, description="Only these intents are in the running.")
+    intents: list[Name] | None = Field(
+        None, fail_fast=True, description="Only these intents are in the running."
+    )
     top_k: TopK = 5
     explain: bool = Field(False, description="Adds `explanation`. Needs an author's key.")
 

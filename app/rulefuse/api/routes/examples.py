@@ -39,7 +39,7 @@ class ExamplesBody(Body):
         }
     )
 
-    examples: list[ExampleBody] = Field(max_length=limits.EXAMPLES)
+    examples: list[ExampleBody] = Field(max_length=limits.EXAMPLES, fail_fast=True)
 
 
 class ExampleChange(Body):

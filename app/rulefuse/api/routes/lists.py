@@ -26,7 +26,7 @@ ListName = Annotated[str, Path(max_length=limits.NAME_CHARS, examples=["city"])]
 
 class EntryBody(Body):
     value: StoredText
-    synonyms: tuple[StoredText, ...] = ()
+    synonyms: tuple[StoredText, ...] = Field((), fail_fast=True)
 
 
 def _spelled_out(entry: object) -> object:
@@ -38,7 +38,7 @@ class ListBody(Body):
 
     entries: list[
         Annotated[EntryBody, BeforeValidator(_spelled_out, json_schema_input_type=EntryBody | str)]
-    ] = Field(max_length=limits.LIST_ENTRIES)
+    ] = Field(max_length=limits.LIST_ENTRIES, fail_fast=True)
 
 
 class StoredList(Revised):

@@ -20,7 +20,7 @@ router = guarded("author", "messages", PROJECT)
 class MessagesBody(Body):
     model_config = example({"texts": ["any cheap seats to Boston?", "hiya"]})
 
-    texts: list[StoredText] = Field(max_length=limits.MESSAGES)
+    texts: list[StoredText] = Field(max_length=limits.MESSAGES, fail_fast=True)
 
 
 class Selection(Body):

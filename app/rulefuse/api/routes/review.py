@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse.api.access import PROJECT, guarded
+from rulefuse.api.analyst import Analyst
 from rulefuse.api.fields import Limit, Offset, ProjectName
 from rulefuse.api.service import Server
 from rulefuse.inference.inbox import Group, Unlabelled, review
@@ -30,7 +31,9 @@ class Suggestions(BaseModel):
 
 
 @router.get("/inbox")
-async def get_inbox(project: ProjectName, service: Server, limit: Limit = 50, offset: Offset = 0) -> Inbox:
+async def get_inbox(
+    project: ProjectName, service: Server, analyst: Analyst, limit: Limit = 50, offset: Offset = 0
+) -> Inbox:
     """Messages that would teach most come first, judged by the rules and the model that are live now."""
 
     def read(session: Session, row: ProjectRow) -> list[Unlabelled]:
@@ -39,19 +42,20 @@ async def get_inbox(project: ProjectName, service: Server, limit: Limit = 50, of
     await service.traffic.flush()
     waiting = await service.read(project, read)
     classifier = (await service.replica.current(project)).classifier
-    groups = await service.compute(lambda: review(classifier, waiting))
+    groups = await analyst(lambda: review(classifier, waiting))
     return Inbox(groups=groups[offset : offset + limit], total=len(groups), messages=len(waiting))
 
 
 @router.get("/rules/suggestions")
 async def get_suggestions(
-    project: ProjectName, service: Server, limit: Annotated[int, Query(ge=1, le=MAX_SUGGESTIONS)] = 100
+    project: ProjectName,
+    service: Server,
+    analyst: Analyst,
+    limit: Annotated[int, Query(ge=1, le=MAX_SUGGESTIONS)] = 100,
 ) -> Suggestions:
     """Short patterns that are precise on the examples and cover what no rule does, best first."""
     labelled, unlabelled = await service.read(
         project, lambda s, row: (examples.everything(s, row), messages.texts(s, row))
     )
     rules = (await service.replica.current(project)).compiled.rules
-    return Suggestions(
-        suggestions=await service.compute(lambda: suggest_rules(labelled, unlabelled, rules, limit))
-    )
+    return Suggestions(suggestions=await analyst(lambda: suggest_rules(labelled, unlabelled, rules, limit)))

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from difflib import unified_diff
+from itertools import pairwise
 
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
@@ -16,6 +17,10 @@ from rulefuse.store import revisions
 from rulefuse.store.tables import ProjectRow, RevisionRow
 
 router = guarded("author", "revisions", PROJECT)
+
+
+# difflib takes time for lines times changes. Beyond this, the file is shown as replaced.
+_DIFFED_CHANGES = 1_000
 
 
 class Revision(BaseModel):
@@ -53,20 +58,19 @@ async def list_revisions(
 
 @router.get("/revisions/{number}")
 async def get_revision(project: ProjectName, number: Number, service: Server) -> RevisionDetail:
-    def read(session: Session, row: ProjectRow) -> RevisionDetail:
-        revision = revisions.get(session, row, number)
-        old, new = (revisions.source(session, row, n).text for n in (number - 1, number))
-        old_lists, lists = (revisions.list_digests(session, row, n) for n in (number - 1, number))
-        names = f"revision {number - 1}", f"revision {number}"
-        return RevisionDetail(
-            **_describe(revision).model_dump(),
-            text=new,
-            lists=list(lists),
-            changed_lists=sorted({name for name, _ in old_lists.items() ^ lists.items()}),
-            diff="\n".join(unified_diff(old.splitlines(), new.splitlines(), *names, lineterm="")),
-        )
+    def read(session: Session, row: ProjectRow) -> tuple[RevisionRow, list[str], list[dict[str, str]]]:
+        revision, both = revisions.get(session, row, number), (number - 1, number)
+        texts = [revisions.source(session, row, n).text for n in both]
+        return revision, texts, [revisions.list_digests(session, row, n) for n in both]
 
-    return await service.read(project, read)
+    revision, (old, new), (old_lists, lists) = await service.read(project, read)
+    return RevisionDetail(
+        **_describe(revision).model_dump(),
+        text=new,
+        lists=list(lists),
+        changed_lists=sorted({name for name, _ in old_lists.items() ^ lists.items()}),
+        diff=await service.compute(lambda: _diff(old.splitlines(), new.splitlines(), number)),
+    )
 
 
 @router.post("/revisions/{number}/restore", responses=MAY_TAKE_LONG)
@@ -75,6 +79,14 @@ async def restore_revision(
 ) -> Revised:
     """Makes a new revision with that one's rules and lists."""
     return Revised(**await service.edit(project, key, Restore(number=number), expected))
+
+
+def _diff(old: list[str], new: list[str], number: int) -> str:
+    names = f"revision {number - 1}", f"revision {number}"
+    if len(set(pairwise(old)) ^ set(pairwise(new))) <= _DIFFED_CHANGES:
+        return "\n".join(unified_diff(old, new, *names, lineterm=""))
+    head = [f"--- {names[0]}", f"+++ {names[1]}", f"@@ -1,{len(old)} +1,{len(new)} @@"]
+    return "\n".join([*head, *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
 
 
 def _describe(row: RevisionRow) -> Revision:

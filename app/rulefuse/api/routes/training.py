@@ -28,7 +28,11 @@ class EvaluateBody(Body):
     model_config = example({"examples": [{"text": "show fares to Denver", "intent": "airfare"}]})
 
     examples: list[ExampleBody] | None = Field(
-        None, min_length=1, max_length=limits.EXAMPLES, description="By default the project's test examples."
+        None,
+        min_length=1,
+        max_length=limits.EXAMPLES,
+        fail_fast=True,
+        description="By default the project's test examples.",
     )
     model: Id | None = Field(None, description="By default the live model.")
 

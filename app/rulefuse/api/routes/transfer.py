@@ -1,13 +1,14 @@
 """Import and export."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
 from rulefuse import limits
 from rulefuse.api.access import PROJECT, Caller, LimitedRequest, guarded, runs_the_server
+from rulefuse.api.analyst import Analyst
 from rulefuse.api.fields import IfMatch, Name, ProjectName
 from rulefuse.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.api.service import Server
@@ -15,7 +16,7 @@ from rulefuse.api.serving import open_bundle
 from rulefuse.errors import BadBundle, InvalidInput
 from rulefuse.formats.bot import Bot, Skipped
 from rulefuse.formats.read import read_bot
-from rulefuse.formats.write import write_bot
+from rulefuse.formats.write import Format, write_bot
 from rulefuse.inference.runtime import Runtime
 from rulefuse.jobs.imports import plan_import
 from rulefuse.store import bots, projects
@@ -23,7 +24,6 @@ from rulefuse.store.projects import ProjectSettings
 
 router = guarded("author", "import and export", PROJECT)
 
-Format = Literal["jsonl", "csv", "rasa", "zip"]
 
 _EXPORTS: dict[Format, tuple[str, str]] = {
     "jsonl": ("jsonl", "application/x-ndjson"),
@@ -77,6 +77,7 @@ async def import_file(
     project: ProjectName,
     request: Request,
     service: Server,
+    analyst: Analyst,
     key: Caller,
     expected: IfMatch,
     filename: Annotated[str, Query(max_length=1000, examples=["examples.csv"])] = "",
@@ -100,7 +101,7 @@ async def import_file(
         )
         return _with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
 
-    bot = await service.compute(read)
+    bot = await analyst(read)
     if prune and bot.format != "rulefuse":
         raise InvalidInput(f"Only a project's own zip can prune; this file's format is {bot.format}.")
     action, attached = plan_import(bot, _settings(bot, adopt_language=blank and language is None), prune)
@@ -115,6 +116,7 @@ async def import_file(
 async def export_project(
     project: ProjectName,
     service: Server,
+    analyst: Analyst,
     format: Format = "jsonl",
     models: Annotated[bool, Query(description="Whether a zip also holds the live models.")] = True,
 ) -> Response:
@@ -124,9 +126,7 @@ async def export_project(
     )
     extension, media_type = _EXPORTS[format]
     headers = {"Content-Disposition": f'attachment; filename="{project}.{extension}"'}
-    return Response(
-        await service.compute(lambda: write_bot(bot, format)), headers=headers, media_type=media_type
-    )
+    return Response(await analyst(lambda: write_bot(bot, format)), headers=headers, media_type=media_type)
 
 
 def _settings(bot: Bot, adopt_language: bool) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A message that is word for word an example gets that example's intent.
 
 A network generalises, and may smooth over one odd example: often the very one that an author added to mend
-an answer. Examples are kept as 64-bit hashes, so a bundle holds none of their text.
+an answer. Examples are kept as 64-bit hashes, which take 16 bytes each with their label.
 """
 
 from collections.abc import Iterable, Sequence

@@ -59,7 +59,7 @@ class Corpus:
         lexicon: Lexicon,
         rng: random.Random,
     ) -> None:
-        self._rules, self._rng, self._aids = rules, rng, recipe.aids
+        self._rules, self._rng = rules, rng
         worded = [(words, example.intent) for example in examples if (words := self._words(example.text))]
         self.labels = labels_of((intent for _, intent in worded), rules, recipe)
         self._index = index = {label: i for i, label in enumerate(self.labels)}

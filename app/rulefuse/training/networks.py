@@ -130,7 +130,7 @@ class PaperNetwork(Network):
         self.output = nn.Linear(HIDDEN, labels)
 
     def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
-        return self.classify(self.blstm(vectors, lengths)[0], states), functional.normalize(vectors.sum(1))
+        return self.classify(self.blstm(vectors, lengths)[0], states), _unit(vectors.sum(1))
 
     def classify(self, features: Tensor, states: Tensor | None) -> Tensor:
         hidden = self.hidden(features) if states is None else self.hidden(features) + states
@@ -158,8 +158,8 @@ class CosineNetwork(Network):
     def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
         raw = self.place(vectors, lengths)
         with torch.autocast(vectors.device.type, enabled=False):
-            place = functional.normalize(raw.float())
-            return place @ (SCALE * functional.normalize(self.centres)).T, place
+            place = _unit(raw.float())
+            return place @ (SCALE * _unit(self.centres)).T, place
 
     def nearness(self, logits: Tensor, place: Tensor) -> Tensor:
         return logits.amax(1) / SCALE
@@ -176,7 +176,7 @@ class LightNetwork(CosineNetwork):
         nn.init.zeros_(self.correction.bias)
 
     def place(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
-        bag = functional.dropout(functional.normalize(vectors.sum(1)), WORD_DROPOUT, self.training)
+        bag = functional.dropout(_unit(vectors.sum(1)), WORD_DROPOUT, self.training)
         place: Tensor = bag + 0.1 * self.correction(self.blstm(vectors, lengths)[0])
         return place
 
@@ -191,6 +191,12 @@ class EncoderNetwork(CosineNetwork):
     def place(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
         place: Tensor = self.transformer(vectors, lengths)
         return place
+
+
+def _unit(rows: Tensor) -> Tensor:
+    """`functional.normalize` in fewer ONNX nodes, each of which costs a quick answer a microsecond."""
+    unit: Tensor = rows / torch.linalg.vector_norm(rows, dim=1, keepdim=True).clamp(min=1e-12)
+    return unit
 
 
 def _real(vectors: Tensor, lengths: Tensor) -> Tensor:

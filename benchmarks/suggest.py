@@ -4,20 +4,16 @@ python -m benchmarks.suggest DATA [--validation]
 """
 
 import argparse
-import csv
 import random
 import time
 from pathlib import Path
 
+from benchmarks.accuracy_data import read_examples
 from rulefuse.artifacts import Example
 from rulefuse.patterns import RuleSet, Source, compile_rules, header
 from rulefuse.patterns.suggest import suggest_rules
 from rulefuse.text.tokenizer import tokenize
-
-
-def read_examples(path: Path) -> list[Example]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return [Example(row["text"], row["intent"]) for row in csv.DictReader(file)]
+from rulefuse.training.background import background
 
 
 def compiled(text: str) -> RuleSet:
@@ -37,7 +33,7 @@ def score(rules: RuleSet, examples: list[Example]) -> str:
 
 def measure(name: str, train: list[Example], unseen: list[Example], limit: int) -> None:
     started = time.process_time()
-    suggestions = suggest_rules(train, [], compiled(""), limit)
+    suggestions = suggest_rules(train, [], compiled(""), limit, background())
     seconds = time.process_time() - started
     rules = compiled("".join(f"{header(found.intent)}\n{found.pattern}\n" for found in suggestions))
     print(f"| {name} | {len(train):,} | {limit} | {score(rules, unseen)} | {seconds:.1f} |", flush=True)

@@ -253,3 +253,9 @@ def test_in_a_workbook_a_note_beside_a_row_does_not_cost_the_example():
         book.active.append(row)
     book.save(buffer := io.BytesIO())
     assert read_bot(buffer.getvalue(), "a.xlsx").examples == [Example("hi", "greet", test=True)]
+
+
+def test_two_stray_quotes_in_a_tsv_do_not_join_its_rows():
+    table = 'text\tintent\n"hello\tgreet\ngood day\tgreet\na screen of 13"\tbuy\na new laptop\tbuy\n'
+    texts = [example.text for example in read_bot(table.encode(), "a.tsv").examples]
+    assert texts == ['"hello', "good day", 'a screen of 13"', "a new laptop"]

@@ -134,3 +134,10 @@ def test_the_evidence_is_what_the_rule_does_once_added(seed):
         assert found.new_examples == sum("x red" not in text for text in right)
         assert found.new_messages == sum("x red" not in text for text in seen)
         assert found.right >= 9 * found.wrong
+
+
+def test_an_everyday_word_needs_more_evidence_than_a_few_examples():
+    examples = [*framed("a refund", "refund"), *framed("where", "find")]
+    assert ("find", "where") in pairs(suggest_rules(examples, [], rules_of()))
+    everyday = ["where is the cat", "where does a bird sleep"]
+    assert pairs(suggest_rules(examples, [], rules_of(), everyday=everyday)) == [("refund", "refund")]

@@ -87,12 +87,15 @@ def separator(text: str, is_header: Callable[[list[str]], bool]) -> tuple[str, f
 
 def read_csv(text: str, delimiter: str) -> list[Row]:
     try:
-        return to_rows(_records(text, delimiter, csv.QUOTE_MINIMAL))
+        records = list(_records(text, delimiter, csv.QUOTE_MINIMAL))
+        # A cell with both a tab and a line break is rows that two stray quotes have joined.
+        if delimiter != "\t" or not any("\t" in c and "\n" in c for _, cells in records for c in cells):
+            return to_rows(records)
     except InvalidInput:
         if delimiter != "\t":
             raise
-        # Spreadsheets quote the cells of a TSV file, but most programs write a quote as it is.
-        return to_rows(_records(text, delimiter, csv.QUOTE_NONE))
+    # Spreadsheets quote the cells of a TSV file, but most programs write a quote as it is.
+    return to_rows(_records(text, delimiter, csv.QUOTE_NONE))
 
 
 def _records(text: str, delimiter: str, quoting: Any) -> Iterator[tuple[str, list[str]]]:

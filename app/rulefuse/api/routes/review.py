@@ -14,6 +14,7 @@ from rulefuse.inference.inbox import Group, Unlabelled, review
 from rulefuse.patterns.suggest import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.store import examples, messages
 from rulefuse.store.tables import ProjectRow
+from rulefuse.training.background import background
 
 router = guarded("author", "review", PROJECT)
 
@@ -58,4 +59,6 @@ async def get_suggestions(
         project, lambda s, row: (examples.everything(s, row), messages.texts(s, row))
     )
     rules = (await service.replica.current(project)).compiled.rules
-    return Suggestions(suggestions=await analyst(lambda: suggest_rules(labelled, unlabelled, rules, limit)))
+    return Suggestions(
+        suggestions=await analyst(lambda: suggest_rules(labelled, unlabelled, rules, limit, background()))
+    )

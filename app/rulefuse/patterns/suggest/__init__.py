@@ -1,6 +1,7 @@
 """Suggests rules: mine patterns from a sample, choose some, and count evidence with the real matcher."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -17,6 +18,7 @@ MAX_SUGGESTIONS = 1_000
 _EXAMPLE_WORDS = 300_000
 _MESSAGE_WORDS = 100_000
 _MIN_PRECISION = 0.9
+_COMMON_SHARE = 0.01
 _SAMPLES = 3
 
 
@@ -37,14 +39,23 @@ class Suggestion:
 
 
 def suggest_rules(
-    examples: Sequence[Example], messages: Sequence[str], rules: RuleSet, limit: int = 20
+    examples: Sequence[Example],
+    messages: Sequence[str],
+    rules: RuleSet,
+    limit: int = 20,
+    everyday: Sequence[str] = (),
 ) -> list[Suggestion]:
-    """Best first, and the same for the same input. Examples marked as tests are not read."""
+    """Best first, and the same for the same input. Examples marked as tests are not read.
+
+    `everyday` are sentences on no one subject. Words that are common in them need more evidence.
+    """
     examples = [example for example in examples if not example.test]
     # With one label, every pattern is precise.
     if len({example.intent for example in examples}) < 2:
         return []
-    proposed = _propose(examples, messages, rules, min(max(limit, 0), MAX_SUGGESTIONS))
+    spread = Counter(word for text in everyday for word in {token.word for token in tokenize(text)})
+    common = {word for word, count in spread.items() if count > _COMMON_SHARE * len(everyday)}
+    proposed = _propose(examples, messages, rules, common, min(max(limit, 0), MAX_SUGGESTIONS))
     return [
         suggestion
         for suggestion in _with_evidence(proposed, examples, messages, rules)
@@ -54,7 +65,7 @@ def suggest_rules(
 
 
 def _propose(
-    examples: Sequence[Example], messages: Sequence[str], rules: RuleSet, limit: int
+    examples: Sequence[Example], messages: Sequence[str], rules: RuleSet, common: set[str], limit: int
 ) -> list[tuple[str, str]]:
     intents = sorted({example.intent for example in examples if example.intent is not None})
     numbers = {None: OUT_OF_SCOPE} | {intent: number for number, intent in enumerate(intents, 1)}
@@ -65,7 +76,7 @@ def _propose(
         decided, vetoed = _standing(rules, tokens)
         covered.append(decided or any(numbers.get(intent) == label for intent in vetoed))
     labels = np.array([label for _, label in sample], np.int64)
-    chosen = choose([words for words, _ in sample], labels, np.array(covered))
+    chosen = choose([words for words, _ in sample], labels, np.array(covered), common)
     return [(intents[candidate.label - 1], _pattern(candidate)) for candidate in islice(chosen, limit)]
 
 

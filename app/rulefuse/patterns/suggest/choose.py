@@ -13,10 +13,13 @@ OUT_OF_SCOPE = 0
 
 _WRONG_COST = 18
 _MIN_GAIN = 2
+_MIN_RIGHT_IF_COMMON = 40
 _MIN_EXPECTED_PRECISION = 0.9
 
 
-def choose(texts: Sequence[Sequence[str]], labels: Ints, covered: NDArray[np.bool_]) -> Iterator[Candidate]:
+def choose(
+    texts: Sequence[Sequence[str]], labels: Ints, covered: NDArray[np.bool_], common: set[str]
+) -> Iterator[Candidate]:
     uncovered = ~covered
     word_counts = Counter(
         (word, key)
@@ -40,6 +43,9 @@ def choose(texts: Sequence[Sequence[str]], labels: Ints, covered: NDArray[np.boo
             (word_counts[w, candidate.label] / (word_counts[w, None] + 1) for w in words), default=0
         )
         if not words or right + typical < _MIN_EXPECTED_PRECISION * (right + wrong + 1):
+            return 0
+        # In a small bot, "where" may happen to occur in one intent alone.
+        if words <= common and right < _MIN_RIGHT_IF_COMMON:
             return 0
         # Messages count for no more than the examples that vouch for the pattern.
         vouched = min(message_weight * np.count_nonzero(is_message & new), right)

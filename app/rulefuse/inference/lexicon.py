@@ -92,7 +92,9 @@ def _word_vector(
     tokenizer: Tokenizer, table: NDArray[np.int8], scales: Floats, common: Floats, word: str
 ) -> Floats:
     """Leaves out the direction that all sentences share, which would make any two of them look alike."""
-    ids = tokenizer.encode(_readable(word), add_special_tokens=False).ids or [0]
+    encoding = tokenizer.encode(_readable(word), add_special_tokens=False)
+    # SentencePiece puts a bare space before most Chinese characters, and it would outweigh them.
+    ids = [i for i, piece in zip(encoding.ids, encoding.tokens, strict=True) if piece != "▁"] or [0]
     vector: Floats = (table[ids] * scales[ids]).sum(axis=0) / len(ids) ** 0.5
     vector -= (vector @ common) * common
     return vector

@@ -158,7 +158,8 @@ class Corpus:
                 words = roughener.hollow(rng.choice(taught).words)
             else:
                 words = roughener.nonsense()
-            yield Item(tuple(words), ())
+            # A subword piece may be several words, as in Chinese.
+            yield Item(self._words(" ".join(words)) or tuple(words), ())
 
     def _samples(self) -> list[Item]:
         """At least one for each intent that has rules."""

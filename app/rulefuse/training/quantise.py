@@ -53,8 +53,8 @@ def integer_graph(model: onnx.ModelProto) -> onnx.ModelProto:
         ]
 
     result = _rewrite(model, dense)
-    constants = {"step": np.array(1 / 127, np.float32), "zero": np.array(128, np.uint8)}
-    result.graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
+    result.graph.initializer.append(numpy_helper.from_array(np.array(1 / 127, np.float32), "step"))
+    result.graph.initializer.append(numpy_helper.from_array(np.array(128, np.uint8), "zero"))
     result.opset_import.append(helper.make_opsetid(_RUNTIME, 1))
     return result
 

@@ -1,6 +1,5 @@
 """Teaches one network a corpus, from its first weights to its measure of what is familiar."""
 
-import math
 import random
 
 import torch
@@ -33,7 +32,7 @@ _CENTRE_ITEMS = 2_000
 # Each anchor costs a dot product for every message.
 _ANCHORS = 500
 # The more labels there are, the nearer to one of them any sentence falls by chance.
-_EDGE_GROWTH = 0.013
+_EDGE_GROWTH, _MOST_EDGE_GROWTH = 0.01, 0.125
 _TEMPERATURES = [step / 20 for step in range(14, 81)]
 
 
@@ -55,7 +54,7 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
         ]
         network.states = RuleTable(owners, HIDDEN, recipe.feature_gain)
     network.temperature = recipe.temperature
-    network.edge = recipe.familiar_at + _EDGE_GROWTH * math.log(labels)
+    network.edge = recipe.familiar_at + min(_EDGE_GROWTH * labels**0.5, _MOST_EDGE_GROWTH)
     return network
 
 

@@ -40,7 +40,7 @@ class Baseline(PaperNetwork):
         self.verdict_input = nn.Linear(labels, HIDDEN, bias=False)
         nn.init.zeros_(self.verdict_input.weight)
         self.verdict_output = nn.Parameter(torch.zeros(labels))
-        self.gain = load_recipe("instance").feature_gain
+        self.gain = load_recipe("instance").gain(len(corpus.examples))
         rules = corpus.reader.rules.rules
         self._rule_labels = [corpus.labels.index(rule.intent) for rule in rules]
         self._keywords = [{token.word for token in tokenize(rule.pattern)} for rule in rules]

@@ -7,6 +7,8 @@ from typing import Literal
 from rulefuse.errors import InvalidInput
 from rulefuse.shipped import shipped
 
+_FEW_EXAMPLES = 300
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -26,6 +28,11 @@ class Recipe:
     familiar_at: float
     feature_gain: float = 1.0
     first_stage: str | None = None
+
+    def gain(self, examples: int) -> float:
+        """Strong features carry a paper network through few examples, but drown the words among many."""
+        fading = max(_FEW_EXAMPLES / max(examples, _FEW_EXAMPLES), 0.25) ** 2
+        return self.feature_gain * (fading if self.network == "paper" else 1)
 
     def steps(self, lessons: int, batch: int) -> int:
         return min(max(round(self.epochs * lessons / batch), self.min_steps), self.max_steps)

@@ -38,6 +38,7 @@ _TEMPERATURES = [step / 20 for step in range(14, 81)]
 
 def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
     width, labels, rules = corpus.reader.lexicon.width, len(corpus.labels), corpus.reader.rules
+    gain = recipe.gain(len(corpus.examples))
     network: Network
     if recipe.network == "encoder":
         network = EncoderNetwork(pretrained, width, labels)
@@ -45,14 +46,14 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
         kind = LightNetwork if recipe.network == "light" else PaperNetwork
         network = kind(width, pretrained.spread, labels)
     if rules.intents and recipe.features == "tags":
-        network.tags = RuleTable(_owners(rules), width, recipe.feature_gain * pretrained.spread)
+        network.tags = RuleTable(_owners(rules), width, gain * pretrained.spread)
     if rules.intents and recipe.features == "states":
         owners = [
             owner
             for owner, rule in zip(_owners(rules), rules.compiled, strict=True)
             for _ in range(rule.states)
         ]
-        network.states = RuleTable(owners, HIDDEN, recipe.feature_gain)
+        network.states = RuleTable(owners, HIDDEN, gain)
     network.temperature = recipe.temperature
     network.edge = recipe.familiar_at + min(_EDGE_GROWTH * labels**0.5, _MOST_EDGE_GROWTH)
     return network

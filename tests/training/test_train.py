@@ -69,10 +69,11 @@ def test_rules_alone_teach_a_model(encoder_folder, name):
     assert guesses(model, ["some green tea", "the bill"]) == ["order", "pay"]
 
 
-def test_messages_that_a_rule_matches_teach_their_other_words(encoder_folder):
-    messages = [f"{word} {extra}" for word, extra in [("stolen", "wallet"), ("balance", "figures")] * 20]
-    trained = run(encoder_folder, quickly("fast", 60), rules=rules_of(RULES), messages=messages)
-    assert [a.intent for a in answers(trained, ["wallet", "figures"])] == ["lost_card", "balance"]
+@pytest.mark.parametrize("words", [["wallet", "figure"], ["figure", "wallet"]])
+def test_messages_that_a_rule_matches_teach_their_other_words(encoder_folder, words):
+    messages = [f"stolen {words[0]}", f"balance {words[1]}"] * 20
+    trained = run(encoder_folder, quickly("fast"), rules=rules_of(RULES), messages=messages)
+    assert guesses(load(trained), words) == ["lost_card", "balance"]
 
 
 @pytest.mark.parametrize("name", ["fast", "word"])

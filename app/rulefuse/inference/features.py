@@ -6,7 +6,7 @@ from typing import Literal
 
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.spelling import speller
+from rulefuse.inference.spelling import correctable, speller
 from rulefuse.patterns import RuleSet, Scan
 
 MAX_WORDS = 128
@@ -33,7 +33,9 @@ class Reader:
         self.lexicon = lexicon
         self.vocabulary = vocabulary
         self._states = states
-        self._spell = speller(vocabulary, lexicon.knows)
+        self._known = frozenset(vocabulary)
+        # A word that is a single piece is seldom a typing slip.
+        self._spell = speller(vocabulary, lambda word: lexicon.count_pieces(word) == 1)
 
     def read(self, scan: Scan) -> Sentence:
         spell = self._spell
@@ -45,6 +47,13 @@ class Reader:
         ]
         # An empty message is never classified, but a network must not be sent a length of 0.
         return Sentence(words or ["."], tags, scan.states(accepted=True).tolist() if self._states else ())
+
+    def is_garbled(self, sentence: Sentence) -> bool:
+        """Is it all keys hit at random? They fall into tiny pieces, whose vectors resemble any rare word's."""
+        return not sentence.tags and all(
+            word not in self._known and correctable(word) and 2 * self.lexicon.count_pieces(word) > len(word)
+            for word in sentence.words
+        )
 
 
 def embed(lexicon: Lexicon, unit: Unit, sentence: Sentence) -> tuple[Floats, Sequence[Tag]]:

@@ -58,9 +58,8 @@ class Lexicon:
     def piece(self, index: int) -> str:
         return str(self._tokenizer.decode([index])).strip()
 
-    def knows(self, word: str) -> bool:
-        """Is the word a single piece? Such a word is seldom a typing slip."""
-        return len(self._tokenizer.encode(word, add_special_tokens=False)) == 1
+    def count_pieces(self, word: str) -> int:
+        return len(self._tokenizer.encode(word, add_special_tokens=False))
 
     def word_vectors(self, words: Sequence[str]) -> Floats:
         return np.array(list(map(self._vector, words)))

@@ -84,16 +84,18 @@ class IntentModel:
         """An answer that is cheap enough for the event loop, or None if it takes `predict`."""
         if self._quick is None or len(message.tokens) > QUICK_WORDS:
             return None
-        prediction = self._quick.one(self._read(message))
+        sentence = self._read(message)
+        prediction = self._quick.one(sentence)
         if self._gate and not self._gate.passes(prediction.logits, prediction.familiarity):
             return None
-        return self._recall(message, prediction)
+        return self._correct(message, sentence, prediction)
 
     def predict(self, messages: Sequence[Message]) -> list[Prediction]:
         predictions: list[Prediction] = []
         for start in range(0, len(messages), _CHUNK):
             chunk = messages[start : start + _CHUNK]
-            predictions += map(self._recall, chunk, self._network.many(list(map(self._read, chunk))))
+            sentences = list(map(self._read, chunk))
+            predictions += map(self._correct, chunk, sentences, self._network.many(sentences))
         return predictions
 
     def weigh(self, message: Message, label: str) -> list[float]:
@@ -112,7 +114,9 @@ class IntentModel:
         shares = losses / (losses.sum() or 1)
         return [float(share) / len(run) for share, run in zip(shares, runs, strict=True) for _ in run]
 
-    def _recall(self, message: Message, prediction: Prediction) -> Prediction:
+    def _correct(self, message: Message, sentence: Sentence, prediction: Prediction) -> Prediction:
+        if self._reader.is_garbled(sentence):
+            prediction = Prediction(prediction.logits, 0.0)
         return self._memory.correct([token.word for token in message.tokens[:MAX_WORDS]], prediction)
 
     def _read(self, message: Message) -> Sentence:

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.processes import ADMIN_KEY, client
+from tests.support.processes import ADMIN_KEY, client, wait_until
 from tests.support.project import Project, ok
 
 OPEN = {"/health", "/ready", "/version", "/projects/{project}/version"}
@@ -103,8 +103,7 @@ def test_logs_have_request_ids_but_no_keys_and_no_text(server, project):
     )
     http.put(f"{project.path}/rules", content="[a]\nzebra?\n")
     reply = http.get(f"{project.path}/examples", params={"search": "zebra"})
-    ok(http.get(project.path))
+    wait_until(lambda: reply.headers["x-request-id"] in server.output)
     assert '"request_id":"trace-1"' in server.output
-    assert reply.headers["x-request-id"] in server.output
     assert not any(text in server.output for text in (secret, ADMIN_KEY, "zebra"))
     assert secret not in server.http.get("/keys").text

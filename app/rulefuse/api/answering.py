@@ -19,7 +19,7 @@ async def answer_one(
     reading = classifier.read(text, allowed)
     prediction = None
     if reading.needs_model and (model := classifier.model):
-        prediction = model.quick(reading.message) or await service.batcher.predict(model, reading.message)
+        prediction = await service.batcher.predict(model, reading.message)
     answer = classifier.answer(reading, prediction, top_k)
     metrics.answers(serving.name, answer.source).inc()
     if answer.reason:

@@ -118,6 +118,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
     for task in tasks:
         task.cancel()
+    service.journal.flush()
     await service.traffic.flush()
     mark_process_dead(os.getpid())  # type: ignore[no-untyped-call]
 

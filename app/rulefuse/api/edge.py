@@ -9,7 +9,6 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rulefuse import limits
-from rulefuse.api import metrics
 from rulefuse.api.access import bearer, check_size, parse_json
 from rulefuse.api.problems import EXPECTED, problem
 from rulefuse.api.routes.classify import ClassifyRequest, classify_json
@@ -18,7 +17,6 @@ from rulefuse.logs import log
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-_PROBES = {"/health", "/ready", "/metrics"}
 
 
 class Edge:
@@ -59,16 +57,7 @@ class Edge:
         # The route's template, not the URL: a query string may hold a key, and a path users' text.
         route = "/classify" if direct else getattr(scope.get("route"), "path", "other")
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        seconds = perf_counter() - started
-        metrics.latency(route, method, status).observe(seconds)
-        (log.debug if route in _PROBES else log.info)(
-            "request",
-            request_id=request_id.decode(),
-            method=method,
-            route=route,
-            status=status,
-            ms=round(seconds * 1000, 2),
-        )
+        self._service.journal.note(request_id, route, method, status, perf_counter() - started)
 
     async def _classify(self, headers: dict[bytes, bytes], receive: Receive, send: Send) -> None:
         """What the route does, without FastAPI's routing and injection, which cost more than the rules do."""

@@ -9,6 +9,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
+from rulefuse.api.journal import Journal
 from rulefuse.api.replica import Replica
 from rulefuse.api.traffic import Traffic
 from rulefuse.api.waiting import JobWatch
@@ -47,6 +48,7 @@ class Service:
         self.replica = Replica(self.database, runtime, settings.model_memory_mb * 2**20)
         self.batcher = Batcher(settings.inference_queue)
         self.traffic = Traffic(self.database)
+        self.journal = Journal()
         self._watch = JobWatch(self.database)
         self._computing = CapacityLimiter(4)
 

@@ -1,7 +1,8 @@
-"""Runs the model off the event loop. A batch is whatever is waiting, so there is no timer to tune.
+"""Runs the model for the event loop. A batch is whatever is waiting, so there is no timer to tune.
 
-One thread does all batches: onnxruntime has its own pool, and a second batch would only compete with the
-first. Results do not depend on batch-mates, so batching is invisible to callers.
+The messages of one turn of the loop get the model's quick stage back to back, while its code and weights are
+in the CPU's cache. The rest go to one thread: onnxruntime has its own pool, and a second batch would only
+compete with the first. Results do not depend on batch-mates, so batching is invisible to callers.
 """
 
 import asyncio
@@ -25,6 +26,7 @@ class _Waiting:
 class Batcher:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
+        self._arrived: list[_Waiting] = []
         self._waiting: deque[_Waiting] = deque()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="inference")
         self._pump: asyncio.Task[None] | None = None
@@ -34,16 +36,30 @@ class Batcher:
 
     def predict(self, model: IntentModel, message: Message) -> asyncio.Future[Prediction]:
         """Cancelling the future drops the message from the queue."""
-        if len(self._waiting) >= self._capacity:
-            raise Overloaded(
-                f"{len(self._waiting)} messages are already waiting for the model. Try again shortly."
-            )
         loop = asyncio.get_running_loop()
-        item = _Waiting(model, message, loop.create_future())
-        self._waiting.append(item)
-        if self._pump is None or self._pump.done():
-            self._pump = loop.create_task(self._drain())
+        if not self._arrived:
+            loop.call_soon(self._triage)
+        self._arrived.append(item := _Waiting(model, message, loop.create_future()))
         return item.future
+
+    def _triage(self) -> None:
+        arrived, self._arrived = self._arrived, []
+        for item in arrived:
+            if item.future.done():
+                continue
+            try:
+                if prediction := item.model.quick(item.message):
+                    item.future.set_result(prediction)
+                elif len(self._waiting) < self._capacity:
+                    self._waiting.append(item)
+                else:
+                    raise Overloaded(
+                        f"{self._capacity} messages are waiting for the model. Try again shortly."
+                    )
+            except Exception as error:
+                item.future.set_exception(error)
+        if self._waiting and (self._pump is None or self._pump.done()):
+            self._pump = asyncio.create_task(self._drain())
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()

@@ -49,7 +49,7 @@ class Reader:
         return Sentence(words or ["."], tags, scan.states(accepted=True).tolist() if self._states else ())
 
     def is_garbled(self, sentence: Sentence) -> bool:
-        """Is it all keys hit at random? They fall into tiny pieces, whose vectors resemble any rare word's."""
+        """Is it all keys hit at random? Those break into tiny pieces, which resemble any rare word."""
         return not sentence.tags and all(
             word not in self._known and correctable(word) and 2 * self.lexicon.count_pieces(word) > len(word)
             for word in sentence.words

@@ -83,10 +83,12 @@ def test_several_processes_share_a_private_key_follow_edits_and_sum_their_metric
     with client(server.url, key) as http:
         ok(Project(http, "default").upload("[greet]\nhello\n"))
         wait_until(lambda: revisions() == {1})
-        lines = http.get("/metrics").text.splitlines()
-    assert (
-        sum(float(line.split()[-1]) for line in lines if line.startswith("rulefuse_answers_total")) == asked
-    )
+
+        def counted():
+            lines = http.get("/metrics").text.splitlines()
+            return sum(float(line.split()[-1]) for line in lines if line.startswith("rulefuse_answers_total"))
+
+        wait_until(lambda: counted() == asked)
     assert key not in server.output
     server.kill()
     wait_until(lambda: not is_listening(server.port))

@@ -38,7 +38,7 @@ def test_onnx_gives_torchs_scores_alone_and_in_a_padded_batch(encoder_folder, na
     served = Network(exact, "network", learner.network.unit, learner.lexicon, Runtime())
     unseen = sentences[5:]
     logits, familiarity = learner.serve(unseen)
-    for found in (served.many(unseen), [served.one(sentence) for sentence in unseen]):
+    for found in (served.many(unseen), [served.many([sentence])[0] for sentence in unseen]):
         np.testing.assert_allclose([p.logits for p in found], logits, atol=1e-4)
         np.testing.assert_allclose([p.familiarity for p in found], familiarity, atol=1e-4)
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 
-from rulefuse.api import metrics
 from rulefuse.api.service import Service
 from rulefuse.api.serving import Serving
 from rulefuse.inference.answer import Answer
@@ -21,9 +20,7 @@ async def answer_one(
     if reading.needs_model and (model := classifier.model):
         prediction = await service.batcher.predict(model, reading.message)
     answer = classifier.answer(reading, prediction, top_k)
-    metrics.answers(serving.name, answer.source).inc()
-    if answer.reason:
-        metrics.fallbacks(serving.name, answer.reason).inc()
+    service.journal.count(serving.name, answer.source, answer.reason)
     if serving.settings.keep_messages and reading.message.tokens:
         service.traffic.note(serving.name, text)
     return answer

@@ -112,6 +112,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     await service.replica.refresh()
     # What is loaded by now lives for ever; the collector need not walk it again.
     gc.freeze()
+    gc.set_threshold(10_000)
     chores = (service.replica.follow(), service.traffic.keep_flushing(), _gauge(service))
     tasks = [asyncio.create_task(chore) for chore in chores]
     log.info("serving", device=service.replica.runtime.device, version=health.VERSION)

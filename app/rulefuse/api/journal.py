@@ -1,4 +1,4 @@
-"""Each request's log line and latency figure, written a few at a time.
+"""Each request's log line and metrics, written a few at a time.
 
 One at a time, through the logger, they would cost a request as much as its rules do.
 """
@@ -6,6 +6,7 @@ One at a time, through the logger, they would cost a request as much as its rule
 import asyncio
 import logging
 import sys
+from collections import defaultdict
 from datetime import UTC, datetime
 
 import orjson
@@ -24,6 +25,7 @@ _JSON = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 class Journal:
     def __init__(self) -> None:
         self._entries: list[tuple[bytes, str, str, int, float, datetime]] = []
+        self._answers: defaultdict[tuple[str, str, str | None], int] = defaultdict(int)
         self._timer: asyncio.TimerHandle | None = None
 
     def note(self, request_id: bytes, route: str, method: str, status: int, seconds: float) -> None:
@@ -33,7 +35,15 @@ class Journal:
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(SECONDS, self._on_time)
 
+    def count(self, project: str, source: str, reason: str | None) -> None:
+        self._answers[project, source, reason] += 1
+
     def flush(self) -> None:
+        while self._answers:
+            (project, source, reason), total = self._answers.popitem()
+            metrics.answers(project, source).inc(total)
+            if reason:
+                metrics.fallbacks(project, reason).inc(total)
         entries, self._entries = self._entries, []
         for _, route, method, status, seconds, _ in entries:
             metrics.latency(route, method, status).observe(seconds)

@@ -1,4 +1,7 @@
-"""What a classification returns. These are also the wire format of `/classify`."""
+"""What a classification returns. These are also the wire format of `/classify`.
+
+They are not frozen: that triples the cost of making one, and a request makes about ten.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,13 +12,13 @@ Origin = Literal["rule", "model", "fallback"]
 Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ranked:
     intent: str
     confidence: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class RuleMatch:
     rule: int
     intent: str | None
@@ -24,7 +27,7 @@ class RuleMatch:
     end: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class WeighedWord:
     word: str
     start: int
@@ -32,7 +35,7 @@ class WeighedWord:
     weight: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class CloseRule:
     """A rule that matched from `start` to `end`, and then wanted one of `expected`."""
 
@@ -44,7 +47,7 @@ class CloseRule:
     expected: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Explanation:
     model_ranking: list[Ranked]
     familiarity: float | None
@@ -52,7 +55,7 @@ class Explanation:
     near_misses: list[CloseRule]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answer:
     text: str
     intent: str | None

@@ -1,8 +1,8 @@
 """Runs the model for the event loop. A batch is whatever is waiting, so there is no timer to tune.
 
-The messages of one turn of the loop get the model's quick stage back to back, while its code and weights are
-in the CPU's cache. The rest go to one thread: onnxruntime has its own pool, and a second batch would only
-compete with the first. Results do not depend on batch-mates, so batching is invisible to callers.
+The messages of one turn of the loop go through the model's quick stage together, on the loop. Those that it
+leaves go to one thread: onnxruntime has its own pool, and a second batch would only compete with the first.
+Results do not depend on batch-mates, so batching is invisible to callers.
 """
 
 import asyncio
@@ -26,7 +26,7 @@ class _Waiting:
 class Batcher:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._arrived: list[_Waiting] = []
+        self._arrived: dict[IntentModel, list[_Waiting]] = {}
         self._waiting: deque[_Waiting] = deque()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="inference")
         self._pump: asyncio.Task[None] | None = None
@@ -39,25 +39,28 @@ class Batcher:
         loop = asyncio.get_running_loop()
         if not self._arrived:
             loop.call_soon(self._triage)
-        self._arrived.append(item := _Waiting(model, message, loop.create_future()))
+        item = _Waiting(model, message, loop.create_future())
+        self._arrived.setdefault(model, []).append(item)
         return item.future
 
     def _triage(self) -> None:
-        arrived, self._arrived = self._arrived, []
-        for item in arrived:
-            if item.future.done():
-                continue
+        arrived, self._arrived = self._arrived, {}
+        for model, items in arrived.items():
             try:
-                if prediction := item.model.quick(item.message):
-                    item.future.set_result(prediction)
+                predictions = model.quick([item.message for item in items])
+            except Exception as error:
+                _fail(items, error)
+                continue
+            for item, prediction in zip(items, predictions, strict=True):
+                if prediction:
+                    _resolve(item, prediction)
                 elif len(self._waiting) < self._capacity:
                     self._waiting.append(item)
                 else:
-                    raise Overloaded(
-                        f"{self._capacity} messages are waiting for the model. Try again shortly."
+                    _fail(
+                        [item],
+                        Overloaded(f"{self._capacity} messages wait for the model. Try again shortly."),
                     )
-            except Exception as error:
-                item.future.set_exception(error)
         if self._waiting and (self._pump is None or self._pump.done()):
             self._pump = asyncio.create_task(self._drain())
 
@@ -68,13 +71,10 @@ class Batcher:
             try:
                 predictions = await loop.run_in_executor(self._thread, batch[0].model.predict, messages)
             except Exception as error:
-                for item in batch:
-                    if not item.future.done():
-                        item.future.set_exception(error)
+                _fail(batch, error)
                 continue
             for item, prediction in zip(batch, predictions, strict=True):
-                if not item.future.done():
-                    item.future.set_result(prediction)
+                _resolve(item, prediction)
 
     def _take(self) -> list[_Waiting]:
         """The oldest message, and those behind it for the same model, up to BATCH_WORDS."""
@@ -92,3 +92,14 @@ class Batcher:
                 words += len(item.message.tokens)
         self._waiting.extendleft(reversed(others))
         return batch
+
+
+def _resolve(item: _Waiting, prediction: Prediction) -> None:
+    if not item.future.done():
+        item.future.set_result(prediction)
+
+
+def _fail(items: list[_Waiting], error: Exception) -> None:
+    for item in items:
+        if not item.future.done():
+            item.future.set_exception(error)

@@ -20,6 +20,7 @@ MANIFEST, RULES, VOCABULARY, MEMORY = "manifest.json", "rules.bin", "vocabulary.
 # A bundle has a folder for its network, and an encoder's may have another for its first stage.
 NETWORK, FIRST_STAGE = "network", "first_stage"
 GRAPH, CPU_GRAPH, TAGS, STATES = "graph.onnx", "graph.cpu.onnx", "tags.npy", "states.npy"
+SINGLE_GRAPH = "graph.single.onnx"
 
 
 class Gate(BaseModel, frozen=True):

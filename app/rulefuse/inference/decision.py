@@ -91,7 +91,7 @@ class Classifier:
         vetoed = {m.rule.intent for m in scan.matches if m.rule.mode == "veto"}
         if vetoed:
             allowed = allowed - vetoed
-        matches = sorted(scan.matches, key=_strength)
+        matches = sorted(scan.matches, key=_strength) if len(scan.matches) > 1 else scan.matches
         pointed = _intents(matches, "decide", vetoed)
         deciders = [intent for intent in pointed if intent in allowed]
         if deciders:
@@ -108,13 +108,10 @@ class Classifier:
         if self.model is None:
             return predictions
         wanted = [i for i, r in enumerate(readings) if r.needs_model or (everything and r.message.tokens)]
-        for i in wanted:
-            predictions[i] = self.model.quick(readings[i].message)
-        if hard := [i for i in wanted if predictions[i] is None]:
-            for i, prediction in zip(
-                hard, self.model.predict([readings[i].message for i in hard]), strict=True
-            ):
+        for stage in self.model.quick, self.model.predict:
+            for i, prediction in zip(wanted, stage([readings[i].message for i in wanted]), strict=True):
                 predictions[i] = prediction
+            wanted = [i for i in wanted if predictions[i] is None]
         return predictions
 
     def answer(self, reading: Reading, prediction: Prediction | None, top_k: int) -> Answer:
@@ -229,6 +226,7 @@ def _offsets(tokens: list[Token], first: int, last: int) -> tuple[int, int]:
 
 
 def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
-    shares: NDArray[np.float32] = np.exp(logits - logits.max())
-    shares /= shares.sum()
+    # On a few dozen numbers, `max` and `sum` spend most of their time in Python wrappers.
+    shares: NDArray[np.float32] = np.exp(logits - logits[logits.argmax()])
+    shares /= np.add.reduce(shares)
     return shares

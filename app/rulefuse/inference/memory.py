@@ -23,12 +23,14 @@ class Memory:
         self._keys, self._labels = from_npy(data)
         self.nbytes = len(data)
 
-    def correct(self, words: Sequence[str], prediction: Prediction) -> Prediction:
+    def label_of(self, words: Sequence[str]) -> int | None:
         key = _key(words)
         place = self._keys.searchsorted(key)
-        if place == len(self._keys) or self._keys[place] != key:
+        return int(self._labels[place]) if place < len(self._keys) and self._keys[place] == key else None
+
+    def correct(self, words: Sequence[str], prediction: Prediction) -> Prediction:
+        if (label := self.label_of(words)) is None:
             return prediction
-        label = self._labels[place]
         if label == OUT_OF_SCOPE:
             return Prediction(prediction.logits, 0.0)
         logits = prediction.logits.copy()

@@ -80,15 +80,20 @@ class IntentModel:
         except KeyError as error:
             raise BadBundle(f"The model lacks its file {error.args[0]}. Train again.") from error
 
-    def quick(self, message: Message) -> Prediction | None:
-        """An answer that is cheap enough for the event loop, or None if it takes `predict`."""
-        if self._quick is None or len(message.tokens) > QUICK_WORDS:
-            return None
-        sentence = self._read(message)
-        prediction = self._quick.one(sentence)
-        if self._gate and not self._gate.passes(prediction.logits, prediction.familiarity):
-            return None
-        return self._correct(message, sentence, prediction)
+    def quick(self, messages: Sequence[Message]) -> list[Prediction | None]:
+        """Answers that are cheap enough for the event loop, and None where it takes `predict`."""
+        found: list[Prediction | None] = [None] * len(messages)
+        short = [i for i, message in enumerate(messages) if len(message.tokens) <= QUICK_WORDS]
+        if self._quick and short:
+            sentences = [self._read(messages[i]) for i in short]
+            for i, sentence, guess in zip(short, sentences, self._quick.many(sentences), strict=True):
+                if self._gate is None or self._gate.passes(guess.logits, guess.familiarity):
+                    found[i] = self._correct(messages[i], sentence, guess)
+        return found
+
+    def was_taught(self, message: Message) -> bool:
+        """Was it, word for word, one of the examples?"""
+        return self._memory.label_of(_words(message)) is not None
 
     def predict(self, messages: Sequence[Message]) -> list[Prediction]:
         predictions: list[Prediction] = []
@@ -117,10 +122,14 @@ class IntentModel:
     def _correct(self, message: Message, sentence: Sentence, prediction: Prediction) -> Prediction:
         if self._reader.is_garbled(sentence):
             prediction = Prediction(prediction.logits, 0.0)
-        return self._memory.correct([token.word for token in message.tokens[:MAX_WORDS]], prediction)
+        return self._memory.correct(_words(message), prediction)
 
     def _read(self, message: Message) -> Sentence:
         rules, scan = self._reader.rules, message.scan
         if scan is None or message.digest != rules.digest:
             scan = rules.scan(tokenize(message.text, rules.language))
         return self._reader.read(scan)
+
+
+def _words(message: Message) -> list[str]:
+    return [token.word for token in message.tokens[:MAX_WORDS]]

@@ -7,11 +7,12 @@ import numpy as np
 
 from rulefuse.artifacts import Files
 from rulefuse.inference.arrays import Floats, from_npy
-from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, STATES, TAGS
+from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
 from rulefuse.inference.features import Sentence, Unit, embed
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.runtime import Runtime
 
+_OUTPUTS = ["logits", "familiarity"]
 # Positions in one run, padding included. More would only push a CPU's work out of its cache.
 _POSITIONS = {"cpu": 384, "cuda": 16_384}
 # Measured: a session takes about this many times the size of its graph, and this much besides.
@@ -31,25 +32,26 @@ class Network:
         own = {name.removeprefix(f"{folder}/"): files[name] for name in files if name.startswith(folder)}
         graph = own[CPU_GRAPH if runtime.device == "cpu" and CPU_GRAPH in own else GRAPH]
         self._run = runtime.open(graph).run
+        # Masking padding is a third of a small network's time, and a message alone has none.
+        self._run_single = runtime.open(own[SINGLE_GRAPH]).run if SINGLE_GRAPH in own else None
         self._unit: Unit = unit
         self._lexicon = lexicon
         self._positions = _POSITIONS[runtime.device]
         self._tags: Floats | None = from_npy(own[TAGS]) if TAGS in own else None
         self._states: Floats | None = from_npy(own[STATES]) if STATES in own else None
         tables = sum(len(own.get(name, b"")) for name in (TAGS, STATES))
-        self.nbytes = _SESSION_BYTES + _SESSION_GROWTH * len(graph) + tables
-
-    def one(self, sentence: Sentence) -> Prediction:
-        logits, familiarity = self._run(None, self._inputs([sentence], [self._vectors(sentence)]))
-        return Prediction(logits[0], familiarity.item())
+        self.nbytes = (
+            _SESSION_BYTES + _SESSION_GROWTH * (len(graph) + len(own.get(SINGLE_GRAPH, b""))) + tables
+        )
 
     def many(self, sentences: Sequence[Sentence]) -> list[Prediction]:
         vectors = [self._vectors(sentence) for sentence in sentences]
+        if len(sentences) == 1:
+            return self._together(sentences, vectors)
         found: dict[int, Prediction] = {}
         for group in self._groups([len(rows) for rows in vectors]):
-            inputs = self._inputs([sentences[i] for i in group], [vectors[i] for i in group])
-            logits, familiarity = self._run(None, inputs)
-            found.update(zip(group, map(Prediction, logits, familiarity.tolist()), strict=True))
+            predictions = self._together([sentences[i] for i in group], [vectors[i] for i in group])
+            found.update(zip(group, predictions, strict=True))
         return [found[i] for i in range(len(sentences))]
 
     def _vectors(self, sentence: Sentence) -> Floats:
@@ -60,24 +62,26 @@ class Network:
         return vectors
 
     def _groups(self, lengths: list[int]) -> Iterator[list[int]]:
-        """An encoder skips its padding. A BLSTM's graph has no mask, so it gets equal lengths only."""
         group: list[int] = []
         for i in sorted(range(len(lengths)), key=lengths.__getitem__):
-            full = (len(group) + 1) * lengths[i] > self._positions
-            if group and (full or (self._unit == "words" and lengths[i] != lengths[group[0]])):
+            if group and (len(group) + 1) * lengths[i] > self._positions:
                 yield group
                 group = []
             group.append(i)
         if group:
             yield group
 
-    def _inputs(self, sentences: list[Sentence], vectors: list[Floats]) -> dict[str, object]:
-        inputs: dict[str, object] = {"vectors": vectors[0][None] if len(vectors) == 1 else padded(vectors)}
-        if self._unit == "pieces":
-            inputs["lengths"] = np.array([len(rows) for rows in vectors], np.int64)
+    def _together(self, sentences: Sequence[Sentence], vectors: list[Floats]) -> list[Prediction]:
+        inputs: dict[str, object]
+        if self._run_single and len(vectors) == 1:
+            run, inputs = self._run_single, {"vectors": vectors[0][None]}
+        else:
+            lengths = np.array([len(rows) for rows in vectors], np.int64)
+            run, inputs = self._run, {"vectors": padded(vectors), "lengths": lengths}
         if self._states is not None:
             inputs["states"] = np.array([self._states[list(s.states)].sum(axis=0) for s in sentences])
-        return inputs
+        logits, familiarity = run(_OUTPUTS, inputs)
+        return list(map(Prediction, logits, familiarity.tolist()))
 
 
 def padded(vectors: Sequence[Floats]) -> Floats:

@@ -12,7 +12,11 @@ from rulefuse.store.database import Database
 
 ATTEMPTS = 3
 CHECK_SECONDS = 0.25
-_QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+_QUIET = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "TORCH_CPP_LOG_LEVEL": "ERROR",
+}
 
 
 def run_in_child(database: Database, job_id: str) -> None:

@@ -13,7 +13,7 @@ from rulefuse.artifacts import Files
 from rulefuse.errors import TrainingError
 from rulefuse.inference import network as serving
 from rulefuse.inference.arrays import to_npy
-from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, STATES, TAGS
+from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
 from rulefuse.inference.features import Sentence
 from rulefuse.inference.runtime import Runtime
 from rulefuse.training.fit import Learner
@@ -33,7 +33,9 @@ def export(learner: Learner, folder: str, probes: Sequence[Sentence]) -> tuple[F
         for name, table in ((TAGS, network.tags), (STATES, network.states))
         if table is not None
     }
-    graph = _trace(learner, probes)
+    graph = _trace(learner, probes, padded=True)
+    if network.unit == "words":
+        files[SINGLE_GRAPH] = _trace(learner, probes, padded=False).SerializeToString()
     files[GRAPH] = (narrow_graph(graph) if network.unit == "pieces" else graph).SerializeToString()
     expected = learner.serve(probes)
     alone, together = _answers(learner, files, probes)
@@ -53,9 +55,10 @@ def export(learner: Learner, folder: str, probes: Sequence[Sentence]) -> tuple[F
     return {f"{folder}/{name}": data for name, data in files.items()}, drift
 
 
-def _trace(learner: Learner, probes: Sequence[Sentence]) -> onnx.ModelProto:
-    padded = learner.network.unit == "pieces"
-    vectors, lengths, states = learner.inputs(probes[: 2 if padded else 1])
+def _trace(learner: Learner, probes: Sequence[Sentence], padded: bool) -> onnx.ModelProto:
+    vectors, lengths, states = learner.inputs(
+        sorted(probes[: 2 if padded else 1], key=lambda probe: -len(probe.words))
+    )
     given = {"vectors": vectors, "lengths": lengths if padded else None, "states": states}
     inputs = {name: value.detach() for name, value in given.items() if value is not None}
     axes = {name: {0: "batch"} for name in (*inputs, "logits", "familiarity")}
@@ -82,7 +85,7 @@ def _answers(learner: Learner, files: Files, probes: Sequence[Sentence]) -> list
     served = serving.Network(files, "", learner.network.unit, learner.lexicon, Runtime())
     return [
         (torch.from_numpy(np.array([p.logits for p in found])), torch.tensor([p.familiarity for p in found]))
-        for found in ([served.one(probe) for probe in probes], served.many(probes))
+        for found in ([served.many([probe])[0] for probe in probes], served.many(probes))
     ]
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional
+from torch.nn.utils import rnn
 
 from rulefuse.inference.features import Unit
 from rulefuse.training.pretrained import Pretrained
@@ -95,7 +96,7 @@ class AttentiveBlstm(nn.Module):
             scores = self.attention(hidden[:, -1:]) @ hidden.transpose(1, 2)
         else:
             hidden = self._padded(words, lengths)
-            last = hidden[torch.arange(len(hidden)), lengths - 1][:, None]
+            last = hidden.gather(1, (lengths - 1)[:, None, None].expand(-1, 1, 2 * WIDTH))
             scores = self.attention(last) @ hidden.transpose(1, 2)
             scores = scores.masked_fill(~_real(vectors, lengths)[:, None], -torch.inf)
         attention = scores.softmax(2)
@@ -103,6 +104,10 @@ class AttentiveBlstm(nn.Module):
 
     def _padded(self, words: Tensor, lengths: Tensor) -> Tensor:
         """Runs each direction with the padding behind it: exact, and several times faster than packing."""
+        if torch.onnx.is_in_onnx_export():
+            # Packing becomes the `sequence_lens` of one ONNX LSTM, which takes lengths in any order.
+            packed = rnn.pack_padded_sequence(words, lengths, batch_first=True)
+            return rnn.pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
         steps = torch.arange(words.shape[1], device=words.device)
         mirror = ((lengths[:, None] - 1 - steps) % len(steps))[:, :, None].expand_as(words)
         one_way = nn.LSTM(WIDTH, WIDTH, batch_first=True, device="meta")

@@ -41,7 +41,7 @@ class BatchRequest(Options):
     texts: list[MessageText] = Field(max_length=limits.BATCH_TEXTS)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Classification(Answer):
     revision: int
     model: int | None

@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from anyio import to_thread
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
@@ -39,8 +40,11 @@ async def ready(service: Server) -> Health:
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def scrape(service: Server, key: Caller) -> Response:
+async def scrape(service: Server, key: Caller) -> Response:
     """Prometheus metrics, for a key of any role that is not tied to a project."""
     if key.project is not None:
         raise Forbidden("The metrics cover every project, so they need a key that is not tied to one.")
-    return Response(metrics.render(service.database), media_type=CONTENT_TYPE_LATEST)
+    service.journal.flush()
+    return Response(
+        await to_thread.run_sync(metrics.render, service.database), media_type=CONTENT_TYPE_LATEST
+    )

@@ -142,9 +142,8 @@ def test_the_states_visited_say_which_rules_match(larger):
     for letters in messages("abc", 3):
         found = scan(rules, " ".join(letters))
         matching = {match.index for match in found.matches}
-        assert {owners[state] for state in found.states()} == set(range(len(rules.rules)))
+        assert {owners[state] for state in found.states()} == matching
         assert {owners[state] for state in found.states() if accepting[state]} >= matching
-        assert list(found.states(accepted=True)) == [s for s in found.states() if owners[s] in matching]
 
 
 def test_samples_match_their_rule(larger):

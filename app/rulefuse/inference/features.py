@@ -46,7 +46,7 @@ class Reader:
             if match.rule.mode in ("decide", "hint") and match.first < MAX_WORDS
         ]
         # An empty message is never classified, but a network must not be sent a length of 0.
-        return Sentence(words or ["."], tags, scan.states(accepted=True).tolist() if self._states else ())
+        return Sentence(words or ["."], tags, scan.states().tolist() if self._states else ())
 
     def is_garbled(self, sentence: Sentence) -> bool:
         """Is it all keys hit at random? Those break into tiny pieces, which resemble any rare word."""

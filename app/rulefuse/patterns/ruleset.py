@@ -64,16 +64,15 @@ class Scan:
     reading: Reading
     _rules: "RuleSet"
 
-    def states(self, accepted: bool = False) -> NDArray[np.int64]:
-        """The states visited, in order and once each, numbered through all the rules' automata.
+    def states(self) -> NDArray[np.int64]:
+        """The states that the matching rules visited, once each, numbered through all the rules' automata.
 
-        With `accepted`, only those of the rules that match; without, every automaton has to run.
+        Those of the rules that reject count as zero, so the cost does not grow with the rules.
         """
         rules = self._rules
-        indices = [match.index for match in self.matches] if accepted else range(len(rules.rules))
         visited = {
             rules.offsets[index] + state
-            for index in indices
+            for _, index, *_ in self.matches
             for state in rules.compiled[index].automaton.path(self.reading)
         }
         return np.array(sorted(visited), dtype=np.int64)

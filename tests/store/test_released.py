@@ -1,4 +1,4 @@
-"""What a release stored opens in every later one. Add a folder to `released/` for each new format; change none.
+"""What a release stored opens in every later one. Each new format adds a folder to `released/`.
 
 A folder holds a SQLite database, the export of its project `bank`, and the answers that they gave.
 """

@@ -96,7 +96,7 @@ def _welcome(settings: Settings, database: Database, address: str, demo: bool) -
         lines += [
             "",
             "The demo bot answers from its rules at once, and trains in the background. Try:",
-            f"  curl -s {address}/classify -H 'Authorization: Bearer {secret}' "
+            f"  curl -s --retry 5 --retry-connrefused {address}/classify -H 'Authorization: Bearer {secret}' "
             "-H 'Content-Type: application/json' "
             f'-d \'{{"project": "{NAME}", "text": "{MESSAGE}"}}\'',
         ]

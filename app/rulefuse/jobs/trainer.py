@@ -12,10 +12,14 @@ from rulefuse.store.database import Database
 
 ATTEMPTS = 3
 CHECK_SECONDS = 0.25
-_QUIET = {
+_DEFAULTS = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "TORCH_CPP_LOG_LEVEL": "ERROR",
+    # By default torch's threads spin for milliseconds while they wait for each other. On a machine that is
+    # also serving, that takes the core from the very thread that they wait for.
+    "GOMP_SPINCOUNT": "2000",
+    "KMP_BLOCKTIME": "0",
 }
 
 
@@ -42,7 +46,9 @@ def _attempt(database: Database, job_id: str) -> int:
     command = [sys.executable, "-P", "-m", "rulefuse.jobs.child", job_id]
     # In a group of its own, Ctrl-C does not reach it: the job is then resumed, not failed. Not in a session
     # of its own, which Linux would give a full share of the CPU however nice it is.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=_QUIET | os.environ, process_group=0) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, env=_DEFAULTS | os.environ, process_group=0
+    ) as child:
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):

@@ -94,7 +94,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=[*PUBLISHED, "curve"], default=[*PUBLISHED, "curve"])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--results", type=Path, default=Path("build/paper.jsonl"))
-    parser.add_argument("--plot", type=Path, default=Path("docs/learning-curve.png"))
+    parser.add_argument("--plot", type=Path, default=Path("docs/images/learning-curve.png"))
     args = parser.parse_args()
     results = Results(args.results)
     print(table_1(args.data, results, [model for model in args.only if model in PUBLISHED], args.seeds))

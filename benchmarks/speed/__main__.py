@@ -15,7 +15,7 @@ def plot(rates, path):
     shares = [100 * ours / empty for ours, empty in rates.values()]
     bars = axes.barh(list(rates), shares, color="#3b6fd4")
     axes.bar_label(
-        bars, [f" {s:.0f}%, {ours:,.0f}/s" for s, (ours, _) in zip(shares, rates.values(), strict=True)]
+        bars, [f" {s:.1f}%, {ours:,.0f}/s" for s, (ours, _) in zip(shares, rates.values(), strict=True)]
     )
     axes.set(xlabel="Requests a second, as % of an empty FastAPI route's", xlim=(0, max(shares) * 1.3))
     axes.invert_yaxis()

@@ -4,12 +4,16 @@ import json
 import random
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from benchmarks.accuracy_data import read_examples
 from benchmarks.matching import make_rules, rule_file
 from benchmarks.speed.rig import middle, timed
-from rulefuse.patterns import Source
+from rulefuse.formats.read import read_bot
+from rulefuse.inference.decision import Classifier
+from rulefuse.inference.model import IntentModel
+from rulefuse.inference.runtime import Runtime
+from rulefuse.patterns import Source, compile_rules
 from tests.support.processes import wait_until
 from tests.support.project import Project, ok
 
@@ -55,7 +59,7 @@ def scratch(rig):
 
 def compare(rig, label, project, texts):
     many, empty = rig.against_empty(project, texts, 16)
-    print(f"{label}, 16 connections: {many}; empty {empty}; {many.rate / empty.rate:.0%} of its rate")
+    print(f"{label}, 16 connections: {many}; empty {empty}; {many.rate / empty.rate:.1%} of its rate")
     one, alone = rig.against_empty(project, texts, 1)
     print(f"{label}, 1 connection: {one}; empty {alone}; {one.p50 / alone.p50:.1f} times its p50")
     return {label: (many.rate, empty.rate)}
@@ -74,6 +78,24 @@ def fast(rig, data):
 
 def default(rig, data):
     return compare(rig, "default, CLINC150", default_clinc(rig, data), sentences(data, "clinc150"))
+
+
+def first_stage(rig, data):
+    """What the first stage costs in quality: the served answers against the encoder's own."""
+    archive = default_clinc(rig, data).get("/export", params={"format": "zip"}).content
+    model = IntentModel.load(read_bot(archive, "bot.zip").models[0].files, Runtime())
+    classifier = Classifier(compile_rules(Source(), {}, "en"), model, frozenset(model.labels))
+    for name, verb in ("test", "ranked first"), ("oos_test", "refused"):
+        examples = read_examples(data / "clinc150" / f"{name}.csv")
+        readings = [classifier.read(example.text, classifier.intents) for example in examples]
+        messages = [reading.message for reading in readings]
+        scores = []
+        for predictions in classifier.predict(readings), model.predict(messages):
+            answers = [classifier.answer(*pair, 1) for pair in zip(readings, predictions, strict=True)]
+            given = [a.ranking[0].intent if name == "test" else a.intent for a in answers]
+            scores.append(mean(intent == e.intent for intent, e in zip(given, examples, strict=True)))
+        share = mean(prediction is not None for prediction in model.quick(messages))
+        print(f"{name}: first stage {share:.1%}; {verb} {scores[0]:.1%}, encoder alone {scores[1]:.1%}")
 
 
 def edits(rig, data):
@@ -195,4 +217,4 @@ def growth(rig, data):
     print(f"Storing 10,000 examples: {cost(upload(10_000))}; 100,000: {cost(upload(100_000))}")
 
 
-ALL = (rule, fast, default, edits, lists, footprint, tenants, training, growth)
+ALL = (rule, fast, default, first_stage, edits, lists, footprint, tenants, training, growth)

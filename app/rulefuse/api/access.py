@@ -42,8 +42,10 @@ def bearer(authorization: str) -> str | None:
 class LimitedRequest(Request):
     """Refuses a body over `limit` bytes as soon as that is known, whether or not its length was declared."""
 
-    limit = limits.BODY_BYTES
-    checked: Any = None
+    def __init__(self, request: Request, limit: int) -> None:
+        super().__init__(request.scope, request.receive)
+        self.limit = limit
+        self.checked: Any = None
 
     async def json(self) -> Any:
         return self.checked or await super().json()
@@ -81,8 +83,7 @@ def guarded(role: Role, tag: str, prefix: str = "", body_limit: int = limits.BOD
                 key = await service.authenticate(bearer(request.headers.get("authorization", "")))
                 require(key, role, request.path_params.get("project"))
                 request.state.key = key
-                limited = LimitedRequest(request.scope, request.receive)
-                limited.limit = body_limit
+                limited = LimitedRequest(request, body_limit)
                 if self.body_field:
                     # `curl -d` calls JSON a form. No cookie authenticates, so ignoring the type is safe.
                     MutableHeaders(scope=request.scope)["content-type"] = "application/json"

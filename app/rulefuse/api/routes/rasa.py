@@ -1,6 +1,5 @@
 """Rasa's HTTP protocol. These routes guard themselves, because its clients put the key in three places."""
 
-import json
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
 from rulefuse import limits
-from rulefuse.api.access import PROJECT, LimitedRequest, bearer, require
+from rulefuse.api.access import PROJECT, LimitedRequest, bearer, parse_json, require
 from rulefuse.api.answering import answer_one
 from rulefuse.api.fields import MessageText, ProjectName, example
 from rulefuse.api.routes.health import VERSION
@@ -136,12 +135,10 @@ async def _project(request: Request, service: Service, secret: object) -> Servin
 
 async def _json_body(request: Request, limit: int) -> dict[str, Any] | None:
     """Whatever its content type: Opsdroid declares none."""
-    limited = LimitedRequest(request.scope, request.receive)
-    limited.limit = limit
-    body = await limited.body()
+    body = await LimitedRequest(request, limit).body()
     try:
-        fields = json.loads(body)
-    except (ValueError, RecursionError):
+        fields = parse_json(body)
+    except InvalidInput:
         return None
     return fields if isinstance(fields, dict) else None
 

@@ -1,6 +1,7 @@
 import json
 import socket
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -106,3 +107,19 @@ def test_a_start_that_cannot_work_says_why(deploy):
         assert server.popen.wait(120) != 0
         assert setting in server.output
         assert "Traceback" not in server.output
+
+
+def test_a_worker_stops_however_often_it_is_told_to(deploy):
+    worker = deploy().start("worker", "--queue", "compile")
+    wait_until(lambda: "worker started" in worker.output)
+    # Into the pause between heartbeats, where one signal can interrupt the handling of another.
+    time.sleep(0.5)
+
+    def stopped():
+        for _ in range(5000):
+            worker.popen.terminate()
+        return worker.popen.poll() is not None
+
+    wait_until(stopped, 30)
+    assert worker.popen.returncode == 0
+    assert "worker stopped" in worker.output

@@ -3,10 +3,12 @@
 import os
 import signal
 import threading
+import time
 import uuid
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import NoReturn
 
 from dbos import DBOS, DBOSPortableJSONSerializer
@@ -29,9 +31,10 @@ def run_worker(
     settings: Settings, queues: Collection[QueueName], health_file: Path | None = None
 ) -> NoReturn:
     """Until SIGTERM or SIGINT. `health_file` is touched at every heartbeat that reaches the database."""
-    stop = threading.Event()
+    # A handler interrupts the main thread, or another handler, so it must take no lock, as an Event would.
+    signals: SimpleQueue[int] = SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda received, _: signals.put(received))
     database = Database(settings.url)
     migrate(database)
     worker_id = uuid.uuid4().hex
@@ -52,8 +55,12 @@ def run_worker(
         (5, lambda: chores.fail_abandoned(database)),
         (PRUNE_SECONDS, lambda: chores.prune(database, settings.keep_jobs)),
     ):
-        threading.Thread(target=_repeat, args=(chore, seconds, stop), daemon=True).start()
-    _repeat(beat, 1, stop)
+        threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
+    while True:
+        _attempt(beat)
+        with suppress(Empty):
+            signals.get(timeout=1)
+            break
 
     with suppress(Unavailable):
         heartbeat.leave()
@@ -93,11 +100,15 @@ def _launch(database: Database, worker_id: str, queues: Collection[QueueName]) -
     DBOS.register_queue("train", worker_concurrency=1, polling_interval_sec=0.25)
 
 
-def _repeat(chore: Callable[[], None], seconds: float, stop: threading.Event) -> None:
-    while not stop.is_set():
-        try:
-            with suppress(Unavailable, NotFound), reachable():
-                chore()
-        except Exception:
-            log.exception("chore failed")
-        stop.wait(seconds)
+def _repeat(chore: Callable[[], None], seconds: float) -> NoReturn:
+    while True:
+        _attempt(chore)
+        time.sleep(seconds)
+
+
+def _attempt(chore: Callable[[], None]) -> None:
+    try:
+        with suppress(Unavailable, NotFound), reachable():
+            chore()
+    except Exception:
+        log.exception("chore failed")

@@ -14,7 +14,12 @@ _PHRASES = re.compile(r"(.*)_(?:usersays|entries)_([A-Za-z]{2,3}(?:-[A-Za-z0-9]+
 _NUMBERS = ("sys.number", "sys.number-integer", "sys.cardinal")
 
 
+def _lower_suffixes(files: Files) -> Files:
+    return {re.sub(r"(?i)\.json$", ".json", name): content for name, content in files.items()}
+
+
 def is_agent(files: Files) -> bool:
+    files = _lower_suffixes(files)
     return any(_MEMBER.fullmatch(name) for name in files) and any(
         name.rpartition("/")[2] == "agent.json" or _PHRASES.fullmatch(name) for name in files
     )
@@ -24,6 +29,10 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
     def load(name: str) -> Node:
         return parse_json(decode(files.get(name, b"{}")), shown(name, 200))
 
+    files = _lower_suffixes(files)
+    for name in files:
+        if not (_MEMBER.fullmatch(name) or name.rpartition("/")[2] in ("agent.json", "package.json")):
+            draft.skip(name, "It is no JSON file in intents/ or entities/.")
     draft.slots_only = True
     agent = load(next((name for name in files if name.rpartition("/")[2] == "agent.json"), ""))
     versions: dict[str, dict[str, str]] = {}
@@ -44,6 +53,8 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
     builtins: dict[str, str] = {}
     for name, by_tag in versions.items():
         head = load(name)
+        if name not in files:
+            draft.skip(name, "The file is missing, so its phrases were taken as plain ones, under its name.")
         folder, stem = name.removesuffix(".json").split("/")[-2:]
         bodies = [load(by_tag[tag]) for tag in by_tag if primary_language(tag) == draft.language]
         # Exports from before 2018 keep the phrases in the intent's or the entity's own file.

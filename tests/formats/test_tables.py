@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pytest
 
-from rulefuse.artifacts import Example
+from rulefuse.artifacts import Entry, Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
 from tests.support.formats import pairs, read, report
@@ -48,6 +48,8 @@ SAME_TABLE = {
     "json array": "[" + table('{{"text": "{t}", "intent": "{i}"}},', quote="")[:-2] + "]",
     "json groups": '[{"intent": "greet", "examples": ["hi, you", "yes"]},'
     '{"intent": "order", "examples": ["a café please", "007"]}]',
+    "lists in cells": 'Intent,Training Phrases\ngreet,"hi, you|yes"\norder,a café please | 007\n',
+    "markdown": table("| {t} | {i} |", "| text | intent |\n|:---|---|\n", quote=""),
     "column for each intent": 'greet,order\n"hi, you",a café please\nyes,007\n',
 }
 
@@ -259,3 +261,84 @@ def test_two_stray_quotes_in_a_tsv_do_not_join_its_rows():
     table = 'text\tintent\n"hello\tgreet\ngood day\tgreet\na screen of 13"\tbuy\na new laptop\tbuy\n'
     texts = [example.text for example in read_bot(table.encode(), "a.tsv").examples]
     assert texts == ['"hello', "good day", 'a screen of 13"', "a new laptop"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "yes,no\nyeah,nope\nsure,nah\n",
+        "yes,no\nyeah,nope\nsure,no\nyep,never\n",
+        "yes,no\nyeah,nope\nsure thing,nah\nof course,no\n",
+        "greet,bye\nhi,bye\nhello,goodbye\n",
+        "greet,bye\nhi,ciao\nhello,ciao\nhey,later\n",
+        "问候,再见\n你好,拜拜\n早上好,再见\n",
+    ],
+)
+def test_two_columns_of_words_that_may_each_be_an_intent_are_refused_with_the_mend(text):
+    with pytest.raises(InvalidInput, match=r"intent_column=\*"):
+        read(text, "a.csv")
+    header, *rows = (line.split(",") for line in text.splitlines())
+    expected = [pair for row in rows for pair in zip(row, header, strict=True)]
+    assert pairs(read(text, "a.csv", intent_column="*")) == expected
+
+
+@pytest.mark.parametrize("header", ["", "text,intent\n"], ids=["bare", "header"])
+@pytest.mark.parametrize("step", [1, -1], ids=["text first", "intent first"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hi,greet\nhello,greet\nbye,leave",
+        "hi,greet\nhello,greet\nbye,leave\nciao,leave",
+        "hi,hello\nhey,hello\nbye,goodbye",
+        "yes,yes\nyeah,yes\nno,no\nnope,no",
+        "pizza,order\nburger,order\nhello,greet",
+        "hi there,greet\nbye,leave\nthanks,thank",
+        "will it rain,weather\nplay some jazz,music",
+        "check balance,balance\naccount balance,balance\nsend money,transfer",
+        "你好,问候\n早上好,问候\n我要一个披萨,点餐",
+        "明日の天気を教えて,weather\n雨が降りますか,weather\n音楽をかけて,music",
+        "พรุ่งนี้ฝนจะตกไหม,weather\nวันนี้อากาศเป็นอย่างไร,weather\nเปิดเพลงหน่อย,music",
+    ],
+)
+def test_a_few_short_examples_need_no_help(text, step, header):
+    lines = [",".join(line.split(",")[::step]) for line in (header + text).splitlines()]
+    assert pairs(read("\n".join(lines), "a.csv")) == [tuple(line.split(",")) for line in text.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("text", "texts", "said"),
+    [
+        ('intent,examples\na,"hi\nyo; you"\nb,"bye\nciao"', ["hi", "yo; you", "bye", "ciao"], "was split"),
+        ('intent,examples\na,"hi, yo"\nb,"bye, ciao"', ["hi, yo", "bye, ciao"], "Each cell is one example"),
+        ("intent,examples\na,hi; yo\na,bye; ciao", ["hi; yo", "bye; ciao"], ""),
+        ("intent,text\na,hi; yo\nb,bye; ciao", ["hi; yo", "bye; ciao"], ""),
+    ],
+)
+def test_a_cell_is_split_only_where_it_lists_all_of_an_intents_examples(text, texts, said):
+    bot = read(text, "a.csv")
+    assert [example.text for example in bot.examples] == texts
+    assert said in report(bot) and bool(said) == bool(bot.skipped)
+
+
+def test_a_workbooks_sheets_of_tests_and_entities_give_no_training_examples():
+    book = openpyxl.Workbook()
+    for title, rows in {
+        "Train": ["text,intent", "hi there,greet"],
+        "Test": ["text,intent", "hello,greet"],
+        "Entities": ["city,Oslo", "city,Rome"],
+        "More": ["Entity,Value,Synonyms", "size,big,large"],
+        "Unclear": ["color,red", "color,blue"],
+    }.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row.split(","))
+    book.save(buffer := io.BytesIO())
+    bot = read_bot(buffer.getvalue(), "a.xlsx")
+    assert bot.examples == [Example("hi there", "greet"), Example("hello", "greet", test=True)]
+    assert bot.lists == {"city": [Entry("Oslo"), Entry("Rome")], "size": [Entry("big", ("large",))]}
+    assert "sheet 'Unclear': These rows may be entities" in report(bot)
+
+
+def test_a_csv_file_whose_lines_a_spreadsheet_kept_in_one_cell_is_split_again():
+    lines = table("{t},{i}", "text,intent\n").replace('"', '""').splitlines()
+    assert pairs(read("".join(f'"{line}"\r\n' for line in lines), "a.csv")) == PAIRS

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rulefuse.artifacts import Entry, Example
+from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
 from tests.support.formats import entities, fixture, matches, pairs, read, report, zipped
 
@@ -76,6 +77,35 @@ def test_watsons_entity_csv_is_not_taken_for_examples():
     assert entities(bot, "123456") == {("voucher", "123456")}
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "city,Boston\ncity,Rio de Janeiro\ncity,Oslo\n",
+        "size,small\nsize,large\ntopping,ham\ntopping,extra cheese\n",
+        "city,New York\ncolor,red\n",
+        "city,Boston\ncity,New York,NYC\ncity,Oslo\n",
+        "城市,北京\n城市,旧金山\n颜色,红色\n",
+    ],
+)
+def test_names_beside_short_values_are_refused_until_their_kind_is_given(rows):
+    with pytest.raises(InvalidInput, match=r"`entity,value`.*`intent,text`"):
+        read(rows, "export.csv")
+    name, value = rows.split("\n")[0].split(",")
+    for bot in (
+        read(rows, "entities.csv"),
+        read("entity,value\n" + rows, "export.csv"),
+        read("Entity Name,Entity Value\n" + rows, "export.csv"),
+    ):
+        assert (bot.examples, bot.lists[name][0]) == ([], Entry(value))
+    for bot in (read("intent,text\n" + rows, "a.csv"), read(rows, "a.csv", text_column=2, intent_column=1)):
+        assert pairs(bot)[0] == (value, name)
+
+
+def test_one_pattern_shows_that_short_rows_are_entities():
+    bot = read("city,Boston\ncity,Oslo\ncity,Rome\nvoucher,code,/\\d{6}/\n", "export.csv")
+    assert entities(bot, "Oslo 123456") == {("city", "Oslo"), ("voucher", "123456")}
+
+
 def test_snips_slots_of_one_type_are_told_apart():
     found = entities(fixture("snips.json"), "to nyc from Oslo for 4")
     assert found == {("destination", "New York"), ("origin", "Oslo"), ("people", "4")}
@@ -85,7 +115,7 @@ def says(*phrases):
     return [{"data": [{"text": p}] if isinstance(p, str) else p} for p in phrases]
 
 
-def agent():
+def agent(rename=str):
     tea = [
         {"text": "a", "meta": "@sys.ignore"},
         {"text": " "},
@@ -109,7 +139,7 @@ def agent():
         "entities/both.json": {"name": "both", "isEnum": True},
         "entities/both_entries_en.json": [{"value": "@drinks:d @code:c"}],
     }
-    members = {f"My agent/{name}": json.dumps(content) for name, content in files.items()}
+    members = {f"My agent/{rename(name)}": json.dumps(content) for name, content in files.items()}
     return zipped(members | {"__MACOSX/My agent/intents/._old.json": b"\0\5"})
 
 
@@ -124,3 +154,13 @@ def test_dialogflow_takes_the_projects_language_if_it_has_it():
     bot = read_bot(agent(), "agent.zip", language="de-AT")
     assert bot.language == "de"
     assert ("einen Tee", "order: drink") in pairs(bot) and ("a tea", "order: drink") not in pairs(bot)
+
+
+def test_dialogflow_files_may_end_in_capitals():
+    shouted = agent(lambda name: name.replace(".json", ".JSON"))
+    assert read_bot(shouted, "agent.zip") == read_bot(agent(), "agent.zip")
+
+
+def test_dialogflow_names_the_files_that_it_passes_over_or_lacks():
+    said = report(read_bot(agent(lambda name: name.replace("Fallback.json", "Fallback.txt")), "agent.zip"))
+    assert "Fallback.txt: It is no JSON file" in said and "Fallback.json: The file is missing" in said

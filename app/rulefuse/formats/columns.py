@@ -112,7 +112,7 @@ def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) ->
         intents = _named(names, _INTENT, "intent", profiles) if intent is None else [intent]
         texts = texts or _named({c: names[c] for c in names if c not in intents}, _TEXT, "text", profiles)
         if len(intents) > 1 or len({re.sub(r"[\W\d_]", "", names.get(c, "")) for c in texts}) > 1:
-            raise _ambiguous(first, "Several columns could hold the texts or the intents.")
+            raise ambiguous(first, "Several columns could hold the texts or the intents.")
         intent = next(iter(intents), None)
         ignored = _NEITHER | _REMARK if texts else _NEITHER
         profiles = {
@@ -211,7 +211,7 @@ def _chosen(header: Row, name: str | None, width: int) -> int | None:
     if name.isdecimal() and len(name) < 6 and 1 <= int(name) <= width:
         return int(name) - 1
     if len(found) != 1:
-        raise _ambiguous(
+        raise ambiguous(
             header, f"{'Several columns are' if found else 'No column is'} named '{shown(name)}'."
         )
     return found[0]
@@ -256,7 +256,7 @@ def _by_content(
         return sentences, labels[0] if intent is None else intent
     if sure and not labels:
         return texts, None
-    raise _ambiguous(first, "It is not clear which column holds the texts and which the intents.")
+    raise ambiguous(first, "It is not clear which column holds the texts and which the intents.")
 
 
 def _outweighs(text: _Profile, intent: _Profile, starts_spaced: bool) -> bool:
@@ -313,7 +313,7 @@ def _judge_first_row(first: Row, body: Sequence[Row], text: int, intent: int) ->
     return _AS_EXAMPLE * (odd or lone)
 
 
-def _ambiguous(first: Row, problem: str) -> InvalidInput:
+def ambiguous(first: Row, problem: str) -> InvalidInput:
     columns = [shown(cell or "", 40) for cell in first.cells[:50]]
     listed = ", ".join(f"{number} '{name}'" for number, name in enumerate(columns, 1))
     return InvalidInput(

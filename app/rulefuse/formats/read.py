@@ -8,7 +8,7 @@ from rulefuse.artifacts import Files
 from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, azure, dialogflow, folder, rasa, sheets, snips, tables, watson
 from rulefuse.formats.bot import Annotation, Bot
-from rulefuse.formats.columns import Choice, find_layout, is_header
+from rulefuse.formats.columns import Choice, is_header
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, rule_file, shown
@@ -185,12 +185,16 @@ def _read_table(draft: Draft, text: str, filename: str, choice: Choice) -> None:
     rows = sheets.read_csv(text, delimiter if share else ",")
     if not rows:
         raise InvalidInput("The file is empty.")
+    # A spreadsheet that expects another separator shows each line in one cell, and saves it in quotes.
+    one_cell = all(len(row.cells) == 1 and "," in (row.cell(0) or "") for row in rows)
+    if one_cell and is_header((rows[0].cell(0) or "").split(","), choice):
+        rows = sheets.read_csv("\n".join(row.cell(0) or "" for row in rows), ",")
     if choice == Choice() and watson.is_entity_table(rows, filename):
         draft.format = "watson-csv"
         watson.read_entity_table(draft, rows)
     else:
         draft.format = "tsv" if delimiter == "\t" and share else "csv"
-        tables.read_rows(draft, rows, find_layout(rows, choice))
+        tables.read_rows(draft, rows, tables.sure_layout(rows, choice))
 
 
 def _read_messages(draft: Draft, text: str, suffix: str) -> None:

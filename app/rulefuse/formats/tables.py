@@ -1,22 +1,36 @@
 """Examples and messages from the rows of a sheet or the records of a JSON file."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from rulefuse.artifacts import Example
 from rulefuse.errors import InvalidInput
+from rulefuse.formats import watson
 from rulefuse.formats.columns import Choice, Layout, find_layout, usual_width
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, shown, within
+from rulefuse.formats.lookalikes import refuse_lookalikes
 from rulefuse.formats.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
 
 _TEXT_LISTS = ("examples", "utterances", "patterns", "phrases", "samples", "texts")
-_TEST_COLUMNS = {"test": ("true", "yes", "1", "x"), "split": ("test",), "dataset": ("test",)}
+_TEST_COLUMNS = {
+    "test": ("true", "yes", "1", "x"),
+    **dict.fromkeys(("split", "dataset", "set", "partition"), ("test",)),
+}
+_TEST_SHEET = re.compile(r"sheet 'test([ _]?(set|data))?'", re.IGNORECASE)
 
 
-def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout) -> None:
+def sure_layout(rows: Sequence[Row], choice: Choice) -> Layout:
+    layout = find_layout(rows, choice)
+    if choice == Choice():
+        refuse_lookalikes(rows, layout)
+    return layout
+
+
+def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bool = False) -> None:
     header, body = layout.header, rows[layout.start :]
     *titles, first = rows[: layout.start + (header is None)]
     for row in titles:
@@ -24,6 +38,7 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout) -> None:
     if layout.doubt:
         draft.skip(first.place, f"'{shown(_joined(first))}' {layout.doubt}")
     body = _filled_down(draft, body, layout)
+    mark = _list_mark(draft, body, layout)
     names = [(cell or "").lower() for cell in header.cells] if header else []
     used = {*layout.texts, layout.intent}
     tests = {} if layout.wide else {c: _TEST_COLUMNS[n] for c, n in enumerate(names) if n in _TEST_COLUMNS}
@@ -36,6 +51,8 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout) -> None:
     for row in body:
         if header and row.cells == header.cells and not layout.wide and len(header.cells) > 1:
             draft.skip(row.place, "The header is repeated.")
+        elif header and row is body[0] and re.fullmatch(r"(:?---+:?(, |$)){2,}", _joined(row)):
+            draft.skip(row.place, "It underlines the header.")
         elif row.place in split:
             reason = f"'{shown(_joined(row))}' has {row.written} cells, not {width}."
             draft.skip(row.place, f"{reason} Put quotes around a text that holds the separator.")
@@ -43,7 +60,7 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout) -> None:
             if len(row.cells) > width:
                 draft.skip(row.place, "The cells to the right of the table were left out.")
             test = any((row.cell(column) or "").lower() in marks for column, marks in tests.items())
-            _read_row(draft, row, layout, test)
+            _read_row(draft, row, layout, test or all_test, mark)
 
 
 def _split_rows(body: Sequence[Row], layout: Layout, width: int) -> set[str]:
@@ -80,13 +97,35 @@ def _filled_down(draft: Draft, body: Sequence[Row], layout: Layout) -> Sequence[
     ]
 
 
-def _read_row(draft: Draft, row: Row, layout: Layout, test: bool) -> None:
+def _list_mark(draft: Draft, body: Sequence[Row], layout: Layout) -> str:
+    """Under a name in the plural, an intent's only row may list its examples in one cell. What parts them."""
+    if layout.intent is None or not layout.header:
+        return ""
+    column = layout.texts[0]
+    plural = (layout.header.cell(column) or "").lower().endswith("s")
+    if not plural or len({row.cell(layout.intent) for row in body}) < len(body):
+        return ""
+    cells = [row.cell(column) or "" for row in body]
+    mark = next((mark for mark in "\n|;," if 2 * sum(mark in cell for cell in cells) > len(cells)), "")
+    place = f"column {column + 1}"
+    if mark == ",":
+        draft.skip(place, "Each cell is one example. If commas part several, put each on a line of its own.")
+        return ""
+    if mark:
+        draft.skip(place, f"Each intent has one row, so its cell was split into examples at {mark!r}.")
+    return mark
+
+
+def _read_row(draft: Draft, row: Row, layout: Layout, test: bool, mark: str) -> None:
     if layout.wide and layout.header:
         for column, text in enumerate(row.cells):
             if text and (intent := layout.header.cell(column)) != "":
-                draft.exact(f"{row.place}, column {column + 1}", Example(text, intent))
+                draft.exact(f"{row.place}, column {column + 1}", Example(text, intent, test))
         return
-    for text in [text for column in layout.texts if (text := row.cell(column))] or [""]:
+    texts = [text for column in layout.texts if (text := row.cell(column))]
+    if mark:
+        texts = [text for cell in texts for part in cell.split(mark) if (text := part.strip())]
+    for text in texts or [""]:
         if layout.intent is None:
             draft.message(row.place, text)
         elif (intent := row.cell(layout.intent)) == "":
@@ -104,14 +143,17 @@ def read_sheets(draft: Draft, sheets: dict[str, list[Row]], choice: Choice) -> N
     errors = []
     for place, rows in sheets.items():
         try:
-            layout = find_layout(rows, choice)
+            if choice == Choice() and watson.is_entity_table(rows, place):
+                watson.read_entity_table(draft, rows)
+                continue
+            layout = sure_layout(rows, choice)
             if len(sheets) > 1 and layout.intent is None and not (layout.wide or layout.header):
                 raise InvalidInput("It has no column of intents, and no header.")
         except InvalidInput as error:
             errors.append(error)
             draft.skip(place, error.message)
         else:
-            read_rows(draft, rows, layout)
+            read_rows(draft, rows, layout, all_test=len(sheets) > 1 and bool(_TEST_SHEET.fullmatch(place)))
     if len(errors) == len(sheets):
         raise errors[0] if errors else InvalidInput("The workbook is empty.")
 

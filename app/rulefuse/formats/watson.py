@@ -10,6 +10,13 @@ from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, Mark, primary_language, shown
 from rulefuse.formats.sheets import Row
 
+ENTITY_NAME = re.compile(r"[^\W\d][\w.-]*")
+ENTITY_OR_INTENT = (
+    "These rows may be entities with their values, or intents with their examples. For entities, put "
+    "`entity,value` in a row above them. For examples, put `intent,text` there, or give text_column and "
+    "intent_column."
+)
+
 
 def is_skill(root: Node) -> bool:
     skill = _skill(root)
@@ -63,7 +70,7 @@ def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
     if _is_header(rows[0]):
         return True
     cells = [[cell for cell in row.cells if cell] for row in rows[:2000]]
-    named = fmean(len(row) > 1 and bool(re.fullmatch(r"[^\W\d][\w.-]*", row[0])) for row in cells)
+    named = fmean(len(row) > 1 and bool(ENTITY_NAME.fullmatch(row[0])) for row in cells)
     if named < 0.9 or header_index(rows, Choice()) is not None:
         return False
     if re.search("(?<![a-z])entit", filename.lower()) and "intent" not in filename.lower():
@@ -73,23 +80,20 @@ def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
     alike = (
         len({tuple(row[:2]) for row in cells}) == len(cells) > len({row[0] for row in cells})
         and (len(set(widths)) > 1 or patterns)
-        and fmean(width > 2 for width in widths) >= 0.5
+        and (patterns or fmean(width > 2 for width in widths) >= 0.5)
         and fmean(len(" ".join(row[1:2]).split()) for row in cells) <= 2
         and fmean(len(cell.split()) for row in cells for cell in row[1:]) <= 2.5
     )
     if alike and not patterns and max(widths) < 4:
-        raise InvalidInput(
-            "These rows may be entities with values and synonyms, or intents with examples and remarks. For "
-            "entities, put `entity,value` in the first row. For examples, give text_column and intent_column."
-        )
+        raise InvalidInput(ENTITY_OR_INTENT)
     return alike
 
 
 def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
     if not any(map(_is_header, rows)):
         draft.skip(
-            "the file",
-            "It has no header, and was read as Watson's entities. For examples, give text_column and "
+            rows[0].place,
+            "With no header, the rows were read as Watson's entities. For examples, give text_column and "
             "intent_column.",
         )
     for row in rows:
@@ -106,7 +110,8 @@ def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
 
 
 def _is_header(row: Row) -> bool:
-    return [(cell or "").lower() for cell in row.cells[:2]] == ["entity", "value"]
+    names = f"{row.cell(0)},{row.cell(1)}".lower()
+    return bool(re.fullmatch(r"entity([ _]?(name|type))?,(entity[ _]?)?values?", names))
 
 
 def _is_pattern(cell: str) -> bool:

@@ -28,3 +28,9 @@ def test_late_fusion_for_classification_is_refused_at_once(project):
     body = {"task": "classify", "fusion": "late", "sequences": [["a"], ["b"]], "labels": ["x", "y"]}
     reply = project.post("/sequences/shape/train", json=body)
     assert (reply.status_code, "Late fusion" in reply.json()["detail"]) == (422, True)
+
+
+def test_a_flood_of_faults_is_not_described_one_by_one(project):
+    unknown_fields = {"task": "predict", "sequences": PAIRS} | dict.fromkeys(map(str, range(1000)))
+    for route, body in ("train", unknown_fields), ("predict", {"tokens": [1] * 1000}):
+        assert len(project.post(f"/sequences/shape/{route}", json=body).json()["errors"]) == 1

@@ -24,8 +24,6 @@ _PREDICTION_CONTEXT = 5
 
 
 class SequenceSpec(BaseModel):
-    """Training data for a Relation Based Patterns model. Only the task and the data are required."""
-
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,

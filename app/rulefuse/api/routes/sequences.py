@@ -29,10 +29,14 @@ PredictorName = Annotated[str, Path(pattern=SLUG, examples=["next"])]
 Scores = list[tuple[str, float]]
 
 
+class SequenceBody(Body, SequenceSpec):
+    """Training data for a Relation Based Patterns model. Only the task and the data are required."""
+
+
 class Tokens(Body):
     model_config = example({"tokens": ["ba", "po", "ba"]})
 
-    tokens: list[Token] = Field(min_length=1, max_length=limits.SEQUENCE_TOKENS)
+    tokens: list[Token] = Field(min_length=1, max_length=limits.SEQUENCE_TOKENS, fail_fast=True)
     top_k: TopK = 5
 
 
@@ -71,7 +75,7 @@ async def list_sequences(project: ProjectName, service: Server) -> Sequences:
 
 @router.post("/{name}/train", status_code=202)
 async def train_sequence(
-    project: ProjectName, name: SequenceName, body: SequenceSpec, service: Server, key: Caller
+    project: ProjectName, name: SequenceName, body: SequenceBody, service: Server, key: Caller
 ) -> Job:
     def submit(session: Session, row: ProjectRow) -> JobRow:
         models.check_room(session, row, name)

@@ -42,6 +42,20 @@ def test_a_label_that_depends_on_the_token_itself_is_learnt_too():
     assert [model.classify([first, "ba", "po"])[0][0] for first in ("yes", "no")] == ["yes", "no"]
 
 
+def test_a_classifier_keeps_what_validation_saw_it_learn_when_it_trains_on_all_the_data():
+    rng = random.Random(0)
+    talks = [
+        [rng.choice(["web", "phone"]), *rng.choices("abcdefghijklmno", k=rng.randint(8, 19))]
+        for _ in range(500)
+    ]
+    seen, fresh = talks[:300], talks[300:]
+    trained = train(task="classify", sequences=seen, labels=[talk[0] for talk in seen], hidden=32, epochs=3)
+    model = serve(trained)
+    accuracy = np.mean([model.classify(talk)[0][0] == talk[0] for talk in fresh])
+    assert trained.report["refitted"]
+    assert accuracy > trained.report["validation_accuracy"] - 0.03
+
+
 @pytest.mark.parametrize("network", ["ffnn", "rnn", "gru", "lstm"])
 @pytest.mark.parametrize(("fusion", "units"), [("early", "dr_p"), ("early", "dr_n"), ("mid", "dr_p")])
 def test_each_network_and_fusion_compares_unseen_tokens(network, fusion, units):

@@ -28,7 +28,7 @@ _PATIENCE = 3
 _MIN_GAIN = 1e-3
 _MIN_EPOCH_STEPS = 20
 # Fewer validation examples than this are too noisy to stop a training in its first `BLIND_EPOCHS`.
-_TRUSTED = 50
+TRUSTED = 50
 BLIND_EPOCHS = 6
 
 
@@ -47,6 +47,13 @@ class Fitted:
     validation: Score
 
 
+@torch.no_grad()
+def start_alike(network: SequenceNetwork, examples: Examples) -> SequenceNetwork:
+    """Readies an untrained network: the fewer the examples, the more alike its tokens start."""
+    network.embedding.weight *= min(1.0, examples.count / 5_000)
+    return network
+
+
 def fit(network: SequenceNetwork, examples: Examples, epochs: int, progress: Share) -> SequenceNetwork:
     run = _epochs(network, examples, lambda done: progress(done / epochs))
     return next(islice(run, epochs - 1, None))
@@ -56,7 +63,7 @@ def fit_until_best(
     network: SequenceNetwork, examples: Examples, validation: Examples, epochs: int, progress: Share
 ) -> Fitted:
     """The network as it was at its best epoch on the validation examples."""
-    least = min(epochs, BLIND_EPOCHS) if validation.count < _TRUSTED else 1
+    least = min(epochs, BLIND_EPOCHS) if validation.count < TRUSTED else 1
     run = islice(_epochs(network, examples, lambda done: progress(done / epochs)), least - 1, epochs)
     candidates = (
         Fitted(copy.deepcopy(averaged), epoch, score(averaged, validation))
@@ -77,14 +84,13 @@ def _epochs(
     """Trains without end, and yields the averaged network after each epoch. `tick` gets the epochs done."""
     ids, targets, weights = _tensors(examples, network)
     weights = weights / weights.mean()
-    # A few examples are soon learnt by heart. So the fewer there are, the more alike the tokens start and
-    # are kept, and the more often they are disguised: relations explain what they can, tokens the rest.
-    with torch.no_grad():
-        network.embedding.weight *= min(1.0, examples.count / 5_000)
+    # A few examples are soon learnt by heart. So the fewer there are, the more alike the tokens are
+    # kept, and the more often they are disguised: relations explain what they can, tokens the rest.
     prior = 0.3 / examples.count
     disguised = min(0.5, 0.02 + 200 / examples.count)
 
     averaged = copy.deepcopy(network).eval()
+    network.train()
     optimizer = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
     batches = math.ceil(len(ids) / _BATCH)
     epoch_steps = batches * math.ceil(_MIN_EPOCH_STEPS / batches)

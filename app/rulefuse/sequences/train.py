@@ -9,7 +9,7 @@ from rulefuse.artifacts import Files, Progress, Trained
 from rulefuse.inference.runtime import Runtime
 from rulefuse.sequences import export
 from rulefuse.sequences.examples import Examples, Ids, tabulate
-from rulefuse.sequences.fit import BLIND_EPOCHS, Score, Share, fit, fit_until_best
+from rulefuse.sequences.fit import BLIND_EPOCHS, TRUSTED, Score, Share, fit, fit_until_best, start_alike
 from rulefuse.sequences.model import GRAPH, MANIFEST, Manifest, SequenceModel
 from rulefuse.sequences.network import SequenceNetwork
 from rulefuse.sequences.spec import SequenceSpec
@@ -30,8 +30,8 @@ def train_sequences(spec: SequenceSpec, *, device: Device, threads: int, progres
     table, held = tabulate(spec, Window(vocabulary, spec.chosen_context), labels)
     refit = len(table) <= _REFIT_EXAMPLES or not held.any()
 
-    def untrained() -> SequenceNetwork:
-        return SequenceNetwork(spec, len(vocabulary), outputs).to(where)
+    def untrained(examples: Examples) -> SequenceNetwork:
+        return start_alike(SequenceNetwork(spec, len(vocabulary), outputs).to(where), examples)
 
     def stage(name: str, start: float, end: float) -> Share:
         return lambda done: progress(start + (end - start) * done, name)
@@ -40,13 +40,16 @@ def train_sequences(spec: SequenceSpec, *, device: Device, threads: int, progres
     if held.any():
         kept, held_out = Examples.merge(table[~held]), Examples.merge(table[held])
         advance = stage("training", 0.0, 0.5 if refit else 0.95)
-        best = fit_until_best(untrained(), kept, held_out, spec.epochs, advance)
+        best = fit_until_best(untrained(kept), kept, held_out, spec.epochs, advance)
         network, epochs, validation = best.network, best.epochs, best.validation
         baseline = _by_frequency(table[~held, -1], table[held, -1], outputs)
     if refit:
-        network = fit(
-            untrained(), Examples.merge(table), epochs, stage("training on all the data", 0.5, 0.95)
-        )
+        everything = Examples.merge(table)
+        # A classifier may learn its examples by heart before it finds their pattern, and how soon it finds
+        # it is luck. So one that validation vouches for is trained on, not replaced by an untested one.
+        if spec.task == "predict" or held.sum() < TRUSTED:
+            network = untrained(everything)
+        network = fit(network, everything, epochs, stage("training on all the data", 0.5, 0.95))
 
     progress(0.95, "exporting")
     files = _bundle(spec, export.trace(network.cpu()), vocabulary, labels)

@@ -1,27 +1,36 @@
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+/** For reads whose replies may cross. Each call returns a test of whether a later call has come. */
+export function turns() {
+  let latest = 0;
+  return () => {
+    const mine = (latest += 1);
+    return () => mine !== latest;
+  };
+}
+
 /**
  * For work that follows typing. `trigger()` runs it once the typing pauses, and never twice at a time:
  * the server finishes a request even if the page drops it. `work` is told whether it has been overtaken.
  */
 export function settled(ms, signal, work) {
-  let [timer, running, due, asked] = [0, false, false, 0];
+  const newest = turns();
+  let [timer, running, due] = [0, false, false];
   async function run() {
     due = true;
     if (running) return;
     running = true;
     try {
       while (due && !signal.aborted) {
-        const mine = asked;
         due = false;
-        await work(() => mine !== asked);
+        await work(newest());
       }
     } finally {
       running = false;
     }
   }
   return function trigger() {
-    asked += 1;
+    newest();
     due = false;
     clearTimeout(timer);
     timer = setTimeout(run, ms);

@@ -1,22 +1,39 @@
 import { isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { lines, number, percent } from "../core/format.js";
-import { settled } from "../core/tasks.js";
+import { settled, turns } from "../core/tasks.js";
 import { ask, confirm } from "../ui/dialog.js";
 import { SLUG, button, field, select } from "../ui/forms.js";
 import { watch } from "../ui/job.js";
 import { complain } from "../ui/toast.js";
-import { badge, empty, heading, notice, ranking, said, stats } from "../ui/widgets.js";
+import { versionsCard } from "../ui/versions.js";
+import { badge, empty, heading, notice, ranking, said } from "../ui/widgets.js";
 
 const TASKS = { predict: "Predicts the next token", classify: "Labels a sequence" };
+const COLUMNS = [
+  ["Task", (row) => row.task],
+  ["Network", (row) => row.report.network.toUpperCase()],
+  ["Fusion", (row) => row.report.fusion],
+  ["Vocabulary", (row) => number(row.report.vocabulary), "figure"],
+  ["Validation accuracy", (row) => percent(row.report.validation_accuracy), "figure"],
+];
 const tokensOf = (text) => text.split(/\s+/).filter(Boolean);
 
 export async function sequences(context) {
   const { api, params, signal } = context;
-  const [running, place] = [h("div.stack"), h("div")];
+  const [running, failure, place] = [h("div.stack"), h("div.stack"), h("div.stack")];
+  // One field for every model and version, so that the same tokens can be tried on each.
+  const input = h("input.message", {
+    "aria-label": "Tokens",
+    placeholder: "Tokens, with spaces between them",
+    autocomplete: "off",
+    "data-focus": true,
+  });
+  const newest = turns();
   let chosen = params.model;
 
   async function draw() {
+    const overtaken = newest();
     const models = Object.entries((await api.get("/sequences")).sequences);
     if (!models.length) {
       const advice =
@@ -24,46 +41,61 @@ export async function sequences(context) {
       return fill(place, empty("sequences", "No sequence models yet", advice, trainButton()));
     }
     const [name, version] = models.find(([id]) => id === chosen) ?? models[0];
+    const path = `/sequences/${name}/models`;
+    const { models: versions } = await api.get(path);
+    if (overtaken()) return;
+    context.remember({ model: name });
     const choose = async (id) => {
       chosen = id;
-      context.remember({ model: id });
       await draw();
-      place.querySelector("input").focus();
+      input.focus();
     };
     const item = ([id, { task }]) =>
       button([h("strong", id), h("small.muted", TASKS[task])], () => choose(id), {
         kind: "choice",
         "aria-current": id === name && "true",
       });
-    fill(place, h("div.split", h("div.choices", models.map(item)), modelCard(context, name, version, draw)));
+    const typing = document.activeElement === input;
+    fill(
+      place,
+      h("div.split", h("div.choices", models.map(item)), modelCard(context, name, version, input, draw)),
+      versionsCard(api, path, versions, { columns: COLUMNS, changed: draw }),
+    );
+    if (typing) input.focus();
   }
 
+  const showFailure = (job) =>
+    job?.status === "failed" && fill(failure, notice("bad", `The last training failed. ${job.error}`));
+
   async function follow(job) {
-    const { status, error } = await watch(running, "Training a sequence model", job, signal);
-    if (status === "failed") running.append(notice("bad", `The training failed. ${error}`));
-    if (status === "succeeded") await draw();
+    const ended = await watch(running, "Training a sequence model", job, signal);
+    showFailure(ended);
+    if (ended.status === "succeeded") await draw();
   }
 
   const started = (name, job) => {
     chosen = name;
+    fill(failure);
     follow(job).catch(complain);
   };
   const trainButton = () =>
     button("Train a model…", () => train(api, started), { kind: "primary", symbol: "plus" });
   const [{ jobs }] = await Promise.all([api.get("/jobs", { query: { kind: "sequence" } }), draw()]);
-  for (const job of jobs.filter(isUnfinished)) follow(job).catch(complain);
+  showFailure(jobs[0]);
+  for (const job of jobs.filter(isUnfinished).toReversed()) follow(job).catch(complain);
   return [
     heading(
       "Sequences",
       "Models of the order of things: a dialogue's intents, a melody's notes, a text's words.",
       trainButton(),
     ),
+    failure,
     running,
     place,
   ];
 }
 
-function modelCard({ api, signal }, name, { task, model, report }, removed) {
+function modelCard({ api, signal }, name, { task, model, report }, input, removed) {
   const result = h("div.stack");
   const run = settled(120, signal, async (overtaken) => {
     const tokens = tokensOf(input.value);
@@ -82,13 +114,7 @@ function modelCard({ api, signal }, name, { task, model, report }, removed) {
       fill(result, notice(error.status === 422 ? "plain" : "bad", error.message));
     }
   });
-  const input = h("input.message", {
-    "aria-label": "Tokens",
-    placeholder: "Tokens, with spaces between them",
-    autocomplete: "off",
-    "data-focus": true,
-    oninput: run,
-  });
+  input.oninput = run;
 
   function append(token) {
     input.value = `${input.value.trimEnd()} ${token}`;
@@ -119,24 +145,15 @@ function modelCard({ api, signal }, name, { task, model, report }, removed) {
 
   run();
   return h(
-    "div.stack",
+    "section.card",
+    { "aria-label": name },
     h(
-      "section.card",
-      { "aria-label": name },
-      h(
-        "div.row.spread",
-        h("h2", name, badge("plain", `version ${model}`)),
-        button("Delete…", remove, { kind: "small" }),
-      ),
-      input,
-      result,
+      "div.row.spread",
+      h("h2", name, badge("plain", `version ${model}`)),
+      button("Delete…", remove, { kind: "small" }),
     ),
-    stats(
-      ["Network", report.network.toUpperCase()],
-      ["Fusion", report.fusion],
-      ["Vocabulary", number(report.vocabulary)],
-      report.validation_accuracy !== null && ["Validation accuracy", percent(report.validation_accuracy)],
-    ),
+    input,
+    result,
   );
 }
 
@@ -171,6 +188,7 @@ function train(api, started) {
   }
   const fields = [
     h("div.fields", field("Name", name), field("Task", task)),
+    h("p.muted.small", "Training under a name that exists makes a new version of that model."),
     h("div.fields", field("Network", network), field("Fusion", fusion)),
     field(
       "Sequences, one a line",

@@ -1,16 +1,25 @@
 import { api as server, isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { date, number, percent, size } from "../core/format.js";
-import { button, field, form, select, submit } from "../ui/forms.js";
+import { number, percent } from "../core/format.js";
+import { field, form, select, submit } from "../ui/forms.js";
 import { watch } from "../ui/job.js";
-import { table } from "../ui/table.js";
 import { complain, toast } from "../ui/toast.js";
-import { badge, card, empty, heading, linkButton, notice } from "../ui/widgets.js";
+import { versionsCard } from "../ui/versions.js";
+import { card, empty, heading, linkButton, notice } from "../ui/widgets.js";
+
+const COLUMNS = [
+  ["Recipe", (row) => row.recipe],
+  ["Rule revision", (row) => (row.revision < 0 ? "–" : row.revision), "figure"],
+  ["Examples", (row) => number(row.report.examples ?? 0), "figure"],
+  ["Test accuracy", (row) => percent(row.test_accuracy), "figure"],
+];
 
 export async function training(context) {
   const { api, signal } = context;
   const [notices, running, versions] = [h("div.stack"), h("div.stack"), h("div")];
   const watched = new Set();
+  const links = ({ model }) =>
+    h("a.button.small", { href: context.href("evaluation", { model }) }, "Evaluate");
 
   async function draw() {
     const [{ models }, { jobs }] = await Promise.all([
@@ -21,7 +30,8 @@ export async function training(context) {
     const unfinished = jobs.filter(isUnfinished);
     for (const job of unfinished.toReversed()) if (!watched.has(job.id)) follow(job).catch(complain);
     fill(notices, !unfinished.length && warnings(context, jobs[0]));
-    fill(versions, models.length ? card("Versions", table(columns(models), models)) : noModel(context));
+    const view = { columns: COLUMNS, links, changed: draw };
+    fill(versions, models.length ? versionsCard(api, "/models", models, view) : noModel(context));
   }
 
   async function follow(job) {
@@ -31,35 +41,6 @@ export async function training(context) {
       toast(`Model ${result.model} ${result.activated ? "is live" : "is trained, but was held back"}.`);
     if (status === "cancelled") toast("The training was cancelled.");
     await draw();
-  }
-
-  async function activate({ model }) {
-    await api.post(`/models/${model}/activate`);
-    toast(`Model ${model} is live.`);
-    await draw();
-  }
-
-  function columns(models) {
-    const live = models.find((row) => row.active)?.model;
-    const state = (row) => {
-      if (row.active) return badge("good", "live");
-      return row.held_back && [badge("warn", "held back"), h("p.muted.small", row.held_back)];
-    };
-    const actions = (row) => [
-      h("a.button.small", { href: context.href("evaluation", { model: row.model }) }, "Evaluate"),
-      !row.active &&
-        button(row.model < live ? "Roll back" : "Activate", () => activate(row), { kind: "small" }),
-    ];
-    return [
-      ["Model", (row) => [h("strong", row.model), " ", state(row)], "grow"],
-      ["Recipe", (row) => row.recipe],
-      ["Trained", (row) => date(row.created_at), "nowrap"],
-      ["Rule revision", (row) => (row.revision < 0 ? "–" : row.revision), "figure"],
-      ["Examples", (row) => number(row.report.examples ?? 0), "figure"],
-      ["Test accuracy", (row) => percent(row.test_accuracy), "figure"],
-      ["Size", (row) => size(row.bytes), "figure"],
-      ["Actions", actions, "actions"],
-    ];
   }
 
   const [{ recipes }] = await Promise.all([server.get("/recipes", { signal }), draw()]);

@@ -1,6 +1,10 @@
+from io import BytesIO
+from zipfile import ZipFile
+
 from playwright.sync_api import expect
 
 from tests.support.console import HOSTILE
+from tests.support.formats import zipped
 from tests.support.processes import wait_until
 from tests.support.project import BANK, ok
 
@@ -36,7 +40,7 @@ def test_ambiguous_columns_are_asked_for(console, project):
     console.drop("two.csv", f"english,german,kind\n{rows}")
     console.field("Column of texts").select_option("2")
     console.field("Column of intents").select_option("3")
-    console.accept("Import")
+    console.accept(f"Import into {project.name}")
     expect(console.dialog).to_contain_text("Imported two.csv")
     assert stored(project) == {"guten tag": "greet", "bis sehr bald": "leave", "hallo du da": "greet"}
 
@@ -125,7 +129,7 @@ def test_training_is_cancelled_followed_and_rolled_back(console, project):
     expect(console.region("The model alone").locator("mark")).to_have_text(["🎉", "my", "balance"])
 
 
-def test_a_sequence_model_is_trained_and_tried(console, project):
+def test_a_sequence_model_is_trained_tried_and_rolled_back(console, project):
     console.open("sequences")
     console.press("Train a model…")
     console.field("Name").fill("shapes")
@@ -136,6 +140,18 @@ def test_a_sequence_model_is_trained_and_tried(console, project):
     console.field("Sequences, one a line").fill("ABA: a b a\nABA: c d c\nABB: a b b\nABB: c d d")
     console.accept("Train")
     console.await_job(console.field("Tokens"))
+    # A copy that differs by a space is a second version, and spares a second training.
+    with ZipFile(BytesIO(project.get("/export?format=zip").content)) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    files["models/0/manifest.json"] += b" "
+    project.restore(zipped(files))
+    console.page.reload()
+    expect(console.region("shapes")).to_contain_text("version 2")
     console.field("Tokens").fill("x y x")
-    label = ok(project.post("/sequences/shapes/classify", json={"tokens": ["x", "y", "x"]}))["label"]
-    expect(console.region("shapes").get_by_role("status")).to_have_text(f"xyx→{label}")
+    # The answer moves the button.
+    expect(console.region("shapes").get_by_role("status")).to_be_visible()
+    console.press("Roll back")
+    expect(console.region("shapes")).to_contain_text("version 1")
+    answer = ok(project.post("/sequences/shapes/classify", json={"tokens": ["x", "y", "x"]}))
+    assert answer["model"] == 1
+    expect(console.region("shapes").get_by_role("status")).to_have_text(f"xyx→{answer['label']}")

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -13,12 +14,13 @@ def rules(project):
     ok(project.upload(RULES))
 
 
-def save(console):
+def start_saving(console):
     console.press("Save…")
-    console.accept("Save")
+    console.press("Save", console.dialog)
+    console.accept("Close")
 
 
-def test_the_playground_marks_spans_by_code_point_and_leads_to_the_rule(console):
+def test_the_playground_marks_spans_by_code_point_and_leads_to_the_rule(console, project):
     console.open("playground")
     console.field("Message").fill("🎉🎉 Show fares to Köln now")
     answer = console.region("Answer")
@@ -29,6 +31,7 @@ def test_the_playground_marks_spans_by_code_point_and_leads_to_the_rule(console)
     inspector = console.region("Rule inspector")
     expect(inspector).to_contain_text("Matches")
     expect(inspector.locator(".edge.taken text")).to_contain_text(["show", "fares", "to"])
+    ok(project.upload(f"[moved]\nshow me\n{RULES}"))
     console.field("Message to trace").fill("show me")
     expect(inspector).to_contain_text("No match")
     inspector.get_by_role("group", name="Samples").get_by_role("button").first.click()
@@ -60,33 +63,41 @@ def test_findings_appear_while_typing_and_the_effect_before_saving(console, proj
     assert project.get("/rules").text == text
 
 
-def test_unsaved_text_outlasts_another_page_and_a_reload(console):
+def test_unsaved_text_outlasts_another_page_and_a_reload(console, project):
     console.page.on("dialog", lambda warning: warning.accept())
     console.open("rules")
     console.field("Rule file").fill(RULES + "howdy")
-    console.open("history")
+    console.open("playground")
+    expect(console.main).to_contain_text("unsaved")
     console.page.reload()
+    ok(project.upload(f"# theirs\n{RULES}"))
     console.open("rules")
     expect(console.field("Rule file")).to_have_value(RULES + "howdy")
+    console.field("Rule file").fill(RULES)
+    expect(console.main).not_to_contain_text("Revision 1 is live")
     console.press("Discard")
     console.accept("Discard")
-    expect(console.field("Rule file")).to_have_value(RULES)
+    expect(console.field("Rule file")).to_have_value(f"# theirs\n{RULES}")
 
 
 def test_someone_elses_edit_is_merged_and_a_list_edit_is_no_conflict(console, project):
     console.open("rules")
-    console.field("Rule file").fill(RULES + "howdy\n")
+    console.field("Rule file").fill(RULES + "how\n")
     ok(project.upload(RULES.replace("[fare]\n", "[fare]\nhow much\n")))
-    save(console)
+    with console.slow("PUT", "/rules"):
+        start_saving(console)
+        console.field("Rule file").fill(RULES + "howdy\n")
     expect(console.dialog).to_contain_text("how much")
     console.accept("Merge")
+    expect(console.field("Rule file")).to_have_value(re.compile("how much.*howdy", re.DOTALL))
     ok(project.put("/lists/city", json={"entries": ["boston"]}))
-    save(console)
-    expect(console.main).to_contain_text("Revision 4 is live")
+    with console.saving(), console.slow("PUT", "/rules"):
+        start_saving(console)
+        console.open("history")
     assert project.get("/rules").text == RULES.replace("[fare]\n", "[fare]\nhow much\n") + "howdy\n"
 
 
-def test_a_merge_loses_no_line_and_moves_no_rule_to_another_intent(console):
+def test_a_merge_loses_no_line_and_moves_no_rule_to_another_intent_unannounced(console):
     def edited(lines, side):
         lines = list(lines)
         for n in range(rng.randrange(4)):
@@ -99,9 +110,9 @@ def test_a_merge_loses_no_line_and_moves_no_rule_to_another_intent(console):
     cases = [["\n".join(lines) for lines in (b, edited(b, "mine"), edited(b, "their"))] for b in bases]
     console.sign_in()
 
-    def merge(cases):
-        script = "cases => import('./console/editor/diff.js').then(m => cases.map(c => m.merge(...c).text))"
-        return console.page.evaluate(script, cases)
+    def merge(cases, part="text"):
+        script = "cases => import('./console/editor/diff.js').then(m => cases.map(c => m.merge(...c)))"
+        return [merged[part] for merged in console.page.evaluate(script, cases)]
 
     assert merge([[base, mine, base] for base, mine, _ in cases]) == [mine for _, mine, _ in cases]
     assert merge([[base, mine, mine] for base, mine, _ in cases]) == [mine for _, mine, _ in cases]
@@ -112,6 +123,10 @@ def test_a_merge_loses_no_line_and_moves_no_rule_to_another_intent(console):
         "[a]\nx\nmine\n[b]\ntheirs",
         "mine\n# theirs: theirs",
     ]
+    base, longer = "[a]\nx\n[b]\ny", "[a]\nx\n[b]\ny\nnew"
+    cases = [[base, longer, "[a]\nx"], [base, "[a]\nx", longer], [base, longer, "[c]\nx\n[b]\ny"]]
+    stray = {"rule": "new", "from": "[b]", "to": "[a]"}
+    assert merge(cases, "strays") == [[stray], [stray], []]
 
 
 def test_history_shows_the_difference_and_restores(console, project):
@@ -120,9 +135,11 @@ def test_history_shows_the_difference_and_restores(console, project):
     expect(console.page.locator(".diff .gone code")).to_have_text(["hello"])
     expect(console.page.locator(".diff .added code")).to_have_text(["hi"])
     console.page.get_by_role("button", name="Revision 1").click()
+    ok(project.upload(RULES.replace("hello", "howdy")))
     console.press("Restore…")
+    expect(console.dialog.locator(".gone code")).to_have_text(["howdy"])
     console.accept("Restore")
-    expect(console.page.get_by_role("heading", name="Revision 3")).to_be_visible()
+    expect(console.page.get_by_role("heading", name="Revision 4")).to_be_visible()
     assert project.get("/rules").text == RULES
 
 

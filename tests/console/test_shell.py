@@ -39,7 +39,8 @@ def test_the_form_says_why_a_key_will_not_do_and_a_revoked_one_signs_out(console
     console.open("rules")
     ok(server.http.delete(f"/keys/{author['id']}"))
     console.field("Rule file").fill("# unsaved")
-    console.field("API key").fill(ADMIN_KEY)
+    expect(console.main).to_contain_text("unsaved rules are kept")
+    console.field("API key").fill(f"{console.url}/#key={ADMIN_KEY}")
     console.press("Sign in")
     expect(console.field("Rule file")).to_have_value("# unsaved")
 
@@ -59,8 +60,14 @@ def test_a_project_is_created_configured_and_deleted(console, server, project):
     console.field("Keep classified messages").check()
     console.field("Language").fill("tr")
     ok(server.http.put(f"/projects/{name}", json={"threshold": 0.9}))
-    console.press("Save the settings")
-    expect(console.page.get_by_text("The settings are saved.")).to_be_visible()
+    console.project = name
+    # Leaving drops no save, and the links follow a project that is still loading.
+    with console.saving(), console.slow("GET", ""):
+        console.press("Save the settings")
+        console.field("Project").select_option(project.name)
+        expect(console.main).to_contain_text(f"Of the project {project.name}.")
+        console.field("Project").select_option(name)
+        expect(console.page.get_by_role("link", name="Inbox")).to_have_attribute("href", f"#/{name}/inbox")
     saved = ok(server.http.get(f"/projects/{name}"))
     assert (saved["keep_messages"], saved["language"], saved["threshold"]) == (True, "tr", 0.9)
 

@@ -1,5 +1,6 @@
 """The web console in a browser tab."""
 
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
 from tests.support.processes import ADMIN_KEY
@@ -28,6 +29,27 @@ class Console:
         urls = []
         self.page.on("request", lambda request: urls.append(request.url))
         return urls
+
+    @contextmanager
+    def slow(self, method, path):
+        """Holds back the requests to a path below the project until the block ends."""
+        held, address = [], f"{self.url}/projects/{self.project}{path}?"
+
+        def hold(route):
+            if route.request.method == method and held is not None:
+                held.append(route)
+            else:
+                route.continue_()
+
+        self.page.route(lambda url: url.startswith(address), hold)
+        yield
+        waiting, held = held, None
+        for route in waiting:
+            route.continue_()
+
+    def saving(self):
+        """A block that ends once the server has accepted a PUT."""
+        return self.page.expect_response(lambda reply: reply.request.method == "PUT" and reply.ok)
 
     def _logged(self, message):
         # Chromium logs every refusal of the API, which tests provoke on purpose.

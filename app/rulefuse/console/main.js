@@ -21,6 +21,8 @@ async function enter(key) {
 
 function leave(reason) {
   restart();
+  // One that holds typed text stays, so that the text can be copied.
+  for (const dialog of document.querySelectorAll("dialog:not(:has(textarea))")) dialog.close();
   showSignIn(root, reason, enter);
 }
 

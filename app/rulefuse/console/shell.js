@@ -45,6 +45,7 @@ export async function showShell(root, me, lifetime) {
   const main = h("main", { tabindex: -1 });
   let visit = new AbortController();
   let projects = [];
+  let summary;
 
   async function leave() {
     const lose = "Rules that you have edited and not saved will be lost.";
@@ -54,7 +55,8 @@ export async function showShell(root, me, lifetime) {
     signOut();
   }
 
-  function drawFrame(name, page, project) {
+  function drawFrame(name, page) {
+    const project = summary?.name === name ? summary : null;
     update(choice, [...select(projects).options]);
     choice.value = name;
     choice.onchange = () => go(choice.value, page);
@@ -82,6 +84,8 @@ export async function showShell(root, me, lifetime) {
     let { project: name, page, params } = route();
     if (!Object.hasOwn(PAGES, page)) page = "playground";
     fill(main, loading());
+    // At once, or the links would lead back to the last project for as long as this one loads.
+    if (name) drawFrame(name, page);
     try {
       ({ projects } = await api.get("/projects", { signal }));
       name ||= [localStorage.getItem(LAST_PROJECT), "demo", "default", ...projects].find((n) =>
@@ -106,8 +110,8 @@ export async function showShell(root, me, lifetime) {
         },
         reload: () => signal.aborted || open(),
         async refresh() {
-          context.project = await context.api.get("");
-          drawFrame(name, page, context.project);
+          summary = context.project = await context.api.get("");
+          drawFrame(name, page);
         },
       };
       await context.refresh();
@@ -115,6 +119,8 @@ export async function showShell(root, me, lifetime) {
       if (signal.aborted) return;
       fill(main, content);
       scrollTo(0, 0);
+      // An arrow key changes the switcher's value, and the next press must not land in the page.
+      if (document.activeElement === choice) return;
       (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
     } catch (error) {
       if (signal.aborted) return;

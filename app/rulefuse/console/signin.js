@@ -1,4 +1,5 @@
 import { fill, h } from "./core/dom.js";
+import { anyDraft } from "./editor/drafts.js";
 import { field, form, submit } from "./ui/forms.js";
 import { brand, notice } from "./ui/widgets.js";
 
@@ -14,7 +15,12 @@ export function showSignIn(root, reason, enter) {
         "section.card",
         h("h1", "Sign in"),
         reason && notice("bad", reason),
-        form(() => enter(key.value.trim()), field("API key", key), submit("Sign in")),
+        anyDraft() && notice("warn", "Your unsaved rules are kept in this tab only, so sign in here."),
+        form(
+          () => enter(key.value.trim().replace(/^http.*#key=/, "")),
+          field("API key", key, "Or paste a whole sign-in link."),
+          submit("Sign in"),
+        ),
         h(
           "p.muted",
           h("code", "rulefuse serve"),

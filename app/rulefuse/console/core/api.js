@@ -60,6 +60,8 @@ async function send(method, path, { json, query = {}, revision, ...options }, ke
     .json()
     .catch(() => ({ detail: `The server answered with status ${response.status}.` }));
   if (response.status === 401 && key === currentKey()) signOut(problem.detail);
+  if (response.status === 412)
+    problem.detail = "Someone else has just changed the rules or lists, so nothing was saved. Start again.";
   throw new ApiError(response.status, problem);
 }
 
@@ -89,7 +91,7 @@ export async function follow(job, onProgress, signal) {
 
 export const isUnfinished = (job) => job.status === "queued" || job.status === "running";
 
-// Leaving a page abandons its reads, but never a write.
+// Leaving a page abandons its reads, but never a write or the read that a write waits for.
 function client(prefix, signal) {
   const write =
     (method) =>
@@ -97,6 +99,7 @@ function client(prefix, signal) {
       request(method, prefix + path, options);
   return {
     get: (path, options) => request("GET", prefix + path, { signal, ...options }),
+    getForWrite: write("GET"),
     post: write("POST"),
     put: write("PUT"),
     patch: write("PATCH"),

@@ -1,5 +1,7 @@
 // Differences between files by line, and the merge of two edits of one file.
 
+import { isHeader, isRule } from "./syntax.js";
+
 /**
  * Patience diff: lines that occur once on each side anchor the rest. O(n log n) a level.
  * A hunk says that the old lines `from` to `to` (excluded) become `lines`.
@@ -61,7 +63,7 @@ function applied(lines, edits, from, to) {
 
 /**
  * Both edits of `base`. Where they touch the same lines, mine stand and theirs follow as comments.
- * Additions at one place are both kept.
+ * Additions at one place are both kept. `strays` are the added rules that end up under another intent.
  */
 export function merge(baseText, myText, theirText) {
   const base = baseText.split("\n");
@@ -96,13 +98,30 @@ export function merge(baseText, myText, theirText) {
       lines: [...mine, ...(theirs.length ? theirs : ["(deleted)"]).map((line) => `# theirs: ${line}`)],
     };
   });
-  return { text: applied(base, edits, 0, base.length).join("\n"), clashes };
+  const text = applied(base, edits, 0, base.length).join("\n");
+  const [before, after] = [baseText, text].map(homes);
+  const strays = [myText, theirText]
+    .flatMap((edit) => [...homes(edit)])
+    .filter(([rule, [home]]) => !before.has(rule) && after.has(rule) && !after.get(rule).includes(home))
+    .map(([rule, [from]]) => ({ rule, from, to: after.get(rule)[0] }));
+  return { text, clashes, strays };
+}
+
+/** For each rule, the [intent] lines that it stands under. */
+function homes(text) {
+  const found = new Map();
+  let header = "no intent";
+  for (const line of text.split("\n").map((line) => line.trim())) {
+    if (isHeader(line)) header = line;
+    else if (isRule(line)) found.set(line, [...(found.get(line) ?? []), header]);
+  }
+  return found;
 }
 
 // The rules of both that continue the intent above come before any new [intent] line.
 function together(mine, theirs) {
   const [a, b] = [mine, theirs].map((lines) => {
-    const header = lines.findIndex((line) => line.trimStart().startsWith("["));
+    const header = lines.findIndex(isHeader);
     return header < 0 ? [lines, []] : [lines.slice(0, header), lines.slice(header)];
   });
   return [...b[0], ...a[0], ...b[1], ...a[1]];

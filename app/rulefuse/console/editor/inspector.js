@@ -7,8 +7,7 @@ import { badge, intentName, notice, said } from "../ui/widgets.js";
 import { drawAutomaton } from "./automaton.js";
 import { isRule } from "./syntax.js";
 
-/** `draft()` is the editor's text, or null while that is the live file, which need not be sent. */
-export function createInspector({ api, signal, params }, editor, draft) {
+export function createInspector({ api, signal, params }, editor) {
   const title = h("h2", "Rule inspector");
   const body = h("div.stack");
   const message = h("input", {
@@ -30,7 +29,8 @@ export function createInspector({ api, signal, params }, editor, draft) {
         h("p.muted", "Put the cursor on a rule to see sentences that it matches, and its automaton."),
       );
     try {
-      const json = { rules: draft(), line: line.number, message: message.value || null };
+      // Even an unedited file is sent: the live one may have changed since the page opened.
+      const json = { rules: editor.text(), line: line.number, message: message.value || null };
       const found = await api.post("/rules/inspect", { json, signal });
       if (!overtaken()) show(found);
     } catch (error) {

@@ -8,12 +8,18 @@ import { pagedTable } from "../ui/table.js";
 import { badge, intentName, loading, notice, said } from "../ui/widgets.js";
 import { changes } from "./changes.js";
 import { merge } from "./diff.js";
+import { pattern } from "./syntax.js";
 
 const OUTCOMES = {
   fixed: ["good", "now right"],
   broken: ["bad", "now wrong"],
   changed: ["plain", "still wrong"],
 };
+const STRAY_COLUMNS = [
+  ["Rule", (row) => pattern(row.rule), "grow"],
+  ["Written under", (row) => intentName(row.from)],
+  ["Would be under", (row) => intentName(row.to)],
+];
 
 /** Shows what changes, in the file and in the examples' answers. Saving need not wait for the latter. */
 export function review({ api, signal }, oldText, text, save) {
@@ -62,6 +68,10 @@ export function resolveConflict(base, mine, live) {
     h(
       "div.body",
       h("p", `Revision ${live.revision} was saved while you were editing. ${outlook}`),
+      merged.strays.length > 0 && [
+        notice("warn", `Merging puts ${count(merged.strays.length, "new rule")} under another intent.`),
+        pagedTable(STRAY_COLUMNS, merged.strays, 5),
+      ],
       h("h3", "What they changed"),
       changes(base.text, live.text),
     ),

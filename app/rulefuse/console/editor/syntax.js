@@ -3,7 +3,6 @@
 import { h } from "../core/dom.js";
 
 const NAME = String.raw`[\p{L}\p{M}\p{N}_]+(?:-[\p{L}\p{M}\p{N}_]+)*`;
-const HEADER = /^\s*\[.*\]\s*$/;
 const DEFINITION = new RegExp(String.raw`^\s*@${NAME}\s*=`, "u");
 const KINDS = {
   veto: String.raw`^\s*veto\s*:`,
@@ -25,12 +24,14 @@ const LONGEST_COLOURED = 3000;
 
 const isComment = (line) => line.trimStart().startsWith("#");
 
+export const isHeader = (line) => /^\s*\[.*\]\s*$/.test(line);
+
 export const isRule = (line) =>
-  line.trim() !== "" && !isComment(line) && !HEADER.test(line) && !DEFINITION.test(line);
+  line.trim() !== "" && !isComment(line) && !isHeader(line) && !DEFINITION.test(line);
 
 export function coloured(line) {
   if (isComment(line)) return h("span.s-comment", line);
-  if (HEADER.test(line)) return h("span.s-header", line);
+  if (isHeader(line)) return h("span.s-header", line);
   if (line.length > LONGEST_COLOURED) return line;
   const nodes = [];
   let done = 0;

@@ -49,7 +49,8 @@ export async function evaluation(context) {
   async function start() {
     const json = { model: Number(model.value) || null };
     if (set.value === "training") {
-      const { examples } = await api.get("/examples", { query: { test: false, limit: MOST_SENT } });
+      const query = { test: false, limit: MOST_SENT };
+      const { examples } = await api.getForWrite("/examples", { query });
       if (!examples.length) throw new Error("The project has no training examples.");
       json.examples = examples.map(({ text, intent }) => ({ text, intent }));
     }

@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { count, lines, number } from "../core/format.js";
-import { settled } from "../core/tasks.js";
+import { settled, turns } from "../core/tasks.js";
 import { ask, confirm } from "../ui/dialog.js";
 import { button, checkbox, field, iconButton, intentInput, select } from "../ui/forms.js";
 import { lastPage, pager, table } from "../ui/table.js";
@@ -37,6 +37,7 @@ export async function examples(context) {
   const kind = select(KINDS, params.test ?? "", { "aria-label": "Kind", onchange: refilter });
   const intent = h("select", { "aria-label": "Filter by intent", onchange: refilter });
   const removeAll = button("Delete this intent's examples…", removeIntent, { kind: "small" });
+  const newest = turns();
   let offset = 0;
 
   function filter() {
@@ -57,8 +58,9 @@ export async function examples(context) {
   }
 
   async function turn(to) {
-    const query = filter();
+    const [query, overtaken] = [filter(), newest()];
     const page = await api.get("/examples", { query: { ...query, limit: PAGE, offset: to } });
+    if (overtaken()) return;
     if (to > 0 && to >= page.total) return turn(lastPage(page.total, PAGE));
     offset = to;
     context.remember({ search: query.search, test: query.test, intent: intent.value });
@@ -168,7 +170,7 @@ export async function editExample(context, example) {
     toast(
       `Added ${count(added, "example")}${duplicates ? `; the project already had ${number(duplicates)}` : ""}.`,
     );
-    await context.refresh();
+    context.refresh().catch(complain);
   }
   const fields = [
     field(id ? "Text" : "Texts, one a line", text),

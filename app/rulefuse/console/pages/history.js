@@ -70,7 +70,7 @@ export async function history(context) {
   }
 
   async function restore({ revision, text }) {
-    const live = await read(project.revision);
+    const live = await api.get("/rules", { query: { format: "json" } });
     const content = [
       h(
         "p",
@@ -78,7 +78,7 @@ export async function history(context) {
       ),
       changes(live.text, text),
     ];
-    const action = () => api.post(`/revisions/${revision}/restore`, { revision: project.revision });
+    const action = () => api.post(`/revisions/${revision}/restore`, { revision: live.revision });
     if (!(await ask(`Restore revision ${revision}?`, content, "Restore", action, { wide: true }))) return;
     toast(`Revision ${revision} is restored.`);
     context.reload();

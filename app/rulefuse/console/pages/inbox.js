@@ -18,10 +18,7 @@ const key = (name) => h("kbd", name);
 
 export function inbox(context) {
   const { api, signal } = context;
-  const [place, status] = [
-    h("div.stack", loading("Sorting the messages by what they would teach…")),
-    h("div.row.last", { role: "status" }),
-  ];
+  const [place, status] = [h("div.stack"), h("div.row.last", { role: "status" })];
   let [groups, intents, at] = [[], [], 0];
   // The last decision is sent only with the next, or after a few seconds: until then it can be undone.
   let pending = null;
@@ -153,6 +150,7 @@ export function inbox(context) {
   async function load() {
     commit();
     groups = [];
+    fill(place, loading("Sorting the messages by what they would teach…"));
     try {
       await Promise.all(sending);
       [{ groups }, { intents }] = await Promise.all([

@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { count, lines } from "../core/format.js";
-import { settled } from "../core/tasks.js";
+import { settled, turns } from "../core/tasks.js";
 import { ask, confirm } from "../ui/dialog.js";
 import { button, field, iconButton } from "../ui/forms.js";
 import { pagedTable } from "../ui/table.js";
@@ -18,12 +18,13 @@ export async function lists(context) {
   const { api, params } = context;
   const place = h("div");
   const search = h("input", { type: "search", placeholder: "Search the entries", "aria-label": "Search" });
+  const newest = turns();
   let chosen = params.list;
 
   async function create(givenName, givenEntries) {
     const [name, entries] = [h("input", { ...NAME, value: givenName }), entriesInput(givenEntries)];
     async function save() {
-      const { lists: known, revision } = await api.get("/lists");
+      const { lists: known, revision } = await api.getForWrite("/lists");
       if (known.some((list) => list.name === name.value.normalize()))
         throw new Error(`There is already a list @${name.value}.`);
       await api.put(pathOf(name.value), { json: { entries: entries.read() }, revision });
@@ -41,6 +42,7 @@ export async function lists(context) {
   }
 
   async function draw() {
+    const overtaken = newest();
     const { lists: known } = await api.get("/lists");
     if (!known.length) {
       return fill(
@@ -54,6 +56,8 @@ export async function lists(context) {
       );
     }
     if (!known.some((list) => list.name === chosen)) chosen = known[0].name;
+    const list = await api.get(pathOf(chosen));
+    if (overtaken()) return;
     context.remember({ list: chosen });
     const choose = async (name) => {
       [chosen, search.value] = [name, ""];
@@ -66,14 +70,7 @@ export async function lists(context) {
         () => choose(name),
         { kind: "choice", "aria-current": name === chosen && "true" },
       );
-    fill(
-      place,
-      h(
-        "div.split",
-        h("div.choices", known.map(item)),
-        listCard(context, await api.get(pathOf(chosen)), search, changed),
-      ),
-    );
+    fill(place, h("div.split", h("div.choices", known.map(item)), listCard(context, list, search, changed)));
   }
 
   // The import route would read a text file's lines as messages.
@@ -126,7 +123,7 @@ function listCard({ api, signal }, { name, entries }, search, changed) {
 
   // The edit is applied to the list as it is now, so that it undoes nobody else's.
   async function rewrite(edit) {
-    const { entries: current, revision } = await api.get(path);
+    const { entries: current, revision } = await api.getForWrite(path);
     await api.put(path, { json: { entries: edit(current) }, revision });
   }
 
@@ -143,11 +140,14 @@ function listCard({ api, signal }, { name, entries }, search, changed) {
   async function edit(entry) {
     const value = h("input", { value: entry.value, required: true, dir: "auto" });
     const synonyms = h("textarea", { value: entry.synonyms.join("\n"), rows: 5, dir: "auto" });
-    const swap = (old) =>
-      old.value === entry.value ? { value: value.value, synonyms: lines(synonyms.value) } : old;
+    function swap(current) {
+      const edited = { value: value.value, synonyms: lines(synonyms.value) };
+      // Someone else may have deleted the entry meanwhile.
+      const at = current.findIndex((old) => old.value === entry.value);
+      return united(at < 0 ? [...current, edited] : current.with(at, edited));
+    }
     const fields = [field("Value", value), field("Synonyms, one a line", synonyms)];
-    if (await ask("Edit the entry", fields, "Save", () => rewrite((current) => united(current.map(swap)))))
-      await changed();
+    if (await ask("Edit the entry", fields, "Save", () => rewrite(swap))) await changed();
   }
 
   async function remove(entry) {

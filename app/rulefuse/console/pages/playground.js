@@ -2,6 +2,7 @@ import { api as server } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { settled } from "../core/tasks.js";
+import { draftOf } from "../editor/drafts.js";
 import { pattern } from "../editor/syntax.js";
 import { button } from "../ui/forms.js";
 import { highlight, marked } from "../ui/marks.js";
@@ -61,7 +62,12 @@ export async function playground(context) {
 
   message.addEventListener("input", classify);
   classify();
-  return [heading("Playground", "See what a message means, and why."), message, result];
+  return [
+    heading("Playground", "See what a message means, and why."),
+    draftOf(name) && notice("warn", "You have unsaved rules. The answers here come from the live ones."),
+    message,
+    result,
+  ];
 }
 
 /** From places far apart, since examples are mostly stored intent by intent. */

@@ -17,7 +17,7 @@ const plain = ({ revision, text }) => ({ revision, text: text.replace(/\r\n?/g, 
 
 export async function rules(context) {
   const { api, name, params, signal } = context;
-  const fetchLive = async () => plain(await api.get("/rules", { query: { format: "json" } }));
+  const fetchLive = async (get = api.get) => plain(await get("/rules", { query: { format: "json" } }));
   const draft = draftOf(name);
   let live = await fetchLive();
   // What the editor's text started from, and what If-Match names.
@@ -28,9 +28,7 @@ export async function rules(context) {
     onLine: () => inspector.update(),
     signal,
   });
-  const inspector = createInspector(context, editor, () =>
-    editor.text() === live.text ? null : editor.text(),
-  );
+  const inspector = createInspector(context, editor);
   const [state, summary, report] = [
     h("span", { role: "status" }),
     h("span.muted.small"),
@@ -66,15 +64,17 @@ export async function rules(context) {
   });
 
   function showState() {
+    if (editor.text() === live.text) base = live;
     const unsaved = editor.text() !== base.text;
     keepDraft(name, unsaved && { text: editor.text(), base });
-    saveButton.disabled = discardButton.disabled = !unsaved;
+    saveButton.disabled = !unsaved;
+    discardButton.disabled = editor.text() === live.text;
     behind.hidden = base.text === live.text;
     fill(
       state,
       unsaved
         ? badge("warn", "Unsaved changes")
-        : base.revision > 0 && badge("good", `Revision ${base.revision} is live`),
+        : behind.hidden && base.revision > 0 && badge("good", `Revision ${base.revision} is live`),
     );
   }
 
@@ -99,8 +99,8 @@ export async function rules(context) {
       return true;
     } catch (error) {
       if (error.status !== 412) throw error;
-      live = await fetchLive();
-      if (live.text !== base.text) return false;
+      live = await fetchLive(api.getForWrite);
+      if (![base.text, text].includes(live.text)) return false;
       base = live;
       return put(text);
     }
@@ -113,10 +113,16 @@ export async function rules(context) {
     if (saved) {
       toast(`Saved. Revision ${base.revision} is live.`);
       // By now another visit to this page may own the draft.
-      if (!signal.aborted || draftOf(name)?.text === text) showState();
+      if (!signal.aborted || draftOf(name)?.text === editor.text()) showState();
       return context.refresh();
     }
-    const resolved = await resolveConflict(base, text, live);
+    if (signal.aborted)
+      throw new Error(
+        `The rules of ${name} were not saved, since someone else's edit came first. Save again on its Rules page to merge the two.`,
+      );
+    showState();
+    // Not `text`: the review may have been closed, and more typed, while the server worked.
+    const resolved = await resolveConflict(base, editor.text(), live);
     if (resolved === undefined) return;
     base = live;
     editor.replace(resolved);
@@ -124,9 +130,9 @@ export async function rules(context) {
   }
 
   function shortcut(event) {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    if (event.key?.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    saveButton.click();
+    if (!document.querySelector("dialog")) saveButton.click();
   }
 
   addEventListener("keydown", shortcut, { signal });

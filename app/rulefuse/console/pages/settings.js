@@ -53,7 +53,7 @@ export async function settings(context) {
     const changed = [...inputs]
       .map(([id, input]) => [id, read(input)])
       .filter(([id, value]) => value !== saved[id]);
-    await context.refresh(); // PUT would bring back a project that was deleted meanwhile.
+    await api.getForWrite(""); // PUT would bring back a project that was deleted meanwhile.
     await api.put("", { json: Object.fromEntries(changed) });
     saved = { ...saved, ...Object.fromEntries(changed) };
     toast("The settings are saved.");

@@ -55,7 +55,9 @@ export function acceptDrops(context, take) {
 
 export async function importFile(context, file, changed) {
   const report = await upload(context, file);
-  if (report) await Promise.all([changed(), tell(`Imported ${file.name}`, describe(report))]);
+  // The reply may come when another project is open.
+  const title = `Imported ${file.name} into ${context.name}`;
+  if (report) await Promise.all([changed(), tell(title, describe(report))]);
 }
 
 const tell = (title, content) =>
@@ -68,7 +70,7 @@ const tell = (title, content) =>
     { wide: true },
   ).closed;
 
-async function upload({ api }, file) {
+async function upload({ api, name }, file) {
   const send = (columns) => api.post("/import", { body: file, query: { filename: file.name, ...columns } });
   const waiting = dialog(`Importing ${file.name}`, () =>
     h("div.body", loading("Reading the file and compiling its rules…")),
@@ -76,13 +78,13 @@ async function upload({ api }, file) {
   try {
     return await send().finally(waiting.close);
   } catch (error) {
-    if (error.problem?.columns) return nameColumns(file, error.problem.columns, send);
+    if (error.problem?.columns) return nameColumns(name, file, error.problem.columns, send);
     await tell(`Could not import ${file.name}`, notice("bad", error.message));
     return null;
   }
 }
 
-async function nameColumns(file, columns, send) {
+async function nameColumns(project, file, columns, send) {
   const options = columns.map((name, index) => [index + 1, `${index + 1}: ${name}`]);
   const text = select(options, 1);
   const intent = select(
@@ -105,7 +107,7 @@ async function nameColumns(file, columns, send) {
     field("Column of intents", intent),
     field("The first row is a header", headed),
   ];
-  await ask("Name the columns", fields, "Import", async () => {
+  await ask("Name the columns", fields, `Import into ${project}`, async () => {
     report = await send({ text_column: text.disabled ? null : named(text), intent_column: named(intent) });
   });
   return report;

@@ -15,8 +15,8 @@ export const card = (title, ...content) =>
 /** A tone is good, warn, bad, accent or plain. */
 export const badge = (tone, label) => h(`span.badge.${tone}`, label);
 
-export const notice = (tone, message, ...actions) =>
-  h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, h("span", message), actions);
+export const notice = (tone, message) =>
+  h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, message);
 
 export const empty = (symbol, title, advice, ...actions) =>
   h("div.empty", icon(symbol), h("h2", title), h("p.muted", advice), h("div.row", actions));

@@ -22,6 +22,7 @@ def test_a_sequence_model_trains_serves_unseen_tokens_and_rolls_back(project):
 
     ok(project.delete("/sequences/shape"))
     assert project.post("/sequences/shape/classify", json={"tokens": ["x", "y", "y"]}).status_code == 404
+    assert "no sequence model 'shape'" in project.post("/sequences/shape/models/1/activate").json()["detail"]
 
 
 def test_late_fusion_for_classification_is_refused_at_once(project):

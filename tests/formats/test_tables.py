@@ -328,6 +328,7 @@ def test_a_workbooks_sheets_of_tests_and_entities_give_no_training_examples():
         "Entities": ["city,Oslo", "city,Rome"],
         "More": ["Entity,Value,Synonyms", "size,big,large"],
         "Unclear": ["color,red", "color,blue"],
+        "Refund": ["Utterance", "money back please"],
     }.items():
         sheet = book.create_sheet(title)
         for row in rows:
@@ -337,6 +338,8 @@ def test_a_workbooks_sheets_of_tests_and_entities_give_no_training_examples():
     assert bot.examples == [Example("hi there", "greet"), Example("hello", "greet", test=True)]
     assert bot.lists == {"city": [Entry("Oslo"), Entry("Rome")], "size": [Entry("big", ("large",))]}
     assert "sheet 'Unclear': These rows may be entities" in report(bot)
+    assert bot.messages == ["money back please"]
+    assert "sheet 'Refund': It has no column of intents" in report(bot)
 
 
 def test_a_csv_file_whose_lines_a_spreadsheet_kept_in_one_cell_is_split_again():

@@ -21,6 +21,10 @@ _TEST_COLUMNS = {
     **dict.fromkeys(("split", "dataset", "set", "partition"), ("test",)),
 }
 _TEST_SHEET = re.compile(r"sheet 'test([ _]?(set|data))?'", re.IGNORECASE)
+_NO_INTENTS = (
+    "It has no column of intents, so its texts became unlabelled messages. "
+    "If the sheet's name is their intent, put that in a column `intent`."
+)
 
 
 def sure_layout(rows: Sequence[Row], choice: Choice) -> Layout:
@@ -153,6 +157,8 @@ def read_sheets(draft: Draft, sheets: dict[str, list[Row]], choice: Choice) -> N
             errors.append(error)
             draft.skip(place, error.message)
         else:
+            if len(sheets) > 1 and layout.intent is None and not layout.wide:
+                draft.skip(place, _NO_INTENTS)
             read_rows(draft, rows, layout, all_test=len(sheets) > 1 and bool(_TEST_SHEET.fullmatch(place)))
     if len(errors) == len(sheets):
         raise errors[0] if errors else InvalidInput("The workbook is empty.")

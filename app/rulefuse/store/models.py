@@ -23,6 +23,8 @@ def versions(session: Session, project: ProjectRow, name: str) -> list[ModelRow]
 def get(session: Session, project: ProjectRow, name: str, number: int) -> ModelRow:
     model = session.scalar(select(ModelRow).filter_by(project_id=project.id, name=name, number=number))
     if model is None:
+        if name != INTENTS and not versions(session, project, name):
+            raise missing_sequence(name)
         raise NotFound(f"There is no model {number}. It may have been pruned.")
     return model
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+import string
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ _OFF_TOPIC_SHARE = 0.15
 _TAIL_SHARE = 0.9
 _SPELLED_WORDS = 4_000
 _SAMPLE_TRIES = 8
+_NAME_BREAK = re.compile(rf"(?<=[a-z])(?=[A-Z])|[\d{re.escape(string.punctuation)}]")
 _PLENTY, _LEAST_HELD_OUT, _MOST_HELD_OUT = 30, 100, 500
 
 
@@ -48,7 +50,7 @@ class Item:
 
 
 class Corpus:
-    """Training narrows `background` to what is unlike the project, and revises `guesses` as it learns."""
+    """Training weeds `background` and `messages`, and makes and revises `guesses` as it learns."""
 
     def __init__(
         self,
@@ -74,12 +76,12 @@ class Corpus:
             for i, rule in enumerate(rules.rules):
                 if rule.mode in ("decide", "hint") and rule.intent is not None:
                     self._teachers[index[rule.intent]].append(i)
-            self.messages = [
-                words for text in some(messages, MAX_MESSAGES, rng) if (words := self._words(text))
-            ]
+            labelled = {words for words, _ in worded}
+            drawn = map(self._words, some(messages, MAX_MESSAGES, rng))
+            self.messages = [words for words in drawn if words and words not in labelled]
             self.background = [self._words(line) for line in background()]
             self.names = self._names()
-        self.guesses = [Item(words, labels) for words in self.messages if (labels := self.pointed(words))]
+        self.guesses: list[Item] = []
         self._sources = [item.words for item in self.examples] + self.messages
         self._fillers = self._neutral_words()
         self._rule_count = sum(map(len, self._teachers.values()))
@@ -117,12 +119,16 @@ class Corpus:
         named = {rule.intent for rule in rules if rule.mode in ("decide", "hint")} - vetoed
         return tuple(sorted(self._index[intent] for intent in named if intent in self._index))
 
+    def vetoed(self, words: Sequence[str]) -> set[int]:
+        named = {match.rule.intent for match in self._scan(words).matches if match.rule.mode == "veto"}
+        return {self._index[intent] for intent in named if intent in self._index}
+
     def lessons(self) -> Iterator[Lesson]:
         """Reads `guesses` and `background` when called: call it again after changing them."""
         rng, roughener = self._rng, self.roughener
         if roughener is None:
             read = cache(self.read)
-            for item in cycle(_levelled(self.examples), rng):
+            for item in cycle(self._levelled(), rng):
                 yield self._lesson(read(item.words), item.labels)
             return
         own = self.examples + self.names
@@ -131,7 +137,7 @@ class Corpus:
         pools: list[tuple[float, Callable[[], Item]]] = [
             (
                 max(len(own), others / 3) if self.examples else len(own),
-                cycle(_levelled(self.examples) + self.names, rng).__next__,
+                cycle(self._levelled() + self.names, rng).__next__,
             ),
             (len(self.samples), self._fresh_samples().__next__),
             (len(self.guesses), cycle(self.guesses, rng).__next__),
@@ -143,6 +149,19 @@ class Corpus:
         while True:
             item = rng.choices(draws, weights)[0]()
             yield self._lesson(self.read(roughener.rough(item.words)), item.labels)
+
+    def _levelled(self) -> list[Item]:
+        """Repeats the examples of small intents, which would else be drowned, but keeps the order of sizes.
+
+        An intent with rules to sample from is topped up by those.
+        """
+        sizes = Counter(item.labels[0] for item in self.examples)
+        largest = max(sizes.values(), default=0)
+        repeats = {
+            label: 1 if label in self._teachers else min(round((largest / size) ** 0.5), 8)
+            for label, size in sizes.items()
+        }
+        return [item for item in self.examples for _ in range(repeats[item.labels[0]])]
 
     def _lesson(self, sentence: Sentence, labels: tuple[int, ...]) -> Lesson:
         # A network that can always see the rule learns nothing else, and then fails where none matches.
@@ -197,12 +216,13 @@ class Corpus:
         return [word for words in sentences for word in words]
 
     def _names(self) -> list[Item]:
-        """An intent's name is often its shortest example. Words that all names share say nothing."""
-        spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]", " ", label) for label in self.labels)
+        """An intent's name is often its shortest example. What all names share, or two are, says nothing."""
+        spaced = (_NAME_BREAK.sub(" ", label) for label in self.labels)
         names = [self._words(name) for name in spaced]
         common = set.intersection(*map(set, names)) if len(names) > 1 else set()
-        kept = (tuple(word for word in name if word not in common) for name in names)
-        return [Item(words, (i,)) for i, words in enumerate(kept) if words]
+        kept = [tuple(word for word in name if word not in common) for name in names]
+        counts = Counter(kept)
+        return [Item(words, (i,)) for i, words in enumerate(kept) if words and counts[words] == 1]
 
     def _words(self, text: str) -> Words:
         return tuple(token.word for token in tokenize(text, self._rules.language)[:MAX_WORDS])
@@ -242,13 +262,6 @@ def labels_of(intents: Iterable[str | None], rules: RuleSet, recipe: Recipe) -> 
     raise TrainingError(
         "There is nothing to learn from. Add examples with an intent, or rules, and train again."
     )
-
-
-def _levelled(items: list[Item]) -> list[Item]:
-    """Repeats the examples of small intents, which would else be drowned, but keeps the order of sizes."""
-    sizes = Counter(item.labels for item in items)
-    largest = max(sizes.values(), default=0)
-    return [item for item in items for _ in range(min(round((largest / sizes[item.labels]) ** 0.5), 8))]
 
 
 def _hold_out(items: list[Item], rng: random.Random) -> tuple[list[Item], list[Item]]:

@@ -59,14 +59,19 @@ class Learner:
         logits, _ = self.network.encode(*self.inputs(sentences))
         return with_none(logits) if isinstance(self.network, CosineNetwork) else logits
 
-    def encode(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
-        """Raw logits and places, in order."""
+    def scores(self, sentences: Sequence[Sentence]) -> Tensor:
+        """Raw logits. With thousands of labels these are large, so ask only for a few thousand sentences."""
         with self.mixed_precision():
-            return self._in_batches(self.network.encode, sentences)
+            return self._in_batches(lambda *inputs: self.network.encode(*inputs)[:1], sentences)[0]
+
+    def places(self, sentences: Sequence[Sentence]) -> Tensor:
+        with self.mixed_precision():
+            return self._in_batches(lambda *inputs: self.network.encode(*inputs)[1:], sentences)[0]
 
     def serve(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
         """Calibrated logits and familiarity, in full precision."""
-        return self._in_batches(self.network, sentences)
+        logits, familiarity = self._in_batches(self.network, sentences)
+        return logits, familiarity
 
     def mixed_precision(self) -> torch.autocast:
         """bfloat16 for an encoder, where the hardware has it; emulated, it is slower than float32."""
@@ -77,7 +82,7 @@ class Learner:
         return torch.autocast(self.device.type, torch.bfloat16, native and self.network.unit == "pieces")
 
     @torch.no_grad()
-    def _in_batches(self, run: Callable[..., Any], sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+    def _in_batches(self, run: Callable[..., Any], sentences: Sequence[Sentence]) -> list[Tensor]:
         self.network.eval()
         order = sorted(range(len(sentences)), key=lambda i: len(sentences[i].words))
         results = [
@@ -85,8 +90,7 @@ class Learner:
             for start in range(0, len(order), _READ_BATCH)
         ]
         back = torch.tensor(order).argsort()
-        first, second = (torch.cat(parts)[back] for parts in zip(*results, strict=True))
-        return first, second
+        return [torch.cat(parts)[back] for parts in zip(*results, strict=True)]
 
 
 def descend(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: float) -> Iterator[int]:
@@ -127,9 +131,9 @@ def with_none(logits: Tensor) -> Tensor:
     return torch.nn.functional.pad(logits, (0, 1), value=SCALE * NONE_LEVEL)
 
 
-def lesson_loss(logits: Tensor, lessons: Sequence[Lesson]) -> Tensor:
-    """The negative log of the probability of any of each lesson's labels."""
+def lesson_loss(logits: Tensor, lessons: Sequence[Lesson], margin: float) -> Tensor:
+    """The negative log of the probability of any of each lesson's labels, which start `margin` behind."""
     pairs = [(i, label) for i, lesson in enumerate(lessons) for label in lesson.labels or (-1,)]
     right = torch.zeros_like(logits, dtype=torch.bool)
     right[tuple(torch.tensor(pairs).T)] = True
-    return -logits.log_softmax(1).masked_fill(~right, -torch.inf).logsumexp(1).mean()
+    return -(logits - margin * right).log_softmax(1).masked_fill(~right, -torch.inf).logsumexp(1).mean()

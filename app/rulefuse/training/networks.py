@@ -151,11 +151,18 @@ class PaperNetwork(Network):
 
 
 class CosineNetwork(Network):
-    """Scores a label by the cosine to its centre, so that a score means the same in every project."""
+    """Scores a label by the cosine to its centre, so that a score means the same in every project.
+
+    Learnt centres lean away from off-topic text, and so measure familiarity best. The `means` of the labels'
+    examples, where training sets them, are steadier, and count as much as the centres in the scores.
+    """
+
+    means: Tensor | None
 
     def __init__(self, width: int, labels: int) -> None:
         super().__init__()
         self.centres = nn.Parameter(torch.ones(labels, width))
+        self.register_buffer("means", None)
 
     def place(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
         raise NotImplementedError
@@ -164,10 +171,14 @@ class CosineNetwork(Network):
         raw = self.place(vectors, lengths)
         with torch.autocast(vectors.device.type, enabled=False):
             place = _unit(raw.float())
-            return place @ (SCALE * _unit(self.centres)).T, place
+            return self.score(place), place
+
+    def score(self, place: Tensor) -> Tensor:
+        centres = _unit(self.centres) if self.means is None else (_unit(self.centres) + self.means) / 2
+        return place @ (SCALE * centres).T
 
     def nearness(self, logits: Tensor, place: Tensor) -> Tensor:
-        return logits.amax(1) / SCALE
+        return logits.amax(1) / SCALE if self.means is None else (place @ _unit(self.centres).T).amax(1)
 
 
 class LightNetwork(CosineNetwork):

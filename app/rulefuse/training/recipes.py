@@ -1,5 +1,6 @@
 """The recipes in `models/`: which network to train, on what, and for how long. No torch."""
 
+import math
 import tomllib
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.shipped import shipped
 
 _FEW_EXAMPLES = 300
+_MOST_GROWTHS = 12.5
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,19 @@ class Recipe:
     hint_weight: float
     temperature: float
     familiar_at: float
+    familiar_growth: float = 0.01
     feature_gain: float = 1.0
+    margin: float = 0.0
     first_stage: str | None = None
 
     def gain(self, examples: int) -> float:
         """Strong features carry a paper network through few examples, but drown the words among many."""
         fading = max(_FEW_EXAMPLES / max(examples, _FEW_EXAMPLES), 0.25) ** 2
         return self.feature_gain * (fading if self.network == "paper" else 1)
+
+    def edge(self, labels: int) -> float:
+        """The more labels there are, the nearer to one of them any sentence falls by chance."""
+        return self.familiar_at + self.familiar_growth * min(math.sqrt(labels), _MOST_GROWTHS)
 
     def steps(self, lessons: int, batch: int) -> int:
         return min(max(round(self.epochs * lessons / batch), self.min_steps), self.max_steps)

@@ -1,6 +1,7 @@
 """Teaches one network a corpus, from its first weights to its measure of what is familiar."""
 
 import random
+from itertools import compress
 
 import torch
 from torch import Tensor
@@ -29,10 +30,9 @@ RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
 
 _CENTRE_ITEMS = 2_000
+_MEAN_ITEMS = 10
 # Each anchor costs a dot product for every message.
 _ANCHORS = 500
-# The more labels there are, the nearer to one of them any sentence falls by chance.
-_EDGE_GROWTH, _MOST_EDGE_GROWTH = 0.01, 0.125
 _TEMPERATURES = [step / 20 for step in range(14, 81)]
 
 
@@ -55,21 +55,26 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
         ]
         network.states = RuleTable(owners, HIDDEN, gain)
     network.temperature = recipe.temperature
-    network.edge = recipe.familiar_at + min(_EDGE_GROWTH * labels**0.5, _MOST_EDGE_GROWTH)
+    network.edge = recipe.edge(labels)
     return network
 
 
 def teach(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, progress: Progress) -> int:
     """Returns the number of steps taken."""
     if isinstance(learner.network, CosineNetwork):
-        _drop_background(learner, corpus, start_from_centres(learner, corpus, rng))
+        places = start_from_centres(learner, corpus, rng)
+        _drop_background(learner, corpus, places)
+        _drop_strange_messages(learner, corpus, places, rng)
+    if corpus.messages:
+        # Not by the rules alone: an intent without any would get no message, and lose its own to the others.
+        corpus.guesses = _guess(learner, corpus, recipe)
     steps = recipe.steps(len(corpus), BATCH)
     relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
     stream = batches(corpus.lessons(), learner.network, rng)
 
     def loss() -> Tensor:
         batch = next(stream)
-        return lesson_loss(learner.logits([lesson.sentence for lesson in batch]), batch)
+        return lesson_loss(learner.logits([lesson.sentence for lesson in batch]), batch, recipe.margin)
 
     for step in descend(learner, loss, steps, recipe.learning_rate):
         progress(step / steps, "training")
@@ -84,7 +89,7 @@ def teach(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, 
 def calibrate(learner: Learner, corpus: Corpus) -> None:
     """Fits the temperature to held-out examples. A project too small to spare any keeps the recipe's."""
     if corpus.held_out:
-        logits, _ = learner.encode([corpus.read(item.words) for item in corpus.held_out])
+        logits = learner.scores([corpus.read(item.words) for item in corpus.held_out])
         labels = torch.tensor([item.labels[0] for item in corpus.held_out], device=learner.device)
         learner.network.temperature = min(
             _TEMPERATURES, key=lambda value: float(functional.cross_entropy(logits / value, labels))
@@ -96,7 +101,7 @@ def _set_anchors(learner: Learner, network: PaperNetwork, corpus: Corpus, rng: r
     if network.tags is not None:
         # Tags move a sentence, and a like one may match no rule.
         sentences += [Sentence(sentence.words) for sentence in sentences if sentence.tags]
-    network.anchors = learner.encode(sentences)[1]
+    network.anchors = learner.places(sentences)
     if corpus.strangers:
         network.strangers = _places(learner, corpus, some(corpus.strangers, _ANCHORS, rng))
 
@@ -107,16 +112,29 @@ def start_from_centres(learner: Learner, corpus: Corpus, rng: random.Random) -> 
     assert isinstance(network, CosineNetwork)
     items = balanced(corpus.taught, _CENTRE_ITEMS, rng)
     places = _places(learner, corpus, items)
-    labels = torch.tensor([item.labels[0] for item in items], device=learner.device)
-    sums = torch.full_like(network.centres, 1e-6).index_add(0, labels, places)
-    network.centres.data = functional.normalize(sums)
+    network.centres.data = _means(network, items, places)
     return places
+
+
+def set_means(learner: Learner, network: CosineNetwork, corpus: Corpus, rng: random.Random) -> None:
+    """From real sentences where a label has any, and without tags, as the messages that no rule matches."""
+    exemplified = {item.labels for item in corpus.examples}
+    made = [item for item in corpus.samples if item.labels not in exemplified]
+    items = balanced(corpus.examples + made, max(_CENTRE_ITEMS, _MEAN_ITEMS * len(corpus.labels)), rng)
+    items += corpus.names
+    places = learner.places([Sentence(corpus.read(item.words).words) for item in items])
+    network.means = _means(network, items, places)
+
+
+def _means(network: CosineNetwork, items: list[Item], places: Tensor) -> Tensor:
+    labels = torch.tensor([item.labels[0] for item in items], device=places.device)
+    return functional.normalize(torch.full_like(network.centres, 1e-6).index_add(0, labels, places))
 
 
 def _drop_background(learner: Learner, corpus: Corpus, places: Tensor) -> None:
     """What is off topic for most projects is the very subject of some."""
     if corpus.background:
-        _, background = learner.encode([corpus.read(words) for words in corpus.background])
+        background = learner.places([corpus.read(words) for words in corpus.background])
         unlike = ((background @ places.T).amax(1) < RESEMBLES[learner.network.unit]).tolist()
         corpus.background = [
             words
@@ -125,15 +143,29 @@ def _drop_background(learner: Learner, corpus: Corpus, places: Tensor) -> None:
         ]
 
 
+def _drop_strange_messages(learner: Learner, corpus: Corpus, places: Tensor, rng: random.Random) -> None:
+    """A rule may match the very text that the author marked as out of scope, and so its like."""
+    if corpus.messages and corpus.strangers:
+        messages = learner.places([corpus.read(words) for words in corpus.messages])
+        strangers = _places(learner, corpus, some(corpus.strangers, _CENTRE_ITEMS, rng))
+        strange = (messages @ strangers.T).amax(1) > (messages @ places.T).amax(1)
+        corpus.messages = list(compress(corpus.messages, (~strange).tolist()))
+
+
 def _guess(learner: Learner, corpus: Corpus, recipe: Recipe) -> list[Item]:
     """Self-training: labels the messages that the network, helped by the rules, is sure of."""
-    logits, _ = learner.encode([corpus.read(words) for words in corpus.messages])
+    logits = learner.scores([corpus.read(words) for words in corpus.messages])
     pointed = [corpus.pointed(words) for words in corpus.messages]
-    for row, labels in zip(logits, pointed, strict=True):
-        row[list(labels)] += recipe.hint_weight * recipe.temperature
-    shares, best = with_none(logits).softmax(1)[:, :-1].max(1)
+    scores = with_none(logits) / recipe.temperature
+    for row, labels in zip(scores, pointed, strict=True):
+        row[list(labels)] += recipe.hint_weight
+    # Examples are balanced and traffic is not. Its mix may move a message to another label, not into scope.
+    known = scores[:, :-1]
+    mixed = known + scores.softmax(1)[:, :-1].sum(0).log1p()
+    known.copy_(mixed + (known.amax(1) - mixed.amax(1))[:, None])
+    shares, best = scores.softmax(1)[:, :-1].max(1)
     guesses = [
-        Item(words, (label,) if share >= SURE else labels)
+        Item(words, (label,) if share >= SURE and label not in corpus.vetoed(words) else labels)
         for words, share, label, labels in zip(
             corpus.messages, shares.tolist(), best.tolist(), pointed, strict=True
         )
@@ -142,7 +174,7 @@ def _guess(learner: Learner, corpus: Corpus, recipe: Recipe) -> list[Item]:
 
 
 def _places(learner: Learner, corpus: Corpus, items: list[Item]) -> Tensor:
-    return learner.encode([corpus.read(item.words) for item in items])[1]
+    return learner.places([corpus.read(item.words) for item in items])
 
 
 def _owners(rules: RuleSet) -> list[int]:

@@ -23,7 +23,7 @@ from rulefuse.training.networks import EncoderNetwork
 from rulefuse.training.pretrained import Pretrained, default_encoder, load_pretrained
 from rulefuse.training.quantise import round_weights
 from rulefuse.training.recipes import Recipe, load_recipe
-from rulefuse.training.teach import build, calibrate, teach
+from rulefuse.training.teach import build, calibrate, set_means, teach
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -59,7 +59,6 @@ def train(
     steps = teach(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if recipe.first_stage else 0.95))
     if isinstance(learner.network, EncoderNetwork):
         round_weights(learner.network.transformer)
-    calibrate(learner, corpus)
     probes = [corpus.read(item.words) for item in balanced(corpus.taught, _PROBES, rng)[:_PROBES]]
     gate, files = None, _features(pretrained, corpus)
     if recipe.first_stage:
@@ -67,6 +66,9 @@ def train(
         student = Learner(build(light, pretrained, corpus).to(where), learner.lexicon, where)
         gate = distil(student, learner, corpus, light, rng, _part(progress, 0.7, 0.95))
         files |= _export(student, FIRST_STAGE, probes)[0]
+    if isinstance(learner.network, EncoderNetwork):
+        set_means(learner, learner.network, corpus, rng)
+    calibrate(learner, corpus)
     progress(0.95, "exporting")
     network_files, drift = _export(learner, NETWORK, probes)
     manifest = _manifest(recipe, encoder, corpus, learner, gate)

@@ -114,14 +114,15 @@ class Corpus:
 
     def pointed(self, words: Sequence[str]) -> tuple[int, ...]:
         """The labels that the rules give these words. Only decide and hint rules are evidence for one."""
-        rules = [match.rule for match in self._scan(words).matches]
-        vetoed = {rule.intent for rule in rules if rule.mode == "veto"}
-        named = {rule.intent for rule in rules if rule.mode in ("decide", "hint")} - vetoed
-        return tuple(sorted(self._index[intent] for intent in named if intent in self._index))
+        scan = self._scan(words)
+        return tuple(sorted(self._named(scan, "decide", "hint") - self._named(scan, "veto")))
 
     def vetoed(self, words: Sequence[str]) -> set[int]:
-        named = {match.rule.intent for match in self._scan(words).matches if match.rule.mode == "veto"}
-        return {self._index[intent] for intent in named if intent in self._index}
+        return self._named(self._scan(words), "veto")
+
+    def _named(self, scan: Scan, *modes: str) -> set[int]:
+        intents = {match.rule.intent for match in scan.matches if match.rule.mode in modes}
+        return {self._index[intent] for intent in intents if intent in self._index}
 
     def lessons(self) -> Iterator[Lesson]:
         """Reads `guesses` and `background` when called: call it again after changing them."""
@@ -216,7 +217,10 @@ class Corpus:
         return [word for words in sentences for word in words]
 
     def _names(self) -> list[Item]:
-        """An intent's name is often its shortest example. What all names share, or two are, says nothing."""
+        """An intent's name is often its shortest example.
+
+        Words that all names share say nothing, and nor do two names that read alike.
+        """
         spaced = (_NAME_BREAK.sub(" ", label) for label in self.labels)
         names = [self._words(name) for name in spaced]
         common = set.intersection(*map(set, names)) if len(names) > 1 else set()

@@ -21,8 +21,8 @@ from benchmarks.accuracy_data import (
     trained,
 )
 from rulefuse.inference.decision import Classifier
-from rulefuse.inference.evaluation import evaluate
 from rulefuse.patterns import Source, compile_rules
+from rulefuse.quality.evaluation import evaluate
 
 
 @dataclass(frozen=True)

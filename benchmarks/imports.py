@@ -12,15 +12,15 @@ from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
-from rulefuse.artifacts import Example
-from rulefuse.formats.bot import Annotation, Bot
+from rulefuse.data.artifacts import Example
+from rulefuse.formats.contents import Annotation, Contents
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
 from rulefuse.patterns import Source, WordList, compile_rules
 from rulefuse.text.tokenizer import tokenize
 
 
-def found_entities(bot: Bot) -> set[Annotation]:
+def found_entities(bot: Contents) -> set[Annotation]:
     """What the bot's compiled rules and lists find in its own examples."""
     language = bot.language or "en"
     lists = {name: WordList.build(entries, language) for name, entries in bot.lists.items()}
@@ -34,7 +34,7 @@ def found_entities(bot: Bot) -> set[Annotation]:
 
 def print_speeds(examples: list[Example], count: int = 100_000) -> None:
     """On the bots' examples, numbered to make each one distinct."""
-    bot = Bot(examples=[replace(e, text=f"{e.text} {n}") for n, e in zip(range(count), cycle(examples))])
+    bot = Contents(examples=[replace(e, text=f"{e.text} {n}") for n, e in zip(range(count), cycle(examples))])
     print(f"\n| {count:,} examples as | Seconds to write | Seconds to read |\n|---|---|---|")
     for format in get_args(Format):
         started = time.process_time()

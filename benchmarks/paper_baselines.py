@@ -12,15 +12,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rulefuse.artifacts import Example
+from rulefuse.data.artifacts import Example
 from rulefuse.inference.features import Sentence
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.patterns import RuleSet
 from rulefuse.text import tokenize
-from rulefuse.training.corpus import Corpus, Lesson, cycle
-from rulefuse.training.fit import BATCH, Learner, batches, descend
-from rulefuse.training.networks import HIDDEN, PaperNetwork
-from rulefuse.training.pretrained import ENGLISH, load_pretrained
+from rulefuse.training.data.corpus import Corpus, Sample, cycle
+from rulefuse.training.learner import BATCH, Learner, batches, optimise
+from rulefuse.training.networks.intents import HIDDEN, PaperNetwork
+from rulefuse.training.networks.pretrained import ENGLISH, load_pretrained
 from rulefuse.training.recipes import load_recipe
 from rulefuse.training.train import prepare
 
@@ -95,17 +95,17 @@ def baseline_guesses(
     corpus = Corpus(examples, [], rules, recipe, lexicon, rng)
     network = Baseline(kind, lexicon.width, pretrained.spread, corpus)
     learner = Learner(network, lexicon, device)
-    whole = cycle([Lesson(corpus.read(item.words), item.labels) for item in corpus.examples], rng)
+    whole = cycle([Sample(corpus.read(item.words), item.labels) for item in corpus.examples], rng)
     # Rules that are an input get the gain of INSTANCE and are hidden as often, to compare like with like.
-    stream = batches(corpus.lessons() if kind.startswith("MLP") else whole, network, rng)
+    stream = batches(corpus.samples() if kind.startswith("MLP") else whole, network, rng)
 
     def loss() -> Tensor:
         sentences, labels = zip(
-            *((lesson.sentence, lesson.labels[0]) for lesson in next(stream)), strict=True
+            *((sample.sentence, sample.labels[0]) for sample in next(stream)), strict=True
         )
         return network.loss(sentences, torch.tensor(labels), *learner.inputs(sentences)[:2])
 
-    for _ in descend(learner, loss, recipe.steps(len(corpus), BATCH), recipe.learning_rate):
+    for _ in optimise(learner, loss, recipe.steps(len(corpus), BATCH), recipe.learning_rate):
         pass
     sentences = [corpus.reader.read(rules.scan(tokenize(text))) for text in texts]
     with torch.no_grad():

@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 from benchmarks.accuracy_data import read_examples
-from rulefuse.artifacts import Example
+from rulefuse.data.artifacts import Example
 from rulefuse.patterns import RuleSet, Source, compile_rules, header
-from rulefuse.patterns.suggest import suggest_rules
+from rulefuse.quality.suggestions import suggest_rules
 from rulefuse.text.tokenizer import tokenize
-from rulefuse.training.background import background
+from rulefuse.training.data.background import background
 
 
 def compiled(text: str) -> RuleSet:

@@ -94,7 +94,7 @@ def first_stage(rig, data):
             answers = [classifier.answer(*pair, 1) for pair in zip(readings, predictions, strict=True)]
             given = [a.ranking[0].intent if name == "test" else a.intent for a in answers]
             scores.append(mean(intent == e.intent for intent, e in zip(given, examples, strict=True)))
-        share = mean(prediction is not None for prediction in model.quick(messages))
+        share = mean(prediction is not None for prediction in model.first_stage(messages))
         print(f"{name}: first stage {share:.1%}; {verb} {scores[0]:.1%}, encoder alone {scores[1]:.1%}")
 
 

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from rulefuse import limits
-from rulefuse.formats.rasa_wire import answer_reply
-from rulefuse.inference.answer import Answer, Ranked
+from rulefuse.data.answer import Answer, Ranked
+from rulefuse.formats.vendors.rasa_wire import answer_reply
 from tests.support.processes import client, wait_until
 from tests.support.project import Project, ok
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from rulefuse.cli.serve import UVICORN
-from rulefuse.settings import Settings
+from rulefuse.server.settings import Settings
 from tests.deploy import compose
 from tests.deploy.images import instructions, variables
 from tests.deploy.tools import ROOT

@@ -10,9 +10,9 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from rulefuse.artifacts import Entry, Example
+from rulefuse.data.artifacts import Entry, Example
 from rulefuse.errors import InvalidInput
-from rulefuse.formats.bot import Bot, StoredModel
+from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.folder import from_files, to_files
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import write_bot
@@ -22,7 +22,7 @@ PIECES = [
     *("\r\n", "\x85", "\u2028", "\ufeff", "\x1b", "é", "成", "🎉", "yes", "007", "text", "intent", "null"),
     *("[a](b)", '[a]{"entity": "b"}', "(out of scope)", "out_of_scope", "- ", "## intent:a"),
 ]
-PROJECT = Bot(
+PROJECT = Contents(
     language="de",
     examples=[Example("hi", "greet"), Example("who won", None, test=True)],
     lists={"Stadt": [Entry("Köln", ("cologne",)), Entry("007")], "stadt": []},
@@ -45,7 +45,7 @@ def test_an_export_gives_back_exactly_the_same_examples(format):
     for size in [1] * 100 + [2, 3, 10] * 30 + [1000]:
         intents = [None, awkward(rng).strip(), awkward(rng).strip()]
         examples = [Example(awkward(rng), rng.choice(intents), rng.random() < 0.1) for _ in range(size)]
-        bot = read_bot(write_bot(Bot(examples=examples), format), "export")
+        bot = read_bot(write_bot(Contents(examples=examples), format), "export")
         assert sorted(bot.examples, key=repr) == sorted(examples, key=repr)
         assert bot.skipped == []
 
@@ -59,7 +59,7 @@ def test_json_lines_hold_text_and_intent_and_mark_only_test_examples():
 
 def test_no_csv_cell_starts_as_a_formula():
     risky = ["=1+1", "+1", "-1", "@a", "\t=1", "\r=1", " =1"]
-    data = write_bot(Bot(examples=[Example(text, text) for text in risky]), "csv")
+    data = write_bot(Contents(examples=[Example(text, text) for text in risky]), "csv")
     assert list(csv.reader(io.StringIO(data.decode(), newline="")))[1:] == [
         [f"'{text}"] * 2 for text in risky
     ]
@@ -107,6 +107,6 @@ def test_a_fault_in_a_folder_is_refused_with_its_file(name, content, cause):
 
 
 def test_the_bot_and_the_decoder_load_no_heavy_library():
-    code = "import sys, rulefuse.formats.bot, rulefuse.formats.decode; print(*sys.modules)"
+    code = "import sys, rulefuse.formats.contents, rulefuse.formats.decode; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"yaml", "openpyxl", "numpy"}.isdisjoint(loaded.split())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.training.pretrained import load_pretrained
+from rulefuse.training.networks.pretrained import load_pretrained
 
 
 @pytest.fixture

@@ -56,15 +56,15 @@ def test_the_telling_word_weighs_most(model):
 def test_a_blstm_answers_a_short_message_quickly_and_leaves_a_long_one(encoder_folder):
     model = load(bank(encoder_folder, "fast"))
     np.testing.assert_allclose(
-        model.quick([message("card gone")])[0].logits, logits(model, ["card gone"])[0], atol=1e-5
+        model.first_stage([message("card gone")])[0].logits, logits(model, ["card gone"])[0], atol=1e-5
     )
-    assert model.quick([message("card " * 100)])[0] is None
+    assert model.first_stage([message("card " * 100)])[0] is None
 
 
 def test_the_first_stage_answers_only_what_it_is_sure_of(encoder_folder):
     model = load(bank(encoder_folder, "default"))
-    assert model.labels[model.quick([message("show my balance")])[0].logits.argmax()] == "balance"
-    assert model.quick([message("purple giraffes juggle")])[0] is None
+    assert model.labels[model.first_stage([message("show my balance")])[0].logits.argmax()] == "balance"
+    assert model.first_stage([message("purple giraffes juggle")])[0] is None
 
 
 def test_a_damaged_or_missing_file_is_named(encoder_folder):

@@ -8,7 +8,7 @@ import pytest
 from automata.fa.dfa import DFA
 
 from rulefuse.patterns import RuleSet, sample
-from rulefuse.patterns.wordlist import TAGS
+from rulefuse.patterns.matching.wordlist import TAGS
 from tests.support.patterns import (
     LEAVES,
     Twin,

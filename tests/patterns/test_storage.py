@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rulefuse.artifacts import Entry
+from rulefuse.data.artifacts import Entry
 from rulefuse.errors import BadBundle
 from rulefuse.patterns import RuleError, RuleSet, Source, WordList, compile_rules
 from tests.support.patterns import compiled, entities, intents, word_list

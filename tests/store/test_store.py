@@ -7,12 +7,12 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text, update
 
 from rulefuse.errors import BadBundle, Conflict
-from rulefuse.jobs.compiler import Compiler
-from rulefuse.jobs.edits import Edit, ReplaceRules
-from rulefuse.jobs.queue import JobQueue, migrate
-from rulefuse.store import files, jobs, messages, models, projects, revisions, schema
-from rulefuse.store.database import Database
-from rulefuse.store.tables import Base, BlobPartRow, BlobRow, JobRow, MessageRow
+from rulefuse.server.jobs.compiler import Compiler
+from rulefuse.server.jobs.queue import JobQueue, migrate
+from rulefuse.server.services.edits import Edit, ReplaceRules
+from rulefuse.server.store import files, jobs, messages, models, projects, revisions, schema
+from rulefuse.server.store.database import Database
+from rulefuse.server.store.tables import Base, BlobPartRow, BlobRow, JobRow, MessageRow
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ In that regex each word is one letter.
 
 from typing import NamedTuple
 
-from rulefuse.artifacts import Entry
+from rulefuse.data.artifacts import Entry
 from rulefuse.patterns import RuleError, Source, WordList, compile_rules
 from rulefuse.text import tokenize
 

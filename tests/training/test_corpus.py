@@ -3,10 +3,10 @@ from itertools import islice
 
 import pytest
 
-from rulefuse.artifacts import Example
+from rulefuse.data.artifacts import Example
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.training.corpus import Corpus, Item, balanced
-from rulefuse.training.pretrained import load_pretrained
+from rulefuse.training.data.corpus import Corpus, Item, balanced
+from rulefuse.training.networks.pretrained import load_pretrained
 from rulefuse.training.recipes import load_recipe
 from tests.support.intent_model import EXAMPLES, RULES, rules_of
 
@@ -27,7 +27,7 @@ def test_veto_and_entity_rules_are_no_evidence_for_an_intent(corpus_of):
     assert corpus.labels == ["refund"]
     assert list(map(corpus.pointed, corpus.messages)) == [(0,), (), (), ()]
     assert corpus.read(["no", "7", "refund"]).tags == [(1, 2, 3)]
-    assert all("refund" in item.words and "no" not in item.words for item in corpus.samples)
+    assert all("refund" in item.words and "no" not in item.words for item in corpus.generated)
 
 
 def test_a_message_that_two_intents_claim_may_be_either(corpus_of):
@@ -36,14 +36,14 @@ def test_a_message_that_two_intents_claim_may_be_either(corpus_of):
 
 def test_a_sampled_sentence_matches_a_rule_of_its_intent(corpus_of):
     corpus = corpus_of(RULES)
-    assert {item.labels for item in corpus.samples} == {(0,), (1,)}
-    assert all(item.labels[0] in corpus.pointed(item.words) for item in corpus.samples)
+    assert {item.labels for item in corpus.generated} == {(0,), (1,)}
+    assert all(item.labels[0] in corpus.pointed(item.words) for item in corpus.generated)
 
 
 def test_the_papers_recipes_see_only_the_examples_and_sometimes_not_their_tags(corpus_of):
-    lessons = list(islice(corpus_of(RULES, messages=["lost it"], recipe="word").lessons(), 200))
-    assert {" ".join(lesson.sentence.words) for lesson in lessons} == {example.text for example in EXAMPLES}
-    tagged = {bool(lesson.sentence.tags) for lesson in lessons if "balance" in lesson.sentence.words}
+    samples = list(islice(corpus_of(RULES, messages=["lost it"], recipe="word").samples(), 200))
+    assert {" ".join(sample.sentence.words) for sample in samples} == {example.text for example in EXAMPLES}
+    tagged = {bool(sample.sentence.tags) for sample in samples if "balance" in sample.sentence.words}
     assert tagged == {True, False}
 
 
@@ -51,8 +51,8 @@ def test_a_small_intent_is_repeated_unless_its_rules_top_it_up(corpus_of):
     examples = [Example(f"pay {n}", "pay") for n in range(16)] + [Example("hi", "greet")]
 
     def share(rules):
-        lessons = islice(corpus_of(rules, examples).lessons(), 3000)
-        words = [lesson.sentence.words for lesson in lessons]
+        samples = islice(corpus_of(rules, examples).samples(), 3000)
+        words = [sample.sentence.words for sample in samples]
         return words.count(["hi"]) / words.count(["pay", "0"])
 
     assert share("[greet]\n^ good morning $") == pytest.approx(1, rel=0.3)

@@ -9,13 +9,13 @@ from rulefuse.inference.bundle import CPU_GRAPH
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import Network
 from rulefuse.inference.runtime import Runtime
-from rulefuse.training.corpus import Corpus
-from rulefuse.training.export import export
-from rulefuse.training.fit import Learner
-from rulefuse.training.pretrained import load_pretrained
-from rulefuse.training.quantise import round_weights
+from rulefuse.training.data.corpus import Corpus
+from rulefuse.training.export.graph import export
+from rulefuse.training.export.quantise import round_weights
+from rulefuse.training.learner import Learner
+from rulefuse.training.loop import build, fit
+from rulefuse.training.networks.pretrained import load_pretrained
 from rulefuse.training.recipes import recipe_names
-from rulefuse.training.teach import build, teach
 from rulefuse.training.train import prepare
 from tests.support.intent_model import EXAMPLES, RULES, quickly, random_texts, rules_of
 
@@ -25,7 +25,7 @@ def taught(encoder, name):
     device, lexicon = prepare("cpu", 1, 0), Lexicon.shared(pretrained.lexicon)
     corpus = Corpus(EXAMPLES, [], rules_of(RULES), recipe, lexicon, rng)
     learner = Learner(build(recipe, pretrained, corpus), lexicon, device)
-    teach(learner, corpus, recipe, rng, lambda done, stage: None)
+    fit(learner, corpus, recipe, rng, lambda done, stage: None)
     round_weights(learner.network)
     return learner, [corpus.read(text.split()) for text in random_texts(rng, 55, longest=40)]
 

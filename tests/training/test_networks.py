@@ -1,15 +1,15 @@
 import torch
 
 from rulefuse.inference.features import Sentence
-from rulefuse.training.corpus import Lesson
-from rulefuse.training.fit import lesson_loss
-from rulefuse.training.networks import LightNetwork
+from rulefuse.training.data.corpus import Sample
+from rulefuse.training.learner import sample_loss
+from rulefuse.training.networks.intents import LightNetwork
 
 
 def test_a_margin_asks_that_much_more_lead_of_the_right_label_and_of_none():
-    lessons = [Lesson(Sentence(["a"]), (0,)), Lesson(Sentence(["b"]), ())]
+    samples = [Sample(Sentence(["a"]), (0,)), Sample(Sentence(["b"]), ())]
     leads = torch.tensor([[1.0, 0, 0], [0, 0, 1]])
-    assert lesson_loss(5 * leads, lessons, 3) == lesson_loss(2 * leads, lessons, 0)
+    assert sample_loss(5 * leads, samples, 3) == sample_loss(2 * leads, samples, 0)
 
 
 def test_the_means_of_examples_move_the_scores_and_not_the_familiarity():

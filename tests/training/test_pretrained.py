@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from rulefuse.errors import TrainingError
-from rulefuse.training.pretrained import ENGLISH, MULTILINGUAL, default_encoder, load_pretrained
+from rulefuse.training.networks.pretrained import ENGLISH, MULTILINGUAL, default_encoder, load_pretrained
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from rulefuse.artifacts import Example
+from rulefuse.data.artifacts import Example
 from rulefuse.errors import TrainingError
-from rulefuse.training.pretrained import ENGLISH, load_pretrained
+from rulefuse.training.networks.pretrained import ENGLISH, load_pretrained
 from rulefuse.training.recipes import load_recipe
 from tests.support.intent_model import EXAMPLES, answers, run
 

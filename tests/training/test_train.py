@@ -6,7 +6,7 @@ import sys
 import pytest
 import torch
 
-from rulefuse.artifacts import Entry, Example
+from rulefuse.data.artifacts import Entry, Example
 from rulefuse.errors import InvalidInput, TrainingError
 from rulefuse.patterns import WordList
 from rulefuse.training.recipes import load_recipe, recipe_names
@@ -78,11 +78,11 @@ def test_messages_that_a_rule_matches_teach_their_other_words(encoder_folder, wo
 
 @pytest.mark.parametrize("name", ["fast", "word"])
 def test_out_of_scope_examples_teach_a_model_to_refuse_their_like(encoder_folder, name):
-    strangers = tuple(
+    out_of_scope = tuple(
         Example(f"{verb} my birthday card", None) for verb in ("sign", "post", "i lost", "find")
     )
     plain, taught = (
-        load(run(encoder_folder, quickly(name, 60), EXAMPLES + extra)) for extra in ((), strangers)
+        load(run(encoder_folder, quickly(name, 60), EXAMPLES + extra)) for extra in ((), out_of_scope)
     )
     before, after = (
         m.predict([message("where is my birthday card")])[0].familiarity for m in (plain, taught)

@@ -6,8 +6,8 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from rulefuse.errors import TrainingError
-from rulefuse.training.pretrained import load_pretrained
-from rulefuse.training.transformer import Transformer
+from rulefuse.training.networks.pretrained import load_pretrained
+from rulefuse.training.networks.transformer import Transformer
 from tests.support.encoder import PIECES
 
 

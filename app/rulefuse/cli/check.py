@@ -13,7 +13,6 @@ from rulefuse.cli.files import read_folder
 from rulefuse.cli.options import BOT_PANEL, Json
 
 if TYPE_CHECKING:
-    from rulefuse.formats.bot import Bot
     from rulefuse.patterns import Rule, RuleSet
 
 app = typer.Typer()
@@ -77,7 +76,7 @@ def check(
         raise typer.Exit(Code.FAILED)
 
 
-def compile_bot(bot: "Bot") -> tuple["RuleSet | None", list[Diagnostic]]:
+def compile_bot(bot: "Contents") -> tuple["RuleSet | None", list[Diagnostic]]:
     from rulefuse.patterns import RuleError, Source, WordList, compile_rules
 
     language = (bot.language or "en").lower()
@@ -102,10 +101,10 @@ def show_diagnostics(file: Path, text: str, diagnostics: list[Diagnostic], err: 
         output.say(f"      | {' ' * cell_len(output.visible(before))}^", err=err)
 
 
-def _load(path: Path) -> tuple[Path, "Bot"]:
+def _load(path: Path) -> tuple[Path, "Contents"]:
     """A rule file in a bot folder is checked with that folder's lists and language."""
     from rulefuse.formats import folder
-    from rulefuse.formats.bot import Bot
+    from rulefuse.formats.contents import Contents
     from rulefuse.formats.decode import decode
 
     if path.is_dir():
@@ -114,7 +113,7 @@ def _load(path: Path) -> tuple[Path, "Bot"]:
         raise Failure(
             f"{path} is no rule file. `rulefuse import` reports the faults of other files.", Code.USAGE
         )
-    bot = Bot()
+    bot = Contents()
     if (path.parent / folder.MANIFEST).is_file():
         files = read_folder(path.parent)
         bot = folder.from_files({n: files[n] for n in files if n not in (folder.RULES, folder.EXAMPLES)})

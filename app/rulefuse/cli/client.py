@@ -127,7 +127,7 @@ def find_key(given: str | None, host: str) -> str:
 
 
 def _admin_key() -> str:
-    from rulefuse.settings import load_settings
+    from rulefuse.server.settings import load_settings
 
     settings = load_settings()
     if settings.admin_key:

@@ -3,21 +3,21 @@
 import json
 from typing import Any
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.formats import folder
-from rulefuse.formats.bot import Bot
+from rulefuse.formats.contents import Contents
 from rulefuse.formats.decode import decode
 from rulefuse.patterns import Source, header
 
 
-def surplus(server: Bot, local: Bot) -> dict[str, list[str]]:
+def surplus(server: Contents, local: Contents) -> dict[str, list[str]]:
     """What the server holds and the folder lacks, by kind, each thing as a line to read."""
     theirs, ours = _contents(server), _contents(local)
     found = {kind: [line for key, line in theirs[kind].items() if key not in ours[kind]] for kind in theirs}
     return {kind: lines for kind, lines in found.items() if lines}
 
 
-def _contents(bot: Bot) -> dict[str, dict[object, str]]:
+def _contents(bot: Contents) -> dict[str, dict[object, str]]:
     outline = Source(bot.rules).outline
     return {
         "rules": {
@@ -37,7 +37,7 @@ def _contents(bot: Bot) -> dict[str, dict[object, str]]:
     }
 
 
-def taken_whole(files: Files, bot: Bot, merged: bool) -> dict[str, bytes]:
+def taken_whole(files: Files, bot: Contents, merged: bool) -> dict[str, bytes]:
     """The pushed files of which the server kept everything.
 
     It keeps no line that it skipped, no field that it does not know, and no comment of a `merged` rule file.

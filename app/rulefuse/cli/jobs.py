@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rulefuse.artifacts import Progress
 from rulefuse.cli.client import Client, Code, Failure
 from rulefuse.cli.output import note, visible
+from rulefuse.data.artifacts import Progress
 
 # Jobs outlive a restart of the server, so the command waits for it.
 OUTAGE_SECONDS = 60

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from rulefuse.artifacts import Files
 from rulefuse.cli.client import Client, Code, Failure
 from rulefuse.cli.files import write_whole
-from rulefuse.settings import load_settings
+from rulefuse.data.artifacts import Files
+from rulefuse.server.settings import load_settings
 
 VERSION = 1
 

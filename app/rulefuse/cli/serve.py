@@ -15,11 +15,11 @@ import uvicorn
 
 from rulefuse.errors import Unavailable
 from rulefuse.inference.runtime import choose_runtime
-from rulefuse.jobs.queue import migrate
-from rulefuse.logs import log
-from rulefuse.settings import Settings
-from rulefuse.store import keys, projects
-from rulefuse.store.database import Database
+from rulefuse.server.jobs.queue import migrate
+from rulefuse.server.logs import log
+from rulefuse.server.settings import Settings
+from rulefuse.server.store import keys, projects
+from rulefuse.server.store.database import Database
 
 LINK_HOURS = 12
 UVICORN: dict[str, Any] = {
@@ -54,7 +54,12 @@ def serve(settings: Settings, host: str, port: int, workers: int, demo: bool, ap
         if not api_only:
             stack.enter_context(_supervised_worker())
         uvicorn.run(
-            "rulefuse.api.app:create_app", factory=True, host=host, port=port, workers=workers, **UVICORN
+            "rulefuse.server.api.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            **UVICORN,
         )
 
 
@@ -86,7 +91,7 @@ def _welcome(settings: Settings, database: Database, address: str, demo: bool) -
             f"  {address}/#key={secret}",
         ]
     if demo:
-        from rulefuse.jobs.demo import MESSAGE, NAME, load_demo
+        from rulefuse.server.jobs.demo import MESSAGE, NAME, load_demo
 
         load_demo(database)
         with database.write() as session:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from rulefuse.settings import Settings
+    from rulefuse.server.settings import Settings
 
 app = typer.Typer()
 PANEL = "Run the service"
@@ -39,8 +39,8 @@ def worker(
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run the compiler service, the trainer, or both."""
-    from rulefuse.jobs.running import die_with_parent
-    from rulefuse.jobs.worker import run_worker
+    from rulefuse.server.jobs.progress import die_with_parent
+    from rulefuse.server.jobs.worker import run_worker
 
     if supervised:
         die_with_parent()
@@ -50,16 +50,16 @@ def worker(
 @app.command(rich_help_panel=PANEL)
 def migrate() -> None:
     """Bring the database to this version."""
-    from rulefuse.jobs.queue import migrate
-    from rulefuse.store.database import Database
+    from rulefuse.server.jobs.queue import migrate
+    from rulefuse.server.store.database import Database
 
     migrate(Database(_start().url))
     print("The database is up to date.")
 
 
 def _start() -> "Settings":
-    from rulefuse.logs import configure_logging
-    from rulefuse.settings import load_settings
+    from rulefuse.server.logs import configure_logging
+    from rulefuse.server.settings import load_settings
 
     settings = load_settings()
     configure_logging(settings.log_level)

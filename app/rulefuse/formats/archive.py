@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.errors import InvalidInput, TooLarge
 
 MAX_GROWTH_BYTES = 100 * 2**20

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rulefuse import limits
-from rulefuse.artifacts import Example
+from rulefuse.data.artifacts import Example
 from rulefuse.errors import InvalidInput, TooLarge
-from rulefuse.formats.bot import Skipped
+from rulefuse.formats.contents import Skipped
 from rulefuse.patterns.bounds import ENTRY_WORDS
 from rulefuse.text.tokenizer import tokenize
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from rulefuse import limits
-from rulefuse.artifacts import Entry, Example, Files
+from rulefuse.data.artifacts import Entry, Example, Files
 from rulefuse.errors import InvalidInput
-from rulefuse.formats.bot import Bot, StoredModel
+from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, rule_file, shown, within
@@ -21,7 +21,7 @@ MESSAGES = "messages.jsonl"
 MODELS = "models/"
 
 
-def to_files(bot: Bot) -> dict[str, bytes]:
+def to_files(bot: Contents) -> dict[str, bytes]:
     settings = bot.settings | ({"language": bot.language} if bot.language else {})
     manifest: dict[str, Any] = {"format": "rulefuse", "version": VERSION, "settings": settings}
     if bot.models:
@@ -64,7 +64,7 @@ def _lists_file(lists: dict[str, list[Entry]]) -> bytes:
     return ("{" + ",".join(blocks) + "\n}\n").encode()
 
 
-def from_files(files: Files) -> Bot:
+def from_files(files: Files) -> Contents:
     """Any file but the manifest may be missing."""
     manifest = _manifest(files)
     draft = Draft()
@@ -91,7 +91,7 @@ def from_files(files: Files) -> Bot:
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}") from None
     settings = {key: node.value for key, node in manifest["settings"].fields()}
-    return Bot(
+    return Contents(
         language=manifest["settings"]["language"].text or None,
         examples=draft.examples,
         lists=lists,

@@ -4,17 +4,20 @@ import re
 from itertools import islice
 from pathlib import PurePosixPath
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.errors import InvalidInput
-from rulefuse.formats import archive, azure, dialogflow, folder, rasa, sheets, snips, tables, watson
-from rulefuse.formats.bot import Annotation, Bot
-from rulefuse.formats.columns import Choice, is_header
+from rulefuse.formats import archive, folder
+from rulefuse.formats.contents import Annotation, Contents
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, rule_file, shown
-from rulefuse.formats.entities import add_entities
-from rulefuse.formats.rulebook import Rulebook
-from rulefuse.formats.templates import add_templates
+from rulefuse.formats.tables import rows as tables
+from rulefuse.formats.tables import sheets
+from rulefuse.formats.tables.columns import Choice, is_header
+from rulefuse.formats.vendors import azure, dialogflow, rasa, snips, watson
+from rulefuse.formats.vendors.entities import add_entities
+from rulefuse.formats.vendors.rulebook import Rulebook
+from rulefuse.formats.vendors.templates import add_templates
 
 _KNOWN = (
     "Rulefuse reads Rasa's YAML, Markdown and JSON, a Dialogflow ES zip, the JSON of LUIS, CLU, Watson and "
@@ -37,7 +40,7 @@ def read_bot(
     text_column: str | int | None = None,
     intent_column: str | int | None = None,
     language: str | None = None,
-) -> Bot:
+) -> Contents:
     """`language` is the project's. It picks among an agent's languages, and says how words are compared."""
     choice = Choice(*(None if name in (None, "") else str(name) for name in (text_column, intent_column)))
     draft = Draft()
@@ -54,7 +57,7 @@ def read_bot(
         raise InvalidInput("The file is empty.")
     draft.format = _text_format(text, _suffix(filename))
     if draft.format == "rules":
-        return Bot(format="rules", rules=rule_file(text))
+        return Contents(format="rules", rules=rule_file(text))
     if draft.format == "table":
         _read_table(draft, text, filename, choice)
     else:
@@ -62,7 +65,7 @@ def read_bot(
     return _finish(draft, language)
 
 
-def _finish(draft: Draft, language: str | None) -> Bot:
+def _finish(draft: Draft, language: str | None) -> Contents:
     book = Rulebook(draft, language or draft.language or "en")
     book.add_regexes()
     add_entities(draft, book)
@@ -73,7 +76,7 @@ def _finish(draft: Draft, language: str | None) -> Bot:
         for index, marks in draft.marks.items()
         for mark in marks
     ]
-    return Bot(
+    return Contents(
         format=draft.format,
         language=draft.language,
         examples=draft.examples,

@@ -6,18 +6,18 @@ from typing import Any, Literal
 
 import yaml
 
-from rulefuse.artifacts import Example
+from rulefuse.data.artifacts import Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, folder
-from rulefuse.formats.bot import Bot
+from rulefuse.formats.contents import Contents
 from rulefuse.formats.draft import shown
-from rulefuse.formats.rasa import for_rasa
-from rulefuse.formats.sheets import guard
+from rulefuse.formats.tables.sheets import guard
+from rulefuse.formats.vendors.rasa import for_rasa
 
 Format = Literal["jsonl", "csv", "rasa", "zip"]
 
 
-def write_bot(bot: Bot, format: Format) -> bytes:
+def write_bot(bot: Contents, format: Format) -> bytes:
     if format == "jsonl":
         return folder.examples_file(bot.examples)
     if format == "csv":
@@ -65,7 +65,7 @@ _Dumper.add_representer(_Block, _Dumper.represent_text)
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def _rasa(bot: Bot) -> bytes:
+def _rasa(bot: Contents) -> bytes:
     # Those that need metadata get blocks of their own, so that the rest stay plain lines.
     groups: dict[tuple[str | None, bool, bool], list[str]] = {}
     for example in bot.examples:

@@ -47,7 +47,7 @@ class Batcher:
         arrived, self._arrived = self._arrived, {}
         for model, items in arrived.items():
             try:
-                predictions = model.quick([item.message for item in items])
+                predictions = model.first_stage([item.message for item in items])
             except Exception as error:
                 _fail(items, error)
                 continue

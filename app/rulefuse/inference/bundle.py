@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 from pydantic import BaseModel
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.features import Unit
@@ -16,7 +16,7 @@ from rulefuse.text.tokenizer import TOKENIZER_VERSION
 
 FORMAT = 1
 
-MANIFEST, RULES, VOCABULARY, MEMORY = "manifest.json", "rules.bin", "vocabulary.json", "memory.npy"
+MANIFEST, RULES, VOCABULARY, EXACT_MATCH = "manifest.json", "rules.bin", "vocabulary.json", "memory.npy"
 # A bundle has a folder for its network, and an encoder's may have another for its first stage.
 NETWORK, FIRST_STAGE = "network", "first_stage"
 GRAPH, CPU_GRAPH, TAGS, STATES = "graph.onnx", "graph.cpu.onnx", "tags.npy", "states.npy"

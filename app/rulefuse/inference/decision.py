@@ -11,8 +11,7 @@ from difflib import get_close_matches
 import numpy as np
 from numpy.typing import NDArray
 
-from rulefuse.errors import InvalidInput
-from rulefuse.inference.answer import (
+from rulefuse.data.answer import (
     Answer,
     CloseRule,
     Explanation,
@@ -22,6 +21,7 @@ from rulefuse.inference.answer import (
     RuleMatch,
     WeighedWord,
 )
+from rulefuse.errors import InvalidInput
 from rulefuse.inference.fallback import DEFAULT_THRESHOLD, refusal
 from rulefuse.inference.model import IntentModel, Message, Prediction
 from rulefuse.patterns import Match, RuleSet, Scan, near_misses
@@ -33,7 +33,7 @@ Verdict = tuple[Origin, Reason | None, list[Ranked]]
 
 
 @dataclass(slots=True)
-class Reading:
+class RuleResult:
     """What the live rules say of a message. `deciders` and `hinted` name intents, strongest rule first."""
 
     message: Message
@@ -85,7 +85,7 @@ class Classifier:
             raise InvalidInput(f"The project has no intent {', '.join(map(repr, unknown[:10]))}.{advice}")
         return wanted
 
-    def read(self, text: str, allowed: frozenset[str]) -> Reading:
+    def read(self, text: str, allowed: frozenset[str]) -> RuleResult:
         tokens = tokenize(text, self.rules.language)
         scan = self.rules.scan(tokens)
         vetoed = {m.rule.intent for m in scan.matches if m.rule.mode == "veto"}
@@ -100,21 +100,23 @@ class Classifier:
             needs_model = bool(tokens) and self.model is not None
         message = Message(text, tokens, scan, self.rules.digest)
         hinted = _intents(matches, "hint", ())
-        return Reading(message, scan, allowed, deciders, hinted, bool(pointed) and not deciders, needs_model)
+        return RuleResult(
+            message, scan, allowed, deciders, hinted, bool(pointed) and not deciders, needs_model
+        )
 
-    def predict(self, readings: Sequence[Reading], everything: bool = False) -> list[Prediction | None]:
+    def predict(self, readings: Sequence[RuleResult], everything: bool = False) -> list[Prediction | None]:
         """Runs the model as a server does, where it is needed or, with `everything`, wherever it can."""
         predictions: list[Prediction | None] = [None] * len(readings)
         if self.model is None:
             return predictions
         wanted = [i for i, r in enumerate(readings) if r.needs_model or (everything and r.message.tokens)]
-        for stage in self.model.quick, self.model.predict:
+        for stage in self.model.first_stage, self.model.predict:
             for i, prediction in zip(wanted, stage([readings[i].message for i in wanted]), strict=True):
                 predictions[i] = prediction
             wanted = [i for i in wanted if predictions[i] is None]
         return predictions
 
-    def answer(self, reading: Reading, prediction: Prediction | None, top_k: int) -> Answer:
+    def answer(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Answer:
         source, reason, ranking = self._decide(reading, prediction if reading.needs_model else None, top_k)
         intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
         text, tokens = reading.message.text, reading.message.tokens
@@ -126,7 +128,7 @@ class Classifier:
         entities = self.rules.entities(text, reading.scan, intent)
         return Answer(text, intent, confidence, source, reason, ranking[:top_k], matches, entities)
 
-    def explained(self, reading: Reading, prediction: Prediction | None, top_k: int) -> Answer:
+    def explained(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Answer:
         answer = self.answer(reading, prediction, top_k)
         message = reading.message
         ranking = self.network_ranking(prediction, top_k)
@@ -154,7 +156,7 @@ class Classifier:
         """The network's own opinion, without live rules or the fallback."""
         return self._rank(_softmax(prediction.logits), self._retired, top_k) if prediction else []
 
-    def _decide(self, reading: Reading, prediction: Prediction | None, top_k: int) -> Verdict:
+    def _decide(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Verdict:
         if reading.deciders:
             if prediction is None:
                 return "rule", None, _shared(reading.deciders)
@@ -173,7 +175,7 @@ class Classifier:
         return "fallback", reason, ranking
 
     def _consult(
-        self, reading: Reading, prediction: Prediction, top_k: int
+        self, reading: RuleResult, prediction: Prediction, top_k: int
     ) -> tuple[Reason | None, list[Ranked]]:
         # The softmax spans every label, so taking intents out never makes the rest more certain.
         shares = _softmax(self._hinted(prediction, reading))
@@ -185,7 +187,7 @@ class Classifier:
             reason = "excluded"
         return reason, ranking
 
-    def _hinted(self, prediction: Prediction, reading: Reading) -> NDArray[np.float32]:
+    def _hinted(self, prediction: Prediction, reading: RuleResult) -> NDArray[np.float32]:
         known = [self._index[intent] for intent in reading.hinted if intent in self._index]
         if not known or self.model is None:
             return prediction.logits

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.inference.arrays import Floats, from_npy
 from rulefuse.text.tokenizer import is_unspaced
 

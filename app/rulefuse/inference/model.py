@@ -7,20 +7,28 @@ from typing import Self
 import numpy as np
 import orjson
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
-from rulefuse.inference.bundle import FIRST_STAGE, MEMORY, NETWORK, STATES, VOCABULARY, Manifest, read_rules
+from rulefuse.inference.bundle import (
+    EXACT_MATCH,
+    FIRST_STAGE,
+    NETWORK,
+    STATES,
+    VOCABULARY,
+    Manifest,
+    read_rules,
+)
+from rulefuse.inference.exact_match import ExactMatch
 from rulefuse.inference.features import MAX_WORDS, Reader, Sentence
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.memory import Memory
-from rulefuse.inference.network import Network, Prediction
+from rulefuse.inference.network import OnnxNetwork, Prediction
 from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import Scan
 from rulefuse.text.tokenizer import Token, tokenize
 
 __all__ = ["IntentModel", "Message", "Prediction"]
 
-QUICK_WORDS = 40
+FIRST_STAGE_WORDS = 40
 
 # Bounds the vectors held at once, whatever the size of a batch.
 _CHUNK = 128
@@ -54,23 +62,23 @@ class IntentModel:
             orjson.loads(files[VOCABULARY]),
             states=f"{NETWORK}/{STATES}" in files,
         )
-        self._network = Network(files, NETWORK, manifest.unit, lexicon, runtime)
-        self._memory = Memory(files[MEMORY])
+        self._network = OnnxNetwork(files, NETWORK, manifest.unit, lexicon, runtime)
+        self._exact_match = ExactMatch(files[EXACT_MATCH])
         self.nbytes = (
             lexicon.nbytes
-            + self._memory.nbytes
+            + self._exact_match.nbytes
             + self._network.nbytes
             + rules.nbytes
             + sum(entries.nbytes for entries in rules.lists.values())
             + _VOCABULARY_GROWTH * len(files[VOCABULARY])
         )
-        self._quick: Network | None = None
+        self._first_stage: OnnxNetwork | None = None
         if manifest.gate:
             # A round trip to a GPU takes longer than the whole first stage on the CPU.
-            self._quick = Network(files, FIRST_STAGE, "words", lexicon, Runtime("cpu", 1))
-            self.nbytes += self._quick.nbytes
+            self._first_stage = OnnxNetwork(files, FIRST_STAGE, "words", lexicon, Runtime("cpu", 1))
+            self.nbytes += self._first_stage.nbytes
         elif manifest.unit == "words" and runtime.device == "cpu":
-            self._quick = self._network
+            self._first_stage = self._network
 
     @classmethod
     def load(cls, files: Files, runtime: Runtime) -> Self:
@@ -80,20 +88,20 @@ class IntentModel:
         except KeyError as error:
             raise BadBundle(f"The model lacks its file {error.args[0]}. Train again.") from error
 
-    def quick(self, messages: Sequence[Message]) -> list[Prediction | None]:
+    def first_stage(self, messages: Sequence[Message]) -> list[Prediction | None]:
         """Answers that are cheap enough for the event loop, and None where it takes `predict`."""
         found: list[Prediction | None] = [None] * len(messages)
-        short = [i for i, message in enumerate(messages) if len(message.tokens) <= QUICK_WORDS]
-        if self._quick and short:
+        short = [i for i, message in enumerate(messages) if len(message.tokens) <= FIRST_STAGE_WORDS]
+        if self._first_stage and short:
             sentences = [self._read(messages[i]) for i in short]
-            for i, sentence, guess in zip(short, sentences, self._quick.many(sentences), strict=True):
+            for i, sentence, guess in zip(short, sentences, self._first_stage.many(sentences), strict=True):
                 if self._gate is None or self._gate.passes(guess.logits, guess.familiarity):
                     found[i] = self._correct(messages[i], sentence, guess)
         return found
 
     def was_taught(self, message: Message) -> bool:
         """Was it, word for word, one of the examples?"""
-        return self._memory.label_of(_words(message)) is not None
+        return self._exact_match.label_of(_words(message)) is not None
 
     def predict(self, messages: Sequence[Message]) -> list[Prediction]:
         predictions: list[Prediction] = []
@@ -122,7 +130,7 @@ class IntentModel:
     def _correct(self, message: Message, sentence: Sentence, prediction: Prediction) -> Prediction:
         if self._reader.is_garbled(sentence):
             prediction = Prediction(prediction.logits, 0.0)
-        return self._memory.correct(_words(message), prediction)
+        return self._exact_match.correct(_words(message), prediction)
 
     def _read(self, message: Message) -> Sentence:
         rules, scan = self._reader.rules, message.scan

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.inference.arrays import Floats, from_npy
 from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
 from rulefuse.inference.features import Sentence, Unit, embed
@@ -27,7 +27,7 @@ class Prediction:
     familiarity: float
 
 
-class Network:
+class OnnxNetwork:
     def __init__(self, files: Files, folder: str, unit: Unit, lexicon: Lexicon, runtime: Runtime) -> None:
         own = {name.removeprefix(f"{folder}/"): files[name] for name in files if name.startswith(folder)}
         graph = own[CPU_GRAPH if runtime.device == "cpu" and CPU_GRAPH in own else GRAPH]

@@ -1,13 +1,13 @@
 """Word-level patterns: parse, compile to minimal DFAs, match, capture and sample."""
 
 from rulefuse.patterns.compile import compile_rules
-from rulefuse.patterns.lex import is_name, quote
-from rulefuse.patterns.near import NearMiss, near_misses
-from rulefuse.patterns.rule import Mode, Problem, Rule, RuleError
-from rulefuse.patterns.ruleset import Entity, Match, RuleSet, Scan
-from rulefuse.patterns.sampling import sample
-from rulefuse.patterns.source import Source, header
-from rulefuse.patterns.wordlist import WordList
+from rulefuse.patterns.matching.near import NearMiss, near_misses
+from rulefuse.patterns.matching.ruleset import Entity, Match, RuleSet, Scan
+from rulefuse.patterns.matching.sampling import sample
+from rulefuse.patterns.matching.wordlist import WordList
+from rulefuse.patterns.syntax.lex import is_name, quote
+from rulefuse.patterns.syntax.rule import Mode, Problem, Rule, RuleError
+from rulefuse.patterns.syntax.source import Source, header
 
 __all__ = [
     "Entity",

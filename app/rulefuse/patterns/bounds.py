@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rulefuse.patterns.rule import Mistake
+from rulefuse.patterns.syntax.rule import Mistake
 
 FILE_CHARS = 5_000_000
 LINE_CHARS = 200_000

@@ -4,23 +4,23 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from rulefuse.artifacts import Progress
+from rulefuse.data.artifacts import Progress
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import bounds
-from rulefuse.patterns.alphabet import build_alphabet
-from rulefuse.patterns.automaton import Automaton, Compiled
+from rulefuse.patterns.automata.alphabet import build_alphabet
+from rulefuse.patterns.automata.dfa import determinise
+from rulefuse.patterns.automata.minimise import minimise
+from rulefuse.patterns.automata.nfa import ACCEPTING, Nfa, bits, build_nfa
 from rulefuse.patterns.bounds import TooComplex, Work
-from rulefuse.patterns.dfa import determinise
-from rulefuse.patterns.index import needs_of
-from rulefuse.patterns.lex import lex
-from rulefuse.patterns.minimise import minimise
-from rulefuse.patterns.nfa import ACCEPTING, Nfa, bits, build_nfa
-from rulefuse.patterns.rule import Mistake, Problem, RuleError
-from rulefuse.patterns.ruleset import RuleSet
-from rulefuse.patterns.scope import Scope
-from rulefuse.patterns.source import Line, Source
-from rulefuse.patterns.tree import Node
-from rulefuse.patterns.wordlist import WordList
+from rulefuse.patterns.matching.automaton import Automaton, Compiled
+from rulefuse.patterns.matching.prefilter import prefilter_of
+from rulefuse.patterns.matching.ruleset import RuleSet
+from rulefuse.patterns.matching.wordlist import WordList
+from rulefuse.patterns.syntax.lex import lex
+from rulefuse.patterns.syntax.rule import Mistake, Problem, RuleError
+from rulefuse.patterns.syntax.scope import Scope
+from rulefuse.patterns.syntax.source import Line, Source
+from rulefuse.patterns.syntax.tree import Node
 
 _LIKE_A_REGEX = re.compile(r"\\|\(\?(?!<\w)|\[.+\]|\w\.[*+]|\.[*+][\w?(]|\w\(|\)[?*]?[\w(]|\w\?\w")
 _MOST_CONVERSIONS = 20
@@ -37,23 +37,23 @@ def compile_rules(
     lines = source.outline.rules
     known: dict[tuple[str, str], Compiled] = {}
     if previous is not None and previous.language == language:
-        known = {(r.pattern, c.stamp): c for r, c in zip(previous.rules, previous.compiled, strict=True)}
-    scope = Scope(source.outline.definitions, lists, language, (stamp for _, stamp in known))
+        known = {(r.pattern, c.cache_key): c for r, c in zip(previous.rules, previous.compiled, strict=True)}
+    scope = Scope(source.outline.definitions, lists, language, (cache_key for _, cache_key in known))
     problems = scope.problems
     problems += source.outline.problems
     compiled, work, excess, exhausted = [], 0, 0, False
     for done, line in enumerate(lines):
         if len(problems) >= bounds.PROBLEMS:
             break
-        stamp = scope.stamp(line.pattern)
-        if (rule := known.get((line.pattern, stamp))) is None:
+        cache_key = scope.cache_key(line.pattern)
+        if (rule := known.get((line.pattern, cache_key))) is None:
             if progress:
                 progress(done / len(lines), "compiling")
             # Once the file's work is spent, the rest is only parsed.
             if (tree := scope.parse(line)) is None or exhausted:
                 continue
             try:
-                rule = known[line.pattern, stamp] = _compile(tree, stamp)
+                rule = known[line.pattern, cache_key] = _compile(tree, cache_key)
             except Mistake as mistake:
                 problems.append(Problem(line.number, line.column, mistake.message))
                 excess += bounds.RULE_WORK // 2 * isinstance(mistake, TooComplex)
@@ -72,7 +72,7 @@ def compile_rules(
     return RuleSet(source.rules(), compiled, lists, language)
 
 
-def _compile(tree: Node, stamp: str) -> Compiled:
+def _compile(tree: Node, cache_key: str) -> Compiled:
     nfa, work = build_nfa(tree), Work(300 + 5 * tree.size)
     _check(nfa)
     alphabet, masks = build_alphabet(nfa, work)
@@ -80,12 +80,12 @@ def _compile(tree: Node, stamp: str) -> Compiled:
     if not any(dfa.accepting):
         raise Mistake("No message can match this rule: it needs a word before its ^ or after its $.")
     return Compiled(
-        stamp=stamp,
+        cache_key=cache_key,
         states=len(dfa.entries),
         work=work.done,
         excess_work=work.done if work.done > 100_000 + 100 * tree.size else 0,
         has_captures=any(step.capture for step in nfa.steps),
-        needs=needs_of(tree, nfa),
+        prefilter=prefilter_of(tree, nfa),
         regexes=[[regex.exact, regex.coarse] for regex in alphabet.regexes],
         lists=sorted(nfa.positions_by_tag()),
         data=Automaton(nfa, alphabet, dfa).to_bytes(),

@@ -9,7 +9,7 @@ import orjson
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from rulefuse.artifacts import Files
+from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle, InvalidInput
 from rulefuse.inference.runtime import Runtime, Session
 from rulefuse.sequences.spec import Task

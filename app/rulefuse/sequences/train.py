@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rulefuse.artifacts import Files, Progress, Trained
+from rulefuse.data.artifacts import Files, Progress, Trained
 from rulefuse.inference.runtime import Runtime
 from rulefuse.sequences import export
 from rulefuse.sequences.examples import Examples, Ids, tabulate

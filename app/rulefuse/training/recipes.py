@@ -38,12 +38,12 @@ class Recipe:
         fading = max(_FEW_EXAMPLES / max(examples, _FEW_EXAMPLES), 0.25) ** 2
         return self.feature_gain * (fading if self.network == "paper" else 1)
 
-    def edge(self, labels: int) -> float:
+    def cut(self, labels: int) -> float:
         """The more labels there are, the nearer to one of them any sentence falls by chance."""
         return self.familiar_at + self.familiar_growth * min(math.sqrt(labels), _MOST_GROWTHS)
 
-    def steps(self, lessons: int, batch: int) -> int:
-        return min(max(round(self.epochs * lessons / batch), self.min_steps), self.max_steps)
+    def steps(self, samples: int, batch: int) -> int:
+        return min(max(round(self.epochs * samples / batch), self.min_steps), self.max_steps)
 
 
 def recipe_names() -> list[str]:

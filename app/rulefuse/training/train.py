@@ -8,22 +8,30 @@ from typing import Literal
 import orjson
 import torch
 
-from rulefuse.artifacts import Example, Files, Progress, Trained
+from rulefuse.data.artifacts import Example, Files, Progress, Trained
 from rulefuse.errors import TrainingError
-from rulefuse.inference.bundle import FIRST_STAGE, MEMORY, NETWORK, VOCABULARY, Gate, Manifest, rule_files
+from rulefuse.inference.bundle import (
+    EXACT_MATCH,
+    FIRST_STAGE,
+    NETWORK,
+    VOCABULARY,
+    Gate,
+    Manifest,
+    rule_files,
+)
+from rulefuse.inference.exact_match import OUT_OF_SCOPE, index_examples
 from rulefuse.inference.features import Sentence
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.memory import OUT_OF_SCOPE, memorise
 from rulefuse.patterns import RuleSet
-from rulefuse.training.corpus import Corpus, balanced, labels_of
+from rulefuse.training.data.corpus import Corpus, balanced, labels_of
 from rulefuse.training.distil import distil
-from rulefuse.training.export import export
-from rulefuse.training.fit import Learner
-from rulefuse.training.networks import EncoderNetwork
-from rulefuse.training.pretrained import Pretrained, default_encoder, load_pretrained
-from rulefuse.training.quantise import round_weights
+from rulefuse.training.export.graph import export
+from rulefuse.training.export.quantise import round_weights
+from rulefuse.training.learner import Learner
+from rulefuse.training.loop import build, calibrate, fit, set_means
+from rulefuse.training.networks.intents import EncoderNetwork
+from rulefuse.training.networks.pretrained import Pretrained, default_encoder, load_pretrained
 from rulefuse.training.recipes import Recipe, load_recipe
-from rulefuse.training.teach import build, calibrate, set_means, teach
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -56,7 +64,7 @@ def train(
     progress(0.03, "reading the examples")
     corpus = Corpus(examples, messages, rules, recipe, Lexicon.shared(pretrained.lexicon), rng)
     learner = Learner(build(recipe, pretrained, corpus).to(where), corpus.reader.lexicon, where)
-    steps = teach(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if recipe.first_stage else 0.95))
+    steps = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if recipe.first_stage else 0.95))
     if isinstance(learner.network, EncoderNetwork):
         round_weights(learner.network.transformer)
     probes = [corpus.read(item.words) for item in balanced(corpus.taught, _PROBES, rng)[:_PROBES]]
@@ -77,7 +85,7 @@ def train(
         "device": where.type,
         "intents": len(corpus.labels),
         "examples": len(corpus.examples) + len(corpus.held_out),
-        "out_of_scope_examples": len(corpus.strangers),
+        "out_of_scope_examples": len(corpus.out_of_scope),
         "labelled_messages": len(corpus.guesses),
         "steps": steps,
         "temperature": learner.network.temperature,
@@ -113,12 +121,14 @@ def _export(learner: Learner, folder: str, probes: list[Sentence]) -> tuple[File
 
 def _features(pretrained: Pretrained, corpus: Corpus) -> dict[str, bytes]:
     """All of a bundle that is not a network."""
-    examples = corpus.examples + corpus.held_out + corpus.strangers
+    examples = corpus.examples + corpus.held_out + corpus.out_of_scope
     return {
         **pretrained.lexicon,
         **rule_files(corpus.reader.rules),
         VOCABULARY: orjson.dumps(corpus.reader.vocabulary),
-        MEMORY: memorise((item.words, item.labels[0] if item.labels else OUT_OF_SCOPE) for item in examples),
+        EXACT_MATCH: index_examples(
+            (item.words, item.labels[0] if item.labels else OUT_OF_SCOPE) for item in examples
+        ),
     }
 
 

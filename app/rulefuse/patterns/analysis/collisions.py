@@ -15,9 +15,9 @@ from typing import NamedTuple
 from rulefuse.patterns.analysis.deadline import Deadline
 from rulefuse.patterns.analysis.sentences import FILLERS
 from rulefuse.patterns.analysis.vocabulary import Vocabulary
-from rulefuse.patterns.nfa import ACCEPT, ACCEPTING, Leaf, Nfa, bits
-from rulefuse.patterns.ruleset import RuleSet
-from rulefuse.patterns.wordlist import WHOLE
+from rulefuse.patterns.automata.nfa import ACCEPT, ACCEPTING, Leaf, Nfa, bits
+from rulefuse.patterns.matching.ruleset import RuleSet
+from rulefuse.patterns.matching.wordlist import WHOLE
 
 _START, _BEFORE, _AFTER = -1, -2, -3
 _NOTHING: frozenset[str] = frozenset()
@@ -92,7 +92,7 @@ def suspects(rules: RuleSet, walkers: dict[int, Walker], deadline: Deadline) -> 
         for index, walker in walkers.items():
             deadline.check()
             if not same_stretch:
-                others = rules.index.candidates(rules.index.look_up(list(walker.words))[0])
+                others = rules.prefilter.candidates(rules.prefilter.look_up(list(walker.words))[0])
             elif walker.has_gap:
                 others = (
                     sharing(holds, walker.words) & sharing(starts, walker.first) & sharing(ends, walker.last)

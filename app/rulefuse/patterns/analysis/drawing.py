@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from rulefuse.patterns.automaton import Automaton
-from rulefuse.patterns.lex import quote
-from rulefuse.patterns.ruleset import RuleSet
-from rulefuse.patterns.wordlist import FIRST, INSIDE, LAST, OUTSIDE, WHOLE
+from rulefuse.patterns.matching.automaton import Automaton
+from rulefuse.patterns.matching.ruleset import RuleSet
+from rulefuse.patterns.matching.wordlist import FIRST, INSIDE, LAST, OUTSIDE, WHOLE
+from rulefuse.patterns.syntax.lex import quote
 from rulefuse.text import Token
 
 MOST_STATES = 150

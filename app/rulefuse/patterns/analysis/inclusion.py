@@ -7,12 +7,12 @@ contain, and an inclusion that rests on what two different regexes mean is not f
 from itertools import chain, combinations
 
 from rulefuse.patterns.analysis.deadline import Deadline
-from rulefuse.patterns.automaton import Automaton
-from rulefuse.patterns.dfa import Dfa
-from rulefuse.patterns.index import Index
+from rulefuse.patterns.automata.dfa import Dfa
+from rulefuse.patterns.matching.automaton import Automaton
+from rulefuse.patterns.matching.prefilter import Prefilter
 
 
-def covers(wide: Automaton, narrow: Automaton, index: Index, deadline: Deadline) -> bool:
+def covers(wide: Automaton, narrow: Automaton, index: Prefilter, deadline: Deadline) -> bool:
     words = [*wide.alphabet.literals, *narrow.alphabet.literals]
     kinds = zip(words, index.look_up(words)[1], strict=True)
     regexes = {regex.exact for regex in [*wide.alphabet.regexes, *narrow.alphabet.regexes]}

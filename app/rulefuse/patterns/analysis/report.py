@@ -11,10 +11,10 @@ from rulefuse.patterns.analysis.deadline import Deadline, OutOfTime
 from rulefuse.patterns.analysis.inclusion import covers
 from rulefuse.patterns.analysis.sentences import FILLERS, write
 from rulefuse.patterns.analysis.vocabulary import Vocabulary
-from rulefuse.patterns.nfa import bits
-from rulefuse.patterns.rule import Mode, Rule
-from rulefuse.patterns.ruleset import RuleSet
-from rulefuse.patterns.sampling import sample
+from rulefuse.patterns.automata.nfa import bits
+from rulefuse.patterns.matching.ruleset import RuleSet
+from rulefuse.patterns.matching.sampling import sample
+from rulefuse.patterns.syntax.rule import Mode, Rule
 from rulefuse.text import tokenize
 
 MOST_OVERLAPS = 2_000
@@ -68,7 +68,7 @@ def analyse(rules: RuleSet, seconds: float = 10.0) -> Analysis:
 def _matching(rules: RuleSet, text: str, among: int) -> set[int]:
     """Which of the rules whose bits are set match. A scan would run them all, and find their spans."""
     reading, met = rules.read([token.word for token in tokenize(text, rules.language)])
-    candidates = bits(rules.index.candidates(met) & among)
+    candidates = bits(rules.prefilter.candidates(met) & among)
     return {index for index in candidates if rules.compiled[index].automaton.matches(reading)}
 
 
@@ -102,7 +102,9 @@ def _covered(rules: RuleSet, deadline: Deadline) -> Iterator[Covered]:
     rng, siblings = random.Random(0), _by_intent(rules)
 
     def proven(wide: int, narrow: int) -> bool:
-        return covers(rules.compiled[wide].automaton, rules.compiled[narrow].automaton, rules.index, deadline)
+        return covers(
+            rules.compiled[wide].automaton, rules.compiled[narrow].automaton, rules.prefilter, deadline
+        )
 
     for index, rule in enumerate(rules.rules):
         others: set[int] | None = None

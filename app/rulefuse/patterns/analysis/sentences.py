@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 from itertools import pairwise
 
-from rulefuse.patterns.ruleset import RuleSet
-from rulefuse.patterns.sampling import sample
+from rulefuse.patterns.matching.ruleset import RuleSet
+from rulefuse.patterns.matching.sampling import sample
 from rulefuse.text.tokenizer import is_unspaced
 
 FILLERS = ("something", "the", "my", "some", "new")

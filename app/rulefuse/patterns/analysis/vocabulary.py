@@ -10,8 +10,8 @@ from itertools import permutations
 
 from rulefuse.patterns.analysis.deadline import Deadline
 from rulefuse.patterns.analysis.sentences import FILLERS
-from rulefuse.patterns.nfa import Leaf
-from rulefuse.patterns.ruleset import RuleSet
+from rulefuse.patterns.automata.nfa import Leaf
+from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.text import tokenize
 
 _MOST_BLENDED = 50
@@ -52,7 +52,7 @@ class Vocabulary:
         self._matching: dict[str, set[str]] = defaultdict(set)
         for word in words:
             deadline.check()
-            for exact in rules.index.look_up([word])[1][0]:
+            for exact in rules.prefilter.look_up([word])[1][0]:
                 self._matching[exact].add(word)
         self.named_by = cache(self._named_by)
 

@@ -1,0 +1,1 @@
+"""The plain values that pass between the layers, and their one validation."""

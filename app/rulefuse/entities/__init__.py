@@ -1,0 +1,1 @@
+"""Entities: where they come from, and the one place that merges them."""

@@ -1,0 +1,49 @@
+"""A bot outside the database: what an import yields and an export takes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rulefuse.data.artifacts import Entry, Example
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Something in the file that was not taken, or not taken whole."""
+
+    place: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """An entity that the other tool's author marked in an example, at `text[start:end]`."""
+
+    text: str
+    name: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """A model bundle, carried unread. `name` is "" for the intent model, else the sequence model's name."""
+
+    name: str
+    info: dict[str, Any]
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """`examples` are in file order, repeats included. `rules` is the text of a rule file."""
+
+    format: str = "rulefuse"
+    language: str | None = None
+    examples: list[Example] = field(default_factory=list)
+    lists: dict[str, list[Entry]] = field(default_factory=dict)
+    rules: str = ""
+    messages: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    annotations: list[Annotation] = field(default_factory=list)
+    models: list[StoredModel] = field(default_factory=list)

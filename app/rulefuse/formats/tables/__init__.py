@@ -1,0 +1,1 @@
+"""Rows of texts and intents: CSV, spreadsheets and JSON records."""

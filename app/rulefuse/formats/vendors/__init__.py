@@ -1,0 +1,1 @@
+"""Other tools' files, and their entities and templates as our rules."""

@@ -1,0 +1,107 @@
+"""The reply of Rasa's `/model/parse`: to a button's payload, and made from one of our answers."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+import orjson
+import regex
+
+from rulefuse.data.answer import Answer
+
+RANKING_LENGTH = 10
+
+_PAYLOAD = regex.compile(
+    r"\s*+/(?<name>[^{@]++)(?:@(?<confidence>[^\s{]*+))?\s*+(?<slots>\{.*)?", regex.DOTALL
+)
+_BARE_NAME = regex.compile(r"\w[\w.:+-]*+(?:/[\w.:+-]++)?")
+_NUMBER = regex.compile(r"[0-9]++\.?[0-9]*+|\.[0-9]++")
+
+
+def payload_reply(text: str, intents: Collection[str]) -> bytes | None:
+    """Unpacks `/intent@0.9{"slot": "value"}`. None if the text is a sentence, such as "/etc is full"."""
+    found = _PAYLOAD.fullmatch(text)
+    if found is None:
+        return None
+    name = found["name"].strip()
+    if name not in intents and not _BARE_NAME.fullmatch(name):
+        return None
+    confidence = min(float(found["confidence"]), 1.0) if _NUMBER.fullmatch(found["confidence"] or "") else 1.0
+    entities = _slots(text, found.start("slots")) if found["slots"] else []
+    return _reply(text, [(name, confidence)], entities)
+
+
+def answer_reply(answer: Answer, fallback_intent: str, threshold: float) -> bytes:
+    """As in Rasa, a fallback leads the ranking, and has the threshold as its confidence."""
+    ranking = [(ranked.intent, ranked.confidence) for ranked in answer.ranking]
+    if answer.intent is None:
+        guesses = [guess for guess in ranking if guess[0] != fallback_intent]
+        ranking = [(fallback_intent, threshold), *guesses]
+    entities = [_entity(e.name, e.value, e.start, e.end, "Rulefuse") for e in answer.entities]
+    return _reply(answer.text, ranking, entities)
+
+
+def _reply(text: str, ranking: list[tuple[str, float]], entities: list[dict[str, Any]]) -> bytes:
+    """Stories know `faq/hours` as `faq`; the response selector says which of its responses to give."""
+    totals: dict[str, float] = {}
+    for name, confidence in ranking:
+        totals[_base(name)] = min(totals.get(_base(name), 0.0) + confidence, 1.0)
+    first, *others = ({"name": name, "confidence": total} for name, total in totals.items())
+    others.sort(key=lambda intent: -totals[str(intent["name"])])
+    reply = {
+        "text": text,
+        "intent": first,
+        "entities": entities,
+        "intent_ranking": [first, *others][:RANKING_LENGTH],
+    }
+    if selector := _response_selector(ranking):
+        reply["response_selector"] = selector
+    return orjson.dumps(reply)
+
+
+def _base(name: str) -> str:
+    parts = name.split("/")
+    return parts[0] if len(parts) == 2 and all(parts) else name
+
+
+def _response_selector(ranking: list[tuple[str, float]]) -> dict[str, Any]:
+    """Also for the runners-up, which an action may offer as buttons. The texts stay in core's domain."""
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for name, confidence in ranking:
+        if _base(name) != name:
+            groups.setdefault(_base(name), []).append({"intent_response_key": name, "confidence": confidence})
+    selector: dict[str, Any] = {
+        base: {
+            "response": {**group[0], "utter_action": f"utter_{group[0]['intent_response_key']}"},
+            "ranking": group,
+        }
+        for base, group in groups.items()
+    }
+    return {**selector, "all_retrieval_intents": list(groups)} if groups else {}
+
+
+def _slots(text: str, start: int) -> list[dict[str, Any]]:
+    """As in Rasa, a list gives one entity an item, and slots that are not JSON leave the intent alone."""
+    try:
+        slots, end = json.JSONDecoder().raw_decode(text, start)
+        # Encoded here, because orjson refuses long integers, deep nesting and lone surrogates.
+        pairs = [
+            [orjson.Fragment(json.dumps(part, allow_nan=False)) for part in (name, value)]
+            for name, values in slots.items()
+            for value in (values if isinstance(values, list) else [values])
+        ]
+    except (ValueError, RecursionError):
+        return []
+    return [_entity(name, value, start, end, "RegexMessageHandler") for name, value in pairs]
+
+
+def _entity(name: object, value: object, start: int, end: int, extractor: str) -> dict[str, Any]:
+    """Opsdroid drops an entity that lacks the last two fields."""
+    return {
+        "entity": name,
+        "value": value,
+        "start": start,
+        "end": end,
+        "confidence_entity": 1.0,
+        "extractor": extractor,
+    }

@@ -1,0 +1,152 @@
+"""The rule file and word lists that an import makes. A line that cannot compile is left out and reported."""
+
+import time
+from dataclasses import dataclass, field
+
+import regex
+
+from rulefuse import limits
+from rulefuse.data.artifacts import Entry
+from rulefuse.errors import InvalidInput, TooLarge
+from rulefuse.formats.draft import Draft, Foreign, shown, within
+from rulefuse.patterns import Mode, RuleError, RuleSet, Source, WordList, compile_rules, header, is_name
+from rulefuse.patterns.convert import convert_regex
+from rulefuse.text.tokenizer import tokenize
+
+MAX_SECONDS = 60
+
+# Words of no language. A regex that takes one of them takes any word of that length.
+_ANY_WORDS = [" ".join(["qzjxkvwqzjxk"[:length]] * 3) for length in range(1, 13)]
+
+
+def _nearest_name(wanted: str) -> str:
+    if is_name(wanted):
+        return wanted
+    name = regex.sub(r"[^\p{L}\p{M}\p{Nd}_]+", "_", wanted[: limits.NAME_CHARS]).strip("_")
+    return name if is_name(name) else "entity"
+
+
+@dataclass
+class Rulebook:
+    draft: Draft
+    language: str
+    lists: dict[str, list[Entry]] = field(default_factory=dict)
+    regexes: dict[str, str] = field(default_factory=dict)
+    """The name of each entity's definition."""
+    _names: dict[str, str] = field(default_factory=dict)
+    _taken: set[str] = field(default_factory=set)
+    _started: float = field(default_factory=time.thread_time)
+    _list_names: dict[str, str] = field(default_factory=dict)
+    _sections: dict[str | None, dict[str, str]] = field(default_factory=lambda: {None: {}})
+    """The lines under each intent, and under None those above all intents, each with its place."""
+
+    def name(self, wanted: str) -> str:
+        """The entity's own name, or the nearest that a rule can hold."""
+        if wanted not in self._names:
+            name = _nearest_name(wanted)
+            if name != wanted:
+                self.skip(wanted, f"A rule cannot hold this name, so it is now '{name}'.")
+            self._names[wanted] = name
+        return self._names[wanted]
+
+    def skip(self, entity: str, reason: str) -> None:
+        self.draft.skip(f"entity '{shown(entity)}'", reason)
+
+    def add_list(self, kind: str, entries: list[Entry]) -> None:
+        if entries:
+            # A list called `number` would hide the built-in from every rule of the project.
+            name = self._list_names[kind] = self._free_name("number_list" if kind == "number" else kind)
+            self.lists[name] = entries
+            within(len(self.lists), limits.LISTS, "word lists")
+
+    def _free_name(self, wanted: str) -> str:
+        name, number = _nearest_name(wanted), 1
+        while name in self._taken:
+            number += 1
+            name = f"{_nearest_name(wanted)[: limits.NAME_CHARS - 10]}_{number}"
+        self._taken.add(name)
+        return name
+
+    def capture(self, name: str, kind: str) -> str:
+        """A pattern that captures the kind's list, regexes and numbers; empty if it has none."""
+        parts = [self._list_names.get(kind), self.regexes.get(kind), "number" * (kind in self.draft.numbers)]
+        body = " | ".join(f"@{part}" for part in parts if part)
+        return body and f"(?<{self.name(name)}> {body})"
+
+    def add_entity(self, name: str, pattern: str) -> None:
+        self._sections[None].setdefault(f"entity: {pattern}", f"entity '{shown(name)}'")
+
+    def add_rule(self, place: str, intent: str, pattern: str, mode: Mode) -> None:
+        self._sections.setdefault(intent, {}).setdefault("hint: " * (mode == "hint") + pattern, place)
+
+    def add_regexes(self) -> None:
+        """In Rasa, one named after an intent is evidence for that intent, and no entity."""
+        marked = {mark.name for marks in self.draft.marks.values() for mark in marks}
+        intents = {example.intent for example in self.draft.examples} - marked
+        found: dict[str, dict[str, str]] = {}
+        for foreign in dict.fromkeys(self.draft.regexes):
+            hint = self.draft.format.startswith("rasa") and foreign.owner in intents
+            if not (pattern := self._convert(foreign, whole_words=not hint)):
+                continue
+            if hint:
+                self.add_rule(foreign.place, foreign.owner, pattern, "hint")
+            else:
+                found.setdefault(foreign.owner, {}).setdefault(pattern, foreign.place)
+        for entity, places in found.items():
+            if len(places) > 1 and self._compiles(f"entity: (?<found> {' | '.join(places)})"):
+                places = {" | ".join(places): next(iter(places.values()))}
+            for pattern, place in places.items():
+                # The suffix keeps it apart from the entity's list, which another file may bring.
+                name = self._free_name(f"{entity}_regex")
+                self._sections[None][f"@{name} = {pattern}"] = place
+                if self.regexes.setdefault(entity, name) != name:
+                    self.add_entity(entity, f"(?<{self.name(entity)}> @{name})")
+
+    def _convert(self, foreign: Foreign, *, whole_words: bool) -> str:
+        self._check_time()
+        try:
+            pattern = convert_regex(foreign.source, whole_words)
+            rules = self._compile(f"entity: (?<found> {pattern})" if whole_words else f"[found]\n{pattern}")
+            if any(rules.scan(tokenize(text)).matches for text in _ANY_WORDS):
+                raise InvalidInput("Rules ignore case, so it would match ordinary words in most messages.")
+        except InvalidInput as error:
+            reason = error.problems[0].message if isinstance(error, RuleError) else error.message
+            self.draft.skip(foreign.place, f"The regex {shown(foreign.source)} was left out. {reason}")
+            return ""
+        return pattern
+
+    def text(self) -> str:
+        while True:
+            lines: list[tuple[str | None, str]] = []
+            for intent, section in self._sections.items():
+                if intent is not None and section:
+                    lines += [(intent, "")] * bool(lines) + [(intent, header(intent))]
+                lines += [(intent, line) for line in section]
+            text = "".join(f"{line}\n" for _, line in lines)
+            try:
+                self._compile(text)
+            except RuleError as error:
+                faults = {lines[problem.line - 1]: problem.message for problem in error.problems}
+                for (intent, line), message in faults.items():
+                    section = self._sections[intent]
+                    for lost in [line] if line in section else list(section):
+                        self.draft.skip(section.pop(lost), f"The rule {shown(lost)} was left out. {message}")
+            else:
+                return text
+
+    def _compiles(self, text: str) -> bool:
+        try:
+            self._compile(text)
+        except RuleError:
+            return False
+        return True
+
+    def _check_time(self) -> None:
+        if time.thread_time() - self._started > MAX_SECONDS:
+            raise TooLarge(f"The file's regexes and patterns take over {MAX_SECONDS} seconds to convert.")
+
+    def _compile(self, text: str) -> RuleSet:
+        self._check_time()
+        # A list is data, so whether a rule compiles does not depend on the entries.
+        stand_in = WordList.build([Entry("word")], self.language)
+        return compile_rules(Source().replace(text), dict.fromkeys(self.lists, stand_in), self.language)

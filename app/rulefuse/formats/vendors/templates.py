@@ -1,0 +1,113 @@
+"""LUIS patterns as rules anchored at both ends: `{entity:role}`, `[optional]` and `(one | other)`."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.draft import Draft, Foreign
+from rulefuse.formats.vendors.rulebook import Rulebook
+from rulefuse.patterns import Mode, quote
+from rulefuse.text.tokenizer import tokenize
+
+MAX_WORDINGS = 200
+MAX_NESTING = 10
+
+_PIECE = re.compile(r"\{[^{}]*\}|\\.|\s+|[^\\{}\[\]()|^\s]+|.", re.DOTALL)
+_SLOT = re.compile(r"\{([^{}]*)\}")
+_CLOSERS = {"[": "]", "(": ")"}
+
+
+def add_templates(draft: Draft, book: Rulebook) -> None:
+    for template in draft.templates:
+        try:
+            pattern, mode = _translate(draft, book, template)
+        except InvalidInput as error:
+            draft.skip(template.place, error.message)
+        else:
+            book.add_rule(template.place, template.owner, pattern, mode)
+
+
+def _translate(draft: Draft, book: Rulebook, template: Foreign) -> tuple[str, Mode]:
+    guesses = []
+
+    def slot(text: str) -> tuple[str, bool]:
+        """Its pattern, and whether that narrows down the messages."""
+        kind, *roles = [part.strip() for part in re.split(":+", text)]
+        name = roles[-1] if roles else kind
+        defined = kind in draft.entries or kind in book.regexes or kind in draft.numbers
+        if defined and (capture := book.capture(name, kind)):
+            return capture, True
+        if kind not in draft.wildcards:
+            guesses.append(kind)
+        return f"(?<{book.name(name)}> .+)", False
+
+    def wording(text: str) -> tuple[str, bool]:
+        pieces = []
+        for index, piece in enumerate(_SLOT.split(text)):
+            if index % 2:
+                pieces.append(slot(piece))
+            elif tokens := tokenize(piece, book.language):
+                pieces.append((quote(piece[tokens[0].start : tokens[-1].end]), True))
+        return " ".join(pattern for pattern, _ in pieces), any(narrow for _, narrow in pieces)
+
+    parts, narrowed = [], False
+    for chunk in _chunks(template.source):
+        options = dict(map(wording, chunk))
+        narrowed |= all(options.values())
+        patterns = [pattern for pattern in options if pattern]
+        if patterns:
+            group = f"({' | '.join(patterns)})" + "?" * ("" in options)
+            parts.append(patterns[0] if len(options) == 1 else group)
+    if not narrowed:
+        raise InvalidInput("The pattern needs no word of its own, so as a rule it would match any message.")
+    # LUIS matches only if its model finds the entity. Any words at all are too little to decide on.
+    return f"^ {' '.join(parts)} $", "hint" if guesses else "decide"
+
+
+def _chunks(source: str) -> list[list[str]]:
+    """The wordings of each stretch between spaces: rules repeat words, but `flight[s]` repeats a letter."""
+    branches = _branches(iter(_PIECE.findall(source)), "", 0)
+    if len(branches) > 1:
+        return [[text for branch in branches for text in _wordings(branch)]]
+    stretches: list[list[list[str]]] = [[]]
+    for part in branches[0]:
+        if len(part) == 1 and (part[0].isspace() or _SLOT.fullmatch(part[0])):
+            stretches += [[part], []]
+        else:
+            stretches[-1].append(part)
+    return [_wordings(stretch) for stretch in stretches]
+
+
+def _branches(pieces: Iterator[str], closer: str, depth: int) -> list[list[list[str]]]:
+    """Alternatives, each a sequence of parts, each a list of wordings."""
+    branches: list[list[list[str]]] = [[]]
+    for piece in pieces:
+        if piece == closer:
+            return branches
+        if piece == "|":
+            branches.append([])
+        elif piece in _CLOSERS and depth < MAX_NESTING:
+            inner = _branches(pieces, _CLOSERS[piece], depth + 1)
+            # Spaces around a bar are layout.
+            texts = [
+                text.strip() if len(inner) > 1 else text for branch in inner for text in _wordings(branch)
+            ]
+            branches[-1].append(texts + [""] * (piece == "["))
+        elif piece in "[](){}":
+            break
+        elif piece != "^":
+            branches[-1].append([re.sub(r"\\[{}]", " ", piece).removeprefix("\\")])
+    else:
+        if not closer:
+            return branches
+    raise InvalidInput("The pattern's brackets do not pair up, or nest too deeply.")
+
+
+def _wordings(parts: list[list[str]]) -> list[str]:
+    if prod(map(len, parts)) > MAX_WORDINGS:
+        raise InvalidInput(
+            f"A part of the pattern has more than {MAX_WORDINGS} wordings. Write it as a rule."
+        )
+    return ["".join(choice) for choice in product(*parts)]

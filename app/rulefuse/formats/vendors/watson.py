@@ -1,0 +1,118 @@
+"""IBM Watson Assistant: a skill's JSON, and the CSV file of its entities."""
+
+import re
+from collections.abc import Sequence
+from statistics import fmean
+
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.documents import Node
+from rulefuse.formats.draft import Draft, Mark, primary_language, shown
+from rulefuse.formats.tables.columns import Choice, after_titles, header_index
+from rulefuse.formats.tables.sheets import Row
+
+ENTITY_NAME = re.compile(r"[^\W\d][\w.-]*")
+ENTITY_OR_INTENT = (
+    "These rows may be entities with their values, or intents with their examples. For entities, put "
+    "`entity,value` in a row above them. For examples, put `intent,text` there, or give text_column and "
+    "intent_column."
+)
+
+
+def is_skill(root: Node) -> bool:
+    skill = _skill(root)
+    for section, name, body in (("intents", "intent", "examples"), ("entities", "entity", "values")):
+        items = skill[section] if section in skill and isinstance(skill[section].value, list) else ()
+        if any(name in item and body in item for item in items):
+            return True
+    return any(key in skill for key in ("dialog_nodes", "counterexamples", "workspace_id"))
+
+
+def _skill(root: Node) -> Node:
+    return root["workspace"] if isinstance(root.value, dict) and root["workspace"] else root
+
+
+def read_json(draft: Draft, root: Node) -> None:
+    skill = _skill(root)
+    draft.language = primary_language(skill["language"].text or root["language"].text)
+    for intent in skill["intents"]:
+        if not intent["examples"]:
+            draft.no_examples(intent.place, intent["intent"].text)
+        for example in intent["examples"]:
+            if isinstance(example.value, dict):
+                marks = [_mention(mention) for mention in example["mentions"]]
+                draft.example(example.place, example["text"].raw, intent["intent"].text, marks=marks)
+            else:
+                draft.example(example.place, example.raw, intent["intent"].text)
+    for example in skill["counterexamples"]:
+        draft.example(example.place, example["text"].raw, None)
+    for entity in skill["entities"]:
+        name = entity["entity"].text
+        if name.startswith("sys-"):
+            draft.builtin(entity.place, name, number=name == "sys-number")
+        for value in entity["values"]:
+            for pattern in value["patterns"]:
+                draft.regex(pattern.place, name, pattern.raw)
+            if not value["patterns"]:
+                draft.entry(value.place, name, value["value"].text, value["synonyms"].texts)
+    for section in ("dialog_nodes", "actions"):
+        if skill[section]:
+            draft.skip(skill[section].place, "The dialogue stays in the bot.")
+
+
+def _mention(mention: Node) -> Mark:
+    start, end, *_ = [*(edge.offset for edge in mention["location"]), -1, -1]
+    return Mark(mention["entity"].text, start, end)
+
+
+def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
+    """Rows of an entity, a value, and any number of synonyms or /patterns/."""
+    rows = rows[after_titles(rows) :]
+    if _is_header(rows[0]):
+        return True
+    cells = [[cell for cell in row.cells if cell] for row in rows[:2000]]
+    named = fmean(len(row) > 1 and bool(ENTITY_NAME.fullmatch(row[0])) for row in cells)
+    if named < 0.9 or header_index(rows, Choice()) is not None:
+        return False
+    if re.search("(?<![a-z])entit", filename.lower()) and "intent" not in filename.lower():
+        return True
+    widths = [len(row) for row in cells]
+    patterns = any(_is_pattern(row[-1]) for row in cells)
+    alike = (
+        len({tuple(row[:2]) for row in cells}) == len(cells) > len({row[0] for row in cells})
+        and (len(set(widths)) > 1 or patterns)
+        and (patterns or fmean(width > 2 for width in widths) >= 0.5)
+        and fmean(len(" ".join(row[1:2]).split()) for row in cells) <= 2
+        and fmean(len(cell.split()) for row in cells for cell in row[1:]) <= 2.5
+    )
+    if alike and not patterns and max(widths) < 4:
+        raise InvalidInput(ENTITY_OR_INTENT)
+    return alike
+
+
+def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
+    if not any(map(_is_header, rows)):
+        draft.skip(
+            rows[0].place,
+            "With no header, the rows were read as Watson's entities. For examples, give text_column and "
+            "intent_column.",
+        )
+    for row in rows:
+        entity, value, *rest = [cell or "" for cell in (*row.cells, "")]
+        if not value:
+            draft.skip(row.place, f"'{shown(entity)}' is not followed by a value.")
+        elif not _is_header(row):
+            patterns = [cell[1:-1] for cell in rest if _is_pattern(cell)]
+            for pattern in patterns:
+                draft.regex(row.place, entity, pattern)
+            synonyms = [cell for cell in rest if cell and not _is_pattern(cell)]
+            if synonyms or not patterns:
+                draft.entry(row.place, entity, value, synonyms)
+
+
+def _is_header(row: Row) -> bool:
+    names = f"{row.cell(0)},{row.cell(1)}".lower()
+    return bool(re.fullmatch(r"entity([ _]?(name|type))?,(entity[ _]?)?values?", names))
+
+
+def _is_pattern(cell: str) -> bool:
+    return len(cell) > 2 and cell[0] == cell[-1] == "/"

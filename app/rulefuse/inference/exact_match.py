@@ -1,0 +1,52 @@
+"""A message that is word for word an example gets that example's intent.
+
+A network generalises, and may smooth over one odd example: often the very one that an author added to mend
+an answer. Examples are kept as 64-bit hashes, which take 16 bytes each with their label.
+"""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+
+import numpy as np
+
+from rulefuse.inference.arrays import from_npy, to_npy
+from rulefuse.inference.network import Prediction
+
+OUT_OF_SCOPE = -1
+
+# A lead of 3 in logits is a confidence of 95% against one rival.
+_LEAD = 3.0
+
+
+class ExactMatch:
+    def __init__(self, data: bytes) -> None:
+        self._keys, self._labels = from_npy(data)
+        self.nbytes = len(data)
+
+    def label_of(self, words: Sequence[str]) -> int | None:
+        key = _key(words)
+        place = self._keys.searchsorted(key)
+        return int(self._labels[place]) if place < len(self._keys) and self._keys[place] == key else None
+
+    def correct(self, words: Sequence[str], prediction: Prediction) -> Prediction:
+        if (label := self.label_of(words)) is None:
+            return prediction
+        if label == OUT_OF_SCOPE:
+            return Prediction(prediction.logits, 0.0)
+        logits = prediction.logits.copy()
+        rivals = np.logaddexp.reduce(np.delete(logits, label), initial=-np.inf)
+        logits[label] = max(logits[label], rivals + _LEAD)
+        return Prediction(logits, 1.0)
+
+
+def index_examples(examples: Iterable[tuple[Sequence[str], int]]) -> bytes:
+    """Words that are an example of two intents are left to the network."""
+    labels: dict[int, set[int]] = {}
+    for words, label in examples:
+        labels.setdefault(_key(words), set()).add(label)
+    rows = sorted((key, *found) for key, found in labels.items() if len(found) == 1)
+    return to_npy(np.array(rows, np.int64).reshape(-1, 2).T.copy())
+
+
+def _key(words: Sequence[str]) -> int:
+    return int.from_bytes(blake2b(" ".join(words).encode(), digest_size=8).digest(), signed=True)

@@ -1,0 +1,1 @@
+"""From a parsed pattern to its minimal DFA."""

@@ -1,0 +1,1 @@
+"""Compiled rules and word lists at run time."""

@@ -1,0 +1,147 @@
+"""One compiled rule at run time: its DFA says whether it matches, and its NFA says where."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import repeat
+from operator import getitem
+from typing import Any, NamedTuple
+
+import orjson
+
+from rulefuse.patterns.automata.alphabet import Alphabet
+from rulefuse.patterns.automata.dfa import Branch, Dfa, Row
+from rulefuse.patterns.automata.nfa import FIRST_POSITION, Leaf, Nfa, Step
+from rulefuse.patterns.matching.spans import SpanFinder
+from rulefuse.patterns.syntax.tree import WordRegex
+
+_MOST_LINKED = 4_000
+_ZEROS = repeat(0)
+_NONE: frozenset[Any] = frozenset()
+
+
+class Reading(NamedTuple):
+    """A message as every automaton sees it."""
+
+    words: Sequence[str]
+    hits: Sequence[frozenset[str]]
+    """The regexes that each word matches."""
+    tags: Mapping[str, Sequence[int]]
+    """By word list."""
+
+
+class Automaton:
+    def __init__(self, nfa: Nfa, alphabet: Alphabet, dfa: Dfa) -> None:
+        self.nfa, self.alphabet, self.dfa = nfa, alphabet, dfa
+        self._class_of = alphabet.literals.get
+        self._regexes = frozenset(regex.exact for regex in alphabet.regexes) or _NONE
+        self._by_tag = nfa.positions_by_tag()
+        self._masks: dict[int, int] = {}
+        # Most tables are small. Rows that hold each other can be walked without running any bytecode.
+        self._linked: list[Any] = []
+        if not dfa.branches and dfa.bases and len(dfa.entries) * len(dfa.bases[0]) <= _MOST_LINKED:
+            rows: list[list[Any]] = [[] for _ in dfa.entries]
+            for state, (row, entry) in enumerate(zip(rows, dfa.entries, strict=True)):
+                targets = [state] * len(dfa.bases[0]) if entry is None else dfa.targets(entry)
+                row += [*map(rows.__getitem__, targets), dfa.accepting[state]]
+            self._linked = rows[0]
+
+    @cached_property
+    def finder(self) -> SpanFinder:
+        return SpanFinder(self.nfa)
+
+    def classes(self, reading: Reading) -> list[int]:
+        classes = list(map(self._class_of, reading.words, _ZEROS))
+        if self._regexes:
+            for index, hits in enumerate(reading.hits):
+                if hits and not self._regexes.isdisjoint(hits):
+                    classes[index] = self.alphabet.classify(reading.words[index], hits)
+        return classes
+
+    def accepts(self, reading: Reading, classes: list[int]) -> bool:
+        if self._linked:
+            return reduce(getitem, classes, self._linked)[-1] is True
+        return self.dfa.accepting[self.dfa.path(classes, reading.tags)[-1]]
+
+    def matches(self, reading: Reading) -> bool:
+        return self.accepts(reading, self.classes(reading))
+
+    def path(self, reading: Reading) -> list[int]:
+        return self.dfa.path(self.classes(reading), reading.tags)
+
+    def positions(self, reading: Reading, classes: list[int]) -> list[int]:
+        """For each word, the positions that admit it."""
+        try:
+            masks = list(map(self._masks.__getitem__, classes))
+        except KeyError:
+            masks = list(map(self._mask, classes, reading.words, reading.hits))
+        for name, by_tag in self._by_tag.items():
+            masks = [mask | by_tag[tag] for mask, tag in zip(masks, reading.tags[name], strict=True)]
+        return masks
+
+    def _mask(self, symbol: int, word: str, hits: frozenset[str]) -> int:
+        if symbol not in self._masks:
+            leaves = self.nfa.leaves.items()
+            self._masks[symbol] = sum(
+                1 << p for p, leaf in leaves if not leaf.listed and leaf.admits(word, hits)
+            )
+        return self._masks[symbol]
+
+    def to_bytes(self) -> bytes:
+        nfa, alphabet, dfa = self.nfa, self.alphabet, self.dfa
+        numbers = {regex.exact: number for number, regex in enumerate(alphabet.regexes)}
+        leaves = [
+            [step, sorted(words), sorted(numbers[regex.exact] for regex in regexes), *rest]
+            for step, words, regexes, *rest in nfa.leaves.values()
+        ]
+        rows = [[base, list(own), list(own.values())] for base, own in dfa.rows]
+        parts = (
+            [nfa.steps, leaves, nfa.start],
+            [alphabet.literals, alphabet.regexes, alphabet.others],
+            [dfa.accepting, dfa.entries, dfa.branches, rows, dfa.bases],
+        )
+        return zlib.compress(orjson.dumps(parts, default=list), 1)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Automaton":
+        (steps, stored_leaves, start), (literals, stored, others), table = orjson.loads(zlib.decompress(data))
+        regexes = [WordRegex(source, exact, coarse, tuple(words)) for source, exact, coarse, words in stored]
+        leaves = {
+            position: Leaf(
+                step, frozenset(words) or _NONE, frozenset(regexes[n] for n in numbers) or _NONE, *rest
+            )
+            for position, (step, words, numbers, *rest) in enumerate(stored_leaves, FIRST_POSITION)
+        }
+        accepting, entries, branches, rows, bases = table
+        rows = [Row(base, dict(zip(symbols, targets, strict=True))) for base, symbols, targets in rows]
+        return cls(
+            Nfa(list(map(Step._make, steps)), leaves, start),
+            Alphabet(literals, regexes, others),
+            Dfa(accepting, entries, list(map(Branch._make, branches)), rows, bases),
+        )
+
+
+@dataclass(eq=False, slots=True)
+class Compiled:
+    """A rule's stored automaton, unpacked at first use, and what must be known of it before then."""
+
+    cache_key: str
+    """What the pattern's names meant when it was compiled."""
+    states: int
+    work: int
+    excess_work: int
+    has_captures: bool
+    prefilter: list[list[str]]
+    """A message can match only if it has a key from each of these."""
+    regexes: list[list[str]]
+    """The exact and coarse form of each."""
+    lists: list[str]
+    data: bytes
+    unpacked: Automaton | None = None
+
+    @property
+    def automaton(self) -> Automaton:
+        if self.unpacked is None:
+            self.unpacked = Automaton.from_bytes(self.data)
+        return self.unpacked

@@ -1,0 +1,1 @@
+"""Rule files and patterns as text: read, checked and edited."""

@@ -1,0 +1,1 @@
+"""How good a bot is, and what would make it better."""

@@ -1,0 +1,107 @@
+"""Orders unlabelled messages by how much a label would teach, with near-duplicates grouped."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, log2
+from typing import Literal
+
+from rulefuse.data.answer import Origin, Ranked
+from rulefuse.inference.decision import Classifier, RuleResult
+from rulefuse.inference.model import Prediction
+
+Doubt = Literal["disagreement", "fallback", "close_call", "none"]
+
+SIMILAR = 0.65
+CLOSE_LEAD = 0.4
+GUESSES = 5
+_COMPARED_CHARS = 300
+_TRIED = 10
+_CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    id: int
+    text: str
+    times: int
+
+
+@dataclass(frozen=True)
+class Group:
+    """Messages that are nearly the same and get the same answer. The figures are of the first."""
+
+    messages: list[Unlabelled]
+    doubt: Doubt
+    intent: str | None
+    source: Origin
+    guesses: list[Ranked]
+    uncertainty: float
+
+    @property
+    def worth(self) -> tuple[bool, float]:
+        """Doubtful groups come first; then a label is worth more the more traffic it mends."""
+        return self.doubt != "none", self.uncertainty * (1 + log2(sum(m.times for m in self.messages)))
+
+
+def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> list[Group]:
+    singles, shingles = [], []
+    commonest_first = sorted(messages, key=lambda message: -message.times)
+    for start in range(0, len(commonest_first), _CHUNK):
+        chunk = commonest_first[start : start + _CHUNK]
+        readings = [classifier.read(message.text, classifier.intents) for message in chunk]
+        for message, reading, prediction in zip(
+            chunk, readings, classifier.predict(readings, True), strict=True
+        ):
+            singles.append(_assess(classifier, message, reading, prediction))
+            shingles.append(_shingles(reading))
+    return sorted(_merge(singles, shingles), key=lambda group: group.worth, reverse=True)
+
+
+def _assess(
+    classifier: Classifier, message: Unlabelled, reading: RuleResult, prediction: Prediction | None
+) -> Group:
+    answer = classifier.answer(reading, prediction, GUESSES)
+    network = classifier.network_ranking(prediction, GUESSES)
+    answered = {ranked.intent for ranked in answer.ranking}
+    guesses = [*answer.ranking, *(ranked for ranked in network if ranked.intent not in answered)][:GUESSES]
+    lead = answer.confidence - (answer.ranking[1].confidence if len(answer.ranking) > 1 else 0)
+    # A model cannot disagree with a rule whose intent it never saw.
+    comparable = answer.source == "rule" and classifier.model and answer.intent in classifier.model.labels
+    doubt: Doubt
+    if answer.intent is None:
+        doubt, uncertainty = "fallback", 1.0 if answer.reason == "ambiguous" else 0.8
+    elif comparable and network and network[0].intent != answer.intent:
+        doubt, uncertainty = "disagreement", 0.5 + network[0].confidence / 2
+    else:
+        doubt, uncertainty = "close_call" if lead < CLOSE_LEAD else "none", 1 - lead
+    return Group([message], doubt, answer.intent, answer.source, guesses, uncertainty)
+
+
+def _shingles(reading: RuleResult) -> frozenset[str]:
+    """Runs of three characters, which survive a typo. All numbers count as the same."""
+    words = " ".join("0" if token.word[0].isdigit() else token.word for token in reading.message.tokens)
+    text = f" {words[:_COMPARED_CHARS]}  "
+    return frozenset(text[i : i + 3] for i in range(len(text) - 2))
+
+
+def _merge(singles: list[Group], shingles: list[frozenset[str]]) -> Iterator[Group]:
+    """Each joins an earlier leader whose Jaccard similarity reaches SIMILAR.
+
+    Two such sets must share one of their rarest few shingles, so only those are indexed and looked up. Trying
+    only the likeliest leaders keeps the cost linear.
+    """
+    frequency = Counter(shingle for found in shingles for shingle in found)
+    leaders: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    for i, (single, own) in enumerate(zip(singles, shingles, strict=True)):
+        rarest = sorted(own, key=lambda s: (frequency[s], s))[: len(own) - ceil(SIMILAR * len(own)) + 1]
+        votes = Counter(leader for shingle in rarest for leader in leaders[single.intent, shingle][-_TRIED:])
+        for leader, _ in votes.most_common(_TRIED):
+            shared = len(own & shingles[leader])
+            if shared >= SIMILAR * (len(own) + len(shingles[leader]) - shared):
+                singles[leader].messages.extend(single.messages)
+                break
+        else:
+            for shingle in rarest:
+                leaders[single.intent, shingle].append(i)
+            yield single

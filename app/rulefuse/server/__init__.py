@@ -1,0 +1,1 @@
+"""The service: the store, what is done with it, the job workers and the HTTP API."""

@@ -1,0 +1,140 @@
+"""Puts the HTTP service together."""
+
+import asyncio
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from multiprocessing.process import BaseProcess
+
+from fastapi import FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
+from prometheus_client.multiprocess import mark_process_dead
+from starlette.types import ASGIApp
+
+from rulefuse.server.api import metrics, problems
+from rulefuse.server.api.cpu_limiter import Turns
+from rulefuse.server.api.middleware import Middleware
+from rulefuse.server.api.routes import (
+    analysis,
+    classify,
+    console,
+    examples,
+    health,
+    jobs,
+    keys,
+    lists,
+    messages,
+    models,
+    projects,
+    rasa,
+    review,
+    revisions,
+    rules,
+    sequences,
+    training,
+    transfer,
+)
+from rulefuse.server.api.service import Service, StillCompiling
+from rulefuse.server.logs import configure_logging, log
+from rulefuse.server.settings import load_settings
+
+ROUTERS = (
+    classify.router,
+    projects.router,
+    rules.router,
+    analysis.router,
+    lists.router,
+    revisions.router,
+    examples.router,
+    messages.router,
+    review.router,
+    transfer.router,
+    training.router,
+    jobs.router,
+    models.router,
+    sequences.router,
+    sequences.serving,
+    rasa.router,
+    keys.router,
+    keys.own,
+    projects.admin,
+    health.probes,
+    health.router,
+    console.router,
+)
+_PROBLEM = {
+    "description": "A problem document",
+    "content": {problems.MEDIA_TYPE: {"schema": problems.ProblemDocument.model_json_schema()}},
+}
+
+
+def create_app() -> ASGIApp:
+    """Called by uvicorn in each of its processes, after `rulefuse serve` has migrated the database."""
+    settings = load_settings()
+    configure_logging(settings.log_level)
+    # A thread that computes gives the interpreter back to the event loop after this long, not 5 ms.
+    sys.setswitchinterval(0.001)
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
+    service = Service(settings)
+    # The offline variant serves the API browser's scripts itself, not from a CDN.
+    app: FastAPI = FastAPIOffline(
+        title="Rulefuse",
+        version=health.VERSION,
+        summary="Intent classification from word-level rules and a neural model.",
+        lifespan=_lifespan,
+        redoc_url=None,
+        responses={"4XX": _PROBLEM, "503": _PROBLEM},
+        exception_handlers={StillCompiling: _accepted} | dict.fromkeys(problems.EXPECTED, _refused),
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service, app.state.turns = service, Turns()
+    for router in ROUTERS:
+        app.include_router(router)
+    app.add_exception_handler(Exception, _refused)
+    return Middleware(app, service)
+
+
+def _stop_after(parent: BaseProcess) -> None:
+    """An orphan of `serve --workers N` would hold the port with no compiler beside it."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    service: Service = app.state.service
+    await service.replica.refresh()
+    # What is loaded by now lives for ever; the collector need not walk it again.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    chores = (service.replica.follow(), service.message_buffer.keep_flushing(), _gauge(service))
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    log.info("serving", device=service.replica.runtime.device, version=health.VERSION)
+    yield
+    for task in tasks:
+        task.cancel()
+    service.request_log.flush()
+    await service.message_buffer.flush()
+    mark_process_dead(os.getpid())  # type: ignore[no-untyped-call]
+
+
+async def _gauge(service: Service) -> None:
+    while True:
+        metrics.QUEUE.set(len(service.batcher))
+        metrics.MEMORY.set(service.replica.nbytes)
+        await asyncio.sleep(0.5)
+
+
+async def _refused(_: Request, error: Exception) -> Response:
+    return problems.problem(error)
+
+
+async def _accepted(_: Request, waiting: StillCompiling) -> Response:
+    body = jobs.Job.of(waiting.job).model_dump_json()
+    return Response(body, 202, {"Location": f"/jobs/{waiting.job.id}"}, "application/json")

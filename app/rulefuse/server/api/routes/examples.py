@@ -1,0 +1,139 @@
+"""Labelled examples."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
+
+from rulefuse import limits
+from rulefuse.data.artifacts import Example
+from rulefuse.server.api.access import PROJECT, guarded
+from rulefuse.server.api.fields import Body, Limit, Name, Number, Offset, ProjectName, StoredText, example
+from rulefuse.server.api.service import Server
+from rulefuse.server.store import examples
+from rulefuse.server.store.tables import ProjectRow
+
+router = guarded("author", "examples", PROJECT)
+
+
+class ExampleBody(Body):
+    text: StoredText
+    intent: Name | None = Field(description="Null means out of scope.")
+    test: bool = Field(False, description="A test is never trained on; new models are judged by it.")
+
+    def plain(self) -> Example:
+        return Example(self.text, self.intent, self.test)
+
+
+class ExamplesBody(Body):
+    model_config = example(
+        {
+            "examples": [
+                {"text": "how much is a ticket to Denver", "intent": "airfare"},
+                {"text": "what does the flight cost", "intent": "airfare"},
+                {"text": "good morning", "intent": "greet"},
+                {"text": "hello there", "intent": "greet"},
+            ]
+        }
+    )
+
+    examples: list[ExampleBody] = Field(max_length=limits.EXAMPLES, fail_fast=True)
+
+
+class ExampleChange(Body):
+    """Fields left out keep their values."""
+
+    model_config = example({"test": True})
+
+    text: StoredText = Field(default_factory=str)
+    intent: Name | None = None
+    test: bool = False
+
+
+class StoredExample(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    text: str
+    intent: str | None
+    test: bool
+
+
+class Examples(BaseModel):
+    examples: list[StoredExample]
+    total: int
+
+
+class Added(BaseModel):
+    added: int
+    duplicates: int
+
+
+class Deleted(BaseModel):
+    deleted: int
+
+
+@router.post("/examples", status_code=201)
+async def add_examples(project: ProjectName, body: ExamplesBody, service: Server) -> Added:
+    """Adds the pairs of text and intent that the project does not hold yet."""
+    added = await service.change(
+        project, lambda s, row: examples.add(s, row, (e.plain() for e in body.examples))
+    )
+    return Added(added=added, duplicates=len(body.examples) - added)
+
+
+@router.get("/examples")
+async def list_examples(
+    project: ProjectName,
+    service: Server,
+    intent: Name | None = None,
+    out_of_scope: bool = False,
+    test: bool | None = None,
+    search: Annotated[StoredText | None, Query(description="Part of the text.")] = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Examples:
+    conditions = examples.matching(intent, out_of_scope, test, search)
+
+    def read(session: Session, row: ProjectRow) -> Examples:
+        page = examples.page(session, row, conditions, limit, offset)
+        total = examples.count(session, row, *conditions)
+        return Examples(examples=[StoredExample.model_validate(stored) for stored in page], total=total)
+
+    return await service.read(project, read)
+
+
+@router.patch("/examples/{id}")
+async def change_example(
+    project: ProjectName, id: Number, body: ExampleChange, service: Server
+) -> StoredExample:
+    def change(session: Session, row: ProjectRow) -> StoredExample:
+        stored = examples.get(session, row, id)
+        changed = replace(
+            Example(stored.text, stored.intent, stored.test), **body.model_dump(exclude_unset=True)
+        )
+        examples.replace(session, row, stored, changed)
+        return StoredExample.model_validate(stored)
+
+    return await service.change(project, change)
+
+
+@router.delete("/examples/{id}", status_code=204)
+async def delete_example(project: ProjectName, id: Number, service: Server) -> None:
+    await service.change(project, lambda s, row: examples.remove(s, row, [examples.get(s, row, id).id]))
+
+
+@router.delete("/examples")
+async def delete_examples(
+    project: ProjectName, intent: Annotated[Name, Query(examples=["greet"])], service: Server
+) -> Deleted:
+    """Deletes all examples of one intent."""
+
+    def remove(session: Session, row: ProjectRow) -> Deleted:
+        ids = examples.ids_of(session, row, intent)
+        examples.remove(session, row, ids)
+        return Deleted(deleted=len(ids))
+
+    return await service.change(project, remove)

@@ -1,0 +1,96 @@
+"""API keys."""
+
+from datetime import datetime
+from typing import Annotated, Self
+
+from fastapi import Path
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from rulefuse.errors import Forbidden, NotFound
+from rulefuse.server.api.access import Caller, guarded, require
+from rulefuse.server.api.fields import Body, Name, Slug, example, moment
+from rulefuse.server.api.service import Server
+from rulefuse.server.store import keys, projects
+from rulefuse.server.store.keys import Key, Role
+
+router = guarded("admin", "keys")
+own = guarded("author", "keys")
+
+
+class KeyBody(Body):
+    model_config = example({"role": "classify", "project": "default", "name": "web chat"})
+
+    role: Role
+    project: Slug | None = Field(None, description="Ties the key to one project.")
+    name: Name | None = Field(None, description="A reminder of what it is for.")
+
+
+class KeyInfo(BaseModel):
+    id: str
+    role: Role
+    project: str | None
+    name: str | None
+    created_at: datetime | None
+    expires_at: datetime | None
+
+    @classmethod
+    def of(cls, key: Key, /, **more: str) -> Self:
+        created_at, expires_at = (moment(t) if t else None for t in (key.created_at, key.expires_at))
+        facts = {"id": key.id, "role": key.role, "project": key.project, "name": key.name}
+        return cls.model_validate({**facts, **more, "created_at": created_at, "expires_at": expires_at})
+
+
+class NewKey(KeyInfo):
+    key: str = Field(description="Shown only now: the server keeps just its hash.")
+
+
+class Keys(BaseModel):
+    keys: list[KeyInfo]
+
+
+@router.post("/keys", status_code=201)
+async def create_key(body: KeyBody, service: Server, caller: Caller) -> NewKey:
+    """An admin of one project makes keys for that project alone."""
+    if caller.project and body.project is None:
+        raise Forbidden(
+            f'This key can only make keys for its own project: add "project": "{caller.project}".'
+        )
+    require(caller, "admin", body.project)
+
+    def create(session: Session) -> NewKey:
+        row, secret = keys.create(
+            session, body.role, projects.lock(session, body.project) if body.project else None, body.name
+        )
+        return NewKey.of(Key(row.id, body.role, body.project, row.name, row.created_at), key=secret)
+
+    return await service.transact(create, write=True)
+
+
+@router.get("/keys")
+async def list_keys(service: Server, caller: Caller) -> Keys:
+    return Keys(
+        keys=await service.transact(lambda session: [KeyInfo.of(key) for key in _managed(session, caller)])
+    )
+
+
+@own.get("/keys/me")
+async def describe_own_key(caller: Caller) -> KeyInfo:
+    return KeyInfo.of(caller)
+
+
+@router.delete("/keys/{id}", status_code=204)
+async def revoke_key(id: Annotated[str, Path(max_length=64)], service: Server, caller: Caller) -> None:
+    """Takes effect here at once, and on other replicas within a second."""
+
+    def revoke(session: Session) -> None:
+        if all(key.id != id for key in _managed(session, caller)):
+            raise NotFound(f"There is no key {id!r}.")
+        keys.revoke(session, id)
+
+    await service.transact(revoke, write=True)
+    await service.replica.refresh()
+
+
+def _managed(session: Session, caller: Key) -> list[Key]:
+    return [key for key in keys.usable(session).values() if caller.project in (None, key.project)]

@@ -1,0 +1,96 @@
+"""Word lists."""
+
+from typing import Annotated
+
+from fastapi import Path, Response
+from pydantic import BaseModel, BeforeValidator, Field
+from sqlalchemy.orm import Session
+
+from rulefuse import limits
+from rulefuse.data.artifacts import Entry
+from rulefuse.errors import InvalidInput
+from rulefuse.patterns import is_name
+from rulefuse.server.api.access import PROJECT, Caller, guarded
+from rulefuse.server.api.fields import Body, IfMatch, ProjectName, StoredText, etag, example
+from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
+from rulefuse.server.api.routes.rules import Revised
+from rulefuse.server.api.service import Server
+from rulefuse.server.services.edits import PutList, RemoveList, missing_list
+from rulefuse.server.store import revisions
+from rulefuse.server.store.tables import ProjectRow
+
+router = guarded("author", "lists", PROJECT)
+
+ListName = Annotated[str, Path(max_length=limits.NAME_CHARS, examples=["city"])]
+
+
+class EntryBody(Body):
+    value: StoredText
+    synonyms: tuple[StoredText, ...] = Field((), fail_fast=True)
+
+
+def _spelled_out(entry: object) -> object:
+    return {"value": entry} if isinstance(entry, str) else entry
+
+
+class ListBody(Body):
+    model_config = example({"entries": ["boston", {"value": "New York", "synonyms": ["nyc"]}]})
+
+    entries: list[
+        Annotated[EntryBody, BeforeValidator(_spelled_out, json_schema_input_type=EntryBody | str)]
+    ] = Field(max_length=limits.LIST_ENTRIES, fail_fast=True)
+
+
+class StoredList(Revised):
+    name: str
+    entries: list[Entry]
+
+
+class ListSummary(BaseModel):
+    name: str
+    entries: int
+
+
+class Lists(Revised):
+    lists: list[ListSummary]
+
+
+@router.get("/lists")
+async def list_lists(project: ProjectName, service: Server) -> Lists:
+    compiled = (await service.replica.current(project)).compiled
+    lists = sorted(compiled.rules.lists.items())
+    sizes = await service.compute(
+        lambda: [ListSummary(name=n, entries=len(words.entries)) for n, words in lists]
+    )
+    return Lists(revision=compiled.number, lists=sizes)
+
+
+@router.get("/lists/{name}")
+async def get_list(project: ProjectName, name: ListName, service: Server, response: Response) -> StoredList:
+    def read(session: Session, row: ProjectRow) -> StoredList:
+        digest = revisions.list_digests(session, row, row.revision).get(name)
+        if digest is None:
+            raise missing_list(name)
+        response.headers.update(etag(row.revision))
+        return StoredList(revision=row.revision, name=name, entries=revisions.entries(session, digest))
+
+    return await service.read(project, read)
+
+
+@router.put("/lists/{name}", responses=MAY_TAKE_LONG)
+async def put_list(
+    project: ProjectName, name: ListName, body: ListBody, service: Server, key: Caller, expected: IfMatch
+) -> Revised:
+    """Creates or replaces the list that rules call `@name`."""
+    if not is_name(name):
+        raise InvalidInput(f"A rule could not write @{name}. Use letters, digits and _ in a list's name.")
+    entries = await service.compute(lambda: [Entry(entry.value, entry.synonyms) for entry in body.entries])
+    return Revised(**await service.edit(project, key, PutList(name=name, entries=entries), expected))
+
+
+@router.delete("/lists/{name}", responses=MAY_TAKE_LONG)
+async def delete_list(
+    project: ProjectName, name: ListName, service: Server, key: Caller, expected: IfMatch
+) -> Revised:
+    """Refused while a rule uses the list."""
+    return Revised(**await service.edit(project, key, RemoveList(name=name), expected))

@@ -1,0 +1,101 @@
+"""Unlabelled messages, to learn from and to label."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from rulefuse import limits
+from rulefuse.data.artifacts import Example
+from rulefuse.server.api.access import PROJECT, guarded
+from rulefuse.server.api.fields import Body, Id, Limit, Name, Offset, ProjectName, StoredText, example, moment
+from rulefuse.server.api.routes.examples import Added, Deleted
+from rulefuse.server.api.service import Server
+from rulefuse.server.store import examples, messages, projects
+from rulefuse.server.store.tables import ProjectRow
+
+router = guarded("author", "messages", PROJECT)
+
+
+class MessagesBody(Body):
+    model_config = example({"texts": ["any cheap seats to Boston?", "hiya"]})
+
+    texts: list[StoredText] = Field(max_length=limits.MESSAGES, fail_fast=True)
+
+
+class Selection(Body):
+    model_config = example({"ids": [2]})
+
+    ids: list[Id] = Field(min_length=1, max_length=10_000)
+
+
+class Labelling(Selection):
+    model_config = example({"ids": [1], "intent": "airfare"})
+
+    intent: Name | None = Field(description="Null means out of scope.")
+
+
+class StoredMessage(BaseModel):
+    id: int
+    text: str
+    times: int
+    seen_at: datetime
+
+
+class Messages(BaseModel):
+    messages: list[StoredMessage]
+    total: int
+
+
+@router.post("/messages", status_code=201)
+async def add_messages(project: ProjectName, body: MessagesBody, service: Server) -> Added:
+    """Training learns from them, and the inbox offers them for labelling. They do not expire."""
+
+    def add(session: Session, row: ProjectRow) -> Added:
+        if added := messages.upload(session, row, body.texts):
+            projects.mark_edited(row)
+        return Added(added=added, duplicates=len(body.texts) - added)
+
+    return await service.write(project, add)
+
+
+@router.get("/messages")
+async def list_messages(
+    project: ProjectName, service: Server, limit: Limit = 100, offset: Offset = 0
+) -> Messages:
+    """Newest first."""
+
+    def read(session: Session, row: ProjectRow) -> Messages:
+        page = [
+            StoredMessage(id=m.id, text=m.text, times=m.times, seen_at=moment(m.seen_at))
+            for m in messages.newest(session, row, limit, offset)
+        ]
+        return Messages(messages=page, total=messages.count(session, row))
+
+    await service.message_buffer.flush()
+    return await service.read(project, read)
+
+
+@router.post("/messages/label")
+async def label_messages(project: ProjectName, body: Labelling, service: Server) -> Added:
+    """Turns the messages into examples of the intent."""
+
+    def label(session: Session, row: ProjectRow) -> Added:
+        texts = messages.take(session, row, body.ids)
+        added = examples.add(session, row, (Example(text, body.intent) for text in texts))
+        return Added(added=added, duplicates=len(texts) - added)
+
+    return await service.change(project, label)
+
+
+@router.post("/messages/dismiss")
+async def dismiss_messages(project: ProjectName, body: Selection, service: Server) -> Deleted:
+    """Deletes these messages."""
+    return Deleted(deleted=len(await service.write(project, lambda s, row: messages.take(s, row, body.ids))))
+
+
+@router.delete("/messages")
+async def delete_messages(project: ProjectName, service: Server) -> Deleted:
+    """Deletes all of the project's messages."""
+    await service.message_buffer.flush()
+    return Deleted(deleted=await service.write(project, messages.clear))

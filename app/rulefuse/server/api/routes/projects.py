@@ -1,0 +1,133 @@
+"""Projects and their settings."""
+
+from collections import Counter
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from rulefuse.errors import Conflict
+from rulefuse.server.api.access import PROJECT, Caller, guarded
+from rulefuse.server.api.fields import ProjectName
+from rulefuse.server.api.service import Server, Service
+from rulefuse.server.services.edits import Configure
+from rulefuse.server.store import examples, messages, models, projects, revisions
+from rulefuse.server.store.projects import ProjectSettings
+from rulefuse.server.store.tables import ProjectRow
+
+router = guarded("author", "projects")
+admin = guarded("admin", "projects")
+
+
+class Project(ProjectSettings):
+    name: str
+    revision: int
+    model: int | None
+    model_stale: bool = Field(description="The live model is older than the rules or the examples.")
+    changed_since_training: list[str]
+    model_error: str | None = Field(description="Why this replica cannot load the live model.")
+    rules: int
+    lists: int
+    examples: int
+    messages: int
+
+
+class ProjectNames(BaseModel):
+    projects: list[str]
+
+
+class IntentSummary(BaseModel):
+    name: str
+    examples: int
+    rules: int
+
+
+class Intents(BaseModel):
+    intents: list[IntentSummary]
+
+
+@router.get("/projects")
+async def list_projects(service: Server, key: Caller) -> ProjectNames:
+    await service.replica.refresh()
+    return ProjectNames(
+        projects=sorted(n for n in service.replica.catalogue.projects if key.project in (None, n))
+    )
+
+
+@router.put(PROJECT, responses={201: {"model": Project}})
+async def put_project(
+    project: ProjectName,
+    service: Server,
+    key: Caller,
+    response: Response,
+    body: ProjectSettings | None = None,
+) -> Project:
+    """Creates the project or changes its settings. Settings left out keep their values."""
+    changes = body.model_dump(exclude_unset=True) if body else {}
+
+    def put(session: Session) -> dict[str, Any]:
+        if projects.create(session, project, changes):
+            response.status_code = 201
+            return {}
+        row = projects.lock(session, project)
+        if changes.get("language") not in (None, projects.settings_of(row).language):
+            return changes
+        projects.configure(row, changes)
+        return {}
+
+    if to_compile := await service.transact(put, write=True):
+        await service.edit(project, key, Configure(settings=to_compile), None)
+    return await get_project(project, service)
+
+
+@router.get(PROJECT)
+async def get_project(project: ProjectName, service: Server) -> Project:
+    await service.replica.sync(project)
+    return await service.read(project, lambda session, row: _describe(session, row, service))
+
+
+@admin.delete(PROJECT, status_code=204)
+async def delete_project(
+    project: ProjectName,
+    service: Server,
+    confirm: Annotated[str | None, Query(description="The project's name, if it holds any data.")] = None,
+) -> None:
+    """Deletes the project with all that it holds, and its keys. `default` comes back empty."""
+
+    def remove(session: Session, row: ProjectRow) -> None:
+        if confirm != project and projects.holds_data(session, row):
+            raise Conflict(f"The project holds data, which cannot be brought back. Add ?confirm={project}.")
+        session.delete(row)
+        session.flush()
+        projects.create(session, projects.DEFAULT, {})
+
+    await service.change(project, remove)
+
+
+@router.get(f"{PROJECT}/intents")
+async def list_intents(project: ProjectName, service: Server) -> Intents:
+    taught = await service.read(project, examples.counts_by_intent)
+    rules = (await service.replica.current(project)).compiled.rules
+    ruled = Counter(rule.intent for rule in rules.rules)
+    names = sorted(taught.keys() | rules.intents)
+    return Intents(intents=[IntentSummary(name=n, examples=taught.get(n, 0), rules=ruled[n]) for n in names])
+
+
+def _describe(session: Session, row: ProjectRow, service: Service) -> Project:
+    model = models.live(session, row).get(models.INTENTS)
+    changed = models.staleness(row, model) if model else []
+    snapshot = service.replica.peek(row.name)
+    return Project(
+        **projects.settings_of(row).model_dump(),
+        name=row.name,
+        revision=row.revision,
+        model=model.number if model else None,
+        model_stale=bool(changed),
+        changed_since_training=changed,
+        model_error=snapshot.faults.get(models.INTENTS) if snapshot else None,
+        rules=revisions.get(session, row, row.revision).rules if row.revision else 0,
+        lists=len(revisions.list_digests(session, row, row.revision)),
+        examples=examples.count(session, row),
+        messages=messages.count(session, row),
+    )

@@ -1,0 +1,152 @@
+"""Rasa's HTTP protocol. These routes guard themselves, because its clients put the key in three places."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response, Security
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, Field
+
+from rulefuse import limits
+from rulefuse.errors import InvalidInput, Unauthenticated, Unavailable
+from rulefuse.formats.vendors.rasa_wire import RANKING_LENGTH, answer_reply, payload_reply
+from rulefuse.server.api.access import PROJECT, LimitedRequest, bearer, parse_json, require
+from rulefuse.server.api.answering import answer_one
+from rulefuse.server.api.fields import MessageText, ProjectName, example
+from rulefuse.server.api.routes.health import VERSION
+from rulefuse.server.api.service import Server, Service
+from rulefuse.server.services.snapshot import Snapshot
+from rulefuse.server.store import jobs, projects
+
+PROTOCOL = "3.6.21"
+# A body that brings its own key is parsed before anyone is known to have sent it.
+KEYLESS_BODY_BYTES = 2**20
+
+
+class ParseRequest(BaseModel):
+    """Other fields, such as `message_id`, are ignored."""
+
+    model_config = example({"text": "show fares to Denver"})
+
+    text: MessageText
+
+
+class RasaIntent(BaseModel):
+    name: str
+    confidence: float
+
+
+class RasaEntity(BaseModel):
+    entity: str
+    value: Any
+    start: int
+    end: int
+    confidence_entity: float
+    extractor: str
+
+
+class Parsed(BaseModel):
+    text: str
+    intent: RasaIntent
+    entities: list[RasaEntity]
+    intent_ranking: list[RasaIntent]
+    response_selector: dict[str, Any] = Field({}, description="For retrieval intents, such as `faq/hours`.")
+
+
+class RasaStatus(BaseModel):
+    model_file: str
+    model_id: str = Field(description="Changes with the revision and the model.")
+    num_active_training_jobs: int
+
+
+class RasaVersion(BaseModel):
+    version: str = Field(PROTOCOL, description="Of the protocol: clients compare it with Rasa's releases.")
+    minimum_compatible_version: str = PROTOCOL
+    rulefuse: str = VERSION
+
+
+Token = Annotated[str | None, Query(description="The key, for clients that cannot set a header.")]
+
+_KEYED = [Security(HTTPBearer(auto_error=False))]
+_BODY = {"required": True, "content": {"application/json": {"schema": ParseRequest.model_json_schema()}}}
+
+_routes = APIRouter(tags=["Rasa's protocol"])
+
+
+@_routes.post(
+    "/model/parse", response_model=Parsed, dependencies=_KEYED, openapi_extra={"requestBody": _BODY}
+)
+async def parse(request: Request, service: Server, token: Token = None) -> Response:
+    """Classifies a message, or unpacks a button's payload. The key may also be `token` in the body."""
+    if secret := token or _header_key(request):
+        snapshot = await _project(request, service, secret)
+        fields = await _json_body(request, limits.CLASSIFY_BODY_BYTES)
+    else:
+        fields = await _json_body(request, KEYLESS_BODY_BYTES)
+        snapshot = await _project(request, service, fields and fields.get("token"))
+    if fields is None:
+        raise InvalidInput('The body must be JSON such as {"text": "hello"}.')
+    if request.query_params.get("emulation_mode"):
+        raise InvalidInput("There is no emulation_mode: replies come only in Rasa's own form.")
+    text, intents = ParseRequest.model_validate(fields).text, snapshot.classifier.intents
+    reply = payload_reply(text, intents)
+    if reply is None:
+        answer = await answer_one(service, snapshot, text, intents, RANKING_LENGTH)
+        reply = answer_reply(answer, snapshot.settings.fallback_intent, snapshot.settings.threshold)
+    return Response(reply, media_type="application/json")
+
+
+@_routes.get("/status", dependencies=_KEYED)
+async def status(request: Request, service: Server, token: Token = None) -> RasaStatus:
+    """What is being served. Like parsing, it goes on without the database."""
+    snapshot = await _project(request, service, token or _header_key(request))
+    training = 0
+    if service.replica.connected:
+        with suppress(Unavailable):
+            rows = await service.read(snapshot.name, lambda s, row: jobs.recent(s, row, "train", 100, 0))
+            training = sum(row.status in jobs.OPEN for row in rows)
+    return RasaStatus(
+        model_file=snapshot.name,
+        model_id=f"revision-{snapshot.compiled.number}-model-{snapshot.model_number or 0}",
+        num_active_training_jobs=training,
+    )
+
+
+@_routes.get("/version")
+async def version() -> RasaVersion:
+    """Needs no key, and is the same whether or not the project exists."""
+    return RasaVersion()
+
+
+def _header_key(request: Request) -> str | None:
+    return bearer(request.headers.get("authorization", ""))
+
+
+async def _project(request: Request, service: Service, secret: object) -> Snapshot:
+    if not secret or not isinstance(secret, str):
+        raise Unauthenticated(
+            'Send a key as `?token=KEY`, as "token" in the JSON body, or as `Authorization: Bearer KEY`.'
+        )
+    key = await service.authenticate(secret)
+    name = request.path_params.get("project") or key.project or projects.DEFAULT
+    require(key, "classify", name)
+    return await service.replica.snapshot(name)
+
+
+async def _json_body(request: Request, limit: int) -> dict[str, Any] | None:
+    """Whatever its content type: Opsdroid declares none."""
+    body = await LimitedRequest(request, limit).body()
+    try:
+        fields = parse_json(body)
+    except InvalidInput:
+        return None
+    return fields if isinstance(fields, dict) else None
+
+
+async def _named(project: ProjectName) -> None:
+    """Checks and documents the path's parameter, which the routes do not have at the root."""
+
+
+router = APIRouter()
+router.include_router(_routes, prefix=PROJECT, dependencies=[Depends(_named)])
+router.include_router(_routes)

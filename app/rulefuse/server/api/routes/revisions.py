@@ -1,0 +1,99 @@
+"""The history of rules and lists."""
+
+from datetime import datetime
+from difflib import unified_diff
+from itertools import pairwise
+
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from rulefuse.server.api.access import PROJECT, Caller, guarded
+from rulefuse.server.api.fields import IfMatch, Limit, Number, Offset, ProjectName, moment
+from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
+from rulefuse.server.api.routes.rules import Revised
+from rulefuse.server.api.service import Server
+from rulefuse.server.services.edits import Restore
+from rulefuse.server.store import revisions
+from rulefuse.server.store.tables import ProjectRow, RevisionRow
+
+router = guarded("author", "revisions", PROJECT)
+
+
+# difflib takes time for lines times changes. Beyond this, the file is shown as replaced.
+_DIFFED_CHANGES = 1_000
+
+
+class Revision(BaseModel):
+    revision: int
+    summary: str
+    key: str = Field(description="The id of the key that made it; `admin` is the server's own.")
+    rules: int
+    created_at: datetime
+
+
+class Revisions(BaseModel):
+    revisions: list[Revision]
+    total: int
+
+
+class RevisionDetail(Revision):
+    text: str
+    lists: list[str]
+    changed_lists: list[str]
+    diff: str = Field(description="A unified diff of the rule file against the revision before.")
+
+
+@router.get("/revisions")
+async def list_revisions(
+    project: ProjectName, service: Server, limit: Limit = 100, offset: Offset = 0
+) -> Revisions:
+    """Newest first."""
+
+    def read(session: Session, row: ProjectRow) -> Revisions:
+        history = revisions.history(session, row, limit, offset)
+        return Revisions(revisions=[_describe(revision) for revision in history], total=row.revision)
+
+    return await service.read(project, read)
+
+
+@router.get("/revisions/{number}")
+async def get_revision(project: ProjectName, number: Number, service: Server) -> RevisionDetail:
+    def read(session: Session, row: ProjectRow) -> tuple[RevisionRow, list[str], list[dict[str, str]]]:
+        revision, both = revisions.get(session, row, number), (number - 1, number)
+        texts = [revisions.source(session, row, n).text for n in both]
+        return revision, texts, [revisions.list_digests(session, row, n) for n in both]
+
+    revision, (old, new), (old_lists, lists) = await service.read(project, read)
+    return RevisionDetail(
+        **_describe(revision).model_dump(),
+        text=new,
+        lists=list(lists),
+        changed_lists=sorted({name for name, _ in old_lists.items() ^ lists.items()}),
+        diff=await service.compute(lambda: _diff(old.splitlines(), new.splitlines(), number)),
+    )
+
+
+@router.post("/revisions/{number}/restore", responses=MAY_TAKE_LONG)
+async def restore_revision(
+    project: ProjectName, number: Number, service: Server, key: Caller, expected: IfMatch
+) -> Revised:
+    """Makes a new revision with that one's rules and lists."""
+    return Revised(**await service.edit(project, key, Restore(number=number), expected))
+
+
+def _diff(old: list[str], new: list[str], number: int) -> str:
+    names = f"revision {number - 1}", f"revision {number}"
+    if len(set(pairwise(old)) ^ set(pairwise(new))) <= _DIFFED_CHANGES:
+        return "\n".join(unified_diff(old, new, *names, lineterm=""))
+    head = [f"--- {names[0]}", f"+++ {names[1]}", f"@@ -1,{len(old)} +1,{len(new)} @@"]
+    return "\n".join([*head, *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+
+
+def _describe(row: RevisionRow) -> Revision:
+    return Revision(
+        revision=row.number,
+        summary=row.summary,
+        key=row.key,
+        rules=row.rules,
+        created_at=moment(row.created_at),
+    )

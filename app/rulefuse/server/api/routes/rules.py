@@ -1,0 +1,121 @@
+"""The rule file, and single rules in it."""
+
+from typing import Annotated, Literal, Self
+
+from fastapi import Depends, Header, Request, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field, model_validator
+
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.decode import decode
+from rulefuse.patterns import Mode, Rule, Source
+from rulefuse.server.api.access import PROJECT, Caller, guarded
+from rulefuse.server.api.fields import Body, IfMatch, Name, Number, ProjectName, etag, example
+from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
+from rulefuse.server.api.service import Server
+from rulefuse.server.services.edits import PutRule, RemoveRule, ReplaceRules
+from rulefuse.server.store import revisions
+
+router = guarded("author", "rules", PROJECT)
+
+_EXAMPLE = "@ask = what is | show | list\n\n[airfare]\n^ @ask .{0,5} (airfare | /fares?/)\nhint: cheapest\n"
+RULE_FILE = {"requestBody": {"content": {"text/plain": {"schema": {"type": "string"}, "example": _EXAMPLE}}}}
+
+
+class RuleBody(Body):
+    model_config = example({"intent": "greet", "pattern": "^ (hello | hi) $", "mode": "decide"})
+
+    intent: Name | None = Field(None, description="Null only for an `entity` rule.")
+    pattern: str = Field(min_length=1)
+    mode: Mode = "decide"
+
+    @model_validator(mode="after")
+    def _intent_fits_mode(self) -> Self:
+        if (self.intent is None) != (self.mode == "entity"):
+            raise ValueError("An entity rule belongs to no intent, and every other rule needs one.")
+        return self
+
+
+class Revised(BaseModel):
+    revision: int
+
+
+class RuleSaved(Revised):
+    id: int
+
+
+class RuleFile(Revised):
+    text: str
+    rules: list[Rule]
+    definitions: dict[str, str]
+
+    @classmethod
+    def of(cls, revision: int, source: Source) -> Self:
+        return cls(
+            revision=revision, text=source.text, rules=list(source.rules()), definitions=source.definitions()
+        )
+
+
+async def _rule_text(request: Request, service: Server) -> str:
+    body = await request.body()
+    if "json" in request.headers.get("content-type", "") or "multipart" in request.headers.get(
+        "content-type", ""
+    ):
+        raise InvalidInput("Send the rule file itself as text/plain: with curl, `--data-binary @FILE`.")
+    text = await service.compute(lambda: decode(body))
+    # `curl -d @FILE` drops line ends. What is left often starts with #, and would empty the project.
+    if "form-urlencoded" in request.headers.get("content-type", "") and text and "\n" not in text:
+        raise InvalidInput(
+            "The rule file has lost its line ends: with curl, use `--data-binary @FILE`, not `-d`."
+        )
+    return text
+
+
+RuleText = Annotated[str, Depends(_rule_text)]
+
+
+@router.get("/rules", response_model=RuleFile, responses={200: {"content": {"text/plain": {}}}})
+async def get_rules(
+    project: ProjectName,
+    service: Server,
+    format: Literal["text", "json"] | None = None,
+    accept: Annotated[str, Header(include_in_schema=False)] = "",
+) -> Response:
+    """The rule file as text; as JSON with `Accept: application/json` or `?format=json`."""
+    number, source = await service.read(
+        project, lambda s, row: (row.revision, revisions.source(s, row, row.revision))
+    )
+    headers = {**etag(number), "Vary": "Accept"}
+    if format == "json" or (format is None and "application/json" in accept):
+        body = await service.compute(lambda: RuleFile.of(number, source).model_dump_json())
+        return Response(body, headers=headers, media_type="application/json")
+    return PlainTextResponse(source.text, headers=headers)
+
+
+@router.put("/rules", openapi_extra=RULE_FILE, responses=MAY_TAKE_LONG)
+async def put_rules(
+    project: ProjectName, text: RuleText, service: Server, key: Caller, expected: IfMatch
+) -> Revised:
+    """Replaces the rule file, and answers once it is live. Unchanged rules keep their ids."""
+    return Revised(**await service.edit(project, key, ReplaceRules(text=text), expected))
+
+
+@router.post("/rules", status_code=201, responses=MAY_TAKE_LONG)
+async def add_rule(
+    project: ProjectName, body: RuleBody, service: Server, key: Caller, expected: IfMatch
+) -> RuleSaved:
+    return RuleSaved(**await service.edit(project, key, PutRule(id=None, **body.model_dump()), expected))
+
+
+@router.put("/rules/{id}", responses=MAY_TAKE_LONG)
+async def change_rule(
+    project: ProjectName, id: Number, body: RuleBody, service: Server, key: Caller, expected: IfMatch
+) -> RuleSaved:
+    return RuleSaved(**await service.edit(project, key, PutRule(id=id, **body.model_dump()), expected))
+
+
+@router.delete("/rules/{id}", responses=MAY_TAKE_LONG)
+async def delete_rule(
+    project: ProjectName, id: Number, service: Server, key: Caller, expected: IfMatch
+) -> Revised:
+    return Revised(**await service.edit(project, key, RemoveRule(id=id), expected))

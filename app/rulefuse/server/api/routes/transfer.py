@@ -1,0 +1,156 @@
+"""Import and export."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+from pydantic import BaseModel, Field
+
+from rulefuse import limits
+from rulefuse.errors import BadBundle, InvalidInput
+from rulefuse.formats.contents import Contents, Skipped
+from rulefuse.formats.read import read_bot
+from rulefuse.formats.write import Format, write_bot
+from rulefuse.inference.runtime import Runtime
+from rulefuse.server.api.access import PROJECT, Caller, LimitedRequest, guarded, runs_the_server
+from rulefuse.server.api.cpu_limiter import CpuLimiter
+from rulefuse.server.api.fields import IfMatch, Name, ProjectName
+from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
+from rulefuse.server.api.service import Server
+from rulefuse.server.services import exports
+from rulefuse.server.services.imports import plan_import
+from rulefuse.server.services.snapshot import open_bundle
+from rulefuse.server.store import projects
+from rulefuse.server.store.projects import ProjectSettings
+
+router = guarded("author", "import and export", PROJECT)
+
+
+_EXPORTS: dict[Format, tuple[str, str]] = {
+    "jsonl": ("jsonl", "application/x-ndjson"),
+    "csv": ("csv", "text/csv; charset=utf-8"),
+    "rasa": ("yml", "application/yaml"),
+    "zip": ("zip", "application/zip"),
+}
+_EXAMPLE = "text,intent\nwhen does the flight leave,flight_time\nwhat time is departure,flight_time\n"
+_FILE = {"schema": {"type": "string", "format": "binary"}, "example": _EXAMPLE}
+
+
+class Conflicting(BaseModel):
+    text: str
+    intents: list[str | None]
+
+
+class EntityRecall(BaseModel):
+    annotated: int
+    found: int
+
+
+class ImportReport(BaseModel):
+    format: str
+    language: str
+    revision: int
+    intents: int = Field(description="In the file; out of scope is not an intent.")
+    examples: int = Field(
+        description="Distinct pairs of text and intent in the file, out-of-scope ones included."
+    )
+    out_of_scope: int
+    duplicates: int = Field(description="Pairs that the file holds more than once.")
+    lists: int
+    added: dict[str, int] = Field(description="What was new to the project.")
+    removed: dict[str, int] = Field({}, description="With `prune`: what the file lacked.")
+    not_in_file: dict[str, int] = Field({}, description="Without `prune`: what the file lacks, and was kept.")
+    entities: EntityRecall = Field(
+        description="Entities marked in the file, and how many the rules find again."
+    )
+    conflicts: list[Conflicting] = Field(
+        description="Texts that now stand under several intents. All are kept."
+    )
+    skipped: list[Skipped]
+
+
+@router.post(
+    "/import",
+    responses=MAY_TAKE_LONG,
+    openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}},
+)
+async def import_file(
+    project: ProjectName,
+    request: Request,
+    service: Server,
+    limiter: CpuLimiter,
+    key: Caller,
+    expected: IfMatch,
+    filename: Annotated[str, Query(max_length=1000, examples=["examples.csv"])] = "",
+    text_column: Annotated[Name | None, Query(description="A header, or a number from 1.")] = None,
+    intent_column: Annotated[Name | None, Query(description="A header, or a number from 1.")] = None,
+    prune: Annotated[bool, Query(description="For a project's own zip: also delete what it lacks.")] = False,
+) -> ImportReport:
+    """Adds the file's contents, all or nothing. Importing it again changes nothing."""
+    if "multipart" in request.headers.get("content-type", ""):
+        raise InvalidInput("Send the file itself as the body, not a form: with curl, `--data-binary @FILE`.")
+    if isinstance(request, LimitedRequest) and runs_the_server(key) and filename.lower().endswith(".zip"):
+        request.limit = limits.ARCHIVE_BYTES
+    language, blank = await service.read(
+        project, lambda s, row: (row.settings.get("language"), not projects.holds_data(s, row))
+    )
+    data = await request.body()
+
+    def read() -> Contents:
+        bot = read_bot(
+            data, filename, text_column=text_column, intent_column=intent_column, language=language
+        )
+        return _with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
+
+    bot = await limiter(read)
+    if prune and bot.format != "rulefuse":
+        raise InvalidInput(f"Only a project's own zip can prune; this file's format is {bot.format}.")
+    action, attached = plan_import(bot, _settings(bot, adopt_language=blank and language is None), prune)
+    return ImportReport(**await service.edit(project, key, action, expected, attached))
+
+
+@router.get(
+    "/export",
+    response_class=Response,
+    responses={200: {"content": {kind.split(";")[0]: {} for _, kind in _EXPORTS.values()}}},
+)
+async def export_project(
+    project: ProjectName,
+    service: Server,
+    limiter: CpuLimiter,
+    format: Format = "jsonl",
+    models: Annotated[bool, Query(description="Whether a zip also holds the live models.")] = True,
+) -> Response:
+    """The examples as `jsonl` or `csv`, with the lists as `rasa`, or the whole project as `zip`."""
+    bot = await service.read(
+        project, lambda session, row: exports.as_bot(session, row, models and format == "zip")
+    )
+    extension, media_type = _EXPORTS[format]
+    headers = {"Content-Disposition": f'attachment; filename="{project}.{extension}"'}
+    return Response(await limiter(lambda: write_bot(bot, format)), headers=headers, media_type=media_type)
+
+
+def _settings(bot: Contents, adopt_language: bool) -> dict[str, Any]:
+    """Another tool's file sets the language only of a project that is blank and has not chosen one."""
+    settings = dict(bot.settings)
+    if bot.language and (adopt_language or bot.format == "rulefuse"):
+        settings["language"] = bot.language
+    return ProjectSettings.model_validate(settings).model_dump(exclude_unset=True)
+
+
+def _with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
+    """A model is a program that the server runs, so without a runtime to try it on, none is taken."""
+    usable, skipped = [], list(bot.skipped)
+    for model in bot.models:
+        place = f"model {model.name}".strip()
+        if runtime is None:
+            skipped.append(
+                Skipped(place, "Only an admin of the whole server may import a model. Train it here.")
+            )
+            continue
+        try:
+            open_bundle(model.name, model.files, runtime)
+        except BadBundle as error:
+            raise InvalidInput(f"The archive's {place} cannot be loaded. {error.message}") from error
+        usable.append(model)
+    return replace(bot, models=usable, skipped=skipped)

@@ -1,0 +1,68 @@
+"""What every worker does between jobs. Each chore is safe when several workers do it at once."""
+
+import time
+
+from dbos import DBOS
+from sqlalchemy import select
+
+from rulefuse.errors import Overloaded, RulefuseError
+from rulefuse.server.jobs.progress import fail
+from rulefuse.server.jobs.queue import JobQueue
+from rulefuse.server.jobs.requests import TrainRequest
+from rulefuse.server.store import files, jobs, messages, models, projects
+from rulefuse.server.store.database import Database
+from rulefuse.server.store.tables import ProjectRow
+
+AUTOMATIC = "auto_train"
+_GIVEN_UP = ["MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"]
+
+
+def retrain_settled(database: Database, queue: JobQueue) -> None:
+    """Asks once for each batch of edits, so a training that fails is not tried again and again."""
+    with database.read() as session:
+        edited = session.scalars(select(ProjectRow).where(ProjectRow.edited_at > ProjectRow.train_asked_at))
+        names = [project.name for project in edited if _due(project)]
+    for name in names:
+        with database.write() as session:
+            project = projects.lock(session, name)
+            if not _due(project) or any(job.kind == "train" for job in jobs.unfinished(session, project)):
+                continue
+            live = models.live(session, project).get(models.INTENTS)
+            request = TrainRequest.model_validate(live.info if live else {}, extra="ignore")
+            try:
+                queue.submit(session, project, "train", request, AUTOMATIC)
+            except Overloaded:
+                continue
+
+
+def fail_abandoned(database: Database) -> None:
+    """Ends the jobs that DBOS has given up on, which would otherwise show as running for ever."""
+    with database.read() as session:
+        waiting = [job.id for job in jobs.unfinished(session)]
+    if waiting:
+        for workflow in DBOS.list_workflows(workflow_ids=waiting, status=_GIVEN_UP, load_input=False):
+            error = RulefuseError("The job was given up: its worker stopped each time that it ran.")
+            fail(database, workflow.workflow_id, error)
+
+
+def prune(database: Database, keep_jobs: int) -> None:
+    with database.write() as session:
+        jobs.prune(session, keep_jobs)
+        waiting = {job.id for job in jobs.unfinished(session)}
+        names = session.scalars(select(ProjectRow.name)).all()
+    done = DBOS.list_workflows(
+        status=["SUCCESS", *_GIVEN_UP], limit=5000, load_input=False, load_output=False
+    )
+    if spent := [workflow.workflow_id for workflow in done if workflow.workflow_id not in waiting]:
+        DBOS.delete_workflows(spent)
+    for name in names:
+        with database.write() as session:
+            messages.expire(session, projects.lock(session, name))
+    with database.write() as session:
+        files.sweep(session)
+
+
+def _due(project: ProjectRow) -> bool:
+    settings = projects.settings_of(project)
+    settled = project.train_asked_at < project.edited_at <= time.time() - settings.auto_train_delay
+    return settings.auto_train and settled

@@ -1,0 +1,45 @@
+"""The demo bot: loaded once as the project `demo`, and trained in the background."""
+
+from rulefuse.formats.folder import from_files
+from rulefuse.sequences.spec import SequenceSpec
+from rulefuse.server.jobs.compiler import Compiler
+from rulefuse.server.jobs.queue import JobQueue
+from rulefuse.server.jobs.requests import SequenceRequest, TrainRequest
+from rulefuse.server.services.edits import Edit
+from rulefuse.server.services.imports import plan_import
+from rulefuse.server.store import jobs, models, projects
+from rulefuse.server.store.database import Database
+from rulefuse.shipped import shipped
+
+NAME = "demo"
+MESSAGE = "where is the nearest station to Central Park"
+
+
+def load_demo(database: Database) -> None:
+    """Leaves alone a `demo` project that holds anything, so that edits to it survive a restart."""
+    queue, folder = JobQueue(database), shipped("rules") / NAME
+    with database.write() as session:
+        projects.create(session, NAME, {})
+        project = projects.lock(session, NAME)
+        load = None
+        if not projects.holds_data(session, project):
+            paths = [path for path in folder.rglob("*") if path.is_file() and path.parent.name != "sequences"]
+            bot = from_files({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
+            action, _ = plan_import(bot, bot.settings, prune=False)
+            load = queue.submit(session, project, "compile", Edit(action=action), NAME)
+    if load:
+        # Here and now, so that the rules answer from the first request on.
+        Compiler(database).run(load.id)
+
+    with database.write() as session:
+        project = projects.lock(session, NAME)
+        if models.live(session, project) or any(
+            job.kind != "compile" for job in jobs.unfinished(session, project)
+        ):
+            return
+        queue.submit(session, project, "train", TrainRequest(), NAME)
+        for path in sorted((folder / "sequences").glob("*.json")):
+            request = SequenceRequest(
+                name=path.stem, spec=SequenceSpec.model_validate_json(path.read_bytes())
+            )
+            queue.submit(session, project, "sequence", request, NAME)

@@ -1,0 +1,62 @@
+"""Puts jobs on DBOS's queues, in the caller's transaction, and prepares the database for them."""
+
+import time
+from typing import Any, Literal
+
+import orjson
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from rulefuse.data.artifacts import Files
+from rulefuse.server.store import jobs, projects, schema
+from rulefuse.server.store.database import Database
+from rulefuse.server.store.tables import JobRow, ProjectRow
+
+QueueName = Literal["compile", "train"]
+
+APPLICATION = "rulefuse"
+# Fixed: DBOS runs a workflow only under the version that queued it, so a changing one strands jobs.
+APPLICATION_VERSION = "1"
+
+
+class JobQueue:
+    def __init__(self, database: Database) -> None:
+        self._client = DBOSClient(
+            system_database_engine=database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def submit(
+        self,
+        session: Session,
+        project: ProjectRow,
+        kind: jobs.Kind,
+        request: BaseModel | dict[str, Any],
+        key: str,
+        attached: Files | None = None,
+    ) -> JobRow:
+        """The project must be locked, so that its jobs are queued in the order of their commits."""
+        body = request.model_dump_json().encode() if isinstance(request, BaseModel) else orjson.dumps(request)
+        job = jobs.create(session, project, kind, key, {**(attached or {}), jobs.REQUEST: body})
+        queue: QueueName = "compile" if kind == "compile" else "train"
+        options = EnqueueOptions(
+            queue_name=queue, workflow_name=queue, workflow_id=job.id, app_version=APPLICATION_VERSION
+        )
+        if queue == "compile":
+            options["queue_partition_key"] = str(project.id)
+        if kind == "train":
+            project.train_asked_at = time.time()
+        self._client.enqueue_in_transaction(session.connection(), options, job.id)
+        return job
+
+
+def migrate(database: Database) -> None:
+    with schema.migration_lock(database):
+        schema.upgrade(database)
+        DBOS.migrate(database.address)
+        with database.write() as session:
+            projects.create(session, projects.DEFAULT, {})

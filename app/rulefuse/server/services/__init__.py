@@ -1,0 +1,1 @@
+"""What the server does with a project: edits, imports, training and snapshots."""

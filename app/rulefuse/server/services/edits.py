@@ -1,0 +1,202 @@
+"""Writes to rules and lists, as requests that the compiler applies in turn to the last good revision.
+
+An edit names a change and not its result. So concurrent editors do not overwrite each other, and one that
+fails to compile leaves nothing behind for the next to trip over.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from rulefuse.data.artifacts import Entry, Example
+from rulefuse.errors import NotFound
+from rulefuse.formats.contents import Annotation, Skipped
+from rulefuse.patterns import Mode, Source, WordList
+from rulefuse.server.store import revisions
+from rulefuse.server.store.tables import ProjectRow
+
+
+@dataclass
+class NextRevision:
+    """The next revision in the making. `result` goes into the reply."""
+
+    session: Session
+    project: ProjectRow
+    source: Source
+    lists: dict[str, WordList]
+    language: str
+    result: dict[str, Any] = field(default_factory=dict)
+
+    def put_list(self, name: str, entries: list[Entry]) -> None:
+        if name not in self.lists or list(self.lists[name].entries) != entries:
+            self.lists[name] = WordList.build(entries, self.language)
+
+    def set_language(self, language: str) -> None:
+        if language != self.language:
+            self.language = language
+            self.lists = {name: WordList.build(words.entries, language) for name, words in self.lists.items()}
+
+
+class ReplaceRules(BaseModel):
+    do: Literal["replace_rules"] = "replace_rules"
+    text: str
+
+    def apply(self, draft: NextRevision) -> str:
+        draft.source = draft.source.replace(self.text)
+        return "Replace the rule file"
+
+
+class PutRule(BaseModel):
+    """Without an id, adds the rule."""
+
+    do: Literal["put_rule"] = "put_rule"
+    id: int | None
+    intent: str | None
+    pattern: str
+    mode: Mode
+
+    def apply(self, draft: NextRevision) -> str:
+        if self.id is None:
+            draft.source, draft.result["id"] = draft.source.add(self.intent, self.pattern, self.mode)
+            return f"Add rule {draft.result['id']}"
+        draft.source = draft.source.update(self.id, self.intent, self.pattern, self.mode)
+        draft.result["id"] = self.id
+        return f"Change rule {self.id}"
+
+
+class RemoveRule(BaseModel):
+    do: Literal["remove_rule"] = "remove_rule"
+    id: int
+
+    def apply(self, draft: NextRevision) -> str:
+        draft.source = draft.source.remove(self.id)
+        return f"Delete rule {self.id}"
+
+
+class PutList(BaseModel):
+    do: Literal["put_list"] = "put_list"
+    name: str
+    entries: list[Entry]
+
+    def apply(self, draft: NextRevision) -> str:
+        draft.put_list(self.name, self.entries)
+        return f"Replace list {self.name}"
+
+
+class RemoveList(BaseModel):
+    do: Literal["remove_list"] = "remove_list"
+    name: str
+
+    def apply(self, draft: NextRevision) -> str:
+        if draft.lists.pop(self.name, None) is None:
+            raise missing_list(self.name)
+        return f"Delete list {self.name}"
+
+
+class Restore(BaseModel):
+    do: Literal["restore"] = "restore"
+    number: int
+
+    def apply(self, draft: NextRevision) -> str:
+        session, project = draft.session, draft.project
+        # Ids given out since then stay used.
+        draft.source = replace(revisions.source(session, project, self.number), next_id=draft.source.next_id)
+        digests = revisions.list_digests(session, project, self.number)
+        draft.lists = {name: words for name, words in draft.lists.items() if name in digests}
+        for name, digest in digests.items():
+            draft.put_list(name, revisions.entries(session, digest))
+        return f"Restore revision {self.number}"
+
+
+class Configure(BaseModel):
+    do: Literal["configure"] = "configure"
+    settings: dict[str, Any]
+
+    def apply(self, draft: NextRevision) -> str:
+        draft.set_language(self.settings["language"])
+        return f"Set the language to {draft.language}"
+
+
+class Import(BaseModel):
+    """Adds a bot's contents; with `prune`, also removes what the bot lacks.
+
+    `models` describes bundles that are attached to the job as `PLACE/FILE`.
+    """
+
+    do: Literal["import"] = "import"
+    format: str
+    prune: bool
+    rules: str
+    lists: dict[str, list[Entry]]
+    settings: dict[str, Any]
+    examples: list[Example]
+    messages: list[str]
+    annotations: list[Annotation]
+    skipped: list[Skipped]
+    models: list[tuple[str, dict[str, Any]]]
+
+    def apply(self, draft: NextRevision) -> str:
+        draft.set_language(self.settings.get("language", draft.language))
+        before, verbatim = draft.source, draft.source.replace(self.rules)
+        lost = set(before.rule_ids) - set(verbatim.rule_ids)
+        lost_definitions = before.definitions().keys() - verbatim.definitions().keys()
+        # A project's own file brings its comments and order along, unless that would delete something.
+        own_file = self.format == "rulefuse" and self.rules.strip() and not lost and not lost_definitions
+        draft.source = (
+            verbatim if self.prune or own_file or not before.text.strip() else before.merge(self.rules)
+        )
+
+        held, offered = (
+            _phrases({name: words.entries for name, words in draft.lists.items()}),
+            _phrases(self.lists),
+        )
+        draft.result["added"] = {
+            "rules": len(set(draft.source.rule_ids) - set(before.rule_ids)),
+            "lists": len(self.lists.keys() - draft.lists.keys()),
+            "list_phrases": len(offered - held),
+        }
+        draft.result["removed" if self.prune else "not_in_file"] = {
+            "rules": len(lost),
+            "definitions": len(lost_definitions),
+            "lists": len(draft.lists.keys() - self.lists.keys()),
+            "list_phrases": len(held - offered),
+        }
+        for name, entries in self.lists.items():
+            kept = [] if self.prune or name not in draft.lists else list(draft.lists[name].entries)
+            draft.put_list(name, _merged(kept, entries))
+        if self.prune:
+            draft.lists = {name: draft.lists[name] for name in self.lists}
+        return f"Import ({self.format})"
+
+
+Action = ReplaceRules | PutRule | RemoveRule | PutList | RemoveList | Restore | Configure | Import
+
+
+class Edit(BaseModel):
+    """`expected` holds the revisions that `If-Match` named."""
+
+    action: Annotated[Action, Field(discriminator="do")]
+    expected: list[int] | None = None
+
+
+def missing_list(name: str) -> NotFound:
+    return NotFound(f"The project has no list {name!r}.")
+
+
+def _phrases(lists: Mapping[str, Sequence[Entry]]) -> set[tuple[str, str, str]]:
+    return {
+        (name, e.value, text)
+        for name, entries in lists.items()
+        for e in entries
+        for text in (e.value, *e.synonyms)
+    }
+
+
+def _merged(kept: list[Entry], added: list[Entry]) -> list[Entry]:
+    synonyms: dict[str, dict[str, None]] = {}
+    for entry in (*kept, *added):
+        synonyms.setdefault(entry.value, {}).update(dict.fromkeys(entry.synonyms))
+    return [Entry(value, tuple(others)) for value, others in synonyms.items()]

@@ -1,0 +1,40 @@
+"""Waits for jobs to end. All waiters share one poll, so that many editors do not crowd out the compiler."""
+
+import asyncio
+from contextlib import suppress
+
+from rulefuse.errors import Unavailable
+from rulefuse.server.store import jobs
+from rulefuse.server.store.database import Database
+
+POLL_SECONDS = 0.025
+
+
+class JobWatch:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiters: dict[str, asyncio.Event] = {}
+        self._poller: asyncio.Task[None] | None = None
+
+    async def wait(self, job_id: str, seconds: float) -> None:
+        """Returns when the job has ended, the time is up, or the database is lost."""
+        waiter = self._waiters[job_id] = asyncio.Event()
+        if self._poller is None or self._poller.done():
+            self._poller = asyncio.create_task(self._poll())
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(waiter.wait(), seconds)
+        finally:
+            del self._waiters[job_id]
+
+    async def _poll(self) -> None:
+        while self._waiters:
+            await asyncio.sleep(POLL_SECONDS)
+            waiters = dict(self._waiters)
+            for job_id in waiters.keys() - await asyncio.to_thread(self._still_open, list(waiters)):
+                waiters[job_id].set()
+
+    def _still_open(self, ids: list[str]) -> set[str]:
+        with suppress(Unavailable), self._database.read() as session:
+            return jobs.still_open(session, ids)
+        return set()

@@ -1,0 +1,102 @@
+"""Unlabelled messages: uploaded, or kept from traffic. A text is stored once, with how often it came."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+from sqlalchemy import ColumnElement, delete, func, or_, select
+from sqlalchemy.orm import Session
+
+from rulefuse import limits
+from rulefuse.errors import InvalidInput, NotFound
+from rulefuse.server.store import projects
+from rulefuse.server.store.database import upsert
+from rulefuse.server.store.examples import fingerprint
+from rulefuse.server.store.tables import ExampleRow, MessageRow, ProjectRow
+
+
+def upload(session: Session, project: ProjectRow, texts: Iterable[str]) -> int:
+    """Returns how many were new. Safe to repeat."""
+    before = count(session, project)
+    statement = upsert(session, MessageRow)
+    if rows := _rows(project, texts, uploaded=True):
+        session.execute(
+            statement.on_conflict_do_update(index_elements=["project_id", "digest"], set_={"uploaded": True}),
+            rows,
+        )
+    if (total := count(session, project, MessageRow.uploaded.is_(True))) > limits.MESSAGES:
+        raise InvalidInput(f"That would make {total:,} messages; a project may hold {limits.MESSAGES:,}.")
+    return count(session, project) - before
+
+
+def record(session: Session, project: ProjectRow, texts: Iterable[str]) -> None:
+    statement = upsert(session, MessageRow)
+    again = {"times": MessageRow.times + statement.excluded.times, "seen_at": statement.excluded.seen_at}
+    if rows := _rows(project, texts, uploaded=False):
+        session.execute(
+            statement.on_conflict_do_update(index_elements=["project_id", "digest"], set_=again), rows
+        )
+
+
+def newest(session: Session, project: ProjectRow, limit: int, offset: int = 0) -> list[MessageRow]:
+    query = select(MessageRow).where(*_current(project)).order_by(MessageRow.seen_at.desc(), MessageRow.id)
+    return list(session.scalars(query.limit(limit).offset(offset)))
+
+
+def unlabelled(session: Session, project: ProjectRow, limit: int) -> list[MessageRow]:
+    """The newest of those that are not examples already."""
+    known = set(session.scalars(select(ExampleRow.text).filter_by(project_id=project.id)))
+    query = select(MessageRow).where(*_current(project)).order_by(MessageRow.seen_at.desc(), MessageRow.id)
+    with session.scalars(query.execution_options(yield_per=1000)) as rows:
+        return list(islice((row for row in rows if row.text not in known), limit))
+
+
+def texts(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> list[str]:
+    return list(
+        session.scalars(
+            select(MessageRow.text).where(*_current(project), *conditions).order_by(MessageRow.id)
+        )
+    )
+
+
+def count(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> int:
+    return session.scalar(select(func.count()).where(*_current(project), *conditions)) or 0
+
+
+def take(session: Session, project: ProjectRow, ids: list[int]) -> list[str]:
+    """Deletes these messages and returns their texts."""
+    doomed = delete(MessageRow).where(MessageRow.project_id == project.id, MessageRow.id.in_(ids))
+    taken = dict(session.execute(doomed.returning(MessageRow.id, MessageRow.text)).all())
+    if gone := [row_id for row_id in ids if row_id not in taken]:
+        raise NotFound(f"The project has no message {gone[0]}.")
+    return [taken[row_id] for row_id in sorted(taken)]
+
+
+def clear(session: Session, project: ProjectRow) -> int:
+    total = count(session, project)
+    session.execute(delete(MessageRow).filter_by(project_id=project.id))
+    return total
+
+
+def expire(session: Session, project: ProjectRow) -> None:
+    """Deletes kept traffic that is past its retention, and the oldest of it beyond the limit."""
+    traffic = (MessageRow.project_id == project.id, MessageRow.uploaded.is_(False))
+    by_age = select(MessageRow.seen_at).where(*traffic).order_by(MessageRow.seen_at.desc())
+    overflow = session.scalar(by_age.offset(limits.MESSAGES).limit(1)) or 0.0
+    session.execute(delete(MessageRow).where(*traffic, MessageRow.seen_at <= max(overflow, _cutoff(project))))
+
+
+def _current(project: ProjectRow) -> tuple[ColumnElement[bool], ...]:
+    return MessageRow.project_id == project.id, or_(
+        MessageRow.uploaded, MessageRow.seen_at > _cutoff(project)
+    )
+
+
+def _cutoff(project: ProjectRow) -> float:
+    return time.time() - projects.settings_of(project).retention_days * 86_400
+
+
+def _rows(project: ProjectRow, texts: Iterable[str], uploaded: bool) -> list[dict[str, object]]:
+    shared = {"project_id": project.id, "uploaded": uploaded, "seen_at": time.time()}
+    return [{**shared, "digest": fingerprint(t), "text": t, "times": n} for t, n in Counter(texts).items()]

@@ -1,0 +1,92 @@
+"""Model versions: the intent model's, under the empty name, and each sequence model's."""
+
+import time
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from rulefuse import limits
+from rulefuse.errors import InvalidInput, NotFound
+from rulefuse.server.store import files
+from rulefuse.server.store.tables import ModelRow, ProjectRow
+
+INTENTS = ""
+
+
+def versions(session: Session, project: ProjectRow, name: str) -> list[ModelRow]:
+    """Newest first."""
+    query = select(ModelRow).filter_by(project_id=project.id, name=name).order_by(ModelRow.number.desc())
+    return list(session.scalars(query))
+
+
+def get(session: Session, project: ProjectRow, name: str, number: int) -> ModelRow:
+    model = session.scalar(select(ModelRow).filter_by(project_id=project.id, name=name, number=number))
+    if model is None:
+        if name != INTENTS and not versions(session, project, name):
+            raise missing_sequence(name)
+        raise NotFound(f"There is no model {number}. It may have been pruned.")
+    return model
+
+
+def live(session: Session, project: ProjectRow) -> dict[str, ModelRow]:
+    query = select(ModelRow).filter_by(project_id=project.id, active=True).order_by(ModelRow.name)
+    return {model.name: model for model in session.scalars(query)}
+
+
+def check_room(session: Session, project: ProjectRow, name: str) -> None:
+    if len((live(session, project).keys() | {name}) - {INTENTS}) > limits.SEQUENCE_MODELS:
+        raise InvalidInput(f"A project may hold {limits.SEQUENCE_MODELS} sequence models. Delete one first.")
+
+
+def add(session: Session, project: ProjectRow, name: str, digests: files.Digests, **columns: Any) -> ModelRow:
+    check_room(session, project, name)
+    earlier = versions(session, project, name)
+    model = ModelRow(
+        project_id=project.id, name=name, number=earlier[0].number + 1 if earlier else 1, **columns
+    )
+    session.add(model)
+    session.flush()
+    files.link(session, model, digests)
+    return model
+
+
+def activate(session: Session, project: ProjectRow, model: ModelRow) -> None:
+    for version in versions(session, project, model.name):
+        version.active = version.id == model.id
+    model.activated_at = time.time()
+    model.held_back = None
+    project.version += 1
+
+
+def prune(session: Session, project: ProjectRow, name: str, keep: int) -> None:
+    """Spares the newest `keep`, the live one, the one that was live before it, and the version below it."""
+    all_versions = versions(session, project, name)
+    served = sorted((m for m in all_versions if m.activated_at), key=lambda m: m.activated_at or 0.0)
+    below = [m for m in all_versions if served and m.number < served[-1].number]
+    spared = [*all_versions[:keep], *served[-2:], *below[:1]]
+    for model in all_versions:
+        if model not in spared and not model.active:
+            session.delete(model)
+
+
+def remove(session: Session, project: ProjectRow, name: str) -> None:
+    doomed = versions(session, project, name)
+    if not doomed:
+        raise missing_sequence(name)
+    for model in doomed:
+        session.delete(model)
+    project.version += 1
+
+
+def missing_sequence(name: str) -> NotFound:
+    return NotFound(f"The project has no sequence model {name!r}. Train one first.")
+
+
+def staleness(project: ProjectRow, model: ModelRow) -> list[str]:
+    """What has changed since the model's training began."""
+    changed = {
+        "rules": model.revision != project.revision,
+        "examples": model.data_version != project.data_version,
+    }
+    return [part for part, differs in changed.items() if differs]

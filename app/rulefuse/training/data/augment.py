@@ -1,0 +1,66 @@
+"""Augmented copies of sentences, as people type them, and sentences that mean nothing."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from rulefuse.inference.lexicon import Lexicon
+
+TYPO_SHARE = 0.15
+TERSE_SHARE = 0.15
+DROP_SHARE = 0.15
+
+_ODD_WORDS = 2_000
+
+
+class Augmenter:
+    """Works in any language: letters come from the project, and a short vector marks a light word."""
+
+    def __init__(self, lexicon: Lexicon, words: Sequence[str], rng: random.Random) -> None:
+        self._lexicon = lexicon
+        self._rng = rng
+        self._letters = [letter for word in words for letter in word if letter.isalpha()] or ["x"]
+        alphabet, known = set(self._letters), set(words)
+        pieces = map(lexicon.piece, rng.sample(range(len(lexicon)), min(len(lexicon), 4 * _ODD_WORDS)))
+        odd = [p for p in pieces if p.isalpha() and p not in known and not alphabet.isdisjoint(p)]
+        self._odd = odd[:_ODD_WORDS] or [self._mash()]
+
+    def augment(self, words: Sequence[str]) -> list[str]:
+        """Often the sentence itself; else a copy with a slip, without its lightest words, or without one."""
+        rng, words = self._rng, list(words)
+        if len(words) > 2 and rng.random() < TERSE_SHARE:
+            kept = sorted(self._by_weight(words)[rng.randint(1, len(words) * 2 // 3) :])
+            words = [words[i] for i in kept]
+        elif len(words) > 4 and rng.random() < DROP_SHARE:
+            del words[rng.randrange(len(words))]
+        if rng.random() < TYPO_SHARE:
+            i = rng.randrange(len(words))
+            words[i] = self._slip(words[i])
+        return words
+
+    def hollow(self, words: Sequence[str]) -> list[str]:
+        """The sentence's frame around unrelated words: off topic, in the project's own language and style."""
+        heavy = self._by_weight(words)[len(words) // 3 :]
+        return [self._rng.choice(self._odd) if i in heavy else word for i, word in enumerate(words)]
+
+    def nonsense(self) -> list[str]:
+        rng = self._rng
+        if rng.random() < 0.3:
+            return [self._mash() for _ in range(rng.randint(1, 3))]
+        return rng.choices(self._odd, k=rng.randint(1, 5))
+
+    def _mash(self) -> str:
+        return "".join(self._rng.choices(sorted(set(self._letters[:2000])), k=self._rng.randint(4, 9)))
+
+    def _by_weight(self, words: Sequence[str]) -> list[int]:
+        order: list[int] = np.linalg.norm(self._lexicon.word_vectors(words), axis=1).argsort().tolist()
+        return order
+
+    def _slip(self, word: str) -> str:
+        if len(word) < 3 or not word.isalpha():
+            return word
+        i, letter = self._rng.randrange(1, len(word)), self._rng.choice(self._letters)
+        head, tail = word[:i], word[i:]
+        swapped = head[:-1] + tail[0] + head[-1] + tail[1:]
+        return self._rng.choice([head + tail[1:], head + letter + tail, head + letter + tail[1:], swapped])

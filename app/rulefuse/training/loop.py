@@ -1,0 +1,185 @@
+"""Fits one network to a corpus, from its first weights to its measure of what is familiar."""
+
+import random
+from itertools import compress
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from rulefuse.data.artifacts import Progress
+from rulefuse.inference.features import Sentence
+from rulefuse.patterns import RuleSet
+from rulefuse.training.data.corpus import Corpus, Item, balanced, some
+from rulefuse.training.learner import BATCH, Learner, batches, optimise, sample_loss, with_none
+from rulefuse.training.networks.intents import (
+    HIDDEN,
+    CosineNetwork,
+    EncoderNetwork,
+    LightNetwork,
+    Network,
+    PaperNetwork,
+    RuleTable,
+)
+from rulefuse.training.networks.pretrained import Pretrained
+from rulefuse.training.recipes import Recipe
+
+# A background sentence with this cosine to an example may be in scope.
+RESEMBLES = {"pieces": 0.4, "words": 0.35}
+RELABEL_AT = (0.35, 0.7)
+SURE = 0.8
+
+_CENTRE_ITEMS = 2_000
+_MEAN_ITEMS = 10
+# Each anchor costs a dot product for every message.
+_ANCHORS = 500
+_TEMPERATURES = [step / 20 for step in range(14, 81)]
+
+
+def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
+    width, labels, rules = corpus.reader.lexicon.width, len(corpus.labels), corpus.reader.rules
+    gain = recipe.gain(len(corpus.examples))
+    network: Network
+    if recipe.network == "encoder":
+        network = EncoderNetwork(pretrained, width, labels)
+    else:
+        kind = LightNetwork if recipe.network == "light" else PaperNetwork
+        network = kind(width, pretrained.spread, labels)
+    if rules.intents and recipe.features == "tags":
+        network.tags = RuleTable(_owners(rules), width, gain * pretrained.spread)
+    if rules.intents and recipe.features == "states":
+        owners = [
+            owner
+            for owner, rule in zip(_owners(rules), rules.compiled, strict=True)
+            for _ in range(rule.states)
+        ]
+        network.states = RuleTable(owners, HIDDEN, gain)
+    network.temperature = recipe.temperature
+    network.cut = recipe.cut(labels)
+    return network
+
+
+def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, progress: Progress) -> int:
+    """Returns the number of steps taken."""
+    if isinstance(learner.network, CosineNetwork):
+        embeddings = start_from_centres(learner, corpus, rng)
+        _drop_background(learner, corpus, embeddings)
+        _drop_out_of_scope_messages(learner, corpus, embeddings, rng)
+    if corpus.messages:
+        # Not by the rules alone: an intent without any would get no message, and lose its own to the others.
+        corpus.guesses = _guess(learner, corpus, recipe)
+    steps = recipe.steps(len(corpus), BATCH)
+    relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
+    stream = batches(corpus.samples(), learner.network, rng)
+
+    def loss() -> Tensor:
+        batch = next(stream)
+        return sample_loss(learner.logits([sample.sentence for sample in batch]), batch, recipe.margin)
+
+    for step in optimise(learner, loss, steps, recipe.learning_rate):
+        progress(step / steps, "training")
+        if step in relabel_at:
+            corpus.guesses = _guess(learner, corpus, recipe)
+            stream = batches(corpus.samples(), learner.network, rng)
+    if isinstance(learner.network, PaperNetwork):
+        _set_anchors(learner, learner.network, corpus, rng)
+    return steps
+
+
+def calibrate(learner: Learner, corpus: Corpus) -> None:
+    """Fits the temperature to held-out examples. A project too small to spare any keeps the recipe's."""
+    if corpus.held_out:
+        logits = learner.scores([corpus.read(item.words) for item in corpus.held_out])
+        labels = torch.tensor([item.labels[0] for item in corpus.held_out], device=learner.device)
+        learner.network.temperature = min(
+            _TEMPERATURES, key=lambda value: float(functional.cross_entropy(logits / value, labels))
+        )
+
+
+def _set_anchors(learner: Learner, network: PaperNetwork, corpus: Corpus, rng: random.Random) -> None:
+    sentences = [corpus.read(item.words) for item in balanced(corpus.examples, _ANCHORS, rng)]
+    if network.tags is not None:
+        # Tags move a sentence, and a like one may match no rule.
+        sentences += [Sentence(sentence.words) for sentence in sentences if sentence.tags]
+    network.anchors = learner.embeddings(sentences)
+    if corpus.out_of_scope:
+        network.out_of_scope = _embeddings(learner, corpus, some(corpus.out_of_scope, _ANCHORS, rng))
+
+
+def start_from_centres(learner: Learner, corpus: Corpus, rng: random.Random) -> Tensor:
+    """Starts each label at the mean of its sentences' embeddings, and returns those."""
+    network = learner.network
+    assert isinstance(network, CosineNetwork)
+    items = balanced(corpus.taught, _CENTRE_ITEMS, rng)
+    embeddings = _embeddings(learner, corpus, items)
+    network.centres.data = _means(network, items, embeddings)
+    return embeddings
+
+
+def set_means(learner: Learner, network: CosineNetwork, corpus: Corpus, rng: random.Random) -> None:
+    """From real sentences where a label has any, and without tags, as the messages that no rule matches."""
+    exemplified = {item.labels for item in corpus.examples}
+    made = [item for item in corpus.generated if item.labels not in exemplified]
+    items = balanced(corpus.examples + made, max(_CENTRE_ITEMS, _MEAN_ITEMS * len(corpus.labels)), rng)
+    items += corpus.names
+    embeddings = learner.embeddings([Sentence(corpus.read(item.words).words) for item in items])
+    network.means = _means(network, items, embeddings)
+
+
+def _means(network: CosineNetwork, items: list[Item], embeddings: Tensor) -> Tensor:
+    labels = torch.tensor([item.labels[0] for item in items], device=embeddings.device)
+    return functional.normalize(torch.full_like(network.centres, 1e-6).index_add(0, labels, embeddings))
+
+
+def _drop_background(learner: Learner, corpus: Corpus, embeddings: Tensor) -> None:
+    """What is off topic for most projects is the very subject of some."""
+    if corpus.background:
+        background = learner.embeddings([corpus.read(words) for words in corpus.background])
+        unlike = ((background @ embeddings.T).amax(1) < RESEMBLES[learner.network.unit]).tolist()
+        corpus.background = [
+            words
+            for words, keep in zip(corpus.background, unlike, strict=True)
+            if keep and not corpus.pointed(words)
+        ]
+
+
+def _drop_out_of_scope_messages(
+    learner: Learner, corpus: Corpus, embeddings: Tensor, rng: random.Random
+) -> None:
+    """A rule may match the very text that the author marked as out of scope, and so its like."""
+    if corpus.messages and corpus.out_of_scope:
+        messages = learner.embeddings([corpus.read(words) for words in corpus.messages])
+        out_of_scope = _embeddings(learner, corpus, some(corpus.out_of_scope, _CENTRE_ITEMS, rng))
+        nearer = (messages @ out_of_scope.T).amax(1) > (messages @ embeddings.T).amax(1)
+        corpus.messages = list(compress(corpus.messages, (~nearer).tolist()))
+
+
+def _guess(learner: Learner, corpus: Corpus, recipe: Recipe) -> list[Item]:
+    """Self-training: labels the messages that the network, helped by the rules, is sure of."""
+    logits = learner.scores([corpus.read(words) for words in corpus.messages])
+    pointed = [corpus.pointed(words) for words in corpus.messages]
+    scores = with_none(logits) / recipe.temperature
+    for row, labels in zip(scores, pointed, strict=True):
+        row[list(labels)] += recipe.hint_weight
+    # Examples are balanced and traffic is not. Its mix may move a message to another label, not into scope.
+    known = scores[:, :-1]
+    mixed = known + scores.softmax(1)[:, :-1].sum(0).log1p()
+    known.copy_(mixed + (known.amax(1) - mixed.amax(1))[:, None])
+    shares, best = scores.softmax(1)[:, :-1].max(1)
+    guesses = [
+        Item(words, (label,) if share >= SURE and label not in corpus.vetoed(words) else labels)
+        for words, share, label, labels in zip(
+            corpus.messages, shares.tolist(), best.tolist(), pointed, strict=True
+        )
+    ]
+    return [guess for guess in guesses if guess.labels]
+
+
+def _embeddings(learner: Learner, corpus: Corpus, items: list[Item]) -> Tensor:
+    return learner.embeddings([corpus.read(item.words) for item in items])
+
+
+def _owners(rules: RuleSet) -> list[int]:
+    """For each rule, a number that it shares with the other rules of its intent and mode."""
+    groups: dict[tuple[str | None, bool], int] = {}
+    return [groups.setdefault((r.intent, r.mode == "veto"), len(groups)) for r in rules.rules]

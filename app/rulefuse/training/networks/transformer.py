@@ -1,0 +1,142 @@
+"""The BERT family's forward pass, with no work spent on padding.
+
+Messages are short and uneven, so about half of a padded batch is padding. Here the dense layers, which are
+nearly all of the cost, see only the real positions, packed end to end; attention alone spreads them out
+again. The same holds in the exported graph. Tests compare each family with the transformers library.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rulefuse.errors import TrainingError
+from rulefuse.inference.features import MAX_WORDS
+from rulefuse.training.networks.pretrained import ENGLISH, Pretrained
+
+
+class _Family(NamedTuple):
+    """Where a family keeps a layer's query, key, value, output, norm, widening, narrowing and second norm."""
+
+    layer: str
+    parts: tuple[str, ...]
+    first_position: int = 0
+
+
+_FEED = ("intermediate.dense", "output.dense", "output.LayerNorm")
+_BERT = (*(f"attention.{part}" for part in ("self.query", "self.key", "self.value")),)
+_BERT += ("attention.output.dense", "attention.output.LayerNorm", *_FEED)
+_MPNET = (*(f"attention.attn.{part}" for part in "qkvo"), "attention.LayerNorm", *_FEED)
+_DISTIL = (*(f"attention.{part}_lin" for part in ("q", "k", "v", "out")),)
+_DISTIL += ("sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm")
+_FAMILIES = {
+    "bert": _Family("encoder.layer", _BERT),
+    "roberta": _Family("encoder.layer", _BERT, 2),
+    "xlm-roberta": _Family("encoder.layer", _BERT, 2),
+    "camembert": _Family("encoder.layer", _BERT, 2),
+    "mpnet": _Family("encoder.layer", _MPNET, 2),
+    "distilbert": _Family("transformer.layer", _DISTIL),
+}
+DROPOUT = 0.1
+# oneDNN compiles a kernel for each shape that it meets, and keeps it.
+_ROWS_STEP = 32
+
+
+class Transformer(nn.Module):
+    """Maps the input vectors of padded sentences to the mean of each sentence's last layer."""
+
+    positions: Tensor
+    bias: Tensor | None
+
+    def __init__(self, pretrained: Pretrained) -> None:
+        super().__init__()
+        config, weights = pretrained.config, pretrained.weights
+        family = _FAMILIES.get(config.get("model_type", ""))
+        if (
+            family is None
+            or config.get("hidden_act", config.get("activation", "gelu")) != "gelu"
+            or config.get("position_embedding_type", "absolute") != "absolute"
+        ):
+            raise TrainingError(
+                f"This encoder cannot be fine-tuned: it must be one of {', '.join(_FAMILIES)}, with GELU and "
+                f"absolute positions. Choose another, such as {ENGLISH}."
+            )
+        eps = config.get("layer_norm_eps", 1e-12)
+        heads = config.get("num_attention_heads") or config["n_heads"]
+        depth = config.get("num_hidden_layers") or config["n_layers"]
+        positions = weights["embeddings.position_embeddings.weight"][family.first_position :][:MAX_WORDS]
+        if (types := weights.get("embeddings.token_type_embeddings.weight")) is not None:
+            positions = positions + types[0]
+        self.register_buffer("positions", positions.clone())
+        buckets = weights.get("encoder.relative_attention_bias.weight")
+        self.register_buffer("bias", None if buckets is None else _relative_bias(buckets))
+        self.norm = _norm(weights, "embeddings.LayerNorm", eps)
+        self.layers = nn.ModuleList(
+            _Layer(weights, [f"{family.layer}.{i}.{part}" for part in family.parts], heads, eps)
+            for i in range(depth)
+        )
+
+    def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
+        longest = vectors.shape[1]
+        real = torch.arange(longest, device=vectors.device) < lengths[:, None]
+        slots = real.flatten().nonzero()[:, 0]
+        grid = (real.flatten().long().cumsum(0) - 1).view_as(real)
+        if not torch.jit.is_tracing():  # type: ignore[no-untyped-call, attr-defined]
+            slots = functional.pad(slots, (0, -len(slots) % _ROWS_STEP))
+        bias = torch.where(real, 0.0, -1e9)[:, None, None, :]
+        if self.bias is not None:
+            bias = bias + self.bias[:, :longest, :longest]
+        packed = functional.embedding(slots, (vectors + self.positions[:longest]).flatten(0, 1))
+        packed = functional.dropout(self.norm(packed), DROPOUT, self.training)
+        for layer in self.layers:
+            packed = layer(packed, grid, slots, bias)
+        return (functional.embedding(grid, packed) * real[:, :, None]).sum(1) / lengths[:, None]
+
+
+class _Layer(nn.Module):
+    def __init__(self, weights: dict[str, Tensor], names: list[str], heads: int, eps: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.project = _linear(weights, *names[:3])
+        self.merge = _linear(weights, names[3])
+        self.first_norm = _norm(weights, names[4], eps)
+        self.widen = _linear(weights, names[5])
+        self.narrow = _linear(weights, names[6])
+        self.second_norm = _norm(weights, names[7], eps)
+
+    def forward(self, packed: Tensor, grid: Tensor, slots: Tensor, bias: Tensor) -> Tensor:
+        width = self.merge.in_features
+        spread = functional.embedding(grid, self.project(packed))
+        shape = (*grid.shape, 3, self.heads, width // self.heads)
+        query, key, value = spread.view(shape).permute(2, 0, 3, 1, 4).float().unbind()
+        with torch.autocast(packed.device.type, enabled=False):
+            scores = query @ key.transpose(2, 3) * (width // self.heads) ** -0.5
+            mixed = (scores + bias).softmax(-1) @ value
+        attended = functional.embedding(slots, mixed.transpose(1, 2).reshape(-1, width))
+        packed = self.first_norm(packed + functional.dropout(self.merge(attended), DROPOUT, self.training))
+        fed = self.narrow(functional.gelu(self.widen(packed)))
+        result: Tensor = self.second_norm(packed + functional.dropout(fed, DROPOUT, self.training))
+        return result
+
+
+def _linear(weights: dict[str, Tensor], *names: str) -> nn.Linear:
+    weight, bias = (torch.cat([weights[f"{name}.{kind}"] for name in names]) for kind in ("weight", "bias"))
+    linear = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
+    linear.weight, linear.bias = nn.Parameter(weight), nn.Parameter(bias)
+    return linear
+
+
+def _norm(weights: dict[str, Tensor], name: str, eps: float) -> nn.LayerNorm:
+    norm = nn.LayerNorm(len(weights[f"{name}.weight"]), eps)
+    norm.load_state_dict({kind: weights[f"{name}.{kind}"] for kind in ("weight", "bias")})
+    return norm
+
+
+def _relative_bias(buckets: Tensor) -> Tensor:
+    """MPNet's bias by distance: 16 buckets each way, exact below 8 and logarithmic up to 128."""
+    ahead = torch.arange(MAX_WORDS) - torch.arange(MAX_WORDS)[:, None]
+    distance = ahead.abs()
+    far = (8 + (torch.log(distance.clamp(min=8) / 8) / math.log(16) * 8).long()).clamp(max=15)
+    return buckets[(ahead > 0) * 16 + torch.where(distance < 8, distance, far)].permute(2, 0, 1).contiguous()

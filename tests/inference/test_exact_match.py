@@ -1,0 +1,25 @@
+import numpy as np
+
+from rulefuse.inference.exact_match import OUT_OF_SCOPE, ExactMatch, index_examples
+from rulefuse.inference.model import Prediction
+
+GUESS = Prediction(np.array([5, 1, 4], np.float32), 0.3)
+memory = ExactMatch(
+    index_examples([(["odd", "one"], 1), (["junk"], OUT_OF_SCOPE), (["both"], 0), (["both"], 2)])
+)
+
+
+def test_an_example_gets_its_own_intent_whatever_the_network_thinks():
+    found = memory.correct(["odd", "one"], GUESS)
+    assert np.exp(found.logits[1]) / np.exp(found.logits).sum() > 0.95
+    assert found.familiarity == 1
+    assert GUESS.logits.tolist() == [5, 1, 4]
+
+
+def test_an_out_of_scope_example_is_unfamiliar():
+    assert memory.correct(["junk"], GUESS).familiarity == 0
+
+
+def test_other_words_and_examples_of_two_intents_are_left_to_the_network():
+    assert memory.correct(["odd"], GUESS) is memory.correct(["both"], GUESS) is GUESS
+    assert ExactMatch(index_examples([])).correct(["odd"], GUESS) is GUESS

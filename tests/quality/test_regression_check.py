@@ -1,0 +1,19 @@
+from rulefuse.quality.regression_check import LEAST_DROP, _objection
+
+
+def report(wrong, examples=100):
+    return {
+        "examples": examples,
+        "wrong": [{"text": str(n), "expected": "a"} for n in wrong],
+        "network": None,
+    }
+
+
+def test_a_loss_that_chance_explains_holds_nothing_back():
+    assert _objection(report(range(10)), report(range(8, 21)), LEAST_DROP) is None
+    assert _objection(report([], 1000), report(range(10), 1000), LEAST_DROP) is None
+
+
+def test_a_clear_loss_does_even_where_rules_hide_it():
+    before, after = ({**report([]), "network": report(range(wrong))} for wrong in (2, 9))
+    assert "Without rules, it gets 91 of 100" in _objection(before, after, LEAST_DROP)

@@ -75,15 +75,15 @@ def measure(data: Path, work: Work, seed: int, threads: int) -> Figures:
     classifier = Classifier(rules, model, frozenset(model.labels))
     report = evaluate(classifier, read_examples(folder / "test.csv"), quiet)
     figures = {
-        "accuracy": 100 * report["ranking_accuracy"],
-        "macro_f1": 100 * report["macro_f1"],
-        "answered_rightly": 100 * report["accuracy"],
-        "fell_back": 100 * report["fallback_rate"],
-        "calibration_error": report["calibration"]["ece"],
+        "accuracy": 100 * report.ranking_accuracy,
+        "macro_f1": 100 * report.macro_f1,
+        "answered_rightly": 100 * report.accuracy,
+        "fell_back": 100 * report.fallback_rate,
+        "calibration_error": report.calibration.ece,
     }
     if (folder / "oos_test.csv").exists():
         refusals = evaluate(classifier, read_examples(folder / "oos_test.csv"), quiet)
-        figures["oos_refused"] = 100 * refusals["out_of_scope_recall"]
+        figures["oos_refused"] = 100 * refusals.out_of_scope_recall
     return figures | cost
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.model import IntentModel
 from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import RuleSet, Source, compile_rules

@@ -12,7 +12,8 @@ from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
+from rulefuse.entities.captures import captured
 from rulefuse.formats.contents import Annotation, Contents
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
@@ -28,7 +29,7 @@ def found_entities(bot: Contents) -> set[Annotation]:
     return {
         Annotation(text, entity.name, entity.start, entity.end)
         for text, intent in {(example.text, example.intent) for example in bot.examples}
-        for entity in rules.entities(text, rules.scan(tokenize(text, language)), intent)
+        for entity in captured(text, rules.scan(tokenize(text, language)), intent)
     }
 
 

@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.patterns import RuleSet, Source, WordList, compile_rules
 from rulefuse.patterns.analysis import analyse
 from rulefuse.text import tokenize

@@ -12,7 +12,7 @@ from statistics import fmean
 
 from benchmarks.accuracy_data import Figures, Results, atis_rules, read_examples, spread, table, trained
 from benchmarks.paper_baselines import BASELINES, baseline_guesses
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.model import Message
 from rulefuse.text import tokenize
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.features import Sentence
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.patterns import RuleSet

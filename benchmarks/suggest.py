@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.accuracy_data import read_examples
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.patterns import RuleSet, Source, compile_rules, header
 from rulefuse.quality.suggestions import suggest_rules
 from rulefuse.text.tokenizer import tokenize

@@ -1,10 +1,12 @@
-"""Every failure that a user can cause or mend. The API maps each class to a status in one place."""
+"""Every failure that a user can cause or mend. `status` is what the API answers it with."""
 
 from typing import Any
 
 
 class RulefuseError(Exception):
     """Its message is shown to the user; `details` become extra members of the problem document."""
+
+    status = 500
 
     def __init__(self, message: str, **details: Any) -> None:
         super().__init__(message)
@@ -13,39 +15,41 @@ class RulefuseError(Exception):
 
 
 class InvalidInput(RulefuseError):
-    pass
+    status = 422
 
 
 class TooLarge(RulefuseError):
-    pass
+    status = 413
 
 
 class Unauthenticated(RulefuseError):
-    pass
+    status = 401
 
 
 class Forbidden(RulefuseError):
-    pass
+    status = 403
 
 
 class NotFound(RulefuseError):
-    pass
+    status = 404
 
 
 class Conflict(RulefuseError):
-    pass
+    status = 409
 
 
 class StaleRevision(RulefuseError):
     """`If-Match` named a revision that is no longer the live one."""
 
+    status = 412
+
 
 class Overloaded(RulefuseError):
-    pass
+    status = 429
 
 
 class Unavailable(RulefuseError):
-    pass
+    status = 503
 
 
 class BadBundle(Conflict):
@@ -54,3 +58,5 @@ class BadBundle(Conflict):
 
 class TrainingError(RulefuseError):
     """Training cannot go on; the message says what to do."""
+
+    status = 422

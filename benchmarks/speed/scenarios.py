@@ -3,6 +3,7 @@
 import json
 import random
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from statistics import mean, median
 
@@ -11,9 +12,12 @@ from benchmarks.matching import make_rules, rule_file
 from benchmarks.speed.rig import middle, timed
 from rulefuse.formats.read import read_bot
 from rulefuse.inference.decision import Classifier
+from rulefuse.inference.features import Message
 from rulefuse.inference.model import IntentModel
 from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import Source, compile_rules
+from rulefuse.quality.evaluation import evaluate
+from rulefuse.text import tokenize
 from tests.support.processes import wait_until
 from tests.support.project import Project, ok
 
@@ -84,16 +88,15 @@ def first_stage(rig, data):
     """What the first stage costs in quality: the served answers against the encoder's own."""
     archive = default_clinc(rig, data).get("/export", params={"format": "zip"}).content
     model = IntentModel.load(read_bot(archive, "bot.zip").models[0].files, Runtime())
-    classifier = Classifier(compile_rules(Source(), {}, "en"), model, frozenset(model.labels))
+    alone = copy(model)
+    alone.first_stage = lambda messages: [None] * len(messages)
+    rules = compile_rules(Source(), {}, "en")
+    classifiers = [Classifier(rules, chosen, frozenset(model.labels)) for chosen in (model, alone)]
     for name, verb in ("test", "ranked first"), ("oos_test", "refused"):
         examples = read_examples(data / "clinc150" / f"{name}.csv")
-        readings = [classifier.read(example.text, classifier.intents) for example in examples]
-        messages = [reading.message for reading in readings]
-        scores = []
-        for predictions in classifier.predict(readings), model.predict(messages):
-            answers = [classifier.answer(*pair, 1) for pair in zip(readings, predictions, strict=True)]
-            given = [a.ranking[0].intent if name == "test" else a.intent for a in answers]
-            scores.append(mean(intent == e.intent for intent, e in zip(given, examples, strict=True)))
+        messages = [Message(example.text, tokenize(example.text)) for example in examples]
+        reports = [evaluate(classifier, examples) for classifier in classifiers]
+        scores = [report.ranking_accuracy if name == "test" else report.accuracy for report in reports]
         share = mean(prediction is not None for prediction in model.first_stage(messages))
         print(f"{name}: first stage {share:.1%}; {verb} {scores[0]:.1%}, encoder alone {scores[1]:.1%}")
 

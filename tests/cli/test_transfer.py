@@ -69,8 +69,7 @@ def test_export_takes_its_format_from_the_ending_and_overwrites_only_when_forced
 
 def test_an_import_that_outlasts_the_request_is_followed_to_its_full_report(offline, deploy):
     impatient = (
-        "import rulefuse.server.api.service as s, rulefuse.cli.main as m; "
-    impatient += "s.EDIT_WAIT_SECONDS = 4; m.main()"
+        "import rulefuse.server.api.service as s, rulefuse.cli.main as m; s.EDIT_WAIT_SECONDS = 4; m.main()"
     )
     deployment = deploy(program=(sys.executable, "-c", impatient))
     server = deployment.serve("--api-only")

@@ -1,6 +1,6 @@
 import pytest
 
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
 from tests.support.formats import entities, fixture, matches, pairs, read, report, zipped

@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pytest
 
-from rulefuse.data.artifacts import Entry, Example
+from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
 from tests.support.formats import pairs, read, report

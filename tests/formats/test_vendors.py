@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rulefuse.data.artifacts import Entry, Example
+from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
 from tests.support.formats import entities, fixture, matches, pairs, read, report, zipped

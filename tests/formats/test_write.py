@@ -10,7 +10,8 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from rulefuse.data.artifacts import Entry, Example
+from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
+from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.folder import from_files, to_files
@@ -29,7 +30,10 @@ PROJECT = Contents(
     rules="# As written\r\n[greet]\r\n  hi",
     messages=["two\nlines"],
     settings={"threshold": 0.25, "language": "de"},
-    models=[StoredModel("", {"seed": 1}, {"a/model.onnx": bytes(999)}), StoredModel("tune", {}, {"x": b"y"})],
+    models=[
+        StoredModel(INTENT_MODEL, {"seed": 1}, {"a/model.onnx": bytes(999)}),
+        StoredModel(ModelKey("sequence", "tune"), {}, {"x": b"y"}),
+    ],
 )
 
 

@@ -1,6 +1,7 @@
 import random
 
-from rulefuse.inference.fallback import DEFAULT_THRESHOLD, refusal
+from rulefuse.data.settings import DEFAULT_THRESHOLD
+from rulefuse.inference.fallback import refusal
 
 
 def test_each_refusal_has_its_reason():

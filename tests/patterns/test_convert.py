@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from rulefuse.entities.captures import captured
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.patterns.convert import MAX_REGEX_CHARS, convert_regex
@@ -19,7 +20,7 @@ def matches(rules, text):
 
 def entities(pattern, text):
     rules = compiled(pattern)
-    return [(e.name, e.value) for e in rules.entities(text, rules.scan(tokenize(text)), "intent")]
+    return [(e.name, e.value) for e in captured(text, rules.scan(tokenize(text)), "intent")]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_entity_regexes_capture_exactly_the_entity(regex, found, missed):
     rules = compiled(f"(?<it> {convert_regex(regex, whole_words=True)})")
     for text in found + missed:
         message = f"it is {text} thanks"
-        values = [entity.value for entity in rules.entities(message, rules.scan(tokenize(message)), "intent")]
+        values = [entity.value for entity in captured(message, rules.scan(tokenize(message)), "intent")]
         assert values == ([text] if text in found else [])
 
 

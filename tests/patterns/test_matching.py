@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import regex
 
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import is_name, near_misses, quote, sample
 from rulefuse.text import tokenize

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from rulefuse import limits
+from rulefuse.entities.captures import captured
 from rulefuse.patterns import RuleError, RuleSet, bounds, near_misses, sample
 from tests.support.patterns import compiled, intents, one_rule, problems, scan
 
@@ -194,7 +195,7 @@ def assert_compiles_or_is_explained(pattern):
     rules = RuleSet.from_bytes(rules.to_bytes(), rules.lists)
     for index in range(len(rules.rules)):
         message = " ".join(sample(rules, index, random.Random(0), ["é", "7"]) or ["é"])
-        rules.entities(message, found := scan(rules, message), "x")
+        captured(message, found := scan(rules, message), "x")
         near_misses(rules, found, 3)
 
 

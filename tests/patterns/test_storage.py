@@ -4,9 +4,11 @@ import sys
 
 import pytest
 
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.errors import BadBundle
-from rulefuse.patterns import RuleError, RuleSet, Source, WordList, compile_rules
+from rulefuse.patterns import RuleError, RuleSet, Source, WordList, compile_rules, load_rules
+from rulefuse.patterns.matching import envelope
+from rulefuse.text import tokenizer
 from tests.support.patterns import compiled, entities, intents, word_list
 
 FILE = r"""
@@ -106,3 +108,14 @@ def test_progress_is_reported_and_can_cancel():
     with pytest.raises(InterruptedError):
         compile_rules(Source(FILE), LISTS, "en", progress=progress)
     assert shares == [0, 1 / 3]
+
+
+def test_rules_and_lists_from_an_older_tokenizer_are_built_again(monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr(envelope, "TOKENIZER_VERSION", 0)
+        older.setattr(tokenizer, "fold", lambda text, language: text)
+        cities = word_list("Zürich")
+        stored = compile_rules(Source("[trip]\nÜber @city"), {"city": cities}, "en").to_bytes()
+    assert not intents(RuleSet.from_bytes(stored, {"city": cities}), "über zürich")
+    rules = load_rules(stored, {"city": WordList.from_bytes(cities.to_bytes())})
+    assert intents(rules, "über zürich") == ["trip"]

@@ -1,6 +1,6 @@
 import random
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.effect import effect

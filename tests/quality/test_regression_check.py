@@ -1,12 +1,11 @@
+from types import SimpleNamespace
+
 from rulefuse.quality.regression_check import LEAST_DROP, _objection
 
 
-def report(wrong, examples=100):
-    return {
-        "examples": examples,
-        "wrong": [{"text": str(n), "expected": "a"} for n in wrong],
-        "network": None,
-    }
+def report(wrong, examples=100, network=None):
+    mistakes = [SimpleNamespace(text=str(n), expected="a") for n in wrong]
+    return SimpleNamespace(examples=examples, right=examples - len(mistakes), wrong=mistakes, network=network)
 
 
 def test_a_loss_that_chance_explains_holds_nothing_back():
@@ -15,5 +14,5 @@ def test_a_loss_that_chance_explains_holds_nothing_back():
 
 
 def test_a_clear_loss_does_even_where_rules_hide_it():
-    before, after = ({**report([]), "network": report(range(wrong))} for wrong in (2, 9))
+    before, after = (report([], network=report(range(wrong))) for wrong in (2, 9))
     assert "Without rules, it gets 91 of 100" in _objection(before, after, LEAST_DROP)

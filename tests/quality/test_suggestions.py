@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.suggestions import suggest_rules
 from rulefuse.text.tokenizer import tokenize

@@ -6,6 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text, update
 
+from rulefuse.data.artifacts import INTENT_MODEL
 from rulefuse.errors import BadBundle, Conflict
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.queue import JobQueue, migrate
@@ -32,7 +33,7 @@ def session(database):
 def add_model(session, bundle):
     project = projects.lock(session, "default")
     columns = {"job_order": 0, "revision": 0, "data_version": 0, "size": 0, "info": {}}
-    return models.add(session, project, "", files.put(session, bundle), **columns)
+    return models.add(session, project, INTENT_MODEL, files.put(session, bundle), **columns)
 
 
 def rows(session, table):
@@ -74,8 +75,8 @@ def test_pruning_spares_the_live_model_and_the_one_before_and_shared_weights_are
     assert rows(session, BlobRow) == 9
     for number in (1, 4):
         models.activate(session, project, versions[number - 1])
-    models.prune(session, project, "", keep=2)
-    assert [model.number for model in models.versions(session, project, "")] == [8, 7, 4, 3, 1]
+    models.prune(session, project, INTENT_MODEL, keep=2)
+    assert [model.number for model in models.versions(session, project, INTENT_MODEL)] == [8, 7, 4, 3, 1]
     files.sweep(session)
     assert rows(session, BlobRow) == 6
     assert files.read_all(session, versions[0])["frozen"] == b"weights"

@@ -4,6 +4,7 @@ import io
 import zipfile
 from pathlib import Path
 
+from rulefuse.entities.captures import captured
 from rulefuse.formats.read import read_bot
 from rulefuse.patterns import Source, WordList, compile_rules
 from rulefuse.text.tokenizer import tokenize
@@ -34,9 +35,7 @@ def compiled(bot):
 
 def entities(bot, text, intent=None):
     rules = compiled(bot)
-    return {
-        (entity.name, entity.value) for entity in rules.entities(text, rules.scan(tokenize(text)), intent)
-    }
+    return {(entity.name, entity.value) for entity in captured(text, rules.scan(tokenize(text)), intent)}
 
 
 def matches(bot, text):

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.decision import Classifier
 from rulefuse.inference.model import IntentModel, Message
 from rulefuse.inference.runtime import Runtime

@@ -5,7 +5,8 @@ In that regex each word is one letter.
 
 from typing import NamedTuple
 
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
+from rulefuse.entities.captures import captured
 from rulefuse.patterns import RuleError, Source, WordList, compile_rules
 from rulefuse.text import tokenize
 
@@ -32,7 +33,7 @@ def intents(rules, text):
 
 
 def entities(rules, text, intent="x"):
-    return [(e.name, e.value, e.start, e.end) for e in rules.entities(text, scan(rules, text), intent)]
+    return [(e.name, e.value, e.start, e.end) for e in captured(text, scan(rules, text), intent)]
 
 
 def problems(text, **lists):

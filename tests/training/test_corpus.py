@@ -3,7 +3,7 @@ from itertools import islice
 
 import pytest
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.training.data.corpus import Corpus, Item, balanced
 from rulefuse.training.networks.pretrained import load_pretrained

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.training.data.corpus import Corpus
 from rulefuse.training.learner import Learner

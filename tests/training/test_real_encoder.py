@@ -2,7 +2,7 @@
 
 import pytest
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.errors import TrainingError
 from rulefuse.training.networks.pretrained import ENGLISH, load_pretrained
 from rulefuse.training.recipes import load_recipe

@@ -6,7 +6,7 @@ import sys
 import pytest
 import torch
 
-from rulefuse.data.artifacts import Entry, Example
+from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput, TrainingError
 from rulefuse.patterns import WordList
 from rulefuse.training.recipes import load_recipe, recipe_names

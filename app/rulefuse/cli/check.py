@@ -9,10 +9,11 @@ import typer
 
 from rulefuse.cli import output
 from rulefuse.cli.client import Code, Failure
-from rulefuse.cli.files import read_folder
 from rulefuse.cli.options import BOT_PANEL, Json
+from rulefuse.formats.disk import read_folder
 
 if TYPE_CHECKING:
+    from rulefuse.formats.contents import Contents
     from rulefuse.patterns import Rule, RuleSet
 
 app = typer.Typer()
@@ -77,12 +78,10 @@ def check(
 
 
 def compile_bot(bot: "Contents") -> tuple["RuleSet | None", list[Diagnostic]]:
-    from rulefuse.patterns import RuleError, Source, WordList, compile_rules
+    from rulefuse.patterns import RuleError
 
-    language = (bot.language or "en").lower()
-    lists = {name: WordList.build(entries, language) for name, entries in bot.lists.items()}
     try:
-        return compile_rules(Source(bot.rules), lists, language), []
+        return bot.compile(), []
     except RuleError as error:
         return None, [Diagnostic(p.line, p.column, "error", p.message) for p in error.problems]
 

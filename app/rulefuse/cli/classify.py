@@ -6,12 +6,13 @@ from contextlib import suppress
 from io import BufferedReader
 from typing import Annotated, Any, cast
 
+import orjson
 import typer
 
 from rulefuse import limits
 from rulefuse.cli import output
 from rulefuse.cli.client import Client, Failure
-from rulefuse.cli.options import DEFAULT_URL, Json, Key, Project, Url
+from rulefuse.cli.options import DEFAULT_URL, BotPath, Json, Key, Project, Url, load_bot
 from rulefuse.cli.training import PANEL
 
 app = typer.Typer()
@@ -26,19 +27,19 @@ def classify(
         typer.Argument(help="One message each. Without any, one a line from standard input."),
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Also show why. Needs an author's key.")] = False,
+    bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: Json = False,
 ) -> None:
     """Say what messages mean. Prints intent, confidence, source and text, or one JSON object a line."""
-    client = Client(url, key, project)
+    source = load_bot(bot) if bot else Client(url, key, project)
     show = output.emit if as_json else _describe if explain or sys.stdout.isatty() else _tabulate
 
     def answer(messages: list[str]) -> None:
-        body = {"texts": messages, "project": client.named_project, "explain": explain}
-        for result in client.call("POST", "/classify/batch", json=body)["results"]:
-            show(result)
+        for found in source.classify(messages, explain=explain):
+            show(orjson.loads(orjson.dumps(found.to_json())))
 
     if not texts and sys.stdin.isatty():
         answer([])  # A wrong key or project shows before the user has typed anything.
@@ -48,8 +49,8 @@ def classify(
     done = 0
     for arrived in [texts] if texts else _piped():
         good = next((i for i, text in enumerate(arrived) if _fault(text)), len(arrived))
-        for start in range(0, good, limits.BATCH_TEXTS):
-            answer(arrived[start : min(start + limits.BATCH_TEXTS, good)])
+        if good:
+            answer(arrived[:good])
         done += good
         if good < len(arrived):
             raise Failure(f"{'Argument' if texts else 'Line'} {done + 1:,} {_fault(arrived[good])}.")

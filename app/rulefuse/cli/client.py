@@ -4,17 +4,14 @@ import re
 from contextlib import suppress
 from enum import IntEnum
 from functools import cached_property
-from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 
-from rulefuse.errors import RulefuseError
+from rulefuse import client
+from rulefuse.client import is_local, parse_url
+from rulefuse.errors import InvalidInput, RulefuseError
 
 if TYPE_CHECKING:
     import httpx
-
-CONNECT_SECONDS = 10
-# An import of the largest size takes minutes to read.
-REPLY_SECONDS = 600
 
 _SEGMENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 
@@ -32,29 +29,24 @@ class Failure(RulefuseError):
         self.code = code
 
 
-_CODES = {401: Code.DENIED, 403: Code.DENIED} | dict.fromkeys((429, 502, 503, 504), Code.UNREACHABLE)
+_CODES = {401: Code.DENIED, 403: Code.DENIED, 429: Code.UNREACHABLE, 503: Code.UNREACHABLE}
 
 
-class Client:
+def exit_code(error: RulefuseError) -> Code:
+    return error.code if isinstance(error, Failure) else _CODES.get(error.status, Code.FAILED)
+
+
+class Client(client.Client):
+    """Also finds the key and the project where the user named none."""
+
     def __init__(self, url: str, key: str | None, project: str | None = None) -> None:
-        import httpx
-
         try:
-            address = httpx.URL(url)
-        except httpx.InvalidURL:
-            address = httpx.URL()
-        if address.scheme not in ("http", "https") or not address.host or address.userinfo or address.query:
-            raise Failure("The server's address must look like https://HOST or http://HOST:PORT.", Code.USAGE)
-        self.url = str(address).rstrip("/")
-        self.named_project = segment(project, "project") if project is not None else None
-        self._local = is_local(address.host)
-        self._http = httpx.Client(
-            base_url=address,
-            headers={"Authorization": f"Bearer {find_key(key, address.host)}"},
-            timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
-            # A proxy from the environment would be handed the admin key.
-            trust_env=not self._local,
-        )
+            host = parse_url(url).host
+        except InvalidInput as error:
+            raise Failure(error.message, Code.USAGE) from None
+        self._local = is_local(host)
+        named = segment(project, "project") if project is not None else None
+        super().__init__(url, find_key(key, host), named)
 
     @cached_property
     def project(self) -> str:
@@ -64,42 +56,16 @@ class Client:
     def path(self) -> str:
         return f"/projects/{self.project}"
 
-    def call(self, method: str, path: str, **options: Any) -> Any:
-        return self.parse(self.send(method, path, **options))
-
     def send(self, method: str, path: str, **options: Any) -> "httpx.Response":
-        import httpx
-
         try:
-            response = self._http.request(method, path, **options)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            advice = "Start it with `rulefuse serve`, or check --url." if self._local else "Check --url."
-            raise Failure(f"Cannot reach {self.url} ({error}). {advice}", Code.UNREACHABLE) from None
-        except httpx.RequestError as error:
-            raise Failure(
-                f"{self.url} did not finish its reply ({error or type(error).__name__}).", Code.UNREACHABLE
-            ) from None
-        if response.is_success:
-            return response
-        if response.headers.get("content-type") != "application/problem+json":
-            raise self._stranger(response)
-        problem = self.parse(response)
-        code = _CODES.get(response.status_code, Code.FAILED)
-        raise Failure(problem.get("detail", response.reason_phrase), code, errors=problem.get("errors"))
-
-    def parse(self, response: "httpx.Response") -> Any:
-        try:
-            return response.json()
-        except ValueError:
-            raise self._stranger(response) from None
-
-    def _stranger(self, response: "httpx.Response") -> Failure:
-        moved = f", pointing to {response.headers['location']}" if response.has_redirect_location else ""
-        return Failure(
-            f"{self.url} answered {response.status_code} {response.reason_phrase}{moved}, "
-            "and not as a Rulefuse server does. Check --url.",
-            Code.UNREACHABLE,
-        )
+            return super().send(method, path, **options)
+        except RulefuseError as error:
+            message = error.message
+            if isinstance(error, client.Unreachable):
+                message += (
+                    " Start it with `rulefuse serve`, or check --url." if self._local else " Check --url."
+                )
+            raise Failure(message, exit_code(error), **error.details) from None
 
 
 def segment(name: str, kind: str) -> str:
@@ -109,21 +75,12 @@ def segment(name: str, kind: str) -> str:
     return name
 
 
-def is_local(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    return host == "localhost"
-
-
 def find_key(given: str | None, host: str) -> str:
     """The admin key belongs to this machine's server, and is offered to no other."""
     key = (given or "").strip()
     if not key and not is_local(host):
         raise Failure(f"{host} needs a key: give it with --key or RULEFUSE_KEY.", Code.DENIED)
-    key = key or _admin_key()
-    if not (key.isascii() and key.isprintable()):
-        raise Failure("The key holds characters that no key has. Copy it again.", Code.DENIED)
-    return key
+    return key or _admin_key()
 
 
 def _admin_key() -> str:

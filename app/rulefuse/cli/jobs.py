@@ -19,7 +19,7 @@ _OPEN = ("queued", "running")
 def follow(client: Client, job: dict[str, Any]) -> dict[str, Any]:
     """The job's result. Ctrl-C cancels the job, so that nothing goes live after the user has said stop."""
     try:
-        with _progress() as show:
+        with progress_bar() as show:
             job = _wait(client, job, show)
     except KeyboardInterrupt:
         try:
@@ -49,7 +49,7 @@ def _wait(client: Client, job: dict[str, Any], show: Progress) -> dict[str, Any]
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
+def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal; in a log, a line for each tenth of the work and for each stage."""
     if not sys.stderr.isatty():
         seen = set()

@@ -12,8 +12,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from rulefuse.cli.client import Client, Code, Failure
-from rulefuse.cli.files import write_whole
 from rulefuse.data.artifacts import Files
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.disk import write_whole
 from rulefuse.server.settings import load_settings
 
 VERSION = 1
@@ -52,7 +53,7 @@ class Ledger:
         digests = {name: digest(content) for name, content in files.items()}
         record = {"version": VERSION, "project": self.project, "digests": digests}
         # A build machine's home may be read-only, and a missing record errs on the safe side.
-        with suppress(OSError, Failure):
+        with suppress(OSError, InvalidInput):
             self.file.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.file.parent.mkdir(exist_ok=True)
             write_whole(self.file, json.dumps(record).encode())

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 import typer
 
 from rulefuse.cli import check, classify, keys, models, service, sync, training, transfer
-from rulefuse.cli.client import Failure
+from rulefuse.cli.client import exit_code
 from rulefuse.cli.output import note
 from rulefuse.errors import RulefuseError
 
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 note(f"  line {fault['line']}, column {fault['column']}: {fault['message']}")
         for line in str(getattr(error.__cause__, "orig", None) or "").splitlines():
             note(line)
-        sys.exit(error.code if isinstance(error, Failure) else 1)
+        sys.exit(exit_code(error))
     except (OSError, UnicodeError) as error:
         note(f"rulefuse: {error}")
         sys.exit(1)

@@ -1,9 +1,16 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import Annotated
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from rulefuse.cli import output
+
+if TYPE_CHECKING:
+    from rulefuse.bot import Bot
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 BOT_PANEL = "Move and check a bot"
@@ -32,6 +39,10 @@ Project = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+BotPath = Annotated[
+    Path | None,
+    typer.Option("--bot", exists=True, help="A bot's folder, zip or file, to use here and with no server."),
+]
 TextColumn = Annotated[str | None, typer.Option(help="In a table: its header, or its number from 1.")]
 IntentColumn = TextColumn
 
@@ -54,3 +65,11 @@ def list_by_default(group: typer.Typer, command: Callable[[str | None, str, str 
             (s := context.get_parameter_source(name)) and s.name == "COMMANDLINE" for name in context.params
         ):
             context.fail(f"Put the options after `{context.invoked_subcommand}`.")
+
+
+def load_bot(path: Path) -> "Bot":
+    from rulefuse.bot import Bot
+
+    bot = Bot.load(path)
+    output.skipped(map(asdict, bot.skipped), err=True)
+    return bot

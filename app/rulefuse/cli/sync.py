@@ -8,9 +8,9 @@ import typer
 from rulefuse.cli import output
 from rulefuse.cli.check import compile_bot, show_diagnostics
 from rulefuse.cli.client import Client, Failure
-from rulefuse.cli.files import read_folder, write_whole
 from rulefuse.cli.options import BOT_PANEL, DEFAULT_URL, Json, Key, Project, Url
 from rulefuse.cli.upload import ensured_project, show_report, upload
+from rulefuse.formats.disk import read_folder, write_whole
 
 app = typer.Typer()
 

@@ -7,10 +7,20 @@ from typing import Annotated, Any
 import typer
 
 from rulefuse.cli import output
-from rulefuse.cli.client import Client, Failure
-from rulefuse.cli.files import read_source
-from rulefuse.cli.jobs import follow
-from rulefuse.cli.options import DEFAULT_URL, IntentColumn, Json, Key, Project, TextColumn, Url
+from rulefuse.cli.client import Client, Code, Failure
+from rulefuse.cli.jobs import follow, progress_bar
+from rulefuse.cli.options import (
+    DEFAULT_URL,
+    BotPath,
+    IntentColumn,
+    Json,
+    Key,
+    Project,
+    TextColumn,
+    Url,
+    load_bot,
+)
+from rulefuse.formats.disk import read_source
 
 app = typer.Typer()
 PANEL = "Train and try it"
@@ -26,12 +36,21 @@ def train(
         str | None, typer.Option(help="A Hugging Face id, or a folder on the trainer.")
     ] = None,
     wait: Annotated[bool, typer.Option(help="Follow the job, or only start it.")] = True,
+    target: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="With --bot: the zip to write.")
+    ] = None,
+    bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: Json = False,
 ) -> None:
     """Train a model and put it live. Ctrl-C cancels the training."""
+    if (bot is None) != (target is None):
+        raise Failure("--bot and --output go together: the trained bot is written as a zip.", Code.USAGE)
+    if bot and target:
+        _train_here(bot, target, as_json, recipe=recipe, seed=seed, encoder=encoder)
+        return
     client = Client(url, key, project)
     job = client.call(
         "POST", f"{client.path}/train", json={"recipe": recipe, "seed": seed, "encoder": encoder}
@@ -42,11 +61,7 @@ def train(
     elif not wait:
         output.say(f"Started job {job['id']}.")
     elif result["activated"]:
-        accuracy = result.get("test_accuracy")
-        tested = (
-            "" if accuracy is None else f" It gets {output.percent(accuracy)} of the test examples right."
-        )
-        output.say(f"Model {result['model']} of {client.project} is live.{tested}", "green")
+        output.say(f"Model {result['model']} of {client.project} is live.{_tested(result)}", "green")
     if wait and not result["activated"]:
         raise Failure(f"Model {result['model']} was held back. {result['reason']}")
 
@@ -63,26 +78,36 @@ def evaluate(
     model: Annotated[int | None, typer.Option(min=1, help="By default the live model.")] = None,
     text_column: TextColumn = None,
     intent_column: IntentColumn = None,
+    bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: Json = False,
 ) -> None:
     """Score the project's answers on labelled examples, which are not stored."""
-    client = Client(url, key, project)
-    body: dict[str, Any] = {"model": model}
+    if bot and model:
+        raise Failure("A bot's file holds one model, so --model does not go with --bot.", Code.USAGE)
+    source = load_bot(bot) if bot else Client(url, key, project)
+    examples = None
     if file:
         from rulefuse.formats.read import read_bot
 
-        language = client.call("GET", client.path)["language"]
-        bot = read_bot(
+        language = (
+            source.call("GET", source.path)["language"]
+            if isinstance(source, Client)
+            else source.settings.language
+        )
+        read = read_bot(
             *read_source(file), text_column=text_column, intent_column=intent_column, language=language
         )
-        output.skipped(map(asdict, bot.skipped), err=True)
-        if not bot.examples:
+        output.skipped(map(asdict, read.skipped), err=True)
+        if not (examples := read.examples):
             raise Failure(f"{file} holds no labelled examples.")
-        body["examples"] = [{"text": example.text, "intent": example.intent} for example in bot.examples]
-    report = follow(client, client.call("POST", f"{client.path}/evaluate", json=body))
+    if isinstance(source, Client):
+        body = {"model": model, "examples": [example.to_json() for example in examples or ()] or None}
+        report = follow(source, source.call("POST", f"{source.path}/evaluate", json=body))
+    else:
+        report = asdict(source.evaluate(examples))
     passed = min_accuracy is None or report["accuracy"] >= min_accuracy
     if as_json:
         output.emit({**report, "passed": passed})
@@ -90,6 +115,24 @@ def evaluate(
         _show_evaluation(report)
     if not passed:
         raise Failure(f"The accuracy, {report['accuracy']:.4f}, is below the pass mark of {min_accuracy}.")
+
+
+def _train_here(path: Path, target: Path, as_json: bool, **options: Any) -> None:
+    if not target.resolve().parent.is_dir():
+        raise Failure(f"Cannot write {target}: its folder does not exist.")
+    with progress_bar() as progress:
+        bot = load_bot(path).train(progress=progress, **options)
+    bot.save(target)
+    info = bot.model.info if bot.model else {}
+    if as_json:
+        output.emit({"output": str(target), **info})
+    else:
+        output.say(f"Wrote {target}.{_tested(info)}", "green")
+
+
+def _tested(result: dict[str, Any]) -> str:
+    accuracy = result.get("test_accuracy")
+    return "" if accuracy is None else f" It gets {output.percent(accuracy)} of the test examples right."
 
 
 def _show_evaluation(report: dict[str, Any]) -> None:

@@ -9,9 +9,9 @@ import typer
 
 from rulefuse.cli import output
 from rulefuse.cli.client import Client, Code, Failure
-from rulefuse.cli.files import read_source, write_whole
 from rulefuse.cli.options import BOT_PANEL, DEFAULT_URL, IntentColumn, Json, Key, Project, TextColumn, Url
 from rulefuse.cli.upload import ensured_project, show_report, upload
+from rulefuse.formats.disk import read_source, write_whole
 
 app = typer.Typer()
 

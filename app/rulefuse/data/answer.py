@@ -3,11 +3,10 @@
 They are not frozen: that triples the cost of making one, and a request makes about ten.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from rulefuse.patterns import Entity, Mode
-
+Mode = Literal["decide", "hint", "veto", "entity"]
 Origin = Literal["rule", "model", "fallback"]
 Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded"]
 
@@ -16,6 +15,14 @@ Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded"]
 class Ranked:
     intent: str
     confidence: float
+
+
+@dataclass
+class Entity:
+    name: str
+    value: str
+    start: int
+    end: int
 
 
 @dataclass
@@ -65,4 +72,14 @@ class Answer:
     ranking: list[Ranked]
     matches: list[RuleMatch]
     entities: list[Entity]
+    # Each server counts these for itself, so two answers are equal without them.
+    revision: int = field(default=0, compare=False)
+    model: int | None = field(default=None, compare=False)
     explanation: Explanation | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """For orjson, which takes the dataclasses inside. What was not asked for is left out."""
+        fields = dict(vars(self))
+        if self.explanation is None:
+            del fields["explanation"]
+        return fields

@@ -1,8 +1,8 @@
-"""Plain values that pass between the layers."""
+"""Models as files, and the progress of making them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple, Self
 
 Files = Mapping[str, bytes]
 """A bundle, by file name. The store keeps each distinct content once, however many bundles hold it."""
@@ -11,21 +11,22 @@ Progress = Callable[[float, str], None]
 """Called with the share done, from 0 to 1, and the name of the stage."""
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
-    """An intent of None means out of scope. A test example is never trained on."""
-
-    text: str
-    intent: str | None
-    test: bool = False
+ModelKind = Literal["intent", "sequence"]
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """One entry of a word list. The value and each synonym match, and all yield the value."""
+class ModelKey(NamedTuple):
+    """Which of a project's models is meant. Only sequence models have names."""
 
-    value: str
-    synonyms: tuple[str, ...] = ()
+    kind: ModelKind
+    name: str = ""
+
+    @classmethod
+    def from_format_1(cls, name: str) -> Self:
+        """Format 1 stored no kind."""
+        return cls("sequence" if name else "intent", name)
+
+
+INTENT_MODEL = ModelKey("intent")
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,7 @@ class Trained:
 
     files: Files
     report: dict[str, Any]
+
+
+def no_progress(done: float, stage: str) -> None:
+    """A `Progress` for callers that do not follow it."""

@@ -1,9 +1,13 @@
 """A bot outside the database: what an import yields and an export takes."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rulefuse.data.artifacts import Entry, Example
+from rulefuse.data.artifacts import Files, ModelKey
+from rulefuse.data.example import Entry, Example
+
+if TYPE_CHECKING:
+    from rulefuse.patterns import RuleSet
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +30,11 @@ class Annotation:
 
 @dataclass(frozen=True)
 class StoredModel:
-    """A model bundle, carried unread. `name` is "" for the intent model, else the sequence model's name."""
+    """A model bundle, carried unread."""
 
-    name: str
+    key: ModelKey
     info: dict[str, Any]
-    files: dict[str, bytes]
+    files: Files
 
 
 @dataclass(frozen=True)
@@ -47,3 +51,10 @@ class Contents:
     skipped: list[Skipped] = field(default_factory=list)
     annotations: list[Annotation] = field(default_factory=list)
     models: list[StoredModel] = field(default_factory=list)
+
+    def compile(self) -> "RuleSet":
+        from rulefuse.patterns import Source, WordList, compile_rules
+
+        language = self.language or "en"
+        lists = {name: WordList.build(entries, language) for name, entries in self.lists.items()}
+        return compile_rules(Source().replace(self.rules), lists, language)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
+from rulefuse.data.validation import UNSTORABLE, name_fault, text_fault
 from rulefuse.errors import InvalidInput, TooLarge
 from rulefuse.formats.contents import Skipped
 from rulefuse.patterns.bounds import ENTRY_WORDS
@@ -14,8 +15,6 @@ from rulefuse.text.tokenizer import tokenize
 
 MAX_REPORTED = 10_000
 MAX_PATTERNS = 2_000
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Mark(NamedTuple):
@@ -81,18 +80,16 @@ class Draft:
         return self._skipped + [Skipped("the file", f"{rest:,} more things were skipped.")] * (rest > 0)
 
     def usable(self, place: str, what: str, text: str, limit: int = limits.MESSAGE_CHARS) -> bool:
-        if not text.strip():
-            self.skip(place, f"The {what} is empty.")
-        elif len(text) > limit:
-            self.skip(place, f"The {what} '{shown(text)}' has {len(text):,} characters, over {limit:,}.")
-        elif found := _UNSTORABLE.search(text):
-            self.skip(place, f"The {what} '{shown(text)}' holds U+{ord(found[0]):04X}, which is not text.")
-        else:
-            return True
-        return False
+        return self._sound(place, what, text, text_fault(text, limit))
 
     def named(self, place: str, what: str, name: str) -> bool:
-        return self.usable(place, f"{what}'s name", name, limits.NAME_CHARS)
+        return self._sound(place, f"{what}'s name", name, name_fault(name))
+
+    def _sound(self, place: str, what: str, text: str, fault: str | None) -> bool:
+        if fault:
+            subject = f"The {what} '{shown(text)}'" if text.strip() else f"The {what}"
+            self.skip(place, f"{subject} {fault}.")
+        return fault is None
 
     def example(
         self, place: str, text: str, intent: str | None, *, test: bool = False, marks: Sequence[Mark] = ()
@@ -182,12 +179,12 @@ class Draft:
 
 def shown(text: str, limit: int = 60) -> str:
     """Users' text, cut short and safe to put in a message."""
-    return _UNSTORABLE.sub("\ufffd", text[:limit]) + "…" * (len(text) > limit)
+    return UNSTORABLE.sub("\ufffd", text[:limit]) + "…" * (len(text) > limit)
 
 
 def rule_file(text: str) -> str:
     """A rule file is kept as it is written, so a character that cannot be stored refuses all of it."""
-    if found := _UNSTORABLE.search(text):
+    if found := UNSTORABLE.search(text):
         line = text.count("\n", 0, found.start()) + 1
         raise InvalidInput(f"At line {line}: the rules hold U+{ord(found[0]):04X}, which is not text.")
     return text

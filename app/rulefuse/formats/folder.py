@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Entry, Example, Files
+from rulefuse.data.artifacts import Files, ModelKey
+from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, rule_file, shown, within
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "rulefuse.json"
 RULES = "bot.rules"
 LISTS = "lists.json"
@@ -25,7 +26,9 @@ def to_files(bot: Contents) -> dict[str, bytes]:
     settings = bot.settings | ({"language": bot.language} if bot.language else {})
     manifest: dict[str, Any] = {"format": "rulefuse", "version": VERSION, "settings": settings}
     if bot.models:
-        manifest["models"] = [{"name": m.name, "info": m.info, "files": sorted(m.files)} for m in bot.models]
+        manifest["models"] = [
+            {**m.key._asdict(), "info": m.info, "files": sorted(m.files)} for m in bot.models
+        ]
     return {
         MANIFEST: (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode(),
         RULES: bot.rules.encode(),
@@ -41,9 +44,7 @@ def to_files(bot: Contents) -> dict[str, bytes]:
 
 
 def examples_file(examples: Iterable[Example]) -> bytes:
-    return _json_lines(
-        {"text": e.text, "intent": e.intent} | ({"test": True} if e.test else {}) for e in examples
-    )
+    return _json_lines(example.to_json() for example in examples)
 
 
 def _json(value: object) -> str:
@@ -148,4 +149,7 @@ def _model(files: Files, number: int, model: Node) -> StoredModel:
         if path not in files or name.startswith("/") or ".." in name or shown(name, 200) != name:
             raise InvalidInput(f"The model file {shown(path)} is missing, or its name is not allowed.")
     info = {key: node.value for key, node in model["info"].fields()}
-    return StoredModel(model["name"].text, info, {name: files[path] for name, path in paths.items()})
+    key = ModelKey.from_format_1(model["name"].text)
+    if model["kind"].text not in ("", key.kind):
+        raise InvalidInput(f"At {model.place}: a model is of the kind `intent`, or a `sequence` with a name.")
+    return StoredModel(key, info, {name: files[path] for name, path in paths.items()})

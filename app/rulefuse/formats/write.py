@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import yaml
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, folder
 from rulefuse.formats.contents import Contents

@@ -11,7 +11,7 @@ from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.features import Unit
-from rulefuse.patterns import RuleSet, WordList
+from rulefuse.patterns import RuleSet, WordList, load_rules
 from rulefuse.text.tokenizer import TOKENIZER_VERSION
 
 FORMAT = 1
@@ -78,7 +78,7 @@ def rule_files(rules: RuleSet) -> Files:
 
 def read_rules(files: Files, manifest: Manifest) -> RuleSet:
     lists = {name: WordList.from_bytes(files[_list_file(i)]) for i, name in enumerate(manifest.lists)}
-    return RuleSet.from_bytes(files[RULES], lists)
+    return load_rules(files[RULES], lists)
 
 
 def _list_file(index: int) -> str:

@@ -1,11 +1,10 @@
 """The decision: vetoes, then plain rules, then the model with hints, then the fallback.
 
-`read` runs the rules and says whether the model is needed; `answer` finishes with the model's prediction.
-They are apart so that a server can batch the model's part in between.
+`Classifier.plan` is the one path from a text to its answer. An engine runs it: see `engine.py`.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
@@ -21,13 +20,18 @@ from rulefuse.data.answer import (
     RuleMatch,
     WeighedWord,
 )
+from rulefuse.data.query import PLAIN, Query
+from rulefuse.data.settings import ProjectSettings
+from rulefuse.entities.captures import captured
 from rulefuse.errors import InvalidInput
-from rulefuse.inference.fallback import DEFAULT_THRESHOLD, refusal
+from rulefuse.inference.engine import Plan, Stage, consult, run_all
+from rulefuse.inference.fallback import refusal
 from rulefuse.inference.model import IntentModel, Message, Prediction
 from rulefuse.patterns import Match, RuleSet, Scan, near_misses
 from rulefuse.text.tokenizer import Token, tokenize
 
 NEAR_MISSES = 5
+_DEFAULTS = ProjectSettings()
 
 Verdict = tuple[Origin, Reason | None, list[Ranked]]
 
@@ -45,34 +49,63 @@ class RuleResult:
     needs_model: bool
 
 
+@dataclass(slots=True)
+class Assessment:
+    """An answer, with the network's own ranking: without live rules or the fallback."""
+
+    answer: Answer
+    network: list[Ranked]
+    message: Message
+
+
 class Classifier:
+    """`taught` has the intents that have examples. `revision` and `model_number` go into each answer."""
+
     def __init__(
         self,
         rules: RuleSet,
         model: IntentModel | None,
         taught: frozenset[str],
-        threshold: float = DEFAULT_THRESHOLD,
+        settings: ProjectSettings = _DEFAULTS,
+        revision: int = 0,
+        model_number: int | None = None,
     ) -> None:
-        self.rules = rules
-        self.model = model
-        self.threshold = threshold
+        self.rules, self.model, self.taught, self.settings = rules, model, taught, settings
+        self.revision, self.model_number = revision, model_number
         self.intents = rules.intents | taught
         self._labels = model.labels if model else ()
         self._index = {label: i for i, label in enumerate(self._labels)}
         self._retired = self._outside(self.intents)
+        self._stages = (Stage(model.first_stage, True), Stage(model.predict, False)) if model else ()
 
-    def classify(
-        self,
-        texts: Sequence[str],
-        intents: Collection[str] | None = None,
-        top_k: int = 5,
-        explain: bool = False,
-    ) -> list[Answer]:
-        allowed = self.narrow(intents)
-        readings = [self.read(text, allowed) for text in texts]
-        pairs = zip(readings, self.predict(readings, everything=explain), strict=True)
-        finish = self.explained if explain else self.answer
-        return [finish(reading, prediction, top_k) for reading, prediction in pairs]
+    def with_rules(self, rules: RuleSet) -> "Classifier":
+        return Classifier(rules, self.model, self.taught, self.settings, self.revision, self.model_number)
+
+    def classify(self, texts: Sequence[str], query: Query = PLAIN) -> list[Answer]:
+        self.narrow(query.intents)  # A wrong name is an error even where there is no text.
+        return run_all(self.plan(text, query) for text in texts)
+
+    def assess(self, texts: Sequence[str], query: Query = PLAIN) -> list[Assessment]:
+        """Runs the model wherever it can, also where a rule decides."""
+        return [
+            Assessment(answer, self._network_ranking(prediction, query.top_k), reading.message)
+            for answer, reading, prediction in run_all(self._plan(text, query, True) for text in texts)
+        ]
+
+    def plan(self, text: str, query: Query) -> Plan[Answer]:
+        answer, reading, prediction = yield from self._plan(text, query, query.explain)
+        if query.explain:
+            answer.explanation = self._explanation(answer, reading, prediction, query.top_k)
+        return answer
+
+    def _plan(
+        self, text: str, query: Query, always_predict: bool
+    ) -> Plan[tuple[Answer, RuleResult, Prediction | None]]:
+        reading = self._read(text, self.narrow(query.intents))
+        prediction = None
+        if reading.needs_model or (always_predict and self.model and reading.message.tokens):
+            [prediction] = yield from consult(self._stages, [reading.message])
+        return self._answer(reading, prediction, query.top_k), reading, prediction
 
     def narrow(self, intents: Collection[str] | None) -> frozenset[str]:
         """The intents in the running for a request that names `intents`."""
@@ -85,7 +118,7 @@ class Classifier:
             raise InvalidInput(f"The project has no intent {', '.join(map(repr, unknown[:10]))}.{advice}")
         return wanted
 
-    def read(self, text: str, allowed: frozenset[str]) -> RuleResult:
+    def _read(self, text: str, allowed: frozenset[str]) -> RuleResult:
         tokens = tokenize(text, self.rules.language)
         scan = self.rules.scan(tokens)
         vetoed = {m.rule.intent for m in scan.matches if m.rule.mode == "veto"}
@@ -104,19 +137,7 @@ class Classifier:
             message, scan, allowed, deciders, hinted, bool(pointed) and not deciders, needs_model
         )
 
-    def predict(self, readings: Sequence[RuleResult], everything: bool = False) -> list[Prediction | None]:
-        """Runs the model as a server does, where it is needed or, with `everything`, wherever it can."""
-        predictions: list[Prediction | None] = [None] * len(readings)
-        if self.model is None:
-            return predictions
-        wanted = [i for i, r in enumerate(readings) if r.needs_model or (everything and r.message.tokens)]
-        for stage in self.model.first_stage, self.model.predict:
-            for i, prediction in zip(wanted, stage([readings[i].message for i in wanted]), strict=True):
-                predictions[i] = prediction
-            wanted = [i for i in wanted if predictions[i] is None]
-        return predictions
-
-    def answer(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Answer:
+    def _answer(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Answer:
         source, reason, ranking = self._decide(reading, prediction if reading.needs_model else None, top_k)
         intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
         text, tokens = reading.message.text, reading.message.tokens
@@ -125,13 +146,25 @@ class Classifier:
             for m in reading.scan.matches
             if m.rule.mode != "entity"
         ]
-        entities = self.rules.entities(text, reading.scan, intent)
-        return Answer(text, intent, confidence, source, reason, ranking[:top_k], matches, entities)
+        entities = captured(text, reading.scan, intent)
+        return Answer(
+            text,
+            intent,
+            confidence,
+            source,
+            reason,
+            ranking[:top_k],
+            matches,
+            entities,
+            self.revision,
+            self.model_number,
+        )
 
-    def explained(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Answer:
-        answer = self.answer(reading, prediction, top_k)
+    def _explanation(
+        self, answer: Answer, reading: RuleResult, prediction: Prediction | None, top_k: int
+    ) -> Explanation:
         message = reading.message
-        ranking = self.network_ranking(prediction, top_k)
+        ranking = self._network_ranking(prediction, top_k)
         words = []
         if self.model and ranking:
             label = answer.intent if answer.intent in self._index else ranking[0].intent
@@ -150,10 +183,9 @@ class Classifier:
             for m in near_misses(self.rules, reading.scan, NEAR_MISSES)
         ]
         familiarity = float(prediction.familiarity) if prediction else None
-        return replace(answer, explanation=Explanation(ranking, familiarity, words, close))
+        return Explanation(ranking, familiarity, words, close)
 
-    def network_ranking(self, prediction: Prediction | None, top_k: int) -> list[Ranked]:
-        """The network's own opinion, without live rules or the fallback."""
+    def _network_ranking(self, prediction: Prediction | None, top_k: int) -> list[Ranked]:
         return self._rank(_softmax(prediction.logits), self._retired, top_k) if prediction else []
 
     def _decide(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Verdict:
@@ -182,7 +214,7 @@ class Classifier:
         out = self._retired if reading.allowed is self.intents else self._outside(reading.allowed)
         ranking = self._rank(shares, out, max(top_k, 2))
         best, runner_up = ([r.confidence for r in ranking] + [0.0, 0.0])[:2]
-        reason: Reason | None = refusal(best, runner_up, prediction.familiarity, self.threshold)
+        reason: Reason | None = refusal(best, runner_up, prediction.familiarity, self.settings.threshold)
         if reason != "unfamiliar" and out and shares[out].max() > best:
             reason = "excluded"
         return reason, ranking

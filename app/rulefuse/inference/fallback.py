@@ -4,8 +4,6 @@ from typing import Literal
 
 Refusal = Literal["unfamiliar", "ambiguous"]
 
-DEFAULT_THRESHOLD = 0.5
-
 # Both scale with the threshold, so that one setting moves every kind of refusal the same way.
 _LEAST_CONFIDENCE = 0.4
 _LEAST_LEAD = 0.1

@@ -8,6 +8,7 @@ from rulefuse.inference.arrays import Floats
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.spelling import correctable, speller
 from rulefuse.patterns import RuleSet, Scan
+from rulefuse.text import Token
 
 MAX_WORDS = 128
 """A network reads this far into a message. The rules read all of it."""
@@ -18,6 +19,16 @@ Unit = Literal["words", "pieces"]
 
 Tag = tuple[int, int, int]
 """A rule's index and the span that it matched, last excluded: the paper's word tags, sparse."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """The tokens and scan are those of the live rules, and are reused if `digest` is the bundle's too."""
+
+    text: str
+    tokens: list[Token]
+    scan: Scan | None = None
+    digest: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """A trained intent model, ready to answer. Its features come from the rules in its own bundle."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -19,12 +18,11 @@ from rulefuse.inference.bundle import (
     read_rules,
 )
 from rulefuse.inference.exact_match import ExactMatch
-from rulefuse.inference.features import MAX_WORDS, Reader, Sentence
+from rulefuse.inference.features import MAX_WORDS, Message, Reader, Sentence
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import OnnxNetwork, Prediction
 from rulefuse.inference.runtime import Runtime
-from rulefuse.patterns import Scan
-from rulefuse.text.tokenizer import Token, tokenize
+from rulefuse.text.tokenizer import tokenize
 
 __all__ = ["IntentModel", "Message", "Prediction"]
 
@@ -35,16 +33,6 @@ _CHUNK = 128
 _WEIGHED_RUNS = 24
 # The spelling index takes about this many times the size of its file.
 _VOCABULARY_GROWTH = 80
-
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    """The tokens and scan are those of the live rules, and are reused if `digest` is the bundle's too."""
-
-    text: str
-    tokens: list[Token]
-    scan: Scan | None = None
-    digest: str | None = None
 
 
 class IntentModel:
@@ -99,8 +87,9 @@ class IntentModel:
                     found[i] = self._correct(messages[i], sentence, guess)
         return found
 
-    def was_taught(self, message: Message) -> bool:
+    def was_taught(self, text: str) -> bool:
         """Was it, word for word, one of the examples?"""
+        message = Message(text, tokenize(text, self._reader.rules.language))
         return self._exact_match.label_of(_words(message)) is not None
 
     def predict(self, messages: Sequence[Message]) -> list[Prediction]:

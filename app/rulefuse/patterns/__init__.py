@@ -1,16 +1,16 @@
 """Word-level patterns: parse, compile to minimal DFAs, match, capture and sample."""
 
-from rulefuse.patterns.compile import compile_rules
+from rulefuse.data.answer import Mode
+from rulefuse.patterns.compile import compile_rules, load_rules
 from rulefuse.patterns.matching.near import NearMiss, near_misses
-from rulefuse.patterns.matching.ruleset import Entity, Match, RuleSet, Scan
+from rulefuse.patterns.matching.ruleset import Match, RuleSet, Scan
 from rulefuse.patterns.matching.sampling import sample
 from rulefuse.patterns.matching.wordlist import WordList
 from rulefuse.patterns.syntax.lex import is_name, quote
-from rulefuse.patterns.syntax.rule import Mode, Problem, Rule, RuleError
+from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError
 from rulefuse.patterns.syntax.source import Source, header
 
 __all__ = [
-    "Entity",
     "Match",
     "Mode",
     "NearMiss",
@@ -24,6 +24,7 @@ __all__ = [
     "compile_rules",
     "header",
     "is_name",
+    "load_rules",
     "near_misses",
     "quote",
     "sample",

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from rulefuse.data.artifacts import Progress
-from rulefuse.errors import InvalidInput
+from rulefuse.errors import BadBundle, InvalidInput
 from rulefuse.patterns import bounds
 from rulefuse.patterns.automata.alphabet import build_alphabet
 from rulefuse.patterns.automata.dfa import determinise
@@ -13,6 +13,7 @@ from rulefuse.patterns.automata.minimise import minimise
 from rulefuse.patterns.automata.nfa import ACCEPTING, Nfa, bits, build_nfa
 from rulefuse.patterns.bounds import TooComplex, Work
 from rulefuse.patterns.matching.automaton import Automaton, Compiled
+from rulefuse.patterns.matching.envelope import is_outdated
 from rulefuse.patterns.matching.prefilter import prefilter_of
 from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.patterns.matching.wordlist import WordList
@@ -69,7 +70,17 @@ def compile_rules(
                 problems.append(_too_much_work(line))
     if problems:
         raise RuleError(_offer_conversions(sorted(problems)[: bounds.PROBLEMS], source))
-    return RuleSet(source.rules(), compiled, lists, language)
+    return RuleSet(source.rules(), compiled, lists, language, source.text)
+
+
+def load_rules(data: bytes, lists: Mapping[str, WordList]) -> RuleSet:
+    """Stored rules, compiled again if an older tokenizer cut their words."""
+    stored = RuleSet.from_bytes(data, lists)
+    if not is_outdated(data) or not stored.rules:
+        return stored
+    if not stored.text:
+        raise BadBundle("These stored rules are from an older tokenizer, and lack their source.")
+    return compile_rules(Source(stored.text, tuple(r.id for r in stored.rules)), lists, stored.language)
 
 
 def _compile(tree: Node, cache_key: str) -> Compiled:

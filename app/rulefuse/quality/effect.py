@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import RuleSet
 from rulefuse.text.tokenizer import tokenize

@@ -7,8 +7,9 @@ from math import ceil, log2
 from typing import Literal
 
 from rulefuse.data.answer import Origin, Ranked
-from rulefuse.inference.decision import Classifier, RuleResult
-from rulefuse.inference.model import Prediction
+from rulefuse.data.query import Query
+from rulefuse.inference.decision import Assessment, Classifier
+from rulefuse.text import Token
 
 Doubt = Literal["disagreement", "fallback", "close_call", "none"]
 
@@ -49,20 +50,15 @@ def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> list[Group
     commonest_first = sorted(messages, key=lambda message: -message.times)
     for start in range(0, len(commonest_first), _CHUNK):
         chunk = commonest_first[start : start + _CHUNK]
-        readings = [classifier.read(message.text, classifier.intents) for message in chunk]
-        for message, reading, prediction in zip(
-            chunk, readings, classifier.predict(readings, True), strict=True
-        ):
-            singles.append(_assess(classifier, message, reading, prediction))
-            shingles.append(_shingles(reading))
+        assessed = classifier.assess([message.text for message in chunk], Query(top_k=GUESSES))
+        for message, found in zip(chunk, assessed, strict=True):
+            singles.append(_single(classifier, message, found))
+            shingles.append(_shingles(found.message.tokens))
     return sorted(_merge(singles, shingles), key=lambda group: group.worth, reverse=True)
 
 
-def _assess(
-    classifier: Classifier, message: Unlabelled, reading: RuleResult, prediction: Prediction | None
-) -> Group:
-    answer = classifier.answer(reading, prediction, GUESSES)
-    network = classifier.network_ranking(prediction, GUESSES)
+def _single(classifier: Classifier, message: Unlabelled, found: Assessment) -> Group:
+    answer, network = found.answer, found.network
     answered = {ranked.intent for ranked in answer.ranking}
     guesses = [*answer.ranking, *(ranked for ranked in network if ranked.intent not in answered)][:GUESSES]
     lead = answer.confidence - (answer.ranking[1].confidence if len(answer.ranking) > 1 else 0)
@@ -78,9 +74,9 @@ def _assess(
     return Group([message], doubt, answer.intent, answer.source, guesses, uncertainty)
 
 
-def _shingles(reading: RuleResult) -> frozenset[str]:
+def _shingles(tokens: Sequence[Token]) -> frozenset[str]:
     """Runs of three characters, which survive a typo. All numbers count as the same."""
-    words = " ".join("0" if token.word[0].isdigit() else token.word for token in reading.message.tokens)
+    words = " ".join("0" if token.word[0].isdigit() else token.word for token in tokens)
     text = f" {words[:_COMPARED_CHARS]}  "
     return frozenset(text[i : i + 3] for i in range(len(text) - 2))
 

@@ -1,6 +1,5 @@
 """The server's settings, read from `RULEFUSE_*` environment variables."""
 
-import os
 import secrets
 from pathlib import Path
 from typing import Literal
@@ -10,11 +9,8 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from rulefuse.data.training import training_threads
 from rulefuse.errors import InvalidInput
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Settings(BaseSettings):
@@ -29,7 +25,7 @@ class Settings(BaseSettings):
     model_memory_mb: int = Field(1024, ge=1)
     inference_threads: int = Field(1, ge=1)
     inference_queue: int = Field(2048, ge=1)
-    train_threads: int = Field(default_factory=lambda: min(_cores(), 4), ge=1)
+    train_threads: int = Field(default_factory=training_threads, ge=1)
     train_nice: int = Field(19, ge=0, le=19)
     keep_models: int = Field(10, ge=2)
     keep_jobs: int = Field(200, ge=10)

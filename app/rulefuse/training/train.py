@@ -8,7 +8,8 @@ from typing import Literal
 import orjson
 import torch
 
-from rulefuse.data.artifacts import Example, Files, Progress, Trained
+from rulefuse.data.artifacts import Files, Progress, Trained
+from rulefuse.data.example import Example
 from rulefuse.errors import TrainingError
 from rulefuse.inference.bundle import (
     EXACT_MATCH,
@@ -24,6 +25,7 @@ from rulefuse.inference.features import Sentence
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.patterns import RuleSet
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
+from rulefuse.training.data.held_out import without_tests
 from rulefuse.training.distil import distil
 from rulefuse.training.export.graph import export
 from rulefuse.training.export.quantise import round_weights
@@ -54,7 +56,7 @@ def train(
     """The same inputs and seed give the same bundle on the same hardware and number of threads."""
     where = prepare(device, threads, seed)
     rng = random.Random(seed)
-    examples = [example for example in examples if not example.test]
+    examples, messages = without_tests(examples, messages, rules.language)
     labels_of((example.intent for example in examples), rules, recipe)  # to fail before any download
     progress(0.0, "loading the encoder")
     encoder = encoder or default_encoder(

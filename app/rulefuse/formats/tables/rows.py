@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, shown, within

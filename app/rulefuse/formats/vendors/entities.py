@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.formats.draft import Draft, Mark, shown, within
 from rulefuse.formats.vendors.rulebook import Rulebook
 from rulefuse.formats.vendors.usage import NUMBER, Phrase, Use, find_uses, in_context, is_reliable, words

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Folded, Node, lines, parse_json, parse_yaml
 from rulefuse.formats.draft import Draft, Mark, shown

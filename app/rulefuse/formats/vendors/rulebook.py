@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import regex
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.errors import InvalidInput, TooLarge
 from rulefuse.formats.draft import Draft, Foreign, shown, within
 from rulefuse.patterns import Mode, RuleError, RuleSet, Source, WordList, compile_rules, header, is_name

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from rulefuse.data.answer import Mode
 from rulefuse.patterns.analysis.collisions import Walker, collisions, suspects
 from rulefuse.patterns.analysis.deadline import Deadline, OutOfTime
 from rulefuse.patterns.analysis.inclusion import covers
@@ -14,7 +15,7 @@ from rulefuse.patterns.analysis.vocabulary import Vocabulary
 from rulefuse.patterns.automata.nfa import bits
 from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.patterns.matching.sampling import sample
-from rulefuse.patterns.syntax.rule import Mode, Rule
+from rulefuse.patterns.syntax.rule import Rule
 from rulefuse.text import tokenize
 
 MOST_OVERLAPS = 2_000

@@ -6,7 +6,7 @@ import struct
 from rulefuse.errors import BadBundle
 from rulefuse.text import TOKENIZER_VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEAD = struct.Struct("<8sHH32s")
 
 
@@ -16,6 +16,11 @@ def seal(kind: str, body: bytes) -> bytes:
 
 def checksum(data: bytes) -> bytes:
     return data[: _HEAD.size]
+
+
+def is_outdated(data: bytes) -> bool:
+    """Were these words cut by an older tokenizer? Messages would then be cut otherwise, and not match."""
+    return bool(_HEAD.unpack_from(data)[2] < TOKENIZER_VERSION)
 
 
 def unseal(kind: str, data: bytes) -> bytes:

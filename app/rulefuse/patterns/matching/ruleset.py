@@ -1,7 +1,7 @@
 """A project's compiled rules, and what they make of a message. Safe to share between threads."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -32,14 +32,6 @@ class Match(NamedTuple):
     first: int
     last: int
     literals: int
-
-
-@dataclass(frozen=True, slots=True)
-class Entity:
-    name: str
-    value: str
-    start: int
-    end: int
 
 
 class _Tags(dict[str, list[int]]):
@@ -77,6 +69,19 @@ class Scan:
         }
         return np.array(sorted(visited), dtype=np.int64)
 
+    def captures(self, match: Match) -> Iterator[tuple[str, int, int, str | None]]:
+        """Wherever the rule matches: a capture's name, its span of words, and its list entry's value."""
+        compiled = self._rules.compiled[match.index]
+        if not compiled.has_captures:
+            return
+        tags, automaton, captures = self.reading.tags, compiled.automaton, list[Captured]()
+        assert isinstance(tags, _Tags)
+        admitted = automaton.positions(self.reading, automaton.classes(self.reading))
+        for _span in automaton.finder.spans(admitted, captures):
+            while captures:
+                name, first, last, listed = captures.pop()
+                yield name, first, last, tags.found[listed].get((first, last)) if listed else None
+
 
 class RuleSet:
     def __init__(
@@ -85,7 +90,9 @@ class RuleSet:
         compiled: Sequence[Compiled],
         lists: Mapping[str, WordList],
         language: str,
+        text: str = "",
     ) -> None:
+        self.text = text
         self.rules = tuple(rules)
         self.compiled = tuple(compiled)
         self.language = language
@@ -138,26 +145,6 @@ class RuleSet:
         matches.reverse()
         return Scan(tokens, matches, reading, self)
 
-    def entities(self, text: str, scan: Scan, intent: str | None) -> list[Entity]:
-        """What the `entity:` rules and the matching rules of `intent` capture, from left to right."""
-        found: dict[tuple[int, int, str], Entity] = {}
-        tags = scan.reading.tags
-        assert isinstance(tags, _Tags)
-        for rule, index, *_ in scan.matches:
-            compiled = self.compiled[index]
-            if not compiled.has_captures or rule.mode == "veto" or rule.intent not in (None, intent):
-                continue
-            automaton, captures = compiled.automaton, list[Captured]()
-            admitted = automaton.positions(scan.reading, automaton.classes(scan.reading))
-            for _span in automaton.finder.spans(admitted, captures):
-                while captures:
-                    name, first, last, listed = captures.pop()
-                    start, end = scan.tokens[first].start, scan.tokens[last - 1].end
-                    value = tags.found[listed].get((first, last)) if listed else None
-                    if value is not None or (start, -end, name) not in found:
-                        found[start, -end, name] = Entity(name, value or text[start:end], start, end)
-        return [found[key] for key in sorted(found)]
-
     def to_bytes(self) -> bytes:
         rows = [
             (
@@ -176,20 +163,21 @@ class RuleSet:
             )
             for rule, c in zip(self.rules, self.compiled, strict=True)
         ]
-        head = orjson.dumps([self.language, rows])
+        head = orjson.dumps([self.language, rows, self.text])
         return seal("rules", b"".join([head, b"\n", *(rule.data for rule in self.compiled)]))
 
     @classmethod
     def from_bytes(cls, data: bytes, lists: Mapping[str, WordList]) -> "RuleSet":
+        """Use `load_rules`, which also takes those of an older tokenizer."""
         head, _, body = unseal("rules", data).partition(b"\n")
-        language, rows = orjson.loads(head)
+        language, rows, *text = orjson.loads(head)  # Format 1 has no text.
         rules, compiled, start = [], [], 0
         for rule, facts, size in rows:
             rules.append(Rule(*rule))
             facts.append(body[start : start + size])
             compiled.append(Compiled(*facts))
             start += size
-        loaded = cls(rules, compiled, lists, language)
+        loaded = cls(rules, compiled, lists, language, *text)
         loaded._checksum = checksum(data)
         loaded.scan([])  # builds the index now, so that no request waits for it
         return loaded

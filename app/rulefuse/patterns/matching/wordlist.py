@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import orjson
 
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import bounds
-from rulefuse.patterns.matching.envelope import checksum, seal, unseal
+from rulefuse.patterns.matching.envelope import checksum, is_outdated, seal, unseal
 from rulefuse.patterns.syntax.rule import excerpt
 from rulefuse.text import tokenize
 
@@ -68,7 +68,9 @@ class WordList:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "WordList":
-        language, values, _, phrases, owners = orjson.loads(zlib.decompress(unseal("entries", data)))
+        language, values, synonyms, phrases, owners = orjson.loads(zlib.decompress(unseal("entries", data)))
+        if is_outdated(data):
+            return cls.build(list(map(Entry, values, map(tuple, synonyms))), language)
         return cls._index(language, values, phrases, owners, data)
 
     @classmethod

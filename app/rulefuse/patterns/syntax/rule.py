@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Literal
 
+from rulefuse.data.answer import Mode
 from rulefuse.errors import InvalidInput
-
-Mode = Literal["decide", "hint", "veto", "entity"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,10 +11,11 @@ from typing import NamedTuple, cast
 import regex
 
 from rulefuse import limits
+from rulefuse.data.answer import Mode
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.patterns import bounds
 from rulefuse.patterns.syntax.lex import NAME
-from rulefuse.patterns.syntax.rule import Mode, Problem, Rule, RuleError, excerpt
+from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError, excerpt
 
 _BREAK = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")

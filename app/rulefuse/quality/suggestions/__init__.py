@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.patterns import RuleSet, Source, compile_rules, header, quote
 from rulefuse.quality.suggestions.candidates import END, START, UNLABELLED, Candidate
 from rulefuse.quality.suggestions.choose import OUT_OF_SCOPE, choose

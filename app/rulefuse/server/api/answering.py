@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from rulefuse.data.answer import Answer
+from rulefuse.data.query import Query
 from rulefuse.server.api.service import Service
 from rulefuse.server.services.snapshot import Snapshot
 
@@ -11,29 +12,23 @@ from rulefuse.server.services.snapshot import Snapshot
 TURN_CHARS = 1_500
 
 
-async def answer_one(
-    service: Service, snapshot: Snapshot, text: str, allowed: frozenset[str], top_k: int
-) -> Answer:
-    classifier = snapshot.classifier
-    reading = classifier.read(text, allowed)
-    prediction = None
-    if reading.needs_model and (model := classifier.model):
-        prediction = await service.batcher.predict(model, reading.message)
-    answer = classifier.answer(reading, prediction, top_k)
+async def answer_one(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
+    answer = await service.batcher.run(snapshot.classifier.plan(text, query))
     service.request_log.count(snapshot.name, answer.source, answer.reason)
-    if snapshot.settings.keep_messages and reading.message.tokens:
+    if snapshot.classifier.settings.keep_messages and answer.reason != "empty":
         service.message_buffer.note(snapshot.name, text)
     return answer
 
 
 async def answer_many(
-    service: Service, snapshot: Snapshot, texts: Sequence[str], allowed: frozenset[str], top_k: int
+    service: Service, snapshot: Snapshot, texts: Sequence[str], query: Query
 ) -> list[Answer]:
+    snapshot.classifier.narrow(query.intents)
     answers: list[Answer] = []
     while len(answers) < len(texts):
         turn, size = [], 0
         for text in texts[len(answers) :]:
-            turn.append(answer_one(service, snapshot, text, allowed, top_k))
+            turn.append(answer_one(service, snapshot, text, query))
             size += max(len(text), 20)
             if size >= TURN_CHARS:
                 break

@@ -6,20 +6,15 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Header, Path, Query
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
     model_validator,
 )
 
-from rulefuse import limits
 from rulefuse.errors import InvalidInput
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")
 _MOST_FIELDS = 50
 _LARGEST_ID = 2**53
 
@@ -46,36 +41,7 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def _mend(text: object) -> object:
-    """A chat client that cuts an emoji in half still gets an answer, with its offsets intact."""
-    return _UNSTORABLE.sub("\ufffd", text) if isinstance(text, str) else text
-
-
-def _storable(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("must not hold a NUL character")
-    return text
-
-
-def _one_line(name: str) -> str:
-    if _CONTROL.search(name):
-        raise ValueError("must not hold control characters or line breaks")
-    return name
-
-
-MessageText = Annotated[str, StringConstraints(max_length=limits.MESSAGE_CHARS), BeforeValidator(_mend)]
-StoredText = Annotated[
-    str,
-    StringConstraints(min_length=1, max_length=limits.MESSAGE_CHARS, pattern=r"\S"),
-    AfterValidator(_storable),
-]
-Name = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS),
-    AfterValidator(_one_line),
-]
 Id = Annotated[int, Field(ge=0, le=_LARGEST_ID)]
-TopK = Annotated[int, Field(ge=1, le=10_000)]
 
 SLUG = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 Slug = Annotated[str, StringConstraints(pattern=SLUG)]

@@ -5,10 +5,11 @@ import time
 from dbos import DBOS
 from sqlalchemy import select
 
+from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.data.training import TrainRequest
 from rulefuse.errors import Overloaded, RulefuseError
 from rulefuse.server.jobs.progress import fail
 from rulefuse.server.jobs.queue import JobQueue
-from rulefuse.server.jobs.requests import TrainRequest
 from rulefuse.server.store import files, jobs, messages, models, projects
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import ProjectRow
@@ -27,7 +28,7 @@ def retrain_settled(database: Database, queue: JobQueue) -> None:
             project = projects.lock(session, name)
             if not _due(project) or any(job.kind == "train" for job in jobs.unfinished(session, project)):
                 continue
-            live = models.live(session, project).get(models.INTENTS)
+            live = models.live(session, project).get(INTENT_MODEL)
             request = TrainRequest.model_validate(live.info if live else {}, extra="ignore")
             try:
                 queue.submit(session, project, "train", request, AUTOMATIC)

@@ -1,10 +1,11 @@
 """The demo bot: loaded once as the project `demo`, and trained in the background."""
 
+from rulefuse.data.training import TrainRequest
 from rulefuse.formats.folder import from_files
 from rulefuse.sequences.spec import SequenceSpec
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.queue import JobQueue
-from rulefuse.server.jobs.requests import SequenceRequest, TrainRequest
+from rulefuse.server.jobs.requests import SequenceRequest
 from rulefuse.server.services.edits import Edit
 from rulefuse.server.services.imports import plan_import
 from rulefuse.server.store import jobs, models, projects
@@ -25,7 +26,7 @@ def load_demo(database: Database) -> None:
         if not projects.holds_data(session, project):
             paths = [path for path in folder.rglob("*") if path.is_file() and path.parent.name != "sequences"]
             bot = from_files({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
-            action, _ = plan_import(bot, bot.settings, prune=False)
+            action, _ = plan_import(bot)
             load = queue.submit(session, project, "compile", Edit(action=action), NAME)
     if load:
         # Here and now, so that the rules answer from the first request on.

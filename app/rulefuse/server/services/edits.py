@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy.orm import Session
 
-from rulefuse.data.artifacts import Entry, Example
+from rulefuse.data.artifacts import ModelKey
+from rulefuse.data.example import Entry, Example
 from rulefuse.errors import NotFound
 from rulefuse.formats.contents import Annotation, Skipped
 from rulefuse.patterns import Mode, Source, WordList
@@ -120,6 +121,11 @@ class Configure(BaseModel):
         return f"Set the language to {draft.language}"
 
 
+def _model_key(key: object) -> object:
+    """An import that was queued before an upgrade has only the name."""
+    return ModelKey.from_format_1(key) if isinstance(key, str) else key
+
+
 class Import(BaseModel):
     """Adds a bot's contents; with `prune`, also removes what the bot lacks.
 
@@ -136,7 +142,7 @@ class Import(BaseModel):
     messages: list[str]
     annotations: list[Annotation]
     skipped: list[Skipped]
-    models: list[tuple[str, dict[str, Any]]]
+    models: list[tuple[Annotated[ModelKey, BeforeValidator(_model_key)], dict[str, Any]]]
 
     def apply(self, draft: NextRevision) -> str:
         draft.set_language(self.settings.get("language", draft.language))

@@ -1,13 +1,17 @@
-"""A whole project as a `Bot`, for export."""
+"""A whole project as its contents, for export, or as a `Bot`, for a job."""
+
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
+from rulefuse.bot import Bot
 from rulefuse.formats.contents import Contents, StoredModel
+from rulefuse.inference.runtime import Runtime
 from rulefuse.server.store import examples, files, messages, models, projects, revisions
-from rulefuse.server.store.tables import MessageRow, ProjectRow
+from rulefuse.server.store.tables import MessageRow, ModelRow, ProjectRow
 
 
-def as_bot(session: Session, project: ProjectRow, with_models: bool) -> Contents:
+def as_contents(session: Session, project: ProjectRow, with_models: bool) -> Contents:
     settings = projects.settings_of(project)
     lists = revisions.list_digests(session, project, project.revision)
     return Contents(
@@ -20,11 +24,22 @@ def as_bot(session: Session, project: ProjectRow, with_models: bool) -> Contents
         messages=messages.texts(session, project, MessageRow.uploaded.is_(True)),
         models=[
             StoredModel(
-                name,
+                key,
                 {**model.info, "stale": models.staleness(project, model)},
                 files.read_all(session, model),
             )
-            for name, model in models.live(session, project).items()
+            for key, model in models.live(session, project).items()
             if with_models
         ],
     )
+
+
+def as_bot(session: Session, project: ProjectRow, model: ModelRow | None, runtime: Runtime) -> Bot:
+    """With that version of the intent model, and with the kept traffic too, which training learns from."""
+    contents = replace(
+        as_contents(session, project, with_models=False),
+        messages=messages.texts(session, project),
+        models=[StoredModel(model.key, model.info, files.read_all(session, model))] if model else [],
+    )
+    rules = revisions.load(session, project).rules
+    return Bot(contents, rules, runtime, project.revision, model.number if model else 0)

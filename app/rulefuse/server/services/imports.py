@@ -1,4 +1,4 @@
-"""An import's report, and its part that is not rules or lists, which lands in the same transaction."""
+"""What an import takes of a file, its report, and its part that is not rules or lists."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -6,39 +6,73 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import Files
-from rulefuse.formats.contents import Annotation, Contents
+from rulefuse.data.settings import ProjectSettings
+from rulefuse.data.validation import validated
+from rulefuse.entities.captures import captured
+from rulefuse.errors import BadBundle, InvalidInput
+from rulefuse.formats.contents import Annotation, Contents, Skipped
+from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import Problem, RuleError, RuleSet, Source
 from rulefuse.server.services.edits import Import
+from rulefuse.server.services.snapshot import open_bundle
 from rulefuse.server.store import examples, files, messages, models, projects
 from rulefuse.server.store.tables import JobRow, ProjectRow
 from rulefuse.text import tokenize
 
 
-def plan_import(bot: Contents, settings: dict[str, Any], prune: bool) -> tuple[Import, Files]:
+def plan_import(bot: Contents, adopt_language: bool = True, prune: bool = False) -> tuple[Import, Files]:
     """The edit that adds this bot to a project, and the files to attach to its job."""
+    if prune and bot.format != "rulefuse":
+        raise InvalidInput(f"Only a project's own zip can prune; this file's format is {bot.format}.")
     sized = [replace(m, info={**m.info, "size": sum(map(len, m.files.values()))}) for m in bot.models]
     action = Import(
         format=bot.format,
         prune=prune,
         rules=bot.rules,
         lists=bot.lists,
-        settings=settings,
+        settings=_settings(bot, adopt_language),
         examples=bot.examples,
         messages=bot.messages,
         annotations=bot.annotations,
         skipped=bot.skipped,
-        models=[(model.name, model.info) for model in sized],
+        models=[(model.key, model.info) for model in sized],
     )
     return action, {
         f"{i}/{name}": data for i, model in enumerate(sized) for name, data in model.files.items()
     }
 
 
+def _settings(bot: Contents, adopt_language: bool) -> dict[str, Any]:
+    """Another tool's file sets the language only of a project that is blank and has not chosen one."""
+    settings = dict(bot.settings)
+    if bot.language and (adopt_language or bot.format == "rulefuse"):
+        settings["language"] = bot.language
+    return validated(ProjectSettings, settings).model_dump(exclude_unset=True)
+
+
+def with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
+    """A model is a program that the server runs, so without a runtime to try it on, none is taken."""
+    usable, skipped = [], list(bot.skipped)
+    for model in bot.models:
+        place = f"model {model.key.name}".strip()
+        if runtime is None:
+            skipped.append(
+                Skipped(place, "Only an admin of the whole server may import a model. Train it here.")
+            )
+            continue
+        try:
+            open_bundle(model.key.kind, model.files, runtime)
+        except BadBundle as error:
+            raise InvalidInput(f"The archive's {place} cannot be loaded. {error.message}") from error
+        usable.append(model)
+    return replace(bot, models=usable, skipped=skipped)
+
+
 def survey(action: Import, rules: RuleSet) -> dict[str, Any]:
     """What the report says of the file itself. `rules` are the project's, with the file's among them."""
     found = set()
     for text in {annotation.text for annotation in action.annotations}:
-        entities = rules.entities(text, rules.scan(tokenize(text, rules.language)), None)
+        entities = captured(text, rules.scan(tokenize(text, rules.language)), None)
         found |= {Annotation(text, entity.name, entity.start, entity.end) for entity in entities}
     pairs = {(example.text, example.intent) for example in action.examples}
     return {
@@ -91,23 +125,23 @@ def land(session: Session, project: ProjectRow, job: JobRow, action: Import, res
 def _land_models(session: Session, project: ProjectRow, job: JobRow, action: Import) -> int:
     attached = files.listing(session, job)
     added = 0
-    for place, (name, info) in enumerate(action.models):
+    for place, (key, info) in enumerate(action.models):
         prefix = f"{place}/"
         digests = {n.removeprefix(prefix): digest for n, digest in attached.items() if n.startswith(prefix)}
-        if any(files.listing(session, model) == digests for model in models.versions(session, project, name)):
+        if any(files.listing(session, model) == digests for model in models.versions(session, project, key)):
             continue
         # A model that was up to date where it came from is so here only if the project holds nothing else.
         current = not info.get("stale") and (action.prune or max(project.revision, project.data_version) <= 1)
         model = models.add(
             session,
             project,
-            name,
+            key,
             digests,
             job_order=job.order,
             revision=project.revision if current else -1,
             data_version=project.data_version if current else -1,
             size=info["size"],
-            info={key: value for key, value in info.items() if key not in ("size", "stale", "encoder")},
+            info={name: value for name, value in info.items() if name not in ("size", "stale", "encoder")},
         )
         models.activate(session, project, model)
         added += 1

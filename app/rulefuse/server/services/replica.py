@@ -11,6 +11,7 @@ from collections import OrderedDict
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
+from rulefuse.data.artifacts import ModelKey
 from rulefuse.errors import NotFound, Unavailable
 from rulefuse.inference.runtime import Runtime
 from rulefuse.server.logs import log
@@ -68,12 +69,12 @@ class Replica:
         await self.sync(name)
         return await self.snapshot(name)
 
-    async def open_model(self, project: str, name: str, number: int) -> Loaded:
+    async def open_model(self, project: str, key: ModelKey, number: int) -> Loaded:
         """Proves that a version loads. While the caller holds the result, activating it loads nothing."""
 
         def load() -> Loaded:
             with self._database.read() as session:
-                row = models.get(session, projects.get(session, project), name, number)
+                row = models.get(session, projects.get(session, project), key, number)
                 return load_model(session, row, self.runtime, self._models)
 
         async with self._loaders:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from rulefuse.data.artifacts import Files
+from rulefuse.data.artifacts import INTENT_MODEL, Files, ModelKey, ModelKind
 from rulefuse.errors import BadBundle
 from rulefuse.inference.decision import Classifier
 from rulefuse.inference.model import IntentModel
@@ -13,7 +13,6 @@ from rulefuse.inference.runtime import Runtime
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.server.logs import log
 from rulefuse.server.store import examples, files, models, projects, revisions
-from rulefuse.server.store.projects import ProjectSettings
 from rulefuse.server.store.tables import ModelRow, ProjectRow
 
 
@@ -25,33 +24,30 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`faults` says, by model name, why a live version could not be loaded."""
+    """`faults` says, by model, why a live version could not be loaded."""
 
     id: int
     name: str
     version: int
     data_version: int
-    settings: ProjectSettings
     compiled: revisions.LoadedRevision
-    taught: frozenset[str]
-    models: dict[str, Loaded]
-    faults: dict[str, str]
+    models: dict[ModelKey, Loaded]
+    faults: dict[ModelKey, str]
     classifier: Classifier
-    model_number: int | None
     nbytes: int
 
 
 ModelCache = MutableMapping[int, Loaded]
 
 
-def open_bundle(name: str, bundle: Files, runtime: Runtime) -> IntentModel | SequenceModel:
-    return (IntentModel if name == models.INTENTS else SequenceModel).load(bundle, runtime)
+def open_bundle(kind: ModelKind, bundle: Files, runtime: Runtime) -> IntentModel | SequenceModel:
+    return (IntentModel if kind == "intent" else SequenceModel).load(bundle, runtime)
 
 
 def load_model(session: Session, row: ModelRow, runtime: Runtime, cache: ModelCache) -> Loaded:
     if (loaded := cache.get(row.id)) is None:
         loaded = cache[row.id] = Loaded(
-            row.number, open_bundle(row.name, files.read_all(session, row), runtime)
+            row.number, open_bundle(row.kind, files.read_all(session, row), runtime)
         )
     return loaded
 
@@ -64,20 +60,24 @@ def load_snapshot(
         previous = None
     compiled = revisions.load(session, project, previous.compiled if previous else None)
     same_examples = previous is not None and previous.data_version == project.data_version
-    taught = previous.taught if previous and same_examples else examples.taught(session, project)
+    taught = previous.classifier.taught if previous and same_examples else examples.taught(session, project)
     loaded, faults = {}, {}
-    for name, row in models.live(session, project).items():
+    for key, row in models.live(session, project).items():
         try:
-            loaded[name] = load_model(session, row, runtime, cache)
+            loaded[key] = load_model(session, row, runtime, cache)
         except BadBundle as error:
-            faults[name] = f"Model {row.number} cannot be loaded. {error.message}"
+            faults[key] = f"Model {row.number} cannot be loaded. {error.message}"
             log.error(
-                "model not loaded", project=project.name, model=row.number, name=name, reason=error.message
+                "model not loaded",
+                project=project.name,
+                model=row.number,
+                name=key.name,
+                reason=error.message,
             )
-            if previous and name in previous.models:
-                loaded[name] = previous.models[name]
+            if previous and key in previous.models:
+                loaded[key] = previous.models[key]
     settings = projects.settings_of(project)
-    intents = loaded.get(models.INTENTS)
+    intents = loaded.get(INTENT_MODEL)
     model = intents.model if intents and isinstance(intents.model, IntentModel) else None
     rules = compiled.rules
     return Snapshot(
@@ -85,13 +85,10 @@ def load_snapshot(
         project.name,
         project.version,
         project.data_version,
-        settings,
         compiled,
-        taught,
         loaded,
         faults,
-        Classifier(rules, model, taught, settings.threshold),
-        intents.number if intents else None,
+        Classifier(rules, model, taught, settings, compiled.number, intents.number if intents else None),
         rules.nbytes
         + sum(w.nbytes for w in rules.lists.values())
         + sum(m.model.nbytes for m in loaded.values()),

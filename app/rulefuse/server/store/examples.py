@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from hashlib import blake2b
+from typing import Any
 
 import orjson
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example, Mark, distinct
 from rulefuse.errors import Conflict, InvalidInput, NotFound
 from rulefuse.server.store import projects
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
@@ -23,32 +24,38 @@ def fingerprint(*parts: str | None) -> str:
 
 
 def add(session: Session, project: ProjectRow, examples: Iterable[Example], exact: bool = False) -> int:
-    """Returns how many were new. A repeat may mark an example as a test; only `exact` takes a mark off."""
-    wanted: dict[str, Example] = {}
-    for example in examples:
-        digest = fingerprint(example.text, example.intent)
-        if digest not in wanted or example.test:
-            wanted[digest] = example
-    query = select(ExampleRow.digest, ExampleRow.id, ExampleRow.test).filter_by(project_id=project.id)
+    """Returns how many were new. A repeat adds to the stored example; with `exact`, it replaces it."""
+    wanted = {fingerprint(example.text, example.intent): example for example in distinct(examples)}
+    query = select(ExampleRow.digest, ExampleRow.id, ExampleRow.test, ExampleRow.entities).filter_by(
+        project_id=project.id
+    )
     stored = session.execute(
         query.where(ExampleRow.digest.in_(wanted)) if len(wanted) <= _FEW else query
     ).all()
-    marks = []
-    for digest, row_id, test in stored:
-        repeat = wanted.pop(digest, None)
-        if repeat and repeat.test != test and (repeat.test or exact):
-            marks.append({"id": row_id, "test": repeat.test})
+    changes = []
+    for digest, row_id, test, marks in stored:
+        if repeat := wanted.pop(digest, None):
+            held = _example(repeat.text, repeat.intent, test, marks)
+            if (new := repeat if exact else held.updated(repeat)) != held:
+                changes.append({"id": row_id, "test": new.test, "entities": _marks(new)})
     if wanted and (total := count(session, project) + len(wanted)) > limits.EXAMPLES:
         raise InvalidInput(f"That would make {total:,} examples; a project may hold {limits.EXAMPLES:,}.")
     rows = [
-        {"project_id": project.id, "digest": digest, "text": e.text, "intent": e.intent, "test": e.test}
+        {
+            "project_id": project.id,
+            "digest": digest,
+            "text": e.text,
+            "intent": e.intent,
+            "test": e.test,
+            "entities": _marks(e),
+        }
         for digest, e in wanted.items()
     ]
     if rows:
         session.connection().execute(insert(ExampleRow), rows)
-    if marks:
-        session.execute(update(ExampleRow), marks)
-    if rows or marks:
+    if changes:
+        session.execute(update(ExampleRow), changes)
+    if rows or changes:
         _changed(project)
     return len(rows)
 
@@ -73,6 +80,7 @@ def replace(session: Session, project: ProjectRow, row: ExampleRow, example: Exa
     if twin not in (None, row.id):
         raise Conflict(f"Example {twin} already has this text and intent.")
     row.digest, row.text, row.intent, row.test = digest, example.text, example.intent, example.test
+    row.entities = _marks(example)
     _changed(project)
 
 
@@ -88,8 +96,10 @@ def ids_of(session: Session, project: ProjectRow, intent: str) -> list[int]:
 
 
 def everything(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> list[Example]:
-    query = select(ExampleRow.text, ExampleRow.intent, ExampleRow.test).filter_by(project_id=project.id)
-    return [Example(*row) for row in session.execute(query.where(*conditions).order_by(ExampleRow.id))]
+    query = select(ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.entities).filter_by(
+        project_id=project.id
+    )
+    return [_example(*row) for row in session.execute(query.where(*conditions).order_by(ExampleRow.id))]
 
 
 def tests(session: Session, project: ProjectRow) -> list[Example]:
@@ -140,6 +150,18 @@ def conflicts(session: Session, project: ProjectRow, texts: Iterable[str]) -> di
     ):
         intents[example.text].append(example.intent)
     return {text: names for text, names in intents.items() if len(names) > 1 and text in wanted}
+
+
+def plain(row: ExampleRow) -> Example:
+    return _example(row.text, row.intent, row.test, row.entities)
+
+
+def _example(text: str, intent: str | None, test: bool, marks: list[dict[str, Any]] | None) -> Example:
+    return Example(text, intent, test, tuple(Mark(**mark) for mark in marks or ()))
+
+
+def _marks(example: Example) -> list[dict[str, Any]] | None:
+    return [mark.to_json() for mark in example.entities] or None
 
 
 def _changed(project: ProjectRow) -> None:

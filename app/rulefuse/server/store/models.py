@@ -1,4 +1,4 @@
-"""Model versions: the intent model's, under the empty name, and each sequence model's."""
+"""Model versions: the intent model's and each sequence model's."""
 
 import time
 from typing import Any
@@ -7,43 +7,46 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
+from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.server.store import files
 from rulefuse.server.store.tables import ModelRow, ProjectRow
 
-INTENTS = ""
 
-
-def versions(session: Session, project: ProjectRow, name: str) -> list[ModelRow]:
+def versions(session: Session, project: ProjectRow, key: ModelKey) -> list[ModelRow]:
     """Newest first."""
-    query = select(ModelRow).filter_by(project_id=project.id, name=name).order_by(ModelRow.number.desc())
+    query = (
+        select(ModelRow).filter_by(project_id=project.id, **key._asdict()).order_by(ModelRow.number.desc())
+    )
     return list(session.scalars(query))
 
 
-def get(session: Session, project: ProjectRow, name: str, number: int) -> ModelRow:
-    model = session.scalar(select(ModelRow).filter_by(project_id=project.id, name=name, number=number))
+def get(session: Session, project: ProjectRow, key: ModelKey, number: int) -> ModelRow:
+    model = session.scalar(select(ModelRow).filter_by(project_id=project.id, **key._asdict(), number=number))
     if model is None:
-        if name != INTENTS and not versions(session, project, name):
-            raise missing_sequence(name)
+        if key.kind == "sequence" and not versions(session, project, key):
+            raise missing_sequence(key.name)
         raise NotFound(f"There is no model {number}. It may have been pruned.")
     return model
 
 
-def live(session: Session, project: ProjectRow) -> dict[str, ModelRow]:
+def live(session: Session, project: ProjectRow) -> dict[ModelKey, ModelRow]:
     query = select(ModelRow).filter_by(project_id=project.id, active=True).order_by(ModelRow.name)
-    return {model.name: model for model in session.scalars(query)}
+    return {model.key: model for model in session.scalars(query)}
 
 
-def check_room(session: Session, project: ProjectRow, name: str) -> None:
-    if len((live(session, project).keys() | {name}) - {INTENTS}) > limits.SEQUENCE_MODELS:
+def check_room(session: Session, project: ProjectRow, key: ModelKey) -> None:
+    if len((live(session, project).keys() | {key}) - {INTENT_MODEL}) > limits.SEQUENCE_MODELS:
         raise InvalidInput(f"A project may hold {limits.SEQUENCE_MODELS} sequence models. Delete one first.")
 
 
-def add(session: Session, project: ProjectRow, name: str, digests: files.Digests, **columns: Any) -> ModelRow:
-    check_room(session, project, name)
-    earlier = versions(session, project, name)
+def add(
+    session: Session, project: ProjectRow, key: ModelKey, digests: files.Digests, **columns: Any
+) -> ModelRow:
+    check_room(session, project, key)
+    earlier = versions(session, project, key)
     model = ModelRow(
-        project_id=project.id, name=name, number=earlier[0].number + 1 if earlier else 1, **columns
+        project_id=project.id, **key._asdict(), number=earlier[0].number + 1 if earlier else 1, **columns
     )
     session.add(model)
     session.flush()
@@ -52,16 +55,16 @@ def add(session: Session, project: ProjectRow, name: str, digests: files.Digests
 
 
 def activate(session: Session, project: ProjectRow, model: ModelRow) -> None:
-    for version in versions(session, project, model.name):
+    for version in versions(session, project, model.key):
         version.active = version.id == model.id
     model.activated_at = time.time()
     model.held_back = None
     project.version += 1
 
 
-def prune(session: Session, project: ProjectRow, name: str, keep: int) -> None:
+def prune(session: Session, project: ProjectRow, key: ModelKey, keep: int) -> None:
     """Spares the newest `keep`, the live one, the one that was live before it, and the version below it."""
-    all_versions = versions(session, project, name)
+    all_versions = versions(session, project, key)
     served = sorted((m for m in all_versions if m.activated_at), key=lambda m: m.activated_at or 0.0)
     below = [m for m in all_versions if served and m.number < served[-1].number]
     spared = [*all_versions[:keep], *served[-2:], *below[:1]]
@@ -70,10 +73,10 @@ def prune(session: Session, project: ProjectRow, name: str, keep: int) -> None:
             session.delete(model)
 
 
-def remove(session: Session, project: ProjectRow, name: str) -> None:
-    doomed = versions(session, project, name)
+def remove(session: Session, project: ProjectRow, key: ModelKey) -> None:
+    doomed = versions(session, project, key)
     if not doomed:
-        raise missing_sequence(name)
+        raise missing_sequence(key.name)
     for model in doomed:
         session.delete(model)
     project.version += 1

@@ -1,47 +1,18 @@
 """Projects and their settings."""
 
-import re
 import time
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import NotFound
-from rulefuse.inference.fallback import DEFAULT_THRESHOLD
 from rulefuse.server.store.database import upsert
 from rulefuse.server.store.tables import ExampleRow, MessageRow, ModelRow, ProjectRow
 
 DEFAULT = "default"
-
-
-def _language_tag(tag: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}", tag):
-        raise ValueError("must be a language tag such as en, de or pt-BR")
-    return tag
-
-
-class ProjectSettings(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, json_schema_extra={"examples": [{"language": "en"}]}
-    )
-
-    language: Annotated[str, AfterValidator(_language_tag)] = Field(
-        "en",
-        description="A tag such as `de` or `pt-BR`. It sets how case is ignored, and the default encoder.",
-    )
-    threshold: float = Field(
-        DEFAULT_THRESHOLD, ge=0, le=1, description="0 never refuses the model's answer; higher refuses more."
-    )
-    auto_train: bool = Field(False, description="Retrain once edits to rules or examples have settled.")
-    auto_train_delay: float = Field(30, ge=0, le=86_400, description="Seconds without an edit before that.")
-    keep_messages: bool = Field(False, description="Keep classified messages for the review inbox.")
-    retention_days: float = Field(30, gt=0, le=3650, description="How long a kept message lasts.")
-    fallback_intent: Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]+$", max_length=200)] = Field(
-        "nlu_fallback", description="What Rasa's protocol calls a fallback."
-    )
 
 
 def settings_of(project: ProjectRow) -> ProjectSettings:

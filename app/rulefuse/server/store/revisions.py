@@ -13,9 +13,9 @@ import orjson
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
 from rulefuse.errors import BadBundle, NotFound
-from rulefuse.patterns import RuleSet, Source, WordList, compile_rules
+from rulefuse.patterns import RuleSet, Source, WordList, compile_rules, load_rules
 from rulefuse.server.store import files, projects
 from rulefuse.server.store.tables import ProjectRow, RevisionRow
 
@@ -112,7 +112,7 @@ def _read_compiled(session: Session, digests: files.Digests, previous: LoadedRev
             lists[name] = previous.rules.lists[name]
         else:
             lists[name] = WordList.from_bytes(files.read(session, digests[built]))
-    return RuleSet.from_bytes(files.read(session, digests[_AUTOMATA]), lists)
+    return load_rules(files.read(session, digests[_AUTOMATA]), lists)
 
 
 def _digests(session: Session, project: ProjectRow, number: int) -> dict[str, str]:

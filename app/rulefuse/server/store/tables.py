@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from rulefuse.data.artifacts import ModelKey, ModelKind
+
 # Replicas cache by id, so an id must never be given out twice.
 _FRESH_IDS = {"sqlite_autoincrement": True}
 
@@ -77,6 +79,7 @@ class ExampleRow(Base):
     text: Mapped[str]
     intent: Mapped[str | None]
     test: Mapped[bool]
+    entities: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))
 
 
 class MessageRow(Base):
@@ -99,13 +102,14 @@ class MessageRow(Base):
 
 
 class ModelRow(Base):
-    """A version of the intent model (`name` is empty) or of a sequence model."""
+    """A version of the intent model or of a named sequence model."""
 
     __tablename__ = "models"
     __table_args__ = (UniqueConstraint("project_id", "name", "number"), _FRESH_IDS)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     project_id: Mapped[int] = _owner("projects.id")
+    kind: Mapped[ModelKind] = mapped_column(Text, server_default="intent")
     name: Mapped[str]
     number: Mapped[int]
     job_order: Mapped[int]
@@ -117,6 +121,10 @@ class ModelRow(Base):
     active: Mapped[bool] = mapped_column(default=False)
     activated_at: Mapped[float | None]
     created_at: Mapped[float] = mapped_column(default=time.time)
+
+    @property
+    def key(self) -> ModelKey:
+        return ModelKey(self.kind, self.name)
 
 
 class JobRow(Base):

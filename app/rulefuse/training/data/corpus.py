@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
 from rulefuse.errors import TrainingError
 from rulefuse.inference.features import MAX_WORDS, Reader, Sentence
 from rulefuse.inference.lexicon import Lexicon

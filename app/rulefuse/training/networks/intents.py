@@ -129,7 +129,7 @@ class PaperNetwork(Network):
     def __init__(self, width: int, spread: float, labels: int) -> None:
         super().__init__()
         self.register_buffer("anchors", torch.empty(0))
-        self.register_buffer("strangers", None)
+        self.register_buffer("out_of_scope", None)
         self.blstm = AttentiveBlstm(width, spread)
         self.hidden = nn.Linear(2 * WIDTH, HIDDEN)
         self.output = nn.Linear(HIDDEN, labels)

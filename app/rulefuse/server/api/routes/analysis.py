@@ -6,15 +6,15 @@ from typing import Annotated, Self
 from fastapi import Query
 from pydantic import BaseModel, Field
 
+from rulefuse.data.validation import MessageText
 from rulefuse.errors import InvalidInput, NotFound
-from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import Problem, Rule, RuleError, RuleSet, compile_rules
 from rulefuse.patterns.analysis import Analysis, Covered, Graph, analyse, graph, samples
 from rulefuse.patterns.convert import convert_regex
 from rulefuse.quality.effect import Effect, effect
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.cpu_limiter import CpuLimiter
-from rulefuse.server.api.fields import Body, Id, MessageText, ProjectName, example
+from rulefuse.server.api.fields import Body, Id, ProjectName, example
 from rulefuse.server.api.routes.rules import RULE_FILE, RuleText
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.snapshot import Snapshot
@@ -124,7 +124,7 @@ async def check_rules(
     check = await limiter(lambda: Check.of(rules, analyse(rules)))
     if with_effect:
         live, stored = snapshot.classifier, await service.read(project, examples.everything)
-        draft = Classifier(rules, live.model, snapshot.taught, live.threshold)
+        draft = live.with_rules(rules)
         check.effect = await limiter(lambda: effect(live, draft, stored))
     return check
 

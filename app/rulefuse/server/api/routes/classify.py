@@ -1,17 +1,16 @@
 """`/classify` and its batch form."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import orjson
 from fastapi import Response
 from pydantic import BaseModel, Field
 
 from rulefuse import limits
 from rulefuse.data.answer import Answer
+from rulefuse.data.query import Query
+from rulefuse.data.validation import MessageText
 from rulefuse.server.api.access import Caller, guarded, require
 from rulefuse.server.api.answering import answer_many, answer_one
-from rulefuse.server.api.fields import Body, MessageText, Name, Slug, TopK, example
+from rulefuse.server.api.fields import Body, Slug, example
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.snapshot import Snapshot
 from rulefuse.server.store import projects
@@ -20,13 +19,8 @@ from rulefuse.server.store.keys import Key
 router = guarded("classify", "classify", body_limit=limits.CLASSIFY_BODY_BYTES)
 
 
-class Options(Body):
+class Options(Body, Query):
     project: Slug | None = Field(None, description="By default the key's project, else `default`.")
-    intents: list[Name] | None = Field(
-        None, fail_fast=True, description="Only these intents are in the running."
-    )
-    top_k: TopK = 5
-    explain: bool = Field(False, description="Adds `explanation`. Needs an author's key.")
 
 
 class ClassifyRequest(Options):
@@ -41,17 +35,11 @@ class BatchRequest(Options):
     texts: list[MessageText] = Field(max_length=limits.BATCH_TEXTS)
 
 
-@dataclass(kw_only=True)
-class Classification(Answer):
-    revision: int
-    model: int | None
-
-
 class Classifications(BaseModel):
-    results: list[Classification]
+    results: list[Answer]
 
 
-@router.post("/classify", response_model=Classification)
+@router.post("/classify", response_model=Answer)
 async def classify(body: ClassifyRequest, service: Server, key: Caller) -> Response:
     """Says what a message means, and where the answer came from."""
     return Response(await classify_json(body, service, key), media_type="application/json")
@@ -64,10 +52,8 @@ async def classify_batch(body: BatchRequest, service: Server, key: Caller) -> Re
     if body.explain:
         answers = await _explain(body.texts, body, service, snapshot)
     else:
-        answers = await answer_many(
-            service, snapshot, body.texts, snapshot.classifier.narrow(body.intents), body.top_k
-        )
-    results = [_reply(answer, snapshot) for answer in answers]
+        answers = await answer_many(service, snapshot, body.texts, body)
+    results = [answer.to_json() for answer in answers]
     return Response(orjson.dumps({"results": results}), media_type="application/json")
 
 
@@ -76,10 +62,8 @@ async def classify_json(body: ClassifyRequest, service: Service, key: Key) -> by
     if body.explain:
         [answer] = await _explain([body.text], body, service, snapshot)
     else:
-        answer = await answer_one(
-            service, snapshot, body.text, snapshot.classifier.narrow(body.intents), body.top_k
-        )
-    return orjson.dumps(_reply(answer, snapshot))
+        answer = await answer_one(service, snapshot, body.text, body)
+    return orjson.dumps(answer.to_json())
 
 
 async def _project(options: Options, service: Service, key: Key) -> Snapshot:
@@ -89,13 +73,4 @@ async def _project(options: Options, service: Service, key: Key) -> Snapshot:
 
 
 async def _explain(texts: list[str], options: Options, service: Service, snapshot: Snapshot) -> list[Answer]:
-    return await service.compute(
-        lambda: snapshot.classifier.classify(texts, options.intents, options.top_k, True)
-    )
-
-
-def _reply(answer: Answer, snapshot: Snapshot) -> dict[str, Any]:
-    reply = {**vars(answer), "revision": snapshot.compiled.number, "model": snapshot.model_number}
-    if answer.explanation is None:
-        del reply["explanation"]
-    return reply
+    return await service.compute(lambda: snapshot.classifier.classify(texts, options))

@@ -1,30 +1,52 @@
 """Labelled examples."""
 
-from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from fastapi import Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field, model_validator
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example, Mark, in_order
+from rulefuse.data.validation import Name, StoredText, mark_fault, validated
 from rulefuse.server.api.access import PROJECT, guarded
-from rulefuse.server.api.fields import Body, Limit, Name, Number, Offset, ProjectName, StoredText, example
+from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples
-from rulefuse.server.store.tables import ProjectRow
+from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 router = guarded("author", "examples", PROJECT)
+
+
+class MarkBody(Body):
+    """An entity at `text[start:end]`, in code points."""
+
+    name: Name
+    start: Id
+    end: Id
+    value: StoredText | None = None
+    role: Name | None = None
+    group: Name | None = None
+
+
+Marks = Annotated[tuple[MarkBody, ...], Field(max_length=limits.MARKS, fail_fast=True)]
 
 
 class ExampleBody(Body):
     text: StoredText
     intent: Name | None = Field(description="Null means out of scope.")
     test: bool = Field(False, description="A test is never trained on; new models are judged by it.")
+    entities: Marks = ()
+
+    @model_validator(mode="after")
+    def _marks_fit(self) -> Self:
+        for mark in self.plain().entities if self.entities else ():
+            if fault := mark_fault(mark, self.text):
+                raise ValueError(f"The entity {mark.name!r} {fault}.")
+        return self
 
     def plain(self) -> Example:
-        return Example(self.text, self.intent, self.test)
+        return Example(self.text, self.intent, self.test, in_order(Mark(**vars(m)) for m in self.entities))
 
 
 class ExamplesBody(Body):
@@ -43,22 +65,26 @@ class ExamplesBody(Body):
 
 
 class ExampleChange(Body):
-    """Fields left out keep their values."""
+    """Fields left out keep their values. Marks follow their words into a new text."""
 
     model_config = example({"test": True})
 
     text: StoredText = Field(default_factory=str)
     intent: Name | None = None
     test: bool = False
+    entities: Marks = ()
 
 
 class StoredExample(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     id: int
     text: str
     intent: str | None
     test: bool
+    entities: list[dict[str, Any]] = Field(description="As they were sent: `name`, `start`, `end` and so on.")
+
+    @classmethod
+    def of(cls, row: ExampleRow) -> Self:
+        return cls(id=row.id, text=row.text, intent=row.intent, test=row.test, entities=row.entities or [])
 
 
 class Examples(BaseModel):
@@ -100,7 +126,7 @@ async def list_examples(
     def read(session: Session, row: ProjectRow) -> Examples:
         page = examples.page(session, row, conditions, limit, offset)
         total = examples.count(session, row, *conditions)
-        return Examples(examples=[StoredExample.model_validate(stored) for stored in page], total=total)
+        return Examples(examples=[StoredExample.of(stored) for stored in page], total=total)
 
     return await service.read(project, read)
 
@@ -111,11 +137,12 @@ async def change_example(
 ) -> StoredExample:
     def change(session: Session, row: ProjectRow) -> StoredExample:
         stored = examples.get(session, row, id)
-        changed = replace(
-            Example(stored.text, stored.intent, stored.test), **body.model_dump(exclude_unset=True)
-        )
+        old = examples.plain(stored)
+        if "text" in body.model_fields_set and "entities" not in body.model_fields_set:
+            old = old.reworded(body.text)
+        changed = validated(ExampleBody, old.to_json() | body.model_dump(exclude_unset=True)).plain()
         examples.replace(session, row, stored, changed)
-        return StoredExample.model_validate(stored)
+        return StoredExample.of(stored)
 
     return await service.change(project, change)
 

@@ -7,9 +7,10 @@ from fastapi import Path
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from rulefuse.data.validation import Name
 from rulefuse.errors import Forbidden, NotFound
 from rulefuse.server.api.access import Caller, guarded, require
-from rulefuse.server.api.fields import Body, Name, Slug, example, moment
+from rulefuse.server.api.fields import Body, Slug, example, moment
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import keys, projects
 from rulefuse.server.store.keys import Key, Role

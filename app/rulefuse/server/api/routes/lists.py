@@ -7,11 +7,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Entry
+from rulefuse.data.example import Entry
+from rulefuse.data.validation import StoredText
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import is_name
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.fields import Body, IfMatch, ProjectName, StoredText, etag, example
+from rulefuse.server.api.fields import Body, IfMatch, ProjectName, etag, example
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
 from rulefuse.server.api.service import Server

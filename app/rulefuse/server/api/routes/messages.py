@@ -6,9 +6,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.artifacts import Example
+from rulefuse.data.example import Example
+from rulefuse.data.validation import Name, StoredText
 from rulefuse.server.api.access import PROJECT, guarded
-from rulefuse.server.api.fields import Body, Id, Limit, Name, Offset, ProjectName, StoredText, example, moment
+from rulefuse.server.api.fields import Body, Id, Limit, Offset, ProjectName, example, moment
 from rulefuse.server.api.routes.examples import Added, Deleted
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages, projects

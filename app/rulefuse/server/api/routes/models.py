@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
+from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Number, ProjectName, moment
 from rulefuse.server.api.service import Server, Service
@@ -46,25 +47,25 @@ class Versions(BaseModel):
 @router.get("/models")
 async def list_models(project: ProjectName, service: Server) -> Versions:
     """Newest first."""
-    return await versions(service, project, models.INTENTS)
+    return await versions(service, project, INTENT_MODEL)
 
 
 @router.post("/models/{number}/activate")
 async def activate_model(project: ProjectName, number: Number, service: Server) -> Version:
     """Rolls back or forward, and answers once the version serves."""
-    return await activate(service, project, models.INTENTS, number)
+    return await activate(service, project, INTENT_MODEL, number)
 
 
-async def versions(service: Service, project: str, name: str) -> Versions:
-    rows = await service.read(project, lambda session, row: models.versions(session, row, name))
+async def versions(service: Service, project: str, key: ModelKey) -> Versions:
+    rows = await service.read(project, lambda session, row: models.versions(session, row, key))
     return Versions(models=[Version.of(row) for row in rows])
 
 
-async def activate(service: Service, project: str, name: str, number: int) -> Version:
-    proven = await service.replica.open_model(project, name, number)
+async def activate(service: Service, project: str, key: ModelKey, number: int) -> Version:
+    proven = await service.replica.open_model(project, key, number)
 
     def switch(session: Session, row: ProjectRow) -> Version:
-        model = models.get(session, row, name, proven.number)
+        model = models.get(session, row, key, proven.number)
         models.activate(session, row, model)
         return Version.of(model)
 

@@ -7,13 +7,14 @@ from fastapi import Query, Response
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import Conflict
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import ProjectName
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.edits import Configure
 from rulefuse.server.store import examples, messages, models, projects, revisions
-from rulefuse.server.store.projects import ProjectSettings
 from rulefuse.server.store.tables import ProjectRow
 
 router = guarded("author", "projects")
@@ -115,7 +116,7 @@ async def list_intents(project: ProjectName, service: Server) -> Intents:
 
 
 def _describe(session: Session, row: ProjectRow, service: Service) -> Project:
-    model = models.live(session, row).get(models.INTENTS)
+    model = models.live(session, row).get(INTENT_MODEL)
     changed = models.staleness(row, model) if model else []
     snapshot = service.replica.peek(row.name)
     return Project(
@@ -125,7 +126,7 @@ def _describe(session: Session, row: ProjectRow, service: Service) -> Project:
         model=model.number if model else None,
         model_stale=bool(changed),
         changed_since_training=changed,
-        model_error=snapshot.faults.get(models.INTENTS) if snapshot else None,
+        model_error=snapshot.faults.get(INTENT_MODEL) if snapshot else None,
         rules=revisions.get(session, row, row.revision).rules if row.revision else 0,
         lists=len(revisions.list_digests(session, row, row.revision)),
         examples=examples.count(session, row),

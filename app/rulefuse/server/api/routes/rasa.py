@@ -8,11 +8,13 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
 from rulefuse import limits
+from rulefuse.data.query import Query as ClassifyQuery
+from rulefuse.data.validation import MessageText
 from rulefuse.errors import InvalidInput, Unauthenticated, Unavailable
 from rulefuse.formats.vendors.rasa_wire import RANKING_LENGTH, answer_reply, payload_reply
 from rulefuse.server.api.access import PROJECT, LimitedRequest, bearer, parse_json, require
 from rulefuse.server.api.answering import answer_one
-from rulefuse.server.api.fields import MessageText, ProjectName, example
+from rulefuse.server.api.fields import ProjectName, example
 from rulefuse.server.api.routes.health import VERSION
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.snapshot import Snapshot
@@ -70,6 +72,7 @@ Token = Annotated[str | None, Query(description="The key, for clients that canno
 _KEYED = [Security(HTTPBearer(auto_error=False))]
 _BODY = {"required": True, "content": {"application/json": {"schema": ParseRequest.model_json_schema()}}}
 
+_QUERY = ClassifyQuery(top_k=RANKING_LENGTH)
 _routes = APIRouter(tags=["Rasa's protocol"])
 
 
@@ -91,8 +94,10 @@ async def parse(request: Request, service: Server, token: Token = None) -> Respo
     text, intents = ParseRequest.model_validate(fields).text, snapshot.classifier.intents
     reply = payload_reply(text, intents)
     if reply is None:
-        answer = await answer_one(service, snapshot, text, intents, RANKING_LENGTH)
-        reply = answer_reply(answer, snapshot.settings.fallback_intent, snapshot.settings.threshold)
+        answer = await answer_one(service, snapshot, text, _QUERY)
+        reply = answer_reply(
+            answer, snapshot.classifier.settings.fallback_intent, snapshot.classifier.settings.threshold
+        )
     return Response(reply, media_type="application/json")
 
 
@@ -107,7 +112,7 @@ async def status(request: Request, service: Server, token: Token = None) -> Rasa
             training = sum(row.status in jobs.OPEN for row in rows)
     return RasaStatus(
         model_file=snapshot.name,
-        model_id=f"revision-{snapshot.compiled.number}-model-{snapshot.model_number or 0}",
+        model_id=f"revision-{snapshot.compiled.number}-model-{snapshot.classifier.model_number or 0}",
         num_active_training_jobs=training,
     )
 

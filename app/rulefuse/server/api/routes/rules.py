@@ -6,11 +6,12 @@ from fastapi import Depends, Header, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, model_validator
 
+from rulefuse.data.validation import Name
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.decode import decode
 from rulefuse.patterns import Mode, Rule, Source
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.fields import Body, IfMatch, Name, Number, ProjectName, etag, example
+from rulefuse.server.api.fields import Body, IfMatch, Number, ProjectName, etag, example
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import PutRule, RemoveRule, ReplaceRules

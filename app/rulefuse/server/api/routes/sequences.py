@@ -9,11 +9,13 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
+from rulefuse.data.artifacts import ModelKey
+from rulefuse.data.validation import TopK
 from rulefuse.errors import BadBundle
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.sequences.spec import SequenceSpec, Token
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.fields import SLUG, Body, Number, ProjectName, TopK, example
+from rulefuse.server.api.fields import SLUG, Body, Number, ProjectName, example
 from rulefuse.server.api.routes.jobs import Job
 from rulefuse.server.api.routes.models import Version, Versions, activate, versions
 from rulefuse.server.api.service import Server, Service
@@ -68,9 +70,7 @@ class Sequences(BaseModel):
 @router.get("")
 async def list_sequences(project: ProjectName, service: Server) -> Sequences:
     live = await service.read(project, models.live)
-    return Sequences(
-        sequences={name: Version.of(row) for name, row in live.items() if name != models.INTENTS}
-    )
+    return Sequences(sequences={row.name: Version.of(row) for row in live.values() if row.kind == "sequence"})
 
 
 @router.post("/{name}/train", status_code=202)
@@ -78,7 +78,7 @@ async def train_sequence(
     project: ProjectName, name: SequenceName, body: SequenceBody, service: Server, key: Caller
 ) -> Job:
     def submit(session: Session, row: ProjectRow) -> JobRow:
-        models.check_room(session, row, name)
+        models.check_room(session, row, _key(name))
         return service.queue.submit(session, row, "sequence", SequenceRequest(name=name, spec=body), key.id)
 
     return Job.of(await service.write(project, submit))
@@ -104,7 +104,7 @@ async def predict_token(
 
 @router.get("/{name}/models")
 async def list_sequence_versions(project: ProjectName, name: SequenceName, service: Server) -> Versions:
-    found = await versions(service, project, name)
+    found = await versions(service, project, _key(name))
     if not found.models:
         raise models.missing_sequence(name)
     return found
@@ -114,21 +114,25 @@ async def list_sequence_versions(project: ProjectName, name: SequenceName, servi
 async def activate_sequence_version(
     project: ProjectName, name: SequenceName, number: Number, service: Server
 ) -> Version:
-    return await activate(service, project, name, number)
+    return await activate(service, project, _key(name), number)
 
 
 @router.delete("/{name}", status_code=204)
 async def delete_sequence(project: ProjectName, name: SequenceName, service: Server) -> None:
     """Deletes the model with all its versions."""
-    await service.change(project, lambda session, row: models.remove(session, row, name))
+    await service.change(project, lambda session, row: models.remove(session, row, _key(name)))
+
+
+def _key(name: str) -> ModelKey:
+    return ModelKey("sequence", name)
 
 
 async def _run(
     service: Service, project: str, name: str, ask: Callable[[SequenceModel], Scores]
 ) -> tuple[int, Scores]:
     served = await service.replica.snapshot(project)
-    loaded = served.models.get(name)
+    loaded = served.models.get(key := _key(name))
     if loaded is None or not isinstance(loaded.model, SequenceModel):
-        raise BadBundle(served.faults[name]) if name in served.faults else models.missing_sequence(name)
+        raise BadBundle(served.faults[key]) if key in served.faults else models.missing_sequence(name)
     # Not in the routes' own threads, which all wait when the database hangs.
     return loaded.number, await asyncio.to_thread(ask, loaded.model)

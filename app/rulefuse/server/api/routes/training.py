@@ -7,13 +7,15 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
+from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.data.training import TrainRequest
 from rulefuse.errors import Forbidden, InvalidInput
 from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
 from rulefuse.server.api.fields import Body, Id, ProjectName, example
 from rulefuse.server.api.routes.examples import ExampleBody
 from rulefuse.server.api.routes.jobs import Job
 from rulefuse.server.api.service import Server
-from rulefuse.server.jobs.requests import EvaluateRequest, TrainRequest
+from rulefuse.server.jobs.requests import EvaluateRequest
 from rulefuse.server.store import examples, models
 from rulefuse.server.store.keys import Key
 from rulefuse.server.store.tables import JobRow, ProjectRow
@@ -74,7 +76,7 @@ async def evaluate(
                 "Send examples to evaluate on, or mark some of the project's examples as tests."
             )
         if asked.model is not None:
-            models.get(session, row, models.INTENTS, asked.model)
+            models.get(session, row, INTENT_MODEL, asked.model)
         return service.queue.submit(
             session, row, "evaluate", EvaluateRequest(examples=chosen, model=asked.model), key.id
         )

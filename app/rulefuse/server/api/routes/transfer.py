@@ -1,27 +1,24 @@
 """Import and export."""
 
-from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
 from rulefuse import limits
-from rulefuse.errors import BadBundle, InvalidInput
+from rulefuse.data.validation import Name
+from rulefuse.errors import InvalidInput
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
-from rulefuse.inference.runtime import Runtime
 from rulefuse.server.api.access import PROJECT, Caller, LimitedRequest, guarded, runs_the_server
 from rulefuse.server.api.cpu_limiter import CpuLimiter
-from rulefuse.server.api.fields import IfMatch, Name, ProjectName
+from rulefuse.server.api.fields import IfMatch, ProjectName
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services import exports
-from rulefuse.server.services.imports import plan_import
-from rulefuse.server.services.snapshot import open_bundle
+from rulefuse.server.services.imports import plan_import, with_usable_models
 from rulefuse.server.store import projects
-from rulefuse.server.store.projects import ProjectSettings
 
 router = guarded("author", "import and export", PROJECT)
 
@@ -100,12 +97,10 @@ async def import_file(
         bot = read_bot(
             data, filename, text_column=text_column, intent_column=intent_column, language=language
         )
-        return _with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
+        return with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
 
     bot = await limiter(read)
-    if prune and bot.format != "rulefuse":
-        raise InvalidInput(f"Only a project's own zip can prune; this file's format is {bot.format}.")
-    action, attached = plan_import(bot, _settings(bot, adopt_language=blank and language is None), prune)
+    action, attached = plan_import(bot, adopt_language=blank and language is None, prune=prune)
     return ImportReport(**await service.edit(project, key, action, expected, attached))
 
 
@@ -123,34 +118,8 @@ async def export_project(
 ) -> Response:
     """The examples as `jsonl` or `csv`, with the lists as `rasa`, or the whole project as `zip`."""
     bot = await service.read(
-        project, lambda session, row: exports.as_bot(session, row, models and format == "zip")
+        project, lambda session, row: exports.as_contents(session, row, models and format == "zip")
     )
     extension, media_type = _EXPORTS[format]
     headers = {"Content-Disposition": f'attachment; filename="{project}.{extension}"'}
     return Response(await limiter(lambda: write_bot(bot, format)), headers=headers, media_type=media_type)
-
-
-def _settings(bot: Contents, adopt_language: bool) -> dict[str, Any]:
-    """Another tool's file sets the language only of a project that is blank and has not chosen one."""
-    settings = dict(bot.settings)
-    if bot.language and (adopt_language or bot.format == "rulefuse"):
-        settings["language"] = bot.language
-    return ProjectSettings.model_validate(settings).model_dump(exclude_unset=True)
-
-
-def _with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
-    """A model is a program that the server runs, so without a runtime to try it on, none is taken."""
-    usable, skipped = [], list(bot.skipped)
-    for model in bot.models:
-        place = f"model {model.name}".strip()
-        if runtime is None:
-            skipped.append(
-                Skipped(place, "Only an admin of the whole server may import a model. Train it here.")
-            )
-            continue
-        try:
-            open_bundle(model.name, model.files, runtime)
-        except BadBundle as error:
-            raise InvalidInput(f"The archive's {place} cannot be loaded. {error.message}") from error
-        usable.append(model)
-    return replace(bot, models=usable, skipped=skipped)

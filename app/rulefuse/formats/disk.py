@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from rulefuse.cli.client import Failure
+from rulefuse.errors import InvalidInput
 
 _DATA_SUFFIXES = (".yml", ".yaml", ".md", ".json")
 _RASA_SECRETS = ("credentials", "endpoints")
@@ -28,7 +28,7 @@ def read_source(path: Path) -> tuple[bytes, str]:
         and not any(part.startswith((".", *_RASA_SECRETS)) for part in file.relative_to(path).parts)
     }
     if not found:
-        raise Failure(f"{path} holds no Rasa project or Dialogflow agent. Name the file to read.")
+        raise InvalidInput(f"{path} holds no Rasa project or Dialogflow agent. Name the file to read.")
     return archive.pack(found), "folder.zip"
 
 
@@ -37,7 +37,9 @@ def read_folder(path: Path) -> dict[str, bytes]:
     from rulefuse.formats import folder
 
     if not (path / folder.MANIFEST).is_file():
-        raise Failure(f"{path} is no bot folder: it has no {folder.MANIFEST}. `rulefuse pull` makes one.")
+        raise InvalidInput(
+            f"{path} is no bot folder: it has no {folder.MANIFEST}. `rulefuse pull` makes one."
+        )
     own = [path / n for n in (folder.MANIFEST, folder.RULES, folder.LISTS, folder.EXAMPLES, folder.MESSAGES)]
     if b'"models"' in own[0].read_bytes():
         own += sorted(path.glob(f"{folder.MODELS}[0-9]*/**/*"))
@@ -54,6 +56,6 @@ def write_whole(path: Path, content: bytes) -> None:
             shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:
-        raise Failure(f"Cannot write {path}: {error.strerror}.") from None
+        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from None
     finally:
         partial.unlink(missing_ok=True)

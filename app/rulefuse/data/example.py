@@ -1,0 +1,81 @@
+"""What authors write down: examples with their entity marks, and the entries of word lists."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from rulefuse.errors import InvalidInput
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """An entity at `text[start:end]` of an example. `value` is what the words stand for."""
+
+    name: str
+    start: int
+    end: int
+    value: str | None = None
+    role: str | None = None
+    group: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
+
+    def overlaps(self, other: "Mark") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """An intent of None means out of scope. A test example is never trained on."""
+
+    text: str
+    intent: str | None
+    test: bool = False
+    entities: tuple[Mark, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {"test": self.test, "entities": [mark.to_json() for mark in self.entities]}
+        return {"text": self.text, "intent": self.intent} | {k: v for k, v in optional.items() if v}
+
+    def updated(self, repeat: "Example") -> "Example":
+        """A repeat may make the example a test, and adds its marks, which replace any that they overlap."""
+        kept = [old for old in self.entities if not any(map(old.overlaps, repeat.entities))]
+        return replace(self, test=self.test or repeat.test, entities=in_order([*kept, *repeat.entities]))
+
+    def reworded(self, text: str) -> "Example":
+        """Each mark moves with its words. One whose words are gone is an error, and never dropped."""
+        marks = []
+        for mark in self.entities:
+            words = re.escape(self.text[mark.start : mark.end])
+            before, after = ([m.start() for m in re.finditer(f"(?={words})", t)] for t in (self.text, text))
+            if len(before) != len(after):
+                raise InvalidInput(
+                    f"The new text does not show where {mark.name!r} now is. Send `entities` with it."
+                )
+            start = after[before.index(mark.start)]
+            marks.append(replace(mark, start=start, end=start + mark.end - mark.start))
+        return replace(self, text=text, entities=in_order(marks))
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One entry of a word list. The value and each synonym match, and all yield the value."""
+
+    value: str
+    synonyms: tuple[str, ...] = ()
+
+
+def in_order(marks: Iterable[Mark]) -> tuple[Mark, ...]:
+    """From left to right, each once."""
+    return tuple(sorted(dict.fromkeys(marks), key=lambda mark: (mark.start, -mark.end)))
+
+
+def distinct(examples: Iterable[Example]) -> list[Example]:
+    """Each pair of text and intent once, where it first stood."""
+    found: dict[tuple[str, str | None], Example] = {}
+    for example in examples:
+        pair = example.text, example.intent
+        found[pair] = found[pair].updated(example) if pair in found else example
+    return list(found.values())

@@ -1,0 +1,18 @@
+"""The options of a classification."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rulefuse.data.validation import Name, TopK
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    intents: list[Name] | None = Field(
+        None, fail_fast=True, description="Only these intents are in the running."
+    )
+    top_k: TopK = 5
+    explain: bool = Field(False, description="Adds `explanation`. On a server, it needs an author's key.")
+
+
+PLAIN = Query()

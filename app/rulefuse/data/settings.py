@@ -1,0 +1,35 @@
+"""A project's settings."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from rulefuse.data.validation import Name
+
+DEFAULT_THRESHOLD = 0.5
+
+
+def _language_tag(tag: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}", tag):
+        raise ValueError("must be a language tag such as en, de or pt-BR")
+    return tag
+
+
+class ProjectSettings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, json_schema_extra={"examples": [{"language": "en"}]}
+    )
+
+    language: Annotated[str, AfterValidator(_language_tag)] = Field(
+        "en",
+        description="A tag such as `de` or `pt-BR`. It sets how case is ignored, and the default encoder.",
+    )
+    threshold: float = Field(
+        DEFAULT_THRESHOLD, ge=0, le=1, description="0 never refuses the model's answer; higher refuses more."
+    )
+    auto_train: bool = Field(False, description="Retrain once edits to rules or examples have settled.")
+    auto_train_delay: float = Field(30, ge=0, le=86_400, description="Seconds without an edit before that.")
+    keep_messages: bool = Field(False, description="Keep classified messages for the review inbox.")
+    retention_days: float = Field(30, gt=0, le=3650, description="How long a kept message lasts.")
+    fallback_intent: Name = Field("nlu_fallback", description="What Rasa's protocol calls a fallback.")

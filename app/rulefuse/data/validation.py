@@ -1,0 +1,126 @@
+"""What a text, a name and a mark may be, for the API, imports and Python callers alike."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
+
+from rulefuse import limits
+from rulefuse.data.example import Example, Mark
+from rulefuse.errors import InvalidInput
+
+M = TypeVar("M", bound=BaseModel)
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")
+_SHOWN_FAULTS = 20
+
+
+def text_fault(text: str, limit: int = limits.MESSAGE_CHARS) -> str | None:
+    """Why the text cannot be stored, as the end of a sentence about it."""
+    if not text.strip():
+        return "is empty"
+    if len(text) > limit:
+        return f"has {len(text):,} characters, over {limit:,}"
+    if found := UNSTORABLE.search(text):
+        return f"holds U+{ord(found[0]):04X}, which is not text"
+    return None
+
+
+def name_fault(name: str) -> str | None:
+    if fault := text_fault(name, limits.NAME_CHARS):
+        return fault
+    return "must not hold control characters or line breaks" if _CONTROL.search(name) else None
+
+
+def mark_fault(mark: Mark, text: str) -> str | None:
+    if not (0 <= mark.start < mark.end <= len(text) and text[mark.start : mark.end].strip()):
+        return f"marks no words: it spans {mark.start} to {mark.end} of {len(text):,} characters"
+    for part, name in (("name", mark.name), ("role", mark.role), ("group", mark.group)):
+        if name is not None and (fault := name_fault(name)):
+            return f"has a {part} that {fault}"
+    if mark.value is not None and (fault := text_fault(mark.value)):
+        return f"has a value that {fault}"
+    return None
+
+
+def mend(text: object) -> object:
+    """A chat client that cuts an emoji in half still gets an answer, with its offsets intact."""
+    return UNSTORABLE.sub("\ufffd", text) if isinstance(text, str) else text
+
+
+def checked_texts(texts: str | Iterable[str]) -> list[str]:
+    """Messages to classify, from a caller in Python."""
+    try:
+        return _MESSAGES.validate_python([texts] if isinstance(texts, str) else texts)
+    except ValidationError as error:
+        raise invalid([{**fault, "loc": ("text", *fault["loc"])} for fault in error.errors()]) from None
+
+
+def checked_examples(examples: Iterable[Example]) -> list[Example]:
+    checked = list(examples)
+    for number, example in enumerate(checked, 1):
+        faults = [("text", text_fault(example.text))]
+        faults += [("entity", mark_fault(mark, example.text)) for mark in example.entities]
+        if example.intent is not None:
+            faults.append(("intent", name_fault(example.intent)))
+        for part, fault in faults:
+            if fault:
+                raise InvalidInput(f"Example {number:,}: the {part} {fault}.")
+    return checked
+
+
+def _refusing(fault_of: Callable[[str], str | None]) -> AfterValidator:
+    def check(text: str) -> str:
+        if fault := fault_of(text):
+            raise ValueError(fault)
+        return text
+
+    return AfterValidator(check)
+
+
+# The lengths stand here as well, so that the OpenAPI document has them.
+MessageText = Annotated[str, StringConstraints(max_length=limits.MESSAGE_CHARS), BeforeValidator(mend)]
+StoredText = Annotated[
+    str,
+    StringConstraints(min_length=1, max_length=limits.MESSAGE_CHARS),
+    Field(json_schema_extra={"pattern": r"\S"}),
+    _refusing(text_fault),
+]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS),
+    _refusing(name_fault),
+]
+TopK = Annotated[int, Field(ge=1, le=10_000)]
+
+_MESSAGES = TypeAdapter(list[MessageText])
+
+
+def validated(model: type[M], fields: Mapping[str, Any]) -> M:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+
+
+def invalid(errors: Sequence[Any]) -> InvalidInput:
+    """Pydantic's errors as ours. Without the input, which may be huge or hold a key."""
+    faults = []
+    for fault in errors[:_SHOWN_FAULTS]:
+        if fault["type"] == "json_invalid":
+            faults.append({"field": "body", "message": f"not valid JSON ({fault['ctx']['error']})"})
+        else:
+            place = fault["loc"][1:] if fault["loc"][:1] == ("body",) else fault["loc"]
+            field = ".".join(str(part)[:100] for part in place) or "body"
+            faults.append({"field": field, "message": fault["msg"].removeprefix("Value error, ")})
+    return InvalidInput("; ".join(f"{f['field']}: {f['message']}" for f in faults), errors=faults)

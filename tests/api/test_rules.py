@@ -39,7 +39,9 @@ def test_an_uploaded_rule_answers_as_soon_as_the_write_returns(travel):
         "reason": None,
         "ranking": [{"intent": "airfare", "confidence": 1.0}],
         "matches": [{"rule": 2, "intent": "airfare", "mode": "decide", "start": 0, "end": 10}],
-        "entities": [{"name": "city", "value": "Denver", "start": 14, "end": 20}],
+        "entities": [
+            {"name": "city", "value": "Denver", "start": 14, "end": 20, "source": "rule", "confidence": 1.0}
+        ],
         "revision": 2,
         "model": None,
     }

@@ -18,9 +18,9 @@ RELEASES = sorted(Path(__file__).with_name("released").iterdir())
 def assert_answers(project, stored):
     for expected in stored["answers"]:
         answer = project.classify(expected["text"])
-        assert [answer[field] for field in ("intent", "source", "entities")] == [
-            expected[field] for field in ("intent", "source", "entities")
-        ]
+        assert (answer["intent"], answer["source"]) == (expected["intent"], expected["source"])
+        for entity, released in zip(answer["entities"], expected["entities"], strict=True):
+            assert {field: entity[field] for field in released} == released
         assert answer["confidence"] == pytest.approx(expected["confidence"], abs=0.02)
     shape = ok(project.post("/sequences/shape/classify", json={"tokens": ["x", "y", "x"]}))
     assert shape["label"] == "ABA"

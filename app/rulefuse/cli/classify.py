@@ -27,6 +27,10 @@ def classify(
         typer.Argument(help="One message each. Without any, one a line from standard input."),
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Also show why. Needs an author's key.")] = False,
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ENTITY", help="An entity that the bot has just asked for. Repeat for several."),
+    ] = None,
     bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
@@ -38,7 +42,7 @@ def classify(
     show = output.emit if as_json else _describe if explain or sys.stdout.isatty() else _tabulate
 
     def answer(messages: list[str]) -> None:
-        for found in source.classify(messages, explain=explain):
+        for found in source.classify(messages, explain=explain, expect=expect):
             show(orjson.loads(orjson.dumps(found.to_json())))
 
     if not texts and sys.stdin.isatty():

@@ -19,10 +19,20 @@ class Ranked:
 
 @dataclass
 class Entity:
+    """`resolved` is there where the words are a built-in value: its `type`, and what that type holds."""
+
     name: str
     value: str
     start: int
     end: int
+    source: Literal["rule", "model"] = "rule"
+    confidence: float = 1.0
+    role: str | None = None
+    group: str | None = None
+    resolved: dict[str, Any] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 @dataclass
@@ -80,6 +90,8 @@ class Answer:
     def to_json(self) -> dict[str, Any]:
         """For orjson, which takes the dataclasses inside. What was not asked for is left out."""
         fields = dict(vars(self))
+        if self.entities:
+            fields["entities"] = [entity.to_json() for entity in self.entities]
         if self.explanation is None:
             del fields["explanation"]
         return fields

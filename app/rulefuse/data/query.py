@@ -11,6 +11,12 @@ class Query(BaseModel):
     intents: list[Name] | None = Field(
         None, fail_fast=True, description="Only these intents are in the running."
     )
+    expect: list[Name] | None = Field(
+        None,
+        fail_fast=True,
+        max_length=100,
+        description="The entities that the bot has just asked for, so that a bare answer fills one.",
+    )
     top_k: TopK = 5
     explain: bool = Field(False, description="Adds `explanation`. On a server, it needs an author's key.")
 

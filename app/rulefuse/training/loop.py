@@ -10,7 +10,8 @@ from torch.nn import functional
 from rulefuse.data.artifacts import Progress
 from rulefuse.inference.features import Sentence
 from rulefuse.patterns import RuleSet
-from rulefuse.training.data.corpus import Corpus, Item, balanced, some
+from rulefuse.training.data.corpus import Corpus, balanced, some
+from rulefuse.training.data.items import Item
 from rulefuse.training.learner import BATCH, Learner, batches, optimise, sample_loss, with_none
 from rulefuse.training.networks.intents import (
     HIDDEN,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulefuse.inference.lexicon import Lexicon
+from rulefuse.training.data.items import Item
 
 TYPO_SHARE = 0.15
 TERSE_SHARE = 0.15
@@ -26,18 +27,23 @@ class Augmenter:
         odd = [p for p in pieces if p.isalpha() and p not in known and not alphabet.isdisjoint(p)]
         self._odd = odd[:_ODD_WORDS] or [self._mash()]
 
-    def augment(self, words: Sequence[str]) -> list[str]:
-        """Often the sentence itself; else a copy with a slip, without its lightest words, or without one."""
-        rng, words = self._rng, list(words)
-        if len(words) > 2 and rng.random() < TERSE_SHARE:
-            kept = sorted(self._by_weight(words)[rng.randint(1, len(words) * 2 // 3) :])
-            words = [words[i] for i in kept]
-        elif len(words) > 4 and rng.random() < DROP_SHARE:
-            del words[rng.randrange(len(words))]
+    def augment(self, item: Item) -> Item:
+        """Often the sentence itself; else a copy with a slip, without its lightest words, or without one.
+
+        Marked words are never dropped.
+        """
+        rng, count, dropped = self._rng, len(item.words), list[int]()
+        if count > 2 and rng.random() < TERSE_SHARE:
+            dropped = self._by_weight(item.words)[: rng.randint(1, count * 2 // 3)]
+        elif count > 4 and rng.random() < DROP_SHARE:
+            dropped = [rng.randrange(count)]
+        if dropped:
+            for i in sorted(set(dropped).intersection(item.unmarked()), reverse=True):
+                item = item.spliced(i, i + 1, ())
         if rng.random() < TYPO_SHARE:
-            i = rng.randrange(len(words))
-            words[i] = self._slip(words[i])
-        return words
+            i = rng.randrange(len(item.words))
+            item = item.spliced(i, i + 1, (self._slip(item.words[i]),))
+        return item
 
     def hollow(self, words: Sequence[str]) -> list[str]:
         """The sentence's frame around unrelated words: off topic, in the project's own language and style."""

@@ -18,10 +18,11 @@ from rulefuse.patterns import RuleSet, Scan, sample
 from rulefuse.text.tokenizer import Token, tokenize
 from rulefuse.training.data.augment import Augmenter
 from rulefuse.training.data.background import background
+from rulefuse.training.data.items import Item, Span, Words, spans_of
+from rulefuse.training.data.swap import ValueSwapper
 from rulefuse.training.recipes import Recipe
 
 T = TypeVar("T")
-Words = tuple[str, ...]
 
 MAX_MESSAGES = 2_000
 SAMPLES_A_RULE, MAX_SAMPLES = 8, 10_000
@@ -41,12 +42,7 @@ class Sample:
 
     sentence: Sentence
     labels: tuple[int, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Item:
-    words: Words
-    labels: tuple[int, ...]
+    spans: tuple[Span, ...] = ()
 
 
 class Corpus:
@@ -62,12 +58,20 @@ class Corpus:
         rng: random.Random,
     ) -> None:
         self._rules, self._rng = rules, rng
-        worded = [(words, example.intent) for example in examples if (words := self._words(example.text))]
-        self.labels = labels_of((intent for _, intent in worded), rules, recipe)
+        worded = [(tokens, example) for example in examples if (tokens := self._tokens(example.text))]
+        self.labels = labels_of((example.intent for _, example in worded), rules, recipe)
         self._index = index = {label: i for i, label in enumerate(self.labels)}
-        items = [Item(words, (index[intent],)) for words, intent in worded if intent is not None]
-        self.examples, self.held_out = _hold_out(items, rng)
-        self.out_of_scope = [Item(words, ()) for words, intent in worded if intent is None]
+        items = [
+            Item(
+                tuple(token.word for token in tokens),
+                () if example.intent is None else (index[example.intent],),
+                spans_of(example.entities, tokens),
+            )
+            for tokens, example in worded
+        ]
+        self.examples, self.held_out = _hold_out([item for item in items if item.labels], rng)
+        self.out_of_scope = [item for item in items if not item.labels]
+        self.swapper = ValueSwapper(self.examples if recipe.aids else (), rules.lists, rng)
         self._teachers: dict[int, list[int]] = defaultdict(list)
         self.messages: list[Words] = []
         self.background: list[Words] = []
@@ -76,7 +80,7 @@ class Corpus:
             for i, rule in enumerate(rules.rules):
                 if rule.mode in ("decide", "hint") and rule.intent is not None:
                     self._teachers[index[rule.intent]].append(i)
-            labelled = {words for words, _ in worded}
+            labelled = {item.words for item in items}
             drawn = map(self._words, some(messages, MAX_MESSAGES, rng))
             self.messages = [words for words in drawn if words and words not in labelled]
             self.background = [self._words(line) for line in background()]
@@ -130,7 +134,7 @@ class Corpus:
         if augmenter is None:
             read = cache(self.read)
             for item in cycle(self._levelled(), rng):
-                yield self._as_sample(read(item.words), item.labels)
+                yield self._as_sample(read(item.words), item)
             return
         own = self.examples + self.names
         # However many rules and messages there are, the author's own examples keep a fair share.
@@ -138,7 +142,7 @@ class Corpus:
         pools: list[tuple[float, Callable[[], Item]]] = [
             (
                 max(len(own), others / 3) if self.examples else len(own),
-                cycle(self._levelled() + self.names, rng).__next__,
+                map(self.swapper.swap, cycle(self._levelled() + self.names, rng)).__next__,
             ),
             (len(self.generated), self._freshly_generated().__next__),
             (len(self.guesses), cycle(self.guesses, rng).__next__),
@@ -148,8 +152,8 @@ class Corpus:
         pools.append((min(2 * len(self.out_of_scope), total / 3), cycle(self.out_of_scope, rng).__next__))
         weights, draws = zip(*pools, strict=True)
         while True:
-            item = rng.choices(draws, weights)[0]()
-            yield self._as_sample(self.read(augmenter.augment(item.words)), item.labels)
+            item = augmenter.augment(rng.choices(draws, weights)[0]())
+            yield self._as_sample(self.read(item.words), item)
 
     def _levelled(self) -> list[Item]:
         """Repeats the examples of small intents, which would else be drowned, but keeps the order of sizes.
@@ -164,9 +168,10 @@ class Corpus:
         }
         return [item for item in self.examples for _ in range(repeats[item.labels[0]])]
 
-    def _as_sample(self, sentence: Sentence, labels: tuple[int, ...]) -> Sample:
+    def _as_sample(self, sentence: Sentence, item: Item) -> Sample:
         # A network that can always see the rule learns nothing else, and then fails where none matches.
-        return Sample(Sentence(sentence.words) if self._rng.random() < _HIDDEN_SHARE else sentence, labels)
+        hidden = self._rng.random() < _HIDDEN_SHARE
+        return Sample(Sentence(sentence.words) if hidden else sentence, item.labels, item.spans)
 
     def _off_topic(self, augmenter: Augmenter) -> Iterator[Item]:
         rng, taught, everyday = self._rng, self.taught, cycle(self.background, self._rng)
@@ -229,7 +234,10 @@ class Corpus:
         return [Item(words, (i,)) for i, words in enumerate(kept) if words and counts[words] == 1]
 
     def _words(self, text: str) -> Words:
-        return tuple(token.word for token in tokenize(text, self._rules.language)[:MAX_WORDS])
+        return tuple(token.word for token in self._tokens(text))
+
+    def _tokens(self, text: str) -> list[Token]:
+        return tokenize(text, self._rules.language)[:MAX_WORDS]
 
     def _scan(self, words: Sequence[str]) -> Scan:
         return self._rules.scan([Token(word, i, i + 1) for i, word in enumerate(words)])

@@ -7,7 +7,7 @@ import torch
 from rulefuse.errors import TrainingError
 from rulefuse.inference.bundle import CPU_GRAPH
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.network import Network
+from rulefuse.inference.network import OnnxNetwork
 from rulefuse.inference.runtime import Runtime
 from rulefuse.training.data.corpus import Corpus
 from rulefuse.training.export.graph import export
@@ -35,7 +35,7 @@ def test_onnx_gives_torchs_scores_alone_and_in_a_padded_batch(encoder_folder, na
     learner, sentences = taught(encoder_folder, name)
     files, _ = export(learner, "network", sentences[:5])
     exact = {name: data for name, data in files.items() if not name.endswith(CPU_GRAPH)}
-    served = Network(exact, "network", learner.network.unit, learner.lexicon, Runtime())
+    served = OnnxNetwork(exact, "network", learner.network.unit, learner.lexicon, Runtime())
     unseen = sentences[5:]
     logits, familiarity = learner.serve(unseen)
     for found in (served.many(unseen), [served.many([sentence])[0] for sentence in unseen]):
@@ -47,7 +47,7 @@ def test_the_integer_graph_stays_close_to_torch(encoder_folder):
     learner, sentences = taught(encoder_folder, "default")
     files, _ = export(learner, "network", sentences[:5])
     assert f"network/{CPU_GRAPH}" in files
-    found = Network(files, "network", "pieces", learner.lexicon, Runtime()).many(sentences)
+    found = OnnxNetwork(files, "network", "pieces", learner.lexicon, Runtime()).many(sentences)
     np.testing.assert_allclose([p.logits for p in found], learner.serve(sentences)[0], atol=0.05)
 
 

@@ -8,6 +8,7 @@ import orjson
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
+from rulefuse.inference.arrays import Floats
 from rulefuse.inference.bundle import (
     EXACT_MATCH,
     FIRST_STAGE,
@@ -99,6 +100,11 @@ class IntentModel:
             sentences = list(map(self._read, chunk))
             predictions += map(self._correct, chunk, sentences, self._network.many(sentences))
         return predictions
+
+    def embed(self, messages: Sequence[Message]) -> Floats:
+        """A unit vector for each message, of which there must be some. Those that mean the same lie close."""
+        chunks = (messages[start : start + _CHUNK] for start in range(0, len(messages), _CHUNK))
+        return np.concatenate([self._network.embed(list(map(self._read, chunk))) for chunk in chunks])
 
     def weigh(self, message: Message, label: str) -> list[float]:
         """Each token's share of what the label's score loses when that token is left out.

@@ -12,7 +12,8 @@ from rulefuse.inference.features import Sentence, Unit, embed
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.runtime import Runtime
 
-_OUTPUTS = ["logits", "familiarity"]
+OUTPUTS = ["logits", "familiarity"]
+EMBEDDING = "embedding"
 # Positions in one run, padding included. More would only push a CPU's work out of its cache.
 _POSITIONS = {"cpu": 384, "cuda": 16_384}
 # Measured: a session takes about this many times the size of its graph, and this much besides.
@@ -31,7 +32,9 @@ class OnnxNetwork:
     def __init__(self, files: Files, folder: str, unit: Unit, lexicon: Lexicon, runtime: Runtime) -> None:
         own = {name.removeprefix(f"{folder}/"): files[name] for name in files if name.startswith(folder)}
         graph = own[CPU_GRAPH if runtime.device == "cpu" and CPU_GRAPH in own else GRAPH]
-        self._run = runtime.open(graph).run
+        session = runtime.open(graph)
+        self._run = session.run
+        self._embeds = any(output.name == EMBEDDING for output in session.get_outputs())
         # Masking padding is a third of a small network's time, and a message alone has none.
         self._run_single = runtime.open(own[SINGLE_GRAPH]).run if SINGLE_GRAPH in own else None
         self._unit: Unit = unit
@@ -54,6 +57,21 @@ class OnnxNetwork:
             found.update(zip(group, predictions, strict=True))
         return [found[i] for i in range(len(sentences))]
 
+    def embed(self, sentences: Sequence[Sentence]) -> Floats:
+        """A unit vector for each sentence. A graph of format 1 gives none, so its word vectors are summed."""
+        if not self._embeds:
+            sums = np.array(
+                [self._lexicon.word_vectors(sentence.words).sum(axis=0) for sentence in sentences]
+            )
+            units: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
+            return units
+        vectors = [self._vectors(sentence) for sentence in sentences]
+        found: dict[int, Floats] = {}
+        for group in self._groups([len(rows) for rows in vectors]):
+            [rows] = self._outputs([EMBEDDING], [sentences[i] for i in group], [vectors[i] for i in group])
+            found.update(zip(group, rows, strict=True))
+        return np.array([found[i] for i in range(len(sentences))])
+
     def _vectors(self, sentence: Sentence) -> Floats:
         vectors, tags = embed(self._lexicon, self._unit, sentence)
         if self._tags is not None:
@@ -72,6 +90,12 @@ class OnnxNetwork:
             yield group
 
     def _together(self, sentences: Sequence[Sentence], vectors: list[Floats]) -> list[Prediction]:
+        logits, familiarity = self._outputs(OUTPUTS, sentences, vectors)
+        return list(map(Prediction, logits, familiarity.tolist()))
+
+    def _outputs(
+        self, names: list[str], sentences: Sequence[Sentence], vectors: list[Floats]
+    ) -> list[Floats]:
         inputs: dict[str, object]
         if self._run_single and len(vectors) == 1:
             run, inputs = self._run_single, {"vectors": vectors[0][None]}
@@ -80,8 +104,8 @@ class OnnxNetwork:
             run, inputs = self._run, {"vectors": padded(vectors), "lengths": lengths}
         if self._states is not None:
             inputs["states"] = np.array([self._states[list(s.states)].sum(axis=0) for s in sentences])
-        logits, familiarity = run(_OUTPUTS, inputs)
-        return list(map(Prediction, logits, familiarity.tolist()))
+        outputs: list[Floats] = run(names, inputs)
+        return outputs
 
 
 def padded(vectors: Sequence[Floats]) -> Floats:

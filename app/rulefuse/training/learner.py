@@ -70,7 +70,7 @@ class Learner:
 
     def serve(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
         """Calibrated logits and familiarity, in full precision."""
-        logits, familiarity = self._in_batches(self.network, sentences)
+        logits, familiarity, _ = self._in_batches(self.network, sentences)
         return logits, familiarity
 
     def mixed_precision(self) -> torch.autocast:

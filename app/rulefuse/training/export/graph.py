@@ -61,7 +61,8 @@ def _trace(learner: Learner, probes: Sequence[Sentence], padded: bool) -> onnx.M
     )
     given = {"vectors": vectors, "lengths": lengths if padded else None, "states": states}
     inputs = {name: value.detach() for name, value in given.items() if value is not None}
-    axes = {name: {0: "batch"} for name in (*inputs, "logits", "familiarity")}
+    outputs = [*serving.OUTPUTS, serving.EMBEDDING]
+    axes = {name: {0: "batch"} for name in (*inputs, *outputs)}
     axes["vectors"][1] = "length"
     buffer = io.BytesIO()
     with warnings.catch_warnings():
@@ -72,7 +73,7 @@ def _trace(learner: Learner, probes: Sequence[Sentence], padded: bool) -> onnx.M
             tuple(inputs.get(name) for name in given),
             buffer,  # type: ignore[arg-type]
             input_names=list(inputs),
-            output_names=["logits", "familiarity"],
+            output_names=outputs,
             dynamic_axes=axes,
             opset_version=17,
             dynamo=False,

@@ -71,10 +71,10 @@ class Network(nn.Module):
 
     def forward(
         self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """What is served: calibrated logits, and a familiarity that is one half at the cut."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """What is served: calibrated logits, a familiarity that is one half at the cut, and the embedding."""
         logits, embedding = self.encode(vectors, lengths, states)
-        return logits / self.temperature, self.familiarity(self.nearness(logits, embedding))
+        return logits / self.temperature, self.familiarity(self.nearness(logits, embedding)), embedding
 
 
 class AttentiveBlstm(nn.Module):

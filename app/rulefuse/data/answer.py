@@ -6,7 +6,9 @@ They are not frozen: that triples the cost of making one, and a request makes ab
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Mode = Literal["decide", "hint", "veto", "entity"]
+Mode = Literal["decide", "hint", "veto", "entity", "lookup"]
+# The modes of rules that only capture, and so belong to no intent.
+ENTITY_MODES = ("entity", "lookup")
 Origin = Literal["rule", "model", "fallback"]
 Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded"]
 

@@ -144,7 +144,7 @@ class Classifier:
         matches = [
             RuleMatch(m.rule.id, m.rule.intent, m.rule.mode, *_offsets(tokens, m.first, m.last))
             for m in reading.scan.matches
-            if m.rule.mode != "entity"
+            if m.rule.intent is not None
         ]
         entities = captured(text, reading.scan, intent)
         return Answer(

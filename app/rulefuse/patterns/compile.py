@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from rulefuse.data.answer import ENTITY_MODES
 from rulefuse.data.artifacts import Progress
 from rulefuse.errors import BadBundle, InvalidInput
 from rulefuse.patterns import bounds
@@ -61,8 +62,8 @@ def compile_rules(
         if rule is not None:
             compiled.append(rule)
             work, excess = work + rule.work, excess + rule.excess_work
-            if line.kind == "entity" and not rule.has_captures:
-                advice = "An entity: rule must capture something, as in entity: (?<city> @city)."
+            if line.kind in ENTITY_MODES and not rule.has_captures:
+                advice = f"This rule must capture something, as in {line.kind}: (?<city> @city)."
                 problems.append(Problem(line.number, line.column, advice))
         if not exhausted and (work > bounds.FILE_WORK or excess >= bounds.FILE_EXCESS_WORK):
             exhausted = True

@@ -21,6 +21,7 @@ const SYNTAX = [
   ["hint: cheapest", "Adds weight to the model's answer; a plain rule decides"],
   ["veto: not now", "Takes the intent out of the running"],
   ["entity: (?<n> @number)", "Reported whichever intent wins"],
+  ["lookup: (?<city> @city)", "The same, but a model that has learnt the entity decides"],
 ];
 
 export function showHelp() {

@@ -22,7 +22,7 @@ const REASONS = {
   ambiguous: "The best guesses are too close to call.",
   excluded: "The message is about an intent that a veto took out of the running.",
 };
-const MODES = { decide: "good", hint: "accent", veto: "bad", entity: "plain" };
+const MODES = { decide: "good", hint: "accent", veto: "bad", entity: "plain", lookup: "plain" };
 const STARTERS = 4;
 
 export async function playground(context) {

@@ -85,8 +85,8 @@ class _Parser:
         self.pieces = [*lex(self.pattern), Piece("over", "", len(self.pattern), len(self.pattern))]
         if label := re.match(r"([^\W\d]+):(\s|$)", self.pattern):
             self.note(
-                f"{excerpt(label[1])}: is not a kind of rule. Write one of hint:, veto: and entity:, "
-                "or drop the colon.",
+                f"{excerpt(label[1])}: is not a kind of rule. Write one of hint:, veto:, entity: and "
+                "lookup:, or drop the colon.",
                 self.pieces[0],
             )
         if re.match(r"-\s+[^\W\d]", self.pattern):

@@ -10,7 +10,7 @@ from rulefuse.data.training import TrainRequest
 from rulefuse.errors import Overloaded, RulefuseError
 from rulefuse.server.jobs.progress import fail
 from rulefuse.server.jobs.queue import JobQueue
-from rulefuse.server.store import files, jobs, messages, models, projects
+from rulefuse.server.store import activity, files, jobs, messages, models, projects
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import ProjectRow
 
@@ -58,7 +58,9 @@ def prune(database: Database, keep_jobs: int) -> None:
         DBOS.delete_workflows(spent)
     for name in names:
         with database.write() as session:
-            messages.expire(session, projects.lock(session, name))
+            project = projects.lock(session, name)
+            messages.expire(session, project)
+            activity.expire(session, project)
     with database.write() as session:
         files.sweep(session)
 

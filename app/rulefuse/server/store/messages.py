@@ -25,8 +25,7 @@ def upload(session: Session, project: ProjectRow, texts: Iterable[str]) -> int:
             statement.on_conflict_do_update(index_elements=["project_id", "digest"], set_={"uploaded": True}),
             rows,
         )
-    if (total := count(session, project, MessageRow.uploaded.is_(True))) > limits.MESSAGES:
-        raise InvalidInput(f"That would make {total:,} messages; a project may hold {limits.MESSAGES:,}.")
+    _check_room(session, project)
     return count(session, project) - before
 
 
@@ -37,6 +36,20 @@ def record(session: Session, project: ProjectRow, texts: Iterable[str]) -> None:
         session.execute(
             statement.on_conflict_do_update(index_elements=["project_id", "digest"], set_=again), rows
         )
+
+
+def restore(session: Session, project: ProjectRow, messages: Iterable[tuple[str, int, bool]]) -> list[int]:
+    """Puts back messages, each with its `times` and `uploaded`, and returns their new ids. Safe to repeat."""
+    statement = upsert(session, MessageRow)
+    back = statement.on_conflict_do_update(
+        index_elements=["project_id", "digest"], set_={"times": statement.excluded.times}
+    ).returning(MessageRow.id)
+    ids = [
+        session.execute(back, _rows(project, [text], uploaded)[0] | {"times": times}).scalar_one()
+        for text, times, uploaded in messages
+    ]
+    _check_room(session, project)
+    return ids
 
 
 def newest(session: Session, project: ProjectRow, limit: int, offset: int = 0) -> list[MessageRow]:
@@ -50,6 +63,15 @@ def unlabelled(session: Session, project: ProjectRow, limit: int) -> list[Messag
     query = select(MessageRow).where(*_current(project)).order_by(MessageRow.seen_at.desc(), MessageRow.id)
     with session.scalars(query.execution_options(yield_per=1000)) as rows:
         return list(islice((row for row in rows if row.text not in known), limit))
+
+
+def count_unlabelled(session: Session, project: ProjectRow) -> int:
+    if not count(session, project):
+        return 0
+    # No index holds the texts. EXCEPT takes one pass on both databases, unlike NOT IN or NOT EXISTS.
+    known = select(ExampleRow.text).filter_by(project_id=project.id)
+    waiting = select(MessageRow.text).where(*_current(project)).except_(known)
+    return session.scalar(select(func.count()).select_from(waiting.subquery())) or 0
 
 
 def texts(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> list[str]:
@@ -85,6 +107,11 @@ def expire(session: Session, project: ProjectRow) -> None:
     by_age = select(MessageRow.seen_at).where(*traffic).order_by(MessageRow.seen_at.desc())
     overflow = session.scalar(by_age.offset(limits.MESSAGES).limit(1)) or 0.0
     session.execute(delete(MessageRow).where(*traffic, MessageRow.seen_at <= max(overflow, _cutoff(project))))
+
+
+def _check_room(session: Session, project: ProjectRow) -> None:
+    if (total := count(session, project, MessageRow.uploaded.is_(True))) > limits.MESSAGES:
+        raise InvalidInput(f"That would make {total:,} messages; a project may hold {limits.MESSAGES:,}.")
 
 
 def _current(project: ProjectRow) -> tuple[ColumnElement[bool], ...]:

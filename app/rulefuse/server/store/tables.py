@@ -101,6 +101,17 @@ class MessageRow(Base):
     seen_at: Mapped[float]
 
 
+class AnswerCountRow(Base):
+    """`hour` counts from the epoch. `outcome` is `rule`, `model`, or the reason of a fallback."""
+
+    __tablename__ = "answer_counts"
+
+    project_id: Mapped[int] = _owner("projects.id", primary_key=True)
+    hour: Mapped[int] = mapped_column(primary_key=True)
+    outcome: Mapped[str] = mapped_column(primary_key=True)
+    total: Mapped[int]
+
+
 class ModelRow(Base):
     """A version of the intent model or of a named sequence model."""
 

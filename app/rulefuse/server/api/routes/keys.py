@@ -1,5 +1,6 @@
 """API keys."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -9,14 +10,16 @@ from sqlalchemy.orm import Session
 
 from rulefuse.data.validation import Name
 from rulefuse.errors import Forbidden, NotFound
-from rulefuse.server.api.access import Caller, guarded, require
-from rulefuse.server.api.fields import Body, Slug, example, moment
-from rulefuse.server.api.service import Server
+from rulefuse.server.api.access import PROJECT, Caller, guarded, require
+from rulefuse.server.api.fields import Body, ProjectName, Slug, example, moment
+from rulefuse.server.api.service import Server, Service
 from rulefuse.server.store import keys, projects
 from rulefuse.server.store.keys import Key, Role
 
 router = guarded("admin", "keys")
 own = guarded("author", "keys")
+
+KeyId = Annotated[str, Path(max_length=64)]
 
 
 class KeyBody(Body):
@@ -24,6 +27,12 @@ class KeyBody(Body):
 
     role: Role
     project: Slug | None = Field(None, description="Ties the key to one project.")
+    name: Name | None = Field(None, description="A reminder of what it is for.")
+
+
+class BotKeyBody(Body):
+    model_config = example({"name": "web chat"})
+
     name: Name | None = Field(None, description="A reminder of what it is for.")
 
 
@@ -58,7 +67,16 @@ async def create_key(body: KeyBody, service: Server, caller: Caller) -> NewKey:
             f'This key can only make keys for its own project: add "project": "{caller.project}".'
         )
     require(caller, "admin", body.project)
+    return await _create(service, body)
 
+
+@own.post(PROJECT + "/keys", status_code=201)
+async def create_bot_key(project: ProjectName, service: Server, body: BotKeyBody | None = None) -> NewKey:
+    """A key that can only classify, only in this project, and does not expire. An author may make one."""
+    return await _create(service, KeyBody(role="classify", project=project, name=body.name if body else None))
+
+
+async def _create(service: Service, body: KeyBody) -> NewKey:
     def create(session: Session) -> NewKey:
         row, secret = keys.create(
             session, body.role, projects.lock(session, body.project) if body.project else None, body.name
@@ -75,17 +93,32 @@ async def list_keys(service: Server, caller: Caller) -> Keys:
     )
 
 
+@own.get(PROJECT + "/keys")
+async def list_bot_keys(project: ProjectName, service: Server) -> Keys:
+    """The project's own keys of the role `classify`."""
+    found = await service.read(project, lambda session, _: _of_bots(session, project))
+    return Keys(keys=[KeyInfo.of(key) for key in found])
+
+
 @own.get("/keys/me")
 async def describe_own_key(caller: Caller) -> KeyInfo:
     return KeyInfo.of(caller)
 
 
 @router.delete("/keys/{id}", status_code=204)
-async def revoke_key(id: Annotated[str, Path(max_length=64)], service: Server, caller: Caller) -> None:
+async def revoke_key(id: KeyId, service: Server, caller: Caller) -> None:
     """Takes effect here at once, and on other replicas within a second."""
+    await _revoke(service, id, lambda session: _managed(session, caller))
 
+
+@own.delete(PROJECT + "/keys/{id}", status_code=204)
+async def revoke_bot_key(project: ProjectName, id: KeyId, service: Server) -> None:
+    await _revoke(service, id, lambda session: _of_bots(session, project))
+
+
+async def _revoke(service: Service, id: str, among: Callable[[Session], list[Key]]) -> None:
     def revoke(session: Session) -> None:
-        if all(key.id != id for key in _managed(session, caller)):
+        if all(key.id != id for key in among(session)):
             raise NotFound(f"There is no key {id!r}.")
         keys.revoke(session, id)
 
@@ -95,3 +128,7 @@ async def revoke_key(id: Annotated[str, Path(max_length=64)], service: Server, c
 
 def _managed(session: Session, caller: Key) -> list[Key]:
     return [key for key in keys.usable(session).values() if caller.project in (None, key.project)]
+
+
+def _of_bots(session: Session, project: str) -> list[Key]:
+    return [key for key in keys.usable(session).values() if (key.role, key.project) == ("classify", project)]

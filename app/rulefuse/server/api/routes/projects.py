@@ -32,6 +32,7 @@ class Project(ProjectSettings):
     lists: int
     examples: int
     messages: int
+    inbox: int = Field(description="The messages that are not examples.")
 
 
 class ProjectNames(BaseModel):
@@ -131,4 +132,5 @@ def _describe(session: Session, row: ProjectRow, service: Service) -> Project:
         lists=len(revisions.list_digests(session, row, row.revision)),
         examples=examples.count(session, row),
         messages=messages.count(session, row),
+        inbox=messages.count_unlabelled(session, row),
     )

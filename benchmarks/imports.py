@@ -12,25 +12,18 @@ from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
+from rulefuse import Bot
 from rulefuse.data.example import Example
-from rulefuse.entities.captures import captured
-from rulefuse.formats.contents import Annotation, Contents
+from rulefuse.formats.contents import Contents
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
-from rulefuse.patterns import Source, WordList, compile_rules
-from rulefuse.text.tokenizer import tokenize
 
 
-def found_entities(bot: Contents) -> set[Annotation]:
-    """What the bot's compiled rules and lists find in its own examples."""
-    language = bot.language or "en"
-    lists = {name: WordList.build(entries, language) for name, entries in bot.lists.items()}
-    rules = compile_rules(Source().replace(bot.rules), lists, language)
-    return {
-        Annotation(text, entity.name, entity.start, entity.end)
-        for text, intent in {(example.text, example.intent) for example in bot.examples}
-        for entity in captured(text, rules.scan(tokenize(text, language)), intent)
-    }
+def found_entities(bot: Contents) -> set[tuple[str, str, int, int]]:
+    """What the bot's rules and lists find in its own examples, before any training."""
+    texts = list({example.text for example in bot.examples})
+    answers = Bot(bot).classify(texts)
+    return {(answer.text, e.name, e.start, e.end) for answer in answers for e in answer.entities}
 
 
 def print_speeds(examples: list[Example], count: int = 100_000) -> None:
@@ -67,7 +60,8 @@ def main() -> int:
         right = (intents, len(pairs)) == (int(row["intents"]), int(row["distinct_pairs"]))
         failed |= not right
         examples += bot.examples
-        found, marked = found_entities(bot), set(bot.annotations)
+        found = found_entities(bot)
+        marked = {(e.text, m.name, m.start, m.end) for e in bot.examples for m in e.entities}
         print(
             f"| {row['file']} | {intents} | {len(pairs)} | {'yes' if right else 'NO'} "
             f"| {len(found & marked)} of {len(marked)} | {len(found - marked)} | {seconds:.2f} |"

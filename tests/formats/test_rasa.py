@@ -1,9 +1,9 @@
 import pytest
 
-from rulefuse.data.example import Entry
+from rulefuse.data.example import Entry, Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
-from tests.support.formats import entities, fixture, matches, pairs, read, report, zipped
+from tests.support.formats import entities, fixture, marked, matches, pairs, read, report, zipped
 
 
 def nlu(**blocks):
@@ -28,7 +28,7 @@ def test_yaml_keeps_every_example_as_text_under_its_full_intent():
         ("when do you open?", "faq/opening_hours"),
         ("who won the match", "out_of_scope"),
     ]
-    assert bot.skipped == []
+    assert report(bot) == "line 10: An example's metadata is not kept, here and below."
 
 
 @pytest.mark.parametrize("name", ["nlu.yml", "nlu.md", "rasa.json"])
@@ -37,7 +37,7 @@ def test_marks_lookups_synonyms_and_regexes_still_fill_slots(name):
     assert entities(bot, "an espresso with 123456") == {("drink", "espresso"), ("voucher", "123456")}
     assert entities(bot, "Milky coffee") == entities(bot, "flat white") == {("drink", "latte")}
     assert entities(bot, "call 1234567") == set()
-    assert ("drink", "café crème") in {(a.name, a.text[a.start : a.end]) for a in bot.annotations}
+    assert ("drink", "café crème") in marked(bot)
 
 
 def test_markdown_ignores_comments_and_reports_a_lookup_in_another_file():
@@ -88,12 +88,10 @@ def test_marked_numbers_extend_to_other_numbers_in_the_same_place():
     assert entities(bot, "a table for 11 at 19") == {("guests", "11")}
 
 
-def test_roles_are_reported_once_and_the_entity_is_still_found():
-    bot = read(
-        nlu(intent_go=[f'to [{city}]{{"entity": "city", "role": "goal"}}' for city in ("Oslo", "Rome")])
-    )
-    assert entities(bot, "Rome") == {("city", "Rome")}
-    assert len(bot.skipped) == 1 and "without its role" in report(bot)
+def test_marks_keep_their_value_role_and_group():
+    bot = read(nlu(intent_go=['to [NYC]{"entity": "city", "role": "goal", "group": 1, "value": "New York"}']))
+    assert bot.examples[0].entities == (Mark("city", 3, 6, "New York", "goal", "1"),)
+    assert bot.skipped == []
 
 
 def test_a_list_never_hides_the_built_in_number():

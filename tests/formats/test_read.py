@@ -74,7 +74,7 @@ LAUGHS = "nlu:\n- &a0 [ha]\n" + "".join(f"- &a{n + 1} [{f'*a{n},' * 9}]\n" for n
         (b"services:\n  web: {}\n", "a.yml", "no `nlu:` section"),
         (b"nlu:\n- intent: a\n\texamples: x\n", "a.yml", "line 3"),
         (b"nlu:\n- intent: a\x01\n", "a.yml", "line 2"),
-        (b"nlu: &a [*a]", "a.yml", "no anchor"),
+        (b"nlu: &a [*a]", "a.yml", "nested"),
         (b"nlu: " + b"[" * 100 + b"]" * 100, "a.yml", "nested"),
         (LAUGHS.encode(), "a.yml", "aliases repeat"),
         (b"nlu: [" + b"a," * 3_000_001, "a.yml", "lines and commas"),

@@ -2,14 +2,10 @@ import json
 
 import pytest
 
-from rulefuse.data.example import Entry, Example
+from rulefuse.data.example import Entry, Example, Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
-from tests.support.formats import entities, fixture, matches, pairs, read, report, zipped
-
-
-def marked(bot):
-    return [(a.name, a.text[a.start : a.end]) for a in bot.annotations]
+from tests.support.formats import entities, fixture, marked, matches, pairs, read, report, zipped
 
 
 def test_luis_none_is_out_of_scope_and_offsets_count_utf16():
@@ -47,16 +43,16 @@ def test_a_possessive_after_a_slot_matches():
     app = {
         "luis_schema_version": "3.0.0",
         "closedLists": [{"name": "Who", "subLists": [{"canonicalForm": "E1", "list": ["Ada King"]}]}],
-        "patterns": [{"pattern": "who is {Who}['s] boss", "intent": "a]\n[b"}],
+        "patterns": [{"pattern": "who is {Who}['s] boss", "intent": "a] [b"}],
     }
     bot = read(json.dumps(app))
-    assert matches(bot, "who is Ada King’s boss") == [("a]\n[b", "decide")]
+    assert matches(bot, "who is Ada King’s boss") == [("a] [b", "decide")]
     assert entities(bot, "Ada King's") == {("Who", "E1")}
 
 
 def test_clu_keeps_its_test_set_apart():
     assert fixture("clu.json").examples == [
-        Example("🎉 one café crème", "Order"),
+        Example("🎉 one café crème", "Order", entities=(Mark("Drink", 6, 16),)),
         Example("a tea please", "Order", test=True),
         Example("who won the match", None),
     ]

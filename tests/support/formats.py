@@ -24,6 +24,10 @@ def pairs(bot):
     return [(example.text, example.intent) for example in bot.examples]
 
 
+def marked(bot):
+    return [(mark.name, e.text[mark.start : mark.end]) for e in bot.examples for mark in e.entities]
+
+
 def report(bot):
     return "\n".join(f"{skipped.place}: {skipped.reason}" for skipped in bot.skipped)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rulefuse.data.artifacts import Files, ModelKey
-from rulefuse.data.example import Entry, Example
+from rulefuse.data.example import Entry, Example, Mark
 
 if TYPE_CHECKING:
     from rulefuse.patterns import RuleSet
@@ -18,14 +18,7 @@ class Skipped:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Annotation:
-    """An entity that the other tool's author marked in an example, at `text[start:end]`."""
-
-    text: str
-    name: str
-    start: int
-    end: int
+Annotation = Mark
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,6 @@ class Contents:
     messages: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
-    annotations: list[Annotation] = field(default_factory=list)
     models: list[StoredModel] = field(default_factory=list)
 
     def compile(self) -> "RuleSet":

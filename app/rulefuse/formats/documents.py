@@ -15,19 +15,17 @@ MAX_VALUES = 4_000_000
 MAX_YAML_VALUES = 1_000_000
 MAX_YAML_BREAKS = 3_000_000
 MAX_ALIASED_CHARS = 4_000_000
+_NODE_CHARS = 10
+"""What a repeated value counts beside its text, so that many short ones are refused as soon."""
 
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+_LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 
 
 class _Scalar(str):
-    __slots__ = ("line",)
+    __slots__ = ("line", "style")
     line: int
-
-
-class Folded(_Scalar):
-    """A YAML block after `>`, whose lines were joined."""
-
-    __slots__ = ()
+    style: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +78,21 @@ class Node:
     @property
     def flag(self) -> bool:
         return self.text.lower() == "true"
+
+    @property
+    def folded(self) -> bool:
+        """Whether it is a YAML block after `>`, whose lines were joined."""
+        return isinstance(self.value, _Scalar) and self.value.style == ">"
+
+    @property
+    def typed(self) -> Any:
+        """With YAML's bare numbers, true, false and null as such."""
+        if isinstance(self.value, dict):
+            return {key: node.typed for key, node in self.fields()}
+        if isinstance(self.value, list):
+            return [node.typed for node in self]
+        bare = isinstance(self.value, _Scalar) and not self.value.style and _LITERAL.fullmatch(self.value)
+        return json.loads(self.value) if bare else self.value
 
     @property
     def offset(self) -> int:
@@ -139,7 +152,7 @@ def parse_yaml(text: str) -> list[Node]:
     if text.count("\n") + text.count(",") > MAX_YAML_BREAKS:
         raise TooLarge(f"The file holds more than {MAX_YAML_BREAKS:,} lines and commas. Split it.")
     try:
-        return [Node(document) for document in _build(yaml.parse(text, yaml.CBaseLoader))]
+        return [Node(document) for document in yaml.load_all(text, _Loader)]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
@@ -149,42 +162,36 @@ def parse_yaml(text: str) -> list[Node]:
         raise InvalidInput(f"This is not valid YAML at line {line}: {error.reason}.") from None
 
 
-def _build(events: Iterator[Any]) -> list[Any]:
-    """Built from events, so that depth and the growth through aliases are checked before they cost."""
-    stack: list[tuple[Any, list[Any], int]] = [(None, [], 0)]
-    anchors: dict[str, tuple[Any, int]] = {}
-    size = aliased = 0
-    value: Any
-    for count, event in enumerate(events):
-        line, before, opening = event.start_mark.line + 1, size, event
-        if count > MAX_YAML_VALUES:
+class _Loader(yaml.CBaseLoader):
+    """Values as text with their lines. Their number, and their growth through aliases, are bounded."""
+
+    values = aliased = 0
+
+    def descend_resolver(self, *place: Any) -> None:
+        """libyaml calls it before each node that it composes."""
+        self.values += 1
+        if self.values > MAX_YAML_VALUES:
             raise TooLarge(f"The file holds more than {MAX_YAML_VALUES:,} values. Split it.")
-        if isinstance(event, yaml.ScalarEvent):
-            value = (Folded if event.style == ">" else _Scalar)(event.value)
-            value.line = line + (event.style in ("|", ">"))
-            size += len(value) + 1
-        elif isinstance(event, yaml.CollectionStartEvent):
-            if len(stack) > MAX_DEPTH:
-                raise InvalidInput(f"At line {line}: the YAML is nested more than {MAX_DEPTH} deep.")
-            stack.append((event, [], size))
-            continue
-        elif isinstance(event, yaml.CollectionEndEvent):
-            opening, items, before = stack.pop()
-            value = _mapping(items, line) if isinstance(event, yaml.MappingEndEvent) else items
-            size += 1
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchors:
-                raise InvalidInput(f"At line {line}: the alias *{event.anchor} has no anchor before it.")
-            value, weight = anchors[event.anchor]
-            size, aliased = size + weight, aliased + weight
-            if aliased > MAX_ALIASED_CHARS:
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        return self._value(node, set(), 0)
+
+    def _value(self, node: yaml.Node, seen: set[yaml.Node], depth: int) -> Any:
+        line = node.start_mark.line + 1
+        if depth > MAX_DEPTH:
+            raise InvalidInput(f"At line {line}: the YAML is nested more than {MAX_DEPTH} deep.")
+        if node in seen:
+            self.aliased += len(node.value) + _NODE_CHARS
+            if self.aliased > MAX_ALIASED_CHARS:
                 raise TooLarge(f"At line {line}: aliases repeat more than {MAX_ALIASED_CHARS:,} characters.")
-        else:
-            continue
-        if opening.anchor:
-            anchors[opening.anchor] = (value, size - before)
-        stack[-1][1].append(value)
-    return stack[0][1]
+        seen.add(node)
+        if isinstance(node, yaml.ScalarNode):
+            scalar = _Scalar(node.value)
+            scalar.line, scalar.style = line + (node.style in ("|", ">")), node.style
+            return scalar
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, seen, depth + 1) for item in node.value]
+        return _mapping([self._value(item, seen, depth + 1) for pair in node.value for item in pair], line)
 
 
 def _mapping(items: list[Any], line: int) -> dict[str, Any]:
@@ -192,7 +199,7 @@ def _mapping(items: list[Any], line: int) -> dict[str, Any]:
     inherited: list[Any] = []
     for key, value in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key, _Scalar):
-            raise InvalidInput(f"Before line {line}: a key is not plain text.")
+            raise InvalidInput(f"At line {line}: a key is not plain text.")
         if key == "<<":
             inherited += value if isinstance(value, list) else [value]
         elif mapping.setdefault(key, value) != value:

@@ -1,30 +1,24 @@
 """What a reader has found so far. All that is taken passes here, and is checked or reported."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import regex
+
 from rulefuse import limits
-from rulefuse.data.example import Example
-from rulefuse.data.validation import UNSTORABLE, name_fault, text_fault
+from rulefuse.data.example import Example, Mark, in_order
+from rulefuse.data.validation import UNSTORABLE, mark_fault, name_fault, text_fault
 from rulefuse.errors import InvalidInput, TooLarge
 from rulefuse.formats.contents import Skipped
+from rulefuse.formats.documents import Node
+from rulefuse.patterns import is_name
 from rulefuse.patterns.bounds import ENTRY_WORDS
 from rulefuse.text.tokenizer import tokenize
 
 MAX_REPORTED = 10_000
 MAX_PATTERNS = 2_000
-
-
-class Mark(NamedTuple):
-    """An entity marked in an example. `kind` is its type, in tools that tell a slot's name from its type."""
-
-    name: str
-    start: int
-    end: int
-    value: str = ""
-    kind: str = ""
 
 
 class Foreign(NamedTuple):
@@ -41,9 +35,13 @@ class Draft:
     language: str | None = None
     file: str = ""
     """The member of a zip that is being read."""
+    stored: bool = False
+    """A project's own files, whose names may date from before control characters were refused."""
     examples: list[Example] = field(default_factory=list)
-    marks: dict[int, list[Mark]] = field(default_factory=dict)
-    """By index into `examples`."""
+    marked: dict[str, list[tuple[str, Mark]]] = field(default_factory=dict)
+    """The other tool's marks with their words, by the entity's type."""
+    typed: set[str] = field(default_factory=set)
+    """The types whose marks are named after slots, as a city fills origin and destination."""
     messages: list[str] = field(default_factory=list)
     entries: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """Entity, value, synonyms."""
@@ -57,6 +55,11 @@ class Draft:
     """Entities that are the other tool's built-in number."""
     slots_only: bool = False
     """The other tool finds an entity only where it fills a slot."""
+    notes: list[str] = field(default_factory=list)
+    """Comments for the rule file."""
+    own: Node | None = None
+    """What our Rasa export wrote beside Rasa's data."""
+    _names: dict[str, str] = field(default_factory=dict)
     _skipped: list[Skipped] = field(default_factory=list)
     _said: set[str] = field(default_factory=set)
     _skips: int = 0
@@ -83,7 +86,8 @@ class Draft:
         return self._sound(place, what, text, text_fault(text, limit))
 
     def named(self, place: str, what: str, name: str) -> bool:
-        return self._sound(place, f"{what}'s name", name, name_fault(name))
+        fault = text_fault(name, limits.NAME_CHARS) if self.stored else name_fault(name)
+        return self._sound(place, f"{what}'s name", name, fault)
 
     def _sound(self, place: str, what: str, text: str, fault: str | None) -> bool:
         if fault:
@@ -92,31 +96,58 @@ class Draft:
         return fault is None
 
     def example(
-        self, place: str, text: str, intent: str | None, *, test: bool = False, marks: Sequence[Mark] = ()
+        self,
+        place: str,
+        text: str,
+        intent: str | None,
+        *,
+        test: bool = False,
+        marks: Sequence[Mark] = (),
+        types: Mapping[str, str] | None = None,
     ) -> None:
-        """Another tool's example, whose outer spaces mean nothing."""
-        if not self.exact(place, Example(text.strip(), intent, test)):
+        """Another tool's example, whose outer spaces mean nothing. `types` has the type of each slot."""
+        if not self.exact(place, Example(text.strip(), intent, test)) or not marks:
             return
-        shift = len(text) - len(text.lstrip())
-        for mark in marks:
-            marked = text[mark.start : mark.end]
-            if not (0 <= mark.start < mark.end <= len(text) and marked.strip()):
-                self.skip(place, f"The entity '{shown(mark.name)}' marks no words. The example was taken.")
-            elif all(
-                self.named(place, "entity", name) for name in {mark.name, mark.kind or mark.name}
-            ) and all(self._phrase(place, phrase) for phrase in {marked, mark.value or marked}):
-                start = mark.end - len(marked.lstrip()) - shift
-                moved = mark._replace(start=start, end=start + len(marked.strip()))
-                self.marks.setdefault(len(self.examples) - 1, []).append(moved)
+        shift, kept = len(text) - len(text.lstrip()), []
+        for mark in self._sound_marks(place, text, marks):
+            words, kind = text[mark.start : mark.end], (types or {}).get(mark.name)
+            start, words = mark.end - len(words.lstrip()) - shift, words.strip()
+            kept.append(replace(mark, name=self.entity_name(mark.name), start=start, end=start + len(words)))
+            if (not kind or self.named(place, "entity", kind)) and all(
+                self._phrase(place, phrase) for phrase in {words, mark.value or words}
+            ):
+                self.marked.setdefault(kind or mark.name, []).append((words, kept[-1]))
+                self.typed.update(filter(None, [kind]))
+        self.examples[-1] = replace(self.examples[-1], entities=in_order(kept))
 
     def exact(self, place: str, example: Example) -> bool:
         taken = self.usable(place, "text", example.text) and (
             example.intent is None or self.named(place, "intent", example.intent)
         )
         if taken:
+            if example.entities:
+                marks = self._sound_marks(place, example.text, example.entities)
+                example = replace(example, entities=in_order(marks))
             self.examples.append(example)
             within(len(self.examples), limits.EXAMPLES, "examples")
         return taken
+
+    def _sound_marks(self, place: str, text: str, marks: Sequence[Mark]) -> list[Mark]:
+        faults = {mark: mark_fault(mark, text) for mark in marks}
+        for mark, fault in faults.items():
+            if fault:
+                self.skip(place, f"The entity '{shown(mark.name)}' {fault}. The example was taken.")
+        return [mark for mark, fault in faults.items() if not fault]
+
+    def entity_name(self, wanted: str) -> str:
+        """The entity's own name, or the nearest that a rule can hold."""
+        if wanted not in self._names:
+            name = self._names[wanted] = nearest_name(wanted)
+            if name != wanted:
+                self.skip(
+                    f"entity '{shown(wanted)}'", f"A rule cannot hold this name, so it is now '{name}'."
+                )
+        return self._names[wanted]
 
     def message(self, place: str, text: str) -> None:
         if self.usable(place, "text", text):
@@ -201,15 +232,36 @@ def primary_language(tag: str) -> str | None:
     return found[0] if found else None
 
 
-def join_chunks(chunks: Iterable[tuple[str, str, str]]) -> tuple[str, list[Mark]]:
-    """An example kept as pieces of (text, slot, kind). Plain words have no slot."""
-    pieces, marks, length = [], [], 0
+def nearest_name(wanted: str) -> str:
+    if is_name(wanted):
+        return wanted
+    name = regex.sub(r"[^\p{L}\p{M}\p{Nd}_]+", "_", wanted[: limits.NAME_CHARS]).strip("_")
+    return name if is_name(name) else "entity"
+
+
+def join_chunks(chunks: Iterable[tuple[str, str, str]]) -> tuple[str, list[Mark], dict[str, str]]:
+    """The text, marks and slots' types of an example kept as (text, slot, type). Plain words have no slot."""
+    pieces, marks, types, length = [], [], {}, 0
     for text, slot, kind in chunks:
         if slot:
-            marks.append(Mark(slot, length, length + len(text), kind=kind or slot))
+            marks.append(Mark(slot, length, length + len(text)))
+            types[slot] = kind or slot
         pieces.append(text)
         length += len(text)
-    return "".join(pieces), marks
+    return "".join(pieces), marks, types
+
+
+def read_marks(entities: Node) -> tuple[Mark, ...]:
+    """As JSON Lines hold them. `entity` is Rasa's word for `name`."""
+    return tuple(
+        Mark(
+            (mark["name"] or mark["entity"]).raw,
+            mark["start"].offset,
+            mark["end"].offset,
+            *(mark[part].raw or None for part in ("value", "role", "group")),
+        )
+        for mark in entities
+    )
 
 
 def code_points(text: str, units: int) -> int:

@@ -11,7 +11,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, parse_json, parse_json_lines
-from rulefuse.formats.draft import Draft, rule_file, shown, within
+from rulefuse.formats.draft import Draft, read_marks, rule_file, shown, within
 
 VERSION = 2
 MANIFEST = "rulefuse.json"
@@ -57,10 +57,14 @@ def _json_lines(records: Iterable[object]) -> bytes:
     return "".join(f"{_json(record)}\n" for record in records).encode()
 
 
+def list_items(entries: Iterable[Entry]) -> list[object]:
+    return [{"value": e.value, "synonyms": list(e.synonyms)} if e.synonyms else e.value for e in entries]
+
+
 def _lists_file(lists: dict[str, list[Entry]]) -> bytes:
     blocks = []
     for name, entries in sorted(lists.items()):
-        items = ({"value": e.value, "synonyms": e.synonyms} if e.synonyms else e.value for e in entries)
+        items = list_items(entries)
         blocks.append(f"\n  {_json(name)}: [" + ",".join(f"\n    {_json(item)}" for item in items) + "\n  ]")
     return ("{" + ",".join(blocks) + "\n}\n").encode()
 
@@ -68,7 +72,7 @@ def _lists_file(lists: dict[str, list[Entry]]) -> bytes:
 def from_files(files: Files) -> Contents:
     """Any file but the manifest may be missing."""
     manifest = _manifest(files)
-    draft = Draft()
+    draft = Draft(stored=True)
     lists: dict[str, list[Entry]] = {}
     rules = ""
     models = [_model(files, number, node) for number, node in enumerate(manifest["models"])]
@@ -79,7 +83,7 @@ def from_files(files: Files) -> Contents:
             if name == RULES:
                 rules = rule_file(decode(content))
             elif name == LISTS:
-                lists = _lists(draft, parse_json(decode(content)))
+                lists = read_lists(draft, parse_json(decode(content)))
             elif name == EXAMPLES:
                 for record in parse_json_lines(decode(content)):
                     draft.exact(record.place, _example(record))
@@ -122,10 +126,10 @@ def _example(record: Node) -> Example:
     if "intent" not in record:
         raise InvalidInput(f'At {record.place}: "intent" is missing. Write null for an out-of-scope example.')
     intent = None if record["intent"].value is None else record["intent"].raw
-    return Example(record["text"].raw, intent, record["test"].flag)
+    return Example(record["text"].raw, intent, record["test"].flag, read_marks(record["entities"]))
 
 
-def _lists(draft: Draft, root: Node) -> dict[str, list[Entry]]:
+def read_lists(draft: Draft, root: Node) -> dict[str, list[Entry]]:
     within(len(root.fields()), limits.LISTS, "word lists")
     lists: dict[str, list[Entry]] = {}
     for name, items in root.fields():

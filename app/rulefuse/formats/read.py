@@ -1,20 +1,21 @@
 """Tells a file's format from its content, and hands it to that format's reader."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, folder
-from rulefuse.formats.contents import Annotation, Contents
+from rulefuse.formats.contents import Contents
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, rule_file, shown
 from rulefuse.formats.tables import rows as tables
 from rulefuse.formats.tables import sheets
 from rulefuse.formats.tables.columns import Choice, is_header
-from rulefuse.formats.vendors import azure, dialogflow, rasa, snips, watson
+from rulefuse.formats.vendors import azure, dialogflow, rasa, rasa_section, snips, watson
 from rulefuse.formats.vendors.entities import add_entities
 from rulefuse.formats.vendors.rulebook import Rulebook
 from rulefuse.formats.vendors.templates import add_templates
@@ -71,21 +72,10 @@ def _finish(draft: Draft, language: str | None) -> Contents:
     add_entities(draft, book)
     add_templates(draft, book)
     rules = book.text()
-    annotations = [
-        Annotation(draft.examples[index].text, book.name(mark.name), mark.start, mark.end)
-        for index, marks in draft.marks.items()
-        for mark in marks
-    ]
-    return Contents(
-        format=draft.format,
-        language=draft.language,
-        examples=draft.examples,
-        lists=book.lists,
-        rules=rules,
-        messages=draft.messages,
-        skipped=draft.skipped(),
-        annotations=list(dict.fromkeys(annotations)),
-    )
+    bot = Contents(draft.format, draft.language, draft.examples, book.lists, rules, draft.messages)
+    if draft.own:
+        bot = rasa_section.apply(draft, draft.own, bot)
+    return replace(bot, skipped=draft.skipped())
 
 
 def _suffix(filename: str) -> str:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from rulefuse.data.example import Example
+from rulefuse.data.example import Example, Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, shown, within
+from rulefuse.formats.draft import Draft, read_marks, shown, within
 from rulefuse.formats.tables.columns import Choice, Layout, find_layout, usual_width
 from rulefuse.formats.tables.lookalikes import refuse_lookalikes
 from rulefuse.formats.tables.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
@@ -135,7 +135,7 @@ def _read_row(draft: Draft, row: Row, layout: Layout, test: bool, mark: str) -> 
         elif (intent := row.cell(layout.intent)) == "":
             draft.unlabelled(row.place, text)
         else:
-            draft.exact(row.place, Example(text, intent, test))
+            draft.exact(row.place, Example(text, intent, test, row.marks))
 
 
 def _joined(row: Row) -> str:
@@ -171,11 +171,13 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
     rows: list[Row] = []
     size = 0
     for record in _one_text_each(draft, records):
+        marks = _marks(record)
         if isinstance(record.value, dict):
-            columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in record.value.items()}
+            fields = {key: value for key, value in record.value.items() if key != "entities" or not marks}
+            columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in fields.items()}
             within(len(keys), MAX_COLUMNS, "different keys")
             cells = [columns.get(column, "") for column in range(len(keys))]
-            for key, value in record.value.items():
+            for key, value in fields.items():
                 if value and cells[keys[key]] == "":
                     nested.setdefault(key, record.place)
         else:
@@ -183,7 +185,7 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
                 _cell(value) for value in (record.value if isinstance(record.value, list) else [record.value])
             ]
             within(len(cells), MAX_COLUMNS, "columns")
-        rows.append(Row(record.place, cells))
+        rows.append(Row(record.place, cells, marks=marks))
         size += len(cells)
         within(len(rows), MAX_ROWS, "records")
         within(size, MAX_CELLS, "values")
@@ -199,6 +201,12 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
         if layout.intent is not None and (intent := row.cell(layout.intent)):
             row.cells[layout.intent] = intent.strip()
     read_rows(draft, rows, layout)
+
+
+def _marks(record: Node) -> tuple[Mark, ...]:
+    """None if `entities` holds something else than spans."""
+    spans = "entities" in record and isinstance(record["entities"].value, list) and record["entities"]
+    return read_marks(spans) if spans and all("start" in span for span in spans) else ()
 
 
 def _one_text_each(draft: Draft, records: Iterable[Node]) -> Iterator[Node]:

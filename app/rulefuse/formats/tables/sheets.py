@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from rulefuse import limits
+from rulefuse.data.example import Mark
 from rulefuse.errors import InvalidInput, RulefuseError
 from rulefuse.formats.draft import shown, within
 
@@ -30,6 +31,7 @@ class Row(NamedTuple):
     cells: list[str | None]
     written: int = 0
     """The number of cells in the file, the empty ones too."""
+    marks: tuple[Mark, ...] = ()
 
     def cell(self, column: int) -> str | None:
         return self.cells[column] if column < len(self.cells) else ""

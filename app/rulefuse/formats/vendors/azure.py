@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from rulefuse.data.example import Mark
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, Mark, code_points, primary_language, shown
+from rulefuse.formats.draft import Draft, code_points, primary_language, shown
 
 
 def read_luis(draft: Draft, app: Node) -> None:
@@ -28,12 +29,14 @@ def read_luis(draft: Draft, app: Node) -> None:
         else:
             draft.template(pattern.place, intent, pattern["pattern"].text)
     for utterance in app["utterances"]:
-        marks = _luis_marks(utterance["text"].raw, utterance["entities"])
-        _utterance(draft, utterance, [mark for mark in marks if mark.name not in composites])
+        labels = dict(_luis_marks(utterance["text"].raw, utterance["entities"]))
+        types = {mark.name: kind for mark, kind in labels.items() if kind}
+        _utterance(draft, utterance, [mark for mark in labels if mark.name not in composites], types)
     _report_unused(draft, app["intents"], "name")
 
 
-def _luis_marks(text: str, labels: Node) -> Iterator[Mark]:
+def _luis_marks(text: str, labels: Node) -> Iterator[tuple[Mark, str]]:
+    """A role is the mark's name, as in LUIS's replies, and then comes with its entity."""
     pending = list(labels)
     for label in pending:
         if label["children"]:
@@ -43,7 +46,7 @@ def _luis_marks(text: str, labels: Node) -> Iterator[Mark]:
         entity, _, child = label["entity"].text.partition("::")
         role = label["role"].text or child
         start, end = label["startPos"].offset, label["endPos"].offset + 1
-        yield Mark(role or entity, code_points(text, start), code_points(text, end), kind=role and entity)
+        yield Mark(role or entity, code_points(text, start), code_points(text, end)), role and entity
 
 
 def read_clu(draft: Draft, project: Node) -> None:
@@ -66,15 +69,14 @@ def read_clu(draft: Draft, project: Node) -> None:
             start = label["offset"].offset
             end = start + label["length"].offset
             marks.append(Mark(label["category"].text, code_points(text, start), code_points(text, end)))
-        _utterance(draft, utterance, marks)
+        _utterance(draft, utterance, marks, {})
     _report_unused(draft, assets["intents"], "category")
 
 
-def _utterance(draft: Draft, utterance: Node, marks: list[Mark]) -> None:
+def _utterance(draft: Draft, utterance: Node, marks: list[Mark], types: dict[str, str]) -> None:
     intent, test = utterance["intent"].text, utterance["dataset"].text.lower() == "test"
-    draft.example(
-        utterance.place, utterance["text"].raw, None if intent == "None" else intent, test=test, marks=marks
-    )
+    place, text = utterance.place, utterance["text"].raw
+    draft.example(place, text, None if intent == "None" else intent, test=test, marks=marks, types=types)
 
 
 def _report_unused(draft: Draft, intents: Node, key: str) -> None:

@@ -78,12 +78,12 @@ def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[st
         draft.no_examples(head.place, name)
     builtins: dict[str, str] = {}
     for phrase in phrases:
-        text, marks = join_chunks(_chunks(phrase["data"]))
+        text, marks, types = join_chunks(_chunks(phrase["data"]))
         if phrase["isTemplate"].flag and "@" in text:
             draft.skip(phrase.place, f"'{shown(text)}' is a template, not a message. Write it as a rule.")
         else:
-            draft.example(phrase.place, text, intent, marks=marks)
-            builtins |= {mark.kind: phrase.place for mark in marks if mark.kind.startswith("sys.")}
+            draft.example(phrase.place, text, intent, marks=marks, types=types)
+            builtins |= {kind: phrase.place for kind in types.values() if kind.startswith("sys.")}
     return builtins
 
 

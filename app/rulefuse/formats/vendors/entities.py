@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rulefuse import limits
-from rulefuse.data.example import Entry
-from rulefuse.formats.draft import Draft, Mark, shown, within
+from rulefuse.data.example import Entry, Mark
+from rulefuse.formats.draft import Draft, shown, within
 from rulefuse.formats.vendors.rulebook import Rulebook
 from rulefuse.formats.vendors.usage import NUMBER, Phrase, Use, find_uses, in_context, is_reliable, words
 
@@ -27,10 +27,7 @@ class _Words:
 
 
 def add_entities(draft: Draft, book: Rulebook) -> None:
-    marked: dict[str, list[tuple[str, Mark]]] = defaultdict(list)
-    for index, marks in draft.marks.items():
-        for mark in marks:
-            marked[mark.kind or mark.name].append((draft.examples[index].text[mark.start : mark.end], mark))
+    marked = defaultdict(list, draft.marked)
     kinds = list(dict.fromkeys([*draft.entries, *marked, *book.regexes, *draft.numbers]))
     within(len(kinds), limits.LISTS, "entities")
     canonical = {synonym.casefold(): value for value, group in draft.synonyms.items() for synonym in group}
@@ -46,13 +43,13 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
     # Only a slot's type needs the uses of its whole list, which may be long.
     watched = {kind: list(learned[kind]) for kind in kinds}
     for kind in kinds:
-        if any(mark.kind for _, mark in marked[kind]):
+        if kind in draft.typed:
             watched[kind] += declared[kind].seen
     phrases = {text: words(text, book.language) for texts in watched.values() for text in texts}
-    uses = find_uses(draft, set(phrases.values()), book.language) if draft.marks else {}
+    uses = find_uses(draft, set(phrases.values()), book.language) if draft.marked else {}
 
     for kind in kinds:
-        if slots := Counter(mark.name for _, mark in marked[kind] if mark.kind):
+        if slots := Counter(mark.name for _, mark in marked[kind] if kind in draft.typed):
             keys = [NUMBER] if kind in draft.numbers else [phrases[text] for text in watched[kind]]
             for text, value in learned[kind].items():
                 if kind not in draft.numbers or not text.isdecimal():
@@ -69,10 +66,10 @@ def _with_possessives(draft: Draft) -> set[str]:
     """The entities that the bot shows before an 's. `kitchen's` is one word, so the list needs it too."""
     slots = (re.findall(r"\{([^{}:]+)(?::[^{}]*)?\}[\[(]?['’]s\b", t.source) for t in draft.templates)
     return {kind for kinds in slots for kind in kinds if kind in draft.entries} | {
-        mark.kind or mark.name
-        for index, marks in draft.marks.items()
-        for mark in marks
-        if draft.examples[index].text.startswith(("'s ", "’s "), mark.end)
+        mark.name
+        for example in draft.examples
+        for mark in example.entities
+        if example.text.startswith(("'s ", "’s "), mark.end)
     }
 
 
@@ -134,7 +131,7 @@ def _add_entity(
         )
     # Three different numbers with this mark say that any number may have it.
     if sum(len(p) == 1 and p[0].isdecimal() for p in reliable) >= 3 and name not in book.regexes:
-        for pattern in in_context(name, f"(?<{book.name(name)}> @number)", uses.get(NUMBER, [])):
+        for pattern in in_context(name, f"(?<{book.draft.entity_name(name)}> @number)", uses.get(NUMBER, [])):
             book.add_entity(name, pattern)
 
 

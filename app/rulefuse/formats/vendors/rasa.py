@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from rulefuse import limits
 from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
-from rulefuse.formats.documents import Folded, Node, lines, parse_json, parse_yaml
-from rulefuse.formats.draft import Draft, Mark, shown
+from rulefuse.formats.documents import Node, lines, parse_yaml
+from rulefuse.formats.draft import Draft, read_marks, shown
+from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_section
 
 OTHER_SECTIONS = (
     *("stories", "rules", "responses", "intents", "entities", "slots", "forms", "actions"),
@@ -16,8 +18,6 @@ OTHER_SECTIONS = (
 HEADING = re.compile(r"^##[ \t]*(intent|synonym|regex|lookup)[ \t]*:(.*)", re.MULTILINE | re.IGNORECASE)
 
 _KINDS = ("intent", "synonym", "regex", "lookup")
-# [text](entity), [text](entity:value), [text]{...} and [text][{...}, {...}]
-_MARKUP = re.compile(r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]+\})|(\[\s*\{[^\[\]]+\]))")
 
 
 def read_yaml(draft: Draft, text: str) -> None:
@@ -31,6 +31,8 @@ def read_yaml(draft: Draft, text: str) -> None:
             if key == "nlu":
                 for block in section:
                     _block(draft, block)
+            elif key == rasa_section.KEY:
+                draft.own, draft.language = section, section["language"].text or None
             elif key != "version":
                 draft.skip(f"section '{shown(key)}'", "Only the `nlu:` section holds training data.")
 
@@ -49,13 +51,16 @@ def _block(draft: Draft, block: Node) -> None:
         draft.skip(block.place, f"The {kind} '{shown(name)}' has no examples.")
     intent = None if _ours(block)["out_of_scope"].flag else name
     test = _ours(block)["test"].flag
+    if kind == "intent" and (metadata := _theirs(block)):
+        draft.notes.append(rasa_notes.metadata_note(name, metadata))
     for place, text, ours in _items(draft, examples):
         if kind != "intent":
             _item(draft, place, kind, name, text)
             continue
-        exact = ours["text"].raw
-        if exact and for_rasa(exact) == text:
-            draft.exact(place, Example(exact, intent, test))
+        # Unless the line was edited since the export.
+        exact = ours and Example(ours["text"].raw, intent, test, read_marks(ours["entities"]))
+        if isinstance(exact, Example) and rasa_markup.render(exact) == text:
+            draft.exact(place, exact)
         else:
             _example(draft, place, text, intent, test)
 
@@ -65,6 +70,11 @@ def _ours(node: Node) -> Node:
     return node["metadata"]["rulefuse"] if "metadata" in node and "rulefuse" in node["metadata"] else Node({})
 
 
+def _theirs(node: Node) -> object:
+    metadata = node["metadata"].typed
+    return {k: v for k, v in metadata.items() if k != "rulefuse"} if isinstance(metadata, dict) else metadata
+
+
 def _items(draft: Draft, examples: Node) -> Iterator[tuple[str, str, Node]]:
     nothing = Node({})
     if isinstance(examples.value, list):
@@ -72,11 +82,13 @@ def _items(draft: Draft, examples: Node) -> Iterator[tuple[str, str, Node]]:
             if not isinstance(item.value, dict):
                 yield item.place, item.text, nothing
             elif "text" in item:
+                if _theirs(item):
+                    draft.skip_once(item.place, "An example's metadata is not kept, here and below.")
                 yield item.place, item["text"].text, _ours(item)
             else:
                 draft.skip(item.place, "YAML reads a colon here as a key. Write `examples: |` above.")
         return
-    if isinstance(examples.value, Folded) and " - " in examples.value:
+    if examples.folded and " - " in examples.value:
         raise InvalidInput(
             f"At {examples.place}: `examples: >` joins the lines into one. Write `examples: |`."
         )
@@ -120,12 +132,12 @@ def read_json(draft: Draft, root: Node) -> None:
     data = root["rasa_nlu_data"]
     for section in ("common_examples", "intent_examples", "entity_examples"):
         for example in data[section]:
-            marks = [
-                _mark(draft, example.place, entity, entity["start"].offset, entity["end"].offset)
-                for entity in example["entities"]
-            ]
+            text = example["text"].raw
+            marks = [rasa_markup.mark(e, e["start"].offset, e["end"].offset) for e in example["entities"]]
+            # This format gives every mark a value.
+            marks = [replace(m, value=None) if m.value == text[m.start : m.end] else m for m in marks]
             if intent := example["intent"].text:
-                draft.example(example.place, example["text"].raw, intent, marks=marks)
+                draft.example(example.place, text, intent, marks=marks)
             else:
                 draft.unlabelled(example.place, example["text"].text)
     for group in data["entity_synonyms"]:
@@ -162,32 +174,7 @@ def _elsewhere(draft: Draft, place: str, name: str, path: str) -> None:
 def _example(draft: Draft, place: str, source: str, intent: str | None, test: bool) -> None:
     if not draft.usable(place, "text", source, 10 * limits.MESSAGE_CHARS):
         return
-    text, seen = "", 0
-    marks: list[Mark] = []
-    for found in _MARKUP.finditer(source):
-        words, entity, value, one, several = found.groups()
-        start = len(text) + found.start() - seen
-        text, seen = text + source[seen : found.start()] + words, found.end()
-        try:
-            if entity:
-                marks.append(Mark(entity.strip(), start, len(text), (value or "").strip()))
-            else:
-                marks += [
-                    _mark(draft, place, node, start, len(text)) for node in parse_json(several or f"[{one}]")
-                ]
-        except InvalidInput:
-            draft.skip(place, f"The markup of '{shown(words)}' is not valid JSON. The example was taken.")
-    draft.example(place, text + source[seen:], intent, test=test, marks=marks)
-
-
-def _mark(draft: Draft, place: str, entity: Node, start: int, end: int) -> Mark:
-    name, value = entity["entity"].text, entity["value"]
-    for key in ("role", "group"):
-        if entity[key]:
-            draft.skip_once(place, f"The entity '{shown(name)}' is found without its {key}, here and below.")
-    return Mark(name, start, end, value.text if isinstance(value.value, str) else "")
-
-
-def for_rasa(text: str) -> str:
-    """The text on one line, with a space wherever Rasa would see entity markup."""
-    return re.sub(r"\](?=[(\[{])", "] ", " ".join(text.split()))
+    text, marks, broken = rasa_markup.parse(source)
+    for words in broken:
+        draft.skip(place, f"The markup of '{shown(words)}' is not valid JSON. The example was taken.")
+    draft.example(place, text, intent, test=test, marks=marks)

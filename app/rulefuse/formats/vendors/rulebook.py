@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass, field
 
-import regex
-
 from rulefuse import limits
 from rulefuse.data.example import Entry
 from rulefuse.errors import InvalidInput, TooLarge
-from rulefuse.formats.draft import Draft, Foreign, shown, within
-from rulefuse.patterns import Mode, RuleError, RuleSet, Source, WordList, compile_rules, header, is_name
+from rulefuse.formats.draft import Draft, Foreign, nearest_name, shown, within
+from rulefuse.formats.vendors.rasa_notes import regex_note
+from rulefuse.patterns import Mode, RuleError, RuleSet, Source, WordList, compile_rules, header
+from rulefuse.patterns.bounds import FILE_CHARS
 from rulefuse.patterns.convert import convert_regex
 from rulefuse.text.tokenizer import tokenize
 
@@ -19,13 +19,6 @@ MAX_SECONDS = 60
 _ANY_WORDS = [" ".join(["qzjxkvwqzjxk"[:length]] * 3) for length in range(1, 13)]
 
 
-def _nearest_name(wanted: str) -> str:
-    if is_name(wanted):
-        return wanted
-    name = regex.sub(r"[^\p{L}\p{M}\p{Nd}_]+", "_", wanted[: limits.NAME_CHARS]).strip("_")
-    return name if is_name(name) else "entity"
-
-
 @dataclass
 class Rulebook:
     draft: Draft
@@ -33,21 +26,11 @@ class Rulebook:
     lists: dict[str, list[Entry]] = field(default_factory=dict)
     regexes: dict[str, str] = field(default_factory=dict)
     """The name of each entity's definition."""
-    _names: dict[str, str] = field(default_factory=dict)
     _taken: set[str] = field(default_factory=set)
     _started: float = field(default_factory=time.thread_time)
     _list_names: dict[str, str] = field(default_factory=dict)
     _sections: dict[str | None, dict[str, str]] = field(default_factory=lambda: {None: {}})
     """The lines under each intent, and under None those above all intents, each with its place."""
-
-    def name(self, wanted: str) -> str:
-        """The entity's own name, or the nearest that a rule can hold."""
-        if wanted not in self._names:
-            name = _nearest_name(wanted)
-            if name != wanted:
-                self.skip(wanted, f"A rule cannot hold this name, so it is now '{name}'.")
-            self._names[wanted] = name
-        return self._names[wanted]
 
     def skip(self, entity: str, reason: str) -> None:
         self.draft.skip(f"entity '{shown(entity)}'", reason)
@@ -60,10 +43,10 @@ class Rulebook:
             within(len(self.lists), limits.LISTS, "word lists")
 
     def _free_name(self, wanted: str) -> str:
-        name, number = _nearest_name(wanted), 1
+        name, number = nearest_name(wanted), 1
         while name in self._taken:
             number += 1
-            name = f"{_nearest_name(wanted)[: limits.NAME_CHARS - 10]}_{number}"
+            name = f"{nearest_name(wanted)[: limits.NAME_CHARS - 10]}_{number}"
         self._taken.add(name)
         return name
 
@@ -71,7 +54,7 @@ class Rulebook:
         """A pattern that captures the kind's list, regexes and numbers; empty if it has none."""
         parts = [self._list_names.get(kind), self.regexes.get(kind), "number" * (kind in self.draft.numbers)]
         body = " | ".join(f"@{part}" for part in parts if part)
-        return body and f"(?<{self.name(name)}> {body})"
+        return body and f"(?<{self.draft.entity_name(name)}> {body})"
 
     def add_entity(self, name: str, pattern: str) -> None:
         self._sections[None].setdefault(f"entity: {pattern}", f"entity '{shown(name)}'")
@@ -81,7 +64,7 @@ class Rulebook:
 
     def add_regexes(self) -> None:
         """In Rasa, one named after an intent is evidence for that intent, and no entity."""
-        marked = {mark.name for marks in self.draft.marks.values() for mark in marks}
+        marked = self.draft.marked.keys()
         intents = {example.intent for example in self.draft.examples} - marked
         found: dict[str, dict[str, str]] = {}
         for foreign in dict.fromkeys(self.draft.regexes):
@@ -100,7 +83,7 @@ class Rulebook:
                 name = self._free_name(f"{entity}_regex")
                 self._sections[None][f"@{name} = {pattern}"] = place
                 if self.regexes.setdefault(entity, name) != name:
-                    self.add_entity(entity, f"(?<{self.name(entity)}> @{name})")
+                    self.add_entity(entity, f"(?<{self.draft.entity_name(entity)}> @{name})")
 
     def _convert(self, foreign: Foreign, *, whole_words: bool) -> str:
         self._check_time()
@@ -132,7 +115,15 @@ class Rulebook:
                     for lost in [line] if line in section else list(section):
                         self.draft.skip(section.pop(lost), f"The rule {shown(lost)} was left out. {message}")
             else:
-                return text
+                return self._notes(FILE_CHARS - len(text)) + text
+
+    def _notes(self, room: int) -> str:
+        notes = [regex_note(foreign.owner, foreign.source) for foreign in self.draft.regexes]
+        text = "".join(f"{note}\n" for note in (*notes, *dict.fromkeys(self.draft.notes)))
+        if len(text) <= room:
+            return text
+        self.draft.skip("the file", "Its regexes and metadata are too long to keep for a Rasa export.")
+        return ""
 
     def _compiles(self, text: str) -> bool:
         try:

@@ -19,11 +19,11 @@ def read(draft: Draft, dataset: Node) -> None:
         if not intent["utterances"]:
             draft.no_examples(intent.place, name)
         for utterance in intent["utterances"]:
-            text, marks = join_chunks(
+            text, marks, types = join_chunks(
                 (chunk["text"].raw, chunk["slot_name"].text or chunk["entity"].text, chunk["entity"].text)
                 for chunk in utterance["data"]
             )
-            draft.example(utterance.place, text, name, marks=marks)
+            draft.example(utterance.place, text, name, marks=marks, types=types)
     for name, entity in dataset["entities"].fields():
         if name == "snips/number":
             draft.builtin(entity.place, name, number=True)

@@ -41,7 +41,7 @@ def _translate(draft: Draft, book: Rulebook, template: Foreign) -> tuple[str, Mo
             return capture, True
         if kind not in draft.wildcards:
             guesses.append(kind)
-        return f"(?<{book.name(name)}> .+)", False
+        return f"(?<{draft.entity_name(name)}> .+)", False
 
     def wording(text: str) -> tuple[str, bool]:
         pieces = []

@@ -10,7 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rulefuse.formats.draft import Draft, Mark
+from rulefuse.data.example import Mark
+from rulefuse.formats.draft import Draft
 from rulefuse.patterns import quote
 from rulefuse.text.tokenizer import Token, tokenize
 
@@ -48,7 +49,7 @@ def find_uses(draft: Draft, phrases: Collection[Phrase], language: str) -> dict[
         tokens = tokenize(draft.examples[index].text, language)
         line = tuple(token.word for token in tokens)
         padded = ("", *line, "")
-        names, covered = _marked(tokens, draft.marks.get(index, []))
+        names, covered = _marked(tokens, draft.examples[index].entities)
         for first, word in enumerate(line):
             found = [
                 (line[first : first + n], first + n) for n in lengths.get(word, ()) if first + n <= len(line)
@@ -60,7 +61,7 @@ def find_uses(draft: Draft, phrases: Collection[Phrase], language: str) -> dict[
     return uses
 
 
-def _marked(tokens: list[Token], marks: list[Mark]) -> tuple[dict[tuple[int, int], set[str]], set[int]]:
+def _marked(tokens: list[Token], marks: Iterable[Mark]) -> tuple[dict[tuple[int, int], set[str]], set[int]]:
     names: dict[tuple[int, int], set[str]] = defaultdict(set)
     covered: set[int] = set()
     for mark in marks:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
+from rulefuse.data.example import Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, Mark, primary_language, shown
+from rulefuse.formats.draft import Draft, primary_language, shown
 from rulefuse.formats.tables.columns import Choice, after_titles, header_index
 from rulefuse.formats.tables.sheets import Row
 

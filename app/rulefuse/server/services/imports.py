@@ -10,7 +10,7 @@ from rulefuse.data.settings import ProjectSettings
 from rulefuse.data.validation import validated
 from rulefuse.entities.captures import captured
 from rulefuse.errors import BadBundle, InvalidInput
-from rulefuse.formats.contents import Annotation, Contents, Skipped
+from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import Problem, RuleError, RuleSet, Source
 from rulefuse.server.services.edits import Import
@@ -33,7 +33,7 @@ def plan_import(bot: Contents, adopt_language: bool = True, prune: bool = False)
         settings=_settings(bot, adopt_language),
         examples=bot.examples,
         messages=bot.messages,
-        annotations=bot.annotations,
+        annotations=[],
         skipped=bot.skipped,
         models=[(model.key, model.info) for model in sized],
     )
@@ -70,10 +70,11 @@ def with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
 
 def survey(action: Import, rules: RuleSet) -> dict[str, Any]:
     """What the report says of the file itself. `rules` are the project's, with the file's among them."""
+    marked = {(e.text, mark.name, mark.start, mark.end) for e in action.examples for mark in e.entities}
     found = set()
-    for text in {annotation.text for annotation in action.annotations}:
+    for text in {text for text, *_ in marked}:
         entities = captured(text, rules.scan(tokenize(text, rules.language)), None)
-        found |= {Annotation(text, entity.name, entity.start, entity.end) for entity in entities}
+        found |= {(text, entity.name, entity.start, entity.end) for entity in entities}
     pairs = {(example.text, example.intent) for example in action.examples}
     return {
         "format": action.format,
@@ -82,10 +83,7 @@ def survey(action: Import, rules: RuleSet) -> dict[str, Any]:
         "out_of_scope": sum(intent is None for _, intent in pairs),
         "duplicates": len(action.examples) - len(pairs),
         "lists": len(action.lists),
-        "entities": {
-            "annotated": len(action.annotations),
-            "found": len(found.intersection(action.annotations)),
-        },
+        "entities": {"annotated": len(marked), "found": len(found & marked)},
         "skipped": [asdict(skipped) for skipped in action.skipped],
     }
 

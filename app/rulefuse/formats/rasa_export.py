@@ -1,0 +1,107 @@
+"""A bot as Rasa's training data, which gives the same bot when it is imported."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import yaml
+
+from rulefuse.data.example import Example
+from rulefuse.formats.contents import Contents
+from rulefuse.formats.read import read_bot
+from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_section
+from rulefuse.patterns import is_name
+
+Block = dict[str, Any]
+
+
+class _Lines(str):
+    """Text that is written as a block of lines, where YAML allows."""
+
+
+class _Dumper(yaml.SafeDumper):
+    """In Python, because libyaml will not put an emoji in a block of lines."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Rasa reads YAML 1.2, where more looks like a number than PyYAML knows to quote.
+        style = None if text[:1].isalpha() and text.isprintable() else '"'
+        in_lines = isinstance(text, _Lines) and "\x85" not in text
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if in_lines else style)
+
+
+_Dumper.add_representer(_Lines, _Dumper.represent_text)
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def write_rasa(bot: Contents) -> bytes:
+    blocks = _intent_blocks(bot) + _synonym_blocks(bot)
+    blocks += [
+        {"regex": name, "examples": _dashed(all)} for name, all in rasa_notes.regexes(bot.rules).items()
+    ]
+    nlu = _dump({"version": "3.1", "nlu": blocks})
+    # A list that the marks give is no lookup table.
+    derived = read_bot(nlu, "nlu.yml")
+    lookups = [
+        {"lookup": name, "examples": _dashed(p for entry in entries for p in (entry.value, *entry.synonyms))}
+        for name, entries in sorted(bot.lists.items())
+        if entries and entries != derived.lists.get(name)
+    ]
+    if lookups:
+        nlu = nlu + _dump(lookups) if blocks else _dump({"version": "3.1", "nlu": lookups})
+        derived = read_bot(nlu, "nlu.yml")
+    if section := rasa_section.write(bot, derived):
+        section[rasa_section.KEY]["rule_file"] = _Lines(bot.rules)
+        return nlu + _dump(section)
+    return nlu
+
+
+def _dump(document: object) -> bytes:
+    return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30).encode()
+
+
+def _intent_blocks(bot: Contents) -> list[Block]:
+    # Those that need metadata get blocks of their own, so that the rest stay plain lines.
+    groups: dict[tuple[str | None, bool, bool], list[Any]] = {}
+    for example in bot.examples:
+        line = rasa_markup.render(example)
+        plain = _comes_back(example, line)
+        exact = {key: value for key, value in example.to_json().items() if key in ("text", "entities")}
+        item = line if plain else {"text": line, "metadata": {"rulefuse": exact}}
+        groups.setdefault((example.intent, example.test, plain), []).append(item)
+    noted = rasa_notes.metadata(bot.rules)
+    blocks = []
+    for (intent, test, plain), items in groups.items():
+        block: Block = {"intent": intent or "out_of_scope"}
+        metadata = noted.get(intent or "")
+        if ours := {key: True for key, holds in (("out_of_scope", intent is None), ("test", test)) if holds}:
+            metadata = (metadata if isinstance(metadata, dict) else {}) | {"rulefuse": ours}
+        if metadata:
+            block["metadata"] = metadata
+        blocks.append(block | {"examples": _dashed(items) if plain else items})
+    return blocks
+
+
+def _comes_back(example: Example, line: str) -> bool:
+    """An import also trims marks, and renames those that a rule cannot hold."""
+    text, marks, _ = rasa_markup.parse(line)
+    return (text, tuple(marks)) == (example.text, example.entities) and all(
+        is_name(mark.name) and (words := text[mark.start : mark.end]) == words.strip() for mark in marks
+    )
+
+
+def _synonym_blocks(bot: Contents) -> list[Block]:
+    """Rasa also takes a mark with a value as a synonym."""
+    marked = {(e.text[mark.start : mark.end], mark.value) for e in bot.examples for mark in e.entities}
+    synonyms: dict[str, dict[str, None]] = {}
+    for _, entries in sorted(bot.lists.items()):
+        for entry in entries:
+            for synonym in entry.synonyms:
+                if (synonym, entry.value) not in marked:
+                    synonyms.setdefault(entry.value, {})[synonym] = None
+    return [{"synonym": value, "examples": _dashed(others)} for value, others in synonyms.items()]
+
+
+def _dashed(texts: Iterable[str]) -> str:
+    return _Lines("".join(f"- {' '.join(text.splitlines()).strip()}\n" for text in texts))

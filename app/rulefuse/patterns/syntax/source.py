@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -83,19 +83,33 @@ class Source:
         return source
 
     def add(self, intent: str | None, pattern: str, mode: Mode) -> tuple["Source", int]:
+        """A rule that is there already is not added again, so a request is safe to repeat."""
+        new = _rule_line(intent, pattern, mode)
+        for rule_id, line in zip(self._ids(), self.outline.rules, strict=True):
+            if line.identity == new.identity:
+                return self, rule_id
         rule_id = self._next_id()
-        return self._insert([(rule_id, _rule_line(intent, pattern, mode))]), rule_id
+        return self._insert([(rule_id, new)]), rule_id
+
+    def renamed(self, names: Mapping[str, str]) -> "Source":
+        """Only headers change, so rules keep their ids and their order."""
+        lines = self.lines()
+        for line in self.outline.headers:
+            if line.name in names:
+                lines[line.number - 1] = _indent(lines[line.number - 1]) + header(names[line.name])
+        changed = any(line.name in names for line in self.outline.headers)
+        return Source(self._join(lines), tuple(self._ids()), self._next_id()) if changed else self
 
     def update(self, id: int, intent: str | None, pattern: str, mode: Mode) -> "Source":
         old, new = self._line(id), _rule_line(intent, pattern, mode)
         if mode != "entity" and new.name != old.name:
             return self.remove(id)._insert([(id, new)])
-        lines = self._lines()
+        lines = self.lines()
         lines[old.number - 1] = _indent(lines[old.number - 1]) + _write(new)
         return Source(self._join(lines), tuple(self._ids()), self._next_id())
 
     def remove(self, id: int) -> "Source":
-        lines = self._lines()
+        lines = self.lines()
         del lines[self._line(id).number - 1]
         return Source(self._join(lines), tuple(i for i in self._ids() if i != id), self._next_id())
 
@@ -106,7 +120,7 @@ class Source:
             raise RuleError(other.problems)
         if not self.text.strip():
             return self.replace(text)
-        lines, added = self._lines(), []
+        lines, added = self.lines(), []
         defined = {line.name: line for line in self.outline.definitions}
         for line in other.definitions:
             if (old := defined.get(line.name)) is None:
@@ -130,7 +144,7 @@ class Source:
             raise NotFound(f"There is no rule {rule_id}.")
         return self.outline.rules[ids.index(rule_id)]
 
-    def _lines(self) -> list[str]:
+    def lines(self) -> list[str]:
         return _BREAK.split(self.text)
 
     def _join(self, lines: list[str]) -> str:
@@ -138,7 +152,7 @@ class Source:
 
     def _insert(self, new: Iterable[tuple[int, Line]]) -> "Source":
         """Puts each rule last under its intent, and the rest above the first intent. Id 0 is no rule."""
-        outline, lines = self.outline, self._lines()
+        outline, lines = self.outline, self.lines()
         if lines[-1]:
             lines.append("")
         top = outline.headers[0].number - 1 if outline.headers else len(lines) - 1

@@ -37,6 +37,11 @@ def example(*bodies: dict[str, Any]) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": list(bodies)})
 
 
+def remarks(description: str) -> Any:
+    """A list in a reply that is left out when it is empty."""
+    return Field([], description=description, exclude_if=lambda value: not value)
+
+
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 

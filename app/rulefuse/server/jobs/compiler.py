@@ -7,8 +7,16 @@ from rulefuse import limits
 from rulefuse.errors import InvalidInput, StaleRevision
 from rulefuse.patterns import RuleError, RuleSet, compile_rules
 from rulefuse.server.jobs.progress import Reporter, patiently, reporting_failure
-from rulefuse.server.services import imports
-from rulefuse.server.services.edits import Action, Configure, Edit, Import, NextRevision, Restore
+from rulefuse.server.services import imports, intents
+from rulefuse.server.services.edits import (
+    Action,
+    Configure,
+    Edit,
+    Import,
+    NextRevision,
+    RenameIntent,
+    Restore,
+)
 from rulefuse.server.store import files, jobs, projects, revisions
 from rulefuse.server.store.database import Database
 
@@ -43,6 +51,9 @@ class Compiler:
             action = edit.action
             summary = action.apply(draft)
         _check_lists(draft)
+        draft.warn_of_hidden_lists(before, base.rules.lists)
+        if draft.warnings:
+            draft.result["warnings"] = draft.warnings
         changed = isinstance(action, Restore) or (draft.source.text, draft.lists) != (
             before.text,
             base.rules.lists,
@@ -60,11 +71,15 @@ class Compiler:
                 return False
             if isinstance(action, Configure | Import):
                 projects.configure(project, action.settings)
+            renaming = isinstance(action, RenameIntent) and not draft.result["merged"]
+            current = intents.current_versions(session, project) if renaming else []
             if changed:
                 digests |= files.put(session, new)
                 revisions.publish(session, project, digests, summary, job.key, len(rules.rules))
             if isinstance(action, Import):
                 imports.land(session, project, job, action, draft.result)
+            if isinstance(action, RenameIntent):
+                draft.result["examples"] = intents.rename(session, project, action.old, action.new, current)
             jobs.succeed(session, job, {"revision": project.revision, **draft.result})
         if changed:
             self._remember(project.id, revisions.LoadedRevision(project.revision, rules, digests))

@@ -11,12 +11,15 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy.orm import Session
 
+from rulefuse import limits
 from rulefuse.data.artifacts import ModelKey
 from rulefuse.data.example import Entry, Example
-from rulefuse.errors import NotFound
+from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.formats.contents import Annotation, Skipped
-from rulefuse.patterns import Mode, Source, WordList
-from rulefuse.server.store import revisions
+from rulefuse.patterns import Mode, Problem, RuleError, Source, WordList
+from rulefuse.patterns.syntax.lex import names_in, plain_name
+from rulefuse.server.services.lists import edited
+from rulefuse.server.store import examples, revisions
 from rulefuse.server.store.tables import ProjectRow
 
 
@@ -30,6 +33,16 @@ class NextRevision:
     lists: dict[str, WordList]
     language: str
     result: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn_of_hidden_lists(self, source: Source, lists: Mapping[str, WordList]) -> None:
+        """Only where this edit has touched the list or made the definition, so that it is said once."""
+        had, has = ({plain_name(name) for name in side.definitions()} for side in (source, self.source))
+        self.warnings += [
+            f"The definition @{name} hides the list of that name, whose entries match nothing. Rename one."
+            for name, words in self.lists.items()
+            if plain_name(name) in has and (plain_name(name) not in had or words is not lists.get(name))
+        ]
 
     def put_list(self, name: str, entries: list[Entry]) -> None:
         if name not in self.lists or list(self.lists[name].entries) != entries:
@@ -87,6 +100,24 @@ class PutList(BaseModel):
         return f"Replace list {self.name}"
 
 
+class EditList(BaseModel):
+    do: Literal["edit_list"] = "edit_list"
+    name: str
+    remove: list[Entry | str]
+    add: list[Entry]
+
+    def apply(self, draft: NextRevision) -> str:
+        held = draft.lists.get(self.name)
+        if held is None and (self.remove or not self.add):
+            raise missing_list(self.name)
+        entries, counts = edited(held.entries if held else (), self.remove, self.add, draft.language)
+        if len(entries) > limits.LIST_ENTRIES:
+            raise InvalidInput(f"A list may hold {limits.LIST_ENTRIES:,} entries.")
+        draft.put_list(self.name, entries)
+        draft.result |= counts
+        return f"Edit list {self.name}"
+
+
 class RemoveList(BaseModel):
     do: Literal["remove_list"] = "remove_list"
     name: str
@@ -94,7 +125,38 @@ class RemoveList(BaseModel):
     def apply(self, draft: NextRevision) -> str:
         if draft.lists.pop(self.name, None) is None:
             raise missing_list(self.name)
+        name, outline = plain_name(self.name), draft.source.outline
+        if name not in map(plain_name, draft.source.definitions()):
+            advice = f"This uses @{name}, so that list cannot be deleted. Change the line first."
+            lines = [line for line in outline.rules + outline.definitions if name in names_in(line.pattern)]
+            if lines:
+                raise RuleError(Problem(line.number, line.column, advice) for line in lines)
         return f"Delete list {self.name}"
+
+
+class RenameIntent(BaseModel):
+    """The examples and models follow when the revision is published."""
+
+    do: Literal["rename_intent"] = "rename_intent"
+    old: str
+    new: str
+
+    def apply(self, draft: NextRevision) -> str:
+        rules = draft.source.rules()
+        known = examples.taught(draft.session, draft.project) | {rule.intent for rule in rules}
+        if self.old not in known:
+            raise NotFound(f"The project has no intent {self.old!r}.")
+        merged = self.new in known
+        draft.result |= {"merged": merged, "rules": sum(rule.intent == self.old for rule in rules)}
+        draft.source = draft.source.renamed({self.old: self.new})
+        if not merged:
+            return f"Rename {self.old} to {self.new}"
+        draft.warnings += [
+            f"The veto in line {rule.line} now holds for all of {self.new}: {rule.pattern}"
+            for rule in rules
+            if rule.mode == "veto" and rule.intent in (self.old, self.new)
+        ]
+        return f"Merge {self.old} into {self.new}"
 
 
 class Restore(BaseModel):
@@ -178,7 +240,18 @@ class Import(BaseModel):
         return f"Import ({self.format})"
 
 
-Action = ReplaceRules | PutRule | RemoveRule | PutList | RemoveList | Restore | Configure | Import
+Action = (
+    ReplaceRules
+    | PutRule
+    | RemoveRule
+    | PutList
+    | EditList
+    | RemoveList
+    | RenameIntent
+    | Restore
+    | Configure
+    | Import
+)
 
 
 class Edit(BaseModel):

@@ -1,16 +1,20 @@
-"""Stores a trained model, and decides whether it goes live."""
+"""Which trainings are still wanted, and whether a trained model goes live."""
 
 from contextlib import suppress
 from typing import Any
 
+import orjson
 from sqlalchemy.orm import Session
 
 from rulefuse.bot import Bot
+from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
+from rulefuse.data.training import TrainRequest
 from rulefuse.errors import BadBundle
 from rulefuse.formats.contents import StoredModel
 from rulefuse.quality.regression_check import objection
-from rulefuse.server.store import files, models
-from rulefuse.server.store.tables import JobRow, ProjectRow
+from rulefuse.server.services.intents import with_later_renames
+from rulefuse.server.store import files, jobs, models
+from rulefuse.server.store.tables import JobRow, ModelRow, ProjectRow
 
 
 def objection_to(new: Bot, live: Bot | None) -> str | None:
@@ -31,13 +35,14 @@ def publish(
 ) -> dict[str, Any]:
     """Returns the job's result. `basis` is the project as the training read it."""
     live = models.live(session, project).get(trained.key)
-    if live is not None and live.job_order > job.order:
-        held_back = "A training that was started later is already live."
+    if _superseded(job, live):
+        held_back = "Another model was put live after this training was started."
+    bundle = with_later_renames(session, job, basis, trained.files)
     model = models.add(
         session,
         project,
         trained.key,
-        files.put(session, trained.files),
+        files.put(session, bundle),
         job_order=job.order,
         revision=basis.revision,
         data_version=basis.data_version,
@@ -49,3 +54,34 @@ def publish(
         models.activate(session, project, model)
     models.prune(session, project, trained.key, keep)
     return {"model": model.number, "activated": held_back is None, "reason": held_back, **model.info}
+
+
+def equal_training(session: Session, project: ProjectRow, request: TrainRequest) -> JobRow | None:
+    """An unfinished job that will give the same model, and has the same chance to put it live."""
+    live = models.live(session, project).get(INTENT_MODEL)
+    for job in jobs.unfinished(session, project):
+        reads_the_same = job.status == "queued" or job.created_at > project.edited_at
+        if job.kind != "train" or not reads_the_same or _superseded(job, live):
+            continue
+        if TrainRequest.model_validate_json(jobs.request(session, job)) == request:
+            return job
+    return None
+
+
+def delete_sequence_model(session: Session, project: ProjectRow, name: str) -> None:
+    """Its trainings are cancelled, or they would bring it back."""
+    key = ModelKey("sequence", name)
+    trainings = [
+        job
+        for job in jobs.unfinished(session, project)
+        if job.kind == "sequence" and orjson.loads(jobs.request(session, job))["name"] == name
+    ]
+    if not trainings and not models.versions(session, project, key):
+        raise models.missing_sequence(name)
+    for job in trainings:
+        jobs.cancel(session, job)
+    models.remove(session, project, key)
+
+
+def _superseded(job: JobRow, live: ModelRow | None) -> bool:
+    return live is not None and live.job_order >= job.order

@@ -1,7 +1,7 @@
 """Labelled examples. A project holds each pair of text and intent once."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from hashlib import blake2b
 from typing import Any
 
@@ -40,17 +40,7 @@ def add(session: Session, project: ProjectRow, examples: Iterable[Example], exac
                 changes.append({"id": row_id, "test": new.test, "entities": _marks(new)})
     if wanted and (total := count(session, project) + len(wanted)) > limits.EXAMPLES:
         raise InvalidInput(f"That would make {total:,} examples; a project may hold {limits.EXAMPLES:,}.")
-    rows = [
-        {
-            "project_id": project.id,
-            "digest": digest,
-            "text": e.text,
-            "intent": e.intent,
-            "test": e.test,
-            "entities": _marks(e),
-        }
-        for digest, e in wanted.items()
-    ]
+    rows = [{"project_id": project.id, **_columns(example)} for example in wanted.values()]
     if rows:
         session.connection().execute(insert(ExampleRow), rows)
     if changes:
@@ -91,15 +81,39 @@ def remove(session: Session, project: ProjectRow, ids: list[int]) -> None:
         _changed(project)
 
 
+def rewrite(session: Session, project: ProjectRow, changes: Mapping[int, Example]) -> int:
+    """By id. One that comes to repeat another example is added to that one. Returns how many were."""
+    held = with_texts(session, project, {example.text for example in changes.values()})
+    homes = {(e.text, e.intent): row_id for row_id, e in held.items() if row_id not in changes}
+    final: dict[int, Example] = {}
+    for row_id, example in changes.items():
+        home = homes.setdefault((example.text, example.intent), row_id)
+        final[home] = example if home == row_id else (final.get(home) or held[home]).updated(example)
+    repeats = [row_id for row_id in changes if row_id not in final]
+    remove(session, project, repeats)
+    if final:
+        session.execute(update(ExampleRow), [{"id": row_id, **_columns(e)} for row_id, e in final.items()])
+        _changed(project)
+    return len(repeats)
+
+
+def by_id(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> dict[int, Example]:
+    columns = ExampleRow.id, ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.entities
+    query = select(*columns).filter_by(project_id=project.id).where(*conditions).order_by(ExampleRow.id)
+    return {row_id: _example(*fields) for row_id, *fields in session.execute(query)}
+
+
+def with_texts(session: Session, project: ProjectRow, texts: Collection[str]) -> dict[int, Example]:
+    found = by_id(session, project, *([ExampleRow.text.in_(list(texts))] if len(texts) <= _FEW else []))
+    return {row_id: example for row_id, example in found.items() if example.text in texts}
+
+
 def ids_of(session: Session, project: ProjectRow, intent: str) -> list[int]:
     return list(session.scalars(select(ExampleRow.id).filter_by(project_id=project.id, intent=intent)))
 
 
 def everything(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> list[Example]:
-    query = select(ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.entities).filter_by(
-        project_id=project.id
-    )
-    return [_example(*row) for row in session.execute(query.where(*conditions).order_by(ExampleRow.id))]
+    return list(by_id(session, project, *conditions).values())
 
 
 def tests(session: Session, project: ProjectRow) -> list[Example]:
@@ -143,13 +157,10 @@ def taught(session: Session, project: ProjectRow) -> frozenset[str]:
 
 def conflicts(session: Session, project: ProjectRow, texts: Iterable[str]) -> dict[str, list[str | None]]:
     """Those of the texts that stand under more than one intent."""
-    wanted = set(texts)
     intents = defaultdict(list)
-    for example in everything(
-        session, project, *([ExampleRow.text.in_(wanted)] if len(wanted) <= _FEW else [])
-    ):
+    for example in with_texts(session, project, set(texts)).values():
         intents[example.text].append(example.intent)
-    return {text: names for text, names in intents.items() if len(names) > 1 and text in wanted}
+    return {text: names for text, names in intents.items() if len(names) > 1}
 
 
 def plain(row: ExampleRow) -> Example:
@@ -158,6 +169,12 @@ def plain(row: ExampleRow) -> Example:
 
 def _example(text: str, intent: str | None, test: bool, marks: list[dict[str, Any]] | None) -> Example:
     return Example(text, intent, test, tuple(Mark(**mark) for mark in marks or ()))
+
+
+def _columns(example: Example) -> dict[str, Any]:
+    digest = fingerprint(example.text, example.intent)
+    plain = {"text": example.text, "intent": example.intent, "test": example.test}
+    return {"digest": digest, **plain, "entities": _marks(example)}
 
 
 def _marks(example: Example) -> list[dict[str, Any]] | None:

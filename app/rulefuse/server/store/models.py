@@ -3,14 +3,16 @@
 import time
 from typing import Any
 
-from sqlalchemy import select
+import orjson
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
-from rulefuse.errors import InvalidInput, NotFound
+from rulefuse.errors import BadBundle, InvalidInput, NotFound
+from rulefuse.inference.bundle import MANIFEST
 from rulefuse.server.store import files
-from rulefuse.server.store.tables import ModelRow, ProjectRow
+from rulefuse.server.store.tables import JobRow, ModelRow, ProjectRow
 
 
 def versions(session: Session, project: ProjectRow, key: ModelKey) -> list[ModelRow]:
@@ -62,6 +64,32 @@ def activate(session: Session, project: ProjectRow, model: ModelRow) -> None:
     project.version += 1
 
 
+def choose(session: Session, project: ProjectRow, model: ModelRow) -> None:
+    """Activates a version for good: no job that was asked for before now will replace it."""
+    activate(session, project, model)
+    newest = session.scalar(select(func.max(JobRow.order)).filter_by(project_id=project.id))
+    model.job_order = max(model.job_order, newest or 0)
+
+
+def refile(session: Session, project: ProjectRow, model: ModelRow, digests: files.Digests) -> None:
+    """The same version with other files. It gets a new id, since replicas cache models by id."""
+    columns = {c.key: getattr(model, c.key) for c in ModelRow.__table__.columns if c.key != "id"}
+    session.delete(model)
+    session.flush()
+    session.add(new := ModelRow(**columns))
+    session.flush()
+    files.link(session, new, digests)
+    project.version += 1
+
+
+def labels(session: Session, model: ModelRow) -> list[str] | None:
+    """An intent model's, or None if it is corrupt."""
+    try:
+        return list(orjson.loads(files.read(session, files.listing(session, model)[MANIFEST]))["labels"])
+    except BadBundle:
+        return None
+
+
 def prune(session: Session, project: ProjectRow, key: ModelKey, keep: int) -> None:
     """Spares the newest `keep`, the live one, the one that was live before it, and the version below it."""
     all_versions = versions(session, project, key)
@@ -74,10 +102,7 @@ def prune(session: Session, project: ProjectRow, key: ModelKey, keep: int) -> No
 
 
 def remove(session: Session, project: ProjectRow, key: ModelKey) -> None:
-    doomed = versions(session, project, key)
-    if not doomed:
-        raise missing_sequence(key.name)
-    for model in doomed:
+    for model in versions(session, project, key):
         session.delete(model)
     project.version += 1
 

@@ -9,9 +9,11 @@ from sqlalchemy.orm import Session
 from rulefuse import limits
 from rulefuse.data.example import Example, Mark, in_order
 from rulefuse.data.validation import Name, StoredText, mark_fault, validated
+from rulefuse.errors import StaleRevision
 from rulefuse.server.api.access import PROJECT, guarded
-from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example
+from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example, remarks
 from rulefuse.server.api.service import Server
+from rulefuse.server.services.examples import Conflicting, conflicts, take_over
 from rulefuse.server.store import examples
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
@@ -62,17 +64,26 @@ class ExamplesBody(Body):
     )
 
     examples: list[ExampleBody] = Field(max_length=limits.EXAMPLES, fail_fast=True)
+    relabel: bool = Field(False, description="Each text leaves any other intent that it has.")
 
 
-class ExampleChange(Body):
-    """Fields left out keep their values. Marks follow their words into a new text."""
-
-    model_config = example({"test": True})
-
+class ExampleFields(Body):
     text: StoredText = Field(default_factory=str)
     intent: Name | None = None
     test: bool = False
     entities: Marks = ()
+
+    def describes(self, stored: Example) -> bool:
+        given = vars(self) | {"entities": in_order(Mark(**vars(mark)) for mark in self.entities)}
+        return all(given[name] == getattr(stored, name) for name in self.model_fields_set)
+
+
+class ExampleChange(ExampleFields):
+    """Fields left out keep their values. Marks follow their words into a new text."""
+
+    model_config = example({"test": True})
+
+    was: ExampleFields | None = Field(None, description="Fields as you read them: a 412 if one has changed.")
 
 
 class StoredExample(BaseModel):
@@ -87,6 +98,13 @@ class StoredExample(BaseModel):
         return cls(id=row.id, text=row.text, intent=row.intent, test=row.test, entities=row.entities or [])
 
 
+CONFLICTS = remarks("Those of the texts that now stand under several intents.")
+
+
+class ChangedExample(StoredExample):
+    conflicts: list[Conflicting] = CONFLICTS
+
+
 class Examples(BaseModel):
     examples: list[StoredExample]
     total: int
@@ -95,6 +113,7 @@ class Examples(BaseModel):
 class Added(BaseModel):
     added: int
     duplicates: int
+    conflicts: list[Conflicting] = CONFLICTS
 
 
 class Deleted(BaseModel):
@@ -104,10 +123,16 @@ class Deleted(BaseModel):
 @router.post("/examples", status_code=201)
 async def add_examples(project: ProjectName, body: ExamplesBody, service: Server) -> Added:
     """Adds the pairs of text and intent that the project does not hold yet."""
-    added = await service.change(
-        project, lambda s, row: examples.add(s, row, (e.plain() for e in body.examples))
-    )
-    return Added(added=added, duplicates=len(body.examples) - added)
+
+    def add(session: Session, row: ProjectRow) -> Added:
+        given = [example.plain() for example in body.examples]
+        if body.relabel:
+            take_over(session, row, given)
+        added = examples.add(session, row, given)
+        clashing = conflicts(session, row, (example.text for example in given))
+        return Added(added=added, duplicates=len(given) - added, conflicts=clashing)
+
+    return await service.change(project, add)
 
 
 @router.get("/examples")
@@ -134,15 +159,20 @@ async def list_examples(
 @router.patch("/examples/{id}")
 async def change_example(
     project: ProjectName, id: Number, body: ExampleChange, service: Server
-) -> StoredExample:
-    def change(session: Session, row: ProjectRow) -> StoredExample:
+) -> ChangedExample:
+    def change(session: Session, row: ProjectRow) -> ChangedExample:
         stored = examples.get(session, row, id)
         old = examples.plain(stored)
+        if body.was and not body.was.describes(old):
+            now = StoredExample.of(stored).model_dump()
+            raise StaleRevision("The example was changed meanwhile. Read it, and edit again.", example=now)
         if "text" in body.model_fields_set and "entities" not in body.model_fields_set:
             old = old.reworded(body.text)
-        changed = validated(ExampleBody, old.to_json() | body.model_dump(exclude_unset=True)).plain()
-        examples.replace(session, row, stored, changed)
-        return StoredExample.of(stored)
+        fields = old.to_json() | body.model_dump(exclude_unset=True, exclude={"was"})
+        examples.replace(session, row, stored, validated(ExampleBody, fields).plain())
+        reply = ChangedExample.of(stored)
+        reply.conflicts = conflicts(session, row, [stored.text])
+        return reply
 
     return await service.change(project, change)
 

@@ -16,7 +16,7 @@ from rulefuse.server.api.fields import Body, IfMatch, ProjectName, etag, example
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
 from rulefuse.server.api.service import Server
-from rulefuse.server.services.edits import PutList, RemoveList, missing_list
+from rulefuse.server.services.edits import EditList, PutList, RemoveList, missing_list
 from rulefuse.server.store import revisions
 from rulefuse.server.store.tables import ProjectRow
 
@@ -29,17 +29,41 @@ class EntryBody(Body):
     value: StoredText
     synonyms: tuple[StoredText, ...] = Field((), fail_fast=True)
 
+    def plain(self) -> Entry:
+        return Entry(self.value, self.synonyms)
+
 
 def _spelled_out(entry: object) -> object:
     return {"value": entry} if isinstance(entry, str) else entry
 
 
+Entries = Annotated[
+    list[Annotated[EntryBody, BeforeValidator(_spelled_out, json_schema_input_type=EntryBody | str)]],
+    Field(max_length=limits.LIST_ENTRIES, fail_fast=True),
+]
+
+
 class ListBody(Body):
     model_config = example({"entries": ["boston", {"value": "New York", "synonyms": ["nyc"]}]})
 
-    entries: list[
-        Annotated[EntryBody, BeforeValidator(_spelled_out, json_schema_input_type=EntryBody | str)]
-    ] = Field(max_length=limits.LIST_ENTRIES, fail_fast=True)
+    entries: Entries
+
+
+class ListEdit(Body):
+    model_config = example({"remove": ["boston"], "add": ["Boston", "Denver"]})
+
+    remove: list[EntryBody | StoredText] = Field(
+        [],
+        max_length=limits.LIST_ENTRIES,
+        fail_fast=True,
+        description="Values; or whole entries as you read them, for a 412 if one has changed since.",
+    )
+    add: Entries = Field([], description="One with the words of an existing value adds its synonyms to it.")
+
+
+class ListEdited(Revised):
+    added: int
+    removed: int
 
 
 class StoredList(Revised):
@@ -83,10 +107,20 @@ async def put_list(
     project: ProjectName, name: ListName, body: ListBody, service: Server, key: Caller, expected: IfMatch
 ) -> Revised:
     """Creates or replaces the list that rules call `@name`."""
-    if not is_name(name):
-        raise InvalidInput(f"A rule could not write @{name}. Use letters, digits and _ in a list's name.")
-    entries = await service.compute(lambda: [Entry(entry.value, entry.synonyms) for entry in body.entries])
+    _check_name(name)
+    entries = await service.compute(lambda: [entry.plain() for entry in body.entries])
     return Revised(**await service.edit(project, key, PutList(name=name, entries=entries), expected))
+
+
+@router.patch("/lists/{name}", responses=MAY_TAKE_LONG)
+async def edit_list(
+    project: ProjectName, name: ListName, body: ListEdit, service: Server, key: Caller, expected: IfMatch
+) -> ListEdited:
+    """Removes and adds entries, and leaves the others as they are now. Adding creates a missing list."""
+    _check_name(name)
+    remove = [entry if isinstance(entry, str) else entry.plain() for entry in body.remove]
+    action = EditList(name=name, remove=remove, add=[entry.plain() for entry in body.add])
+    return ListEdited(**await service.edit(project, key, action, expected))
 
 
 @router.delete("/lists/{name}", responses=MAY_TAKE_LONG)
@@ -95,3 +129,8 @@ async def delete_list(
 ) -> Revised:
     """Refused while a rule uses the list."""
     return Revised(**await service.edit(project, key, RemoveList(name=name), expected))
+
+
+def _check_name(name: str) -> None:
+    if not is_name(name):
+        raise InvalidInput(f"A rule could not write @{name}. Use letters, digits and _ in a list's name.")

@@ -52,7 +52,7 @@ async def list_models(project: ProjectName, service: Server) -> Versions:
 
 @router.post("/models/{number}/activate")
 async def activate_model(project: ProjectName, number: Number, service: Server) -> Version:
-    """Rolls back or forward, and answers once the version serves."""
+    """Rolls back or forward, and answers once the version serves. No earlier training will undo it."""
     return await activate(service, project, INTENT_MODEL, number)
 
 
@@ -66,7 +66,7 @@ async def activate(service: Service, project: str, key: ModelKey, number: int) -
 
     def switch(session: Session, row: ProjectRow) -> Version:
         model = models.get(session, row, key, proven.number)
-        models.activate(session, row, model)
+        models.choose(session, row, model)
         return Version.of(model)
 
     return await service.change(project, switch)

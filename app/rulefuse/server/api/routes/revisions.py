@@ -3,16 +3,19 @@
 from datetime import datetime
 from difflib import unified_diff
 from itertools import pairwise
+from typing import Annotated
 
+from fastapi import Query
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.fields import IfMatch, Limit, Number, Offset, ProjectName, moment
+from rulefuse.server.api.fields import Id, IfMatch, Limit, Number, Offset, ProjectName, moment
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import Restore
+from rulefuse.server.services.lists import ListChange, list_change
 from rulefuse.server.store import revisions
 from rulefuse.server.store.tables import ProjectRow, RevisionRow
 
@@ -39,8 +42,10 @@ class Revisions(BaseModel):
 class RevisionDetail(Revision):
     text: str
     lists: list[str]
+    against: int
     changed_lists: list[str]
-    diff: str = Field(description="A unified diff of the rule file against the revision before.")
+    list_changes: list[ListChange]
+    diff: str = Field(description="A unified diff of the rule file from `against` to this revision.")
 
 
 @router.get("/revisions")
@@ -57,20 +62,37 @@ async def list_revisions(
 
 
 @router.get("/revisions/{number}")
-async def get_revision(project: ProjectName, number: Number, service: Server) -> RevisionDetail:
-    def read(session: Session, row: ProjectRow) -> tuple[RevisionRow, list[str], list[dict[str, str]]]:
-        revision, both = revisions.get(session, row, number), (number - 1, number)
-        texts = [revisions.source(session, row, n).text for n in both]
-        return revision, texts, [revisions.list_digests(session, row, n) for n in both]
+async def get_revision(
+    project: ProjectName,
+    number: Number,
+    service: Server,
+    against: Annotated[
+        Id | None,
+        Query(description="By default the revision before. The live one shows what a restore does."),
+    ] = None,
+) -> RevisionDetail:
+    def read(session: Session, row: ProjectRow) -> RevisionDetail:
+        revision = revisions.get(session, row, number)
+        both = (number - 1 if against is None else against), number
+        old, new = (revisions.source(session, row, n).text for n in both)
+        sides = [revisions.list_digests(session, row, n) for n in both]
+        changed = sorted({name for name, _ in sides[0].items() ^ sides[1].items()})
+        return RevisionDetail(
+            **_describe(revision).model_dump(),
+            text=new,
+            lists=list(sides[1]),
+            against=both[0],
+            changed_lists=changed,
+            list_changes=[
+                list_change(
+                    name, *(revisions.entries(session, s[name]) if name in s else None for s in sides)
+                )
+                for name in changed
+            ],
+            diff=_diff(old.splitlines(), new.splitlines(), *both),
+        )
 
-    revision, (old, new), (old_lists, lists) = await service.read(project, read)
-    return RevisionDetail(
-        **_describe(revision).model_dump(),
-        text=new,
-        lists=list(lists),
-        changed_lists=sorted({name for name, _ in old_lists.items() ^ lists.items()}),
-        diff=await service.compute(lambda: _diff(old.splitlines(), new.splitlines(), number)),
-    )
+    return await service.read(project, read)
 
 
 @router.post("/revisions/{number}/restore", responses=MAY_TAKE_LONG)
@@ -81,8 +103,8 @@ async def restore_revision(
     return Revised(**await service.edit(project, key, Restore(number=number), expected))
 
 
-def _diff(old: list[str], new: list[str], number: int) -> str:
-    names = f"revision {number - 1}", f"revision {number}"
+def _diff(old: list[str], new: list[str], before: int, after: int) -> str:
+    names = f"revision {before}", f"revision {after}"
     if len(set(pairwise(old)) ^ set(pairwise(new))) <= _DIFFED_CHANGES:
         return "\n".join(unified_diff(old, new, *names, lineterm=""))
     head = [f"--- {names[0]}", f"+++ {names[1]}", f"@@ -1,{len(old)} +1,{len(new)} @@"]

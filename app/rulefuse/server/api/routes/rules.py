@@ -5,17 +5,21 @@ from typing import Annotated, Literal, Self
 from fastapi import Depends, Header, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, model_validator
+from sqlalchemy.orm import Session
 
-from rulefuse.data.validation import Name
+from rulefuse.data.validation import UNSTORABLE, Name
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.decode import decode
 from rulefuse.patterns import Mode, Rule, Source
+from rulefuse.patterns.syntax.merge import Clash, merge_rules
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.fields import Body, IfMatch, Number, ProjectName, etag, example
+from rulefuse.server.api.cpu_limiter import CpuLimiter
+from rulefuse.server.api.fields import Body, Id, IfMatch, Number, ProjectName, etag, example, remarks
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import PutRule, RemoveRule, ReplaceRules
 from rulefuse.server.store import revisions
+from rulefuse.server.store.tables import ProjectRow
 
 router = guarded("author", "rules", PROJECT)
 
@@ -39,6 +43,19 @@ class RuleBody(Body):
 
 class Revised(BaseModel):
     revision: int
+    warnings: list[str] = remarks("What the edit does that may not have been meant.")
+
+
+class MergeBody(Body):
+    model_config = example({"base": 0, "text": "[bye]\ngoodbye\n"})
+
+    base: Id | str = Field(description="The revision that the edit started from, or its text.")
+    text: str
+
+
+class MergedRules(Revised):
+    text: str
+    conflicts: list[Clash] = Field(description="Rules that both sides changed. There, `text` has yours.")
 
 
 class RuleSaved(Revised):
@@ -105,7 +122,25 @@ async def put_rules(
 async def add_rule(
     project: ProjectName, body: RuleBody, service: Server, key: Caller, expected: IfMatch
 ) -> RuleSaved:
+    """Safe to repeat: a rule that is there already gives its id."""
     return RuleSaved(**await service.edit(project, key, PutRule(id=None, **body.model_dump()), expected))
+
+
+@router.post("/rules/merge")
+async def merge_rule_file(
+    project: ProjectName, body: MergeBody, service: Server, limiter: CpuLimiter
+) -> MergedRules:
+    """Your edit on top of the live rules. Nothing is stored: PUT `text`, with `revision` as If-Match."""
+    if UNSTORABLE.search(f"{body.base}{body.text}"):
+        raise InvalidInput("The rule file holds characters that are not text. Save it as UTF-8.")
+
+    def read(session: Session, row: ProjectRow) -> tuple[int, str, str]:
+        base = body.base if isinstance(body.base, str) else revisions.source(session, row, body.base).text
+        return row.revision, base, revisions.source(session, row, row.revision).text
+
+    revision, base, live = await service.read(project, read)
+    merged = await limiter(lambda: merge_rules(base, body.text, live))
+    return MergedRules(revision=revision, text=merged.text, conflicts=merged.conflicts)
 
 
 @router.put("/rules/{id}", responses=MAY_TAKE_LONG)

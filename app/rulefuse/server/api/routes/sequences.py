@@ -20,6 +20,7 @@ from rulefuse.server.api.routes.jobs import Job
 from rulefuse.server.api.routes.models import Version, Versions, activate, versions
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.jobs.requests import SequenceRequest
+from rulefuse.server.services.training import delete_sequence_model
 from rulefuse.server.store import models
 from rulefuse.server.store.tables import JobRow, ProjectRow
 
@@ -119,8 +120,8 @@ async def activate_sequence_version(
 
 @router.delete("/{name}", status_code=204)
 async def delete_sequence(project: ProjectName, name: SequenceName, service: Server) -> None:
-    """Deletes the model with all its versions."""
-    await service.change(project, lambda session, row: models.remove(session, row, _key(name)))
+    """Deletes the model with all its versions, and cancels its trainings."""
+    await service.change(project, lambda session, row: delete_sequence_model(session, row, name))
 
 
 def _key(name: str) -> ModelKey:

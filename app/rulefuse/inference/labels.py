@@ -1,0 +1,33 @@
+"""Renames the intents of a trained model. Only the manifest changes, so two outputs may come to share a name."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import orjson
+
+from rulefuse.inference.arrays import Floats
+
+
+def relabelled(manifest: bytes, names: Mapping[str, str]) -> bytes:
+    """The manifest stays in the format that it was written in."""
+    fields = orjson.loads(manifest)
+    labels = [names.get(label, label) for label in fields["labels"]]
+    return manifest if labels == fields["labels"] else orjson.dumps(fields | {"labels": labels})
+
+
+class Labels:
+    """The distinct names of a network's outputs."""
+
+    def __init__(self, outputs: Sequence[str]) -> None:
+        places = {name: place for place, name in enumerate(dict.fromkeys(outputs))}
+        self.names = tuple(places)
+        self.merged = len(places) < len(outputs)
+        self._places = np.array([places[name] for name in outputs], np.intp)
+
+    def fold(self, logits: Floats) -> Floats:
+        """One logit for each name: a merged intent is as likely as its parts together."""
+        if not self.merged:
+            return logits
+        folded = np.full(len(self.names), -np.inf, logits.dtype)
+        np.logaddexp.at(folded, self._places, logits)
+        return folded

@@ -93,7 +93,8 @@ def _welcome(settings: Settings, database: Database, address: str, demo: bool) -
     if demo:
         from rulefuse.server.jobs.demo import MESSAGE, NAME, load_demo
 
-        load_demo(database)
+        if not load_demo(database):
+            return "\n".join([*lines, "", f"The demo was not loaded: `{NAME}` is a project of your own.", ""])
         with database.write() as session:
             _, secret = keys.create(
                 session, "classify", projects.lock(session, NAME), "demo command", LINK_HOURS * 3600

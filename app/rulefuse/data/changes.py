@@ -24,7 +24,7 @@ def three_way(base: Mapping[K, V], mine: Mapping[K, V], theirs: Mapping[K, V]) -
 
 
 def renames(before: Iterable[tuple[K, str | None]], after: Iterable[tuple[K, str | None]]) -> dict[str, str]:
-    """Of pairs of a thing and its intent: each intent that is gone, and the one that most of its things moved to."""
+    """From pairs of a thing and its intent: each intent that is gone, and where most of its things went."""
     old, new = dict.fromkeys(before), dict.fromkeys(after)
     arrived = {thing: intent for thing, intent in new if (thing, intent) not in old}
     remaining = {intent for _, intent in new}

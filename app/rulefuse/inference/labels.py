@@ -1,4 +1,4 @@
-"""Renames the intents of a trained model. Only the manifest changes, so two outputs may come to share a name."""
+"""Renames the intents of a trained model. Only the manifest changes, so two outputs may share a name."""
 
 from collections.abc import Mapping, Sequence
 

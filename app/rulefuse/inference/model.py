@@ -20,6 +20,7 @@ from rulefuse.inference.bundle import (
 )
 from rulefuse.inference.exact_match import ExactMatch
 from rulefuse.inference.features import MAX_WORDS, Message, Reader, Sentence
+from rulefuse.inference.labels import Labels
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import OnnxNetwork, Prediction
 from rulefuse.inference.runtime import Runtime
@@ -40,7 +41,8 @@ class IntentModel:
     """Safe to share between threads."""
 
     def __init__(self, files: Files, manifest: Manifest, runtime: Runtime) -> None:
-        self.labels = manifest.labels
+        self._outputs = Labels(manifest.labels)
+        self.labels = self._outputs.names
         self.hint_weight = manifest.hint_weight
         self._gate = manifest.gate
         lexicon = Lexicon.shared(files)
@@ -117,7 +119,8 @@ class IntentModel:
         runs = np.array_split(np.arange(len(tokens)), min(len(tokens), _WEIGHED_RUNS))
         variants = [tokens, *(tokens[: run[0]] + tokens[run[-1] + 1 :] for run in runs)]
         sentences = [self._reader.read(self._reader.rules.scan(variant)) for variant in variants]
-        scores = np.array([p.logits[self.labels.index(label)] for p in self._network.many(sentences)])
+        place = self.labels.index(label)
+        scores = np.array([self._outputs.fold(p.logits)[place] for p in self._network.many(sentences)])
         losses = np.maximum(scores[0] - scores[1:], 0).astype(float)
         shares = losses / (losses.sum() or 1)
         return [float(share) / len(run) for share, run in zip(shares, runs, strict=True) for _ in run]
@@ -125,7 +128,10 @@ class IntentModel:
     def _correct(self, message: Message, sentence: Sentence, prediction: Prediction) -> Prediction:
         if self._reader.is_garbled(sentence):
             prediction = Prediction(prediction.logits, 0.0)
-        return self._exact_match.correct(_words(message), prediction)
+        prediction = self._exact_match.correct(_words(message), prediction)
+        if self._outputs.merged:
+            prediction = prediction._replace(logits=self._outputs.fold(prediction.logits))
+        return prediction
 
     def _read(self, message: Message) -> Sentence:
         rules, scan = self._reader.rules, message.scan

@@ -1,4 +1,4 @@
-"""Divides examples for testing: a share of each intent, or folds. Examples of the same words stay together."""
+"""Divides examples for testing: a share of each intent, or folds. Those of the same words stay together."""
 
 import random
 from collections import defaultdict

@@ -1,6 +1,7 @@
 """A trained intent model, ready to answer. Its features come from the rules in its own bundle."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -130,7 +131,7 @@ class IntentModel:
             prediction = Prediction(prediction.logits, 0.0)
         prediction = self._exact_match.correct(_words(message), prediction)
         if self._outputs.merged:
-            prediction = prediction._replace(logits=self._outputs.fold(prediction.logits))
+            prediction = replace(prediction, logits=self._outputs.fold(prediction.logits))
         return prediction
 
     def _read(self, message: Message) -> Sentence:

@@ -25,7 +25,7 @@ _KNOWN = (
     "Snips, CSV, TSV, XLSX, JSON Lines, a rule file, a .txt file of messages, and its own zip."
 )
 _JSON_START = re.compile(r"""\s*(?:\{\s*["'}]|\[\s*(?:[{\[]|\]\s*\Z|"[^\n]*?"\s*,))""")
-_RULES_START = re.compile(r"\[.+\]$|@[\w-]+\s*=|entity:")
+_RULES_START = re.compile(r"\[.+\]$|@[\w-]+\s*=|entity:|lookup:")
 _YAML_START = re.compile(
     rf"""---(\s|$)|%YAML|- intent:|["']?(version|nlu|{"|".join(rasa.OTHER_SECTIONS)})["']?:"""
 )

@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import regex
 
 from rulefuse import limits
-from rulefuse.data.answer import Mode
+from rulefuse.data.answer import ENTITY_MODES, Mode
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.patterns import bounds
 from rulefuse.patterns.syntax.lex import NAME
@@ -20,7 +20,7 @@ from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError, excerpt
 _BREAK = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
-_MODE = re.compile(r"(decide|hint|veto|entity)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
+_MODE = re.compile(r"(decide|hint|veto|entity|lookup)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
 # [a-z] and [0-9] are pasted regexes, not intents.
 _HEADER = re.compile(r'\[(?!(?:a-z|A-Z|0-9)+\])\s*+(?:("(?:[^"\\]|\\.)*")\s*|([^\[\]]*))\]')
@@ -102,7 +102,7 @@ class Source:
 
     def update(self, id: int, intent: str | None, pattern: str, mode: Mode) -> "Source":
         old, new = self._line(id), _rule_line(intent, pattern, mode)
-        if mode != "entity" and new.name != old.name:
+        if mode not in ENTITY_MODES and new.name != old.name:
             return self.remove(id)._insert([(id, new)])
         lines = self.lines()
         lines[old.number - 1] = _indent(lines[old.number - 1]) + _write(new)
@@ -196,9 +196,9 @@ def _indent(line: str) -> str:
 
 
 def _rule_line(intent: str | None, pattern: str, mode: Mode) -> Line:
-    if mode == "entity" and intent is not None:
-        raise InvalidInput("An entity rule belongs to no intent. Leave the intent out.")
-    if mode != "entity" and not intent:
+    if mode in ENTITY_MODES and intent is not None:
+        raise InvalidInput("An entity or lookup rule belongs to no intent. Leave the intent out.")
+    if mode not in ENTITY_MODES and not intent:
         raise InvalidInput(f"A {mode} rule needs an intent.")
     if broken := _BREAK.search(pattern := pattern.strip()):
         raise RuleError([Problem(1, broken.start() + 1, "A pattern is one line. Add each as its own rule.")])
@@ -239,9 +239,9 @@ def _read(text: str) -> Outline:
             )
         else:
             mode, column = (m[1].lower(), m.end()) if (m := _MODE.match(line, start)) else ("decide", start)
-            name = None if mode == "entity" else intent
+            name = None if mode in ENTITY_MODES else intent
             outline.rules.append(Line(number, mode, name, line[column:].lstrip(), column + 1))
-            if name is None and mode != "entity":
+            if name is None and mode not in ENTITY_MODES:
                 advice = f"This rule has no intent. Put a line such as [greet] above {excerpt(line[start:])}."
                 outline.problems.append(Problem(number, start + 1, advice))
         if max(len(outline.rules), len(outline.definitions)) > limits.RULES:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from rulefuse.data.validation import UNSTORABLE, Name
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.decode import decode
-from rulefuse.patterns import Mode, Rule, Source
+from rulefuse.patterns import ENTITY_MODES, Mode, Rule, Source
 from rulefuse.patterns.syntax.merge import Clash, merge_rules
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.cpu_limiter import CpuLimiter
@@ -30,14 +30,14 @@ RULE_FILE = {"requestBody": {"content": {"text/plain": {"schema": {"type": "stri
 class RuleBody(Body):
     model_config = example({"intent": "greet", "pattern": "^ (hello | hi) $", "mode": "decide"})
 
-    intent: Name | None = Field(None, description="Null only for an `entity` rule.")
+    intent: Name | None = Field(None, description="Null only for an `entity` or `lookup` rule.")
     pattern: str = Field(min_length=1)
     mode: Mode = "decide"
 
     @model_validator(mode="after")
     def _intent_fits_mode(self) -> Self:
-        if (self.intent is None) != (self.mode == "entity"):
-            raise ValueError("An entity rule belongs to no intent, and every other rule needs one.")
+        if (self.intent is None) != (self.mode in ENTITY_MODES):
+            raise ValueError("An entity or lookup rule belongs to no intent, and every other rule needs one.")
         return self
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,19 @@ from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.runtime import Runtime
 
 OUTPUTS = ["logits", "familiarity"]
-EMBEDDING = "embedding"
+EMBEDDING, WORD_STATES = "embedding", "word_states"
 # Positions in one run, padding included. More would only push a CPU's work out of its cache.
 _POSITIONS = {"cpu": 384, "cuda": 16_384}
 # Measured: a session takes about this many times the size of its graph, and this much besides.
 _SESSION_GROWTH, _SESSION_BYTES = 2, 4 * 2**20
+
+
+class WordStates(NamedTuple):
+    """For the tagger: a row for each position, and what the network read."""
+
+    rows: Floats
+    words: Sequence[str]
+    unit: Unit
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +35,7 @@ class Prediction:
 
     logits: Floats
     familiarity: float
+    states: WordStates | None = None
 
 
 class OnnxNetwork:
@@ -35,6 +45,7 @@ class OnnxNetwork:
         session = runtime.open(graph)
         self._run = session.run
         self._embeds = any(output.name == EMBEDDING for output in session.get_outputs())
+        self._tagged = any(output.name == WORD_STATES for output in session.get_outputs())
         # Masking padding is a third of a small network's time, and a message alone has none.
         self._run_single = runtime.open(own[SINGLE_GRAPH]).run if SINGLE_GRAPH in own else None
         self._unit: Unit = unit
@@ -43,9 +54,7 @@ class OnnxNetwork:
         self._tags: Floats | None = from_npy(own[TAGS]) if TAGS in own else None
         self._states: Floats | None = from_npy(own[STATES]) if STATES in own else None
         tables = sum(len(own.get(name, b"")) for name in (TAGS, STATES))
-        self.nbytes = (
-            _SESSION_BYTES + _SESSION_GROWTH * (len(graph) + len(own.get(SINGLE_GRAPH, b""))) + tables
-        )
+        self.nbytes = session_bytes(len(graph) + len(own.get(SINGLE_GRAPH, b""))) + tables
 
     def many(self, sentences: Sequence[Sentence]) -> list[Prediction]:
         vectors = [self._vectors(sentence) for sentence in sentences]
@@ -90,6 +99,10 @@ class OnnxNetwork:
             yield group
 
     def _together(self, sentences: Sequence[Sentence], vectors: list[Floats]) -> list[Prediction]:
+        if self._tagged:
+            logits, familiarity, rows = self._outputs([*OUTPUTS, WORD_STATES], sentences, vectors)
+            states = (WordStates(own, s.words, self._unit) for own, s in zip(rows, sentences, strict=True))
+            return list(map(Prediction, logits, familiarity.tolist(), states))
         logits, familiarity = self._outputs(OUTPUTS, sentences, vectors)
         return list(map(Prediction, logits, familiarity.tolist()))
 
@@ -106,6 +119,10 @@ class OnnxNetwork:
             inputs["states"] = np.array([self._states[list(s.states)].sum(axis=0) for s in sentences])
         outputs: list[Floats] = run(names, inputs)
         return outputs
+
+
+def session_bytes(graph_bytes: int) -> int:
+    return _SESSION_BYTES + _SESSION_GROWTH * graph_bytes
 
 
 def padded(vectors: Sequence[Floats]) -> Floats:

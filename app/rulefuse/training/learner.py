@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from rulefuse.inference.features import Sentence, embed
 from rulefuse.inference.lexicon import Lexicon
@@ -26,12 +26,22 @@ Inputs = tuple[Tensor, Tensor, Tensor | None]
 
 
 @dataclass(frozen=True)
+class SideTask:
+    """A second head on a network's word states, which `optimise` trains together with the intent."""
+
+    head: nn.Module
+    loss: Callable[[], Tensor]
+    steps: int
+
+
+@dataclass(frozen=True)
 class Learner:
     """A network, with what it takes to feed it."""
 
     network: Network
     lexicon: Lexicon
     device: torch.device
+    side: SideTask | None = None
 
     def inputs(self, sentences: Sequence[Sentence]) -> Inputs:
         network = self.network
@@ -99,23 +109,30 @@ def optimise(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: flo
     groups: dict[bool, list[Tensor]] = {True: [], False: []}
     for name, parameter in network.named_parameters():
         groups[network.unit == "words" or name.startswith("transformer")].append(parameter)
+    side = learner.side
+    groups[False] += side.head.parameters() if side else ()
     optimiser = torch.optim.AdamW(
         [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": _HEAD_RATE}],
         fused=True,
     )
+    # Each task takes its own number of steps, spread evenly over those of the longer.
+    tasks = [(loss, steps), *([(side.loss, side.steps)] if side else [])]
+    total = max(count for _, count in tasks)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser,
-        lambda step: min((step + 1) / (_WARM_UP * steps + 1), (steps - step) / ((1 - _WARM_UP) * steps)),
+        lambda tick: min((tick + 1) / (_WARM_UP * total + 1), (total - tick) / ((1 - _WARM_UP) * total)),
     )
-    for step in range(steps):
+    for tick in range(total):
         network.train()
-        with learner.mixed_precision():
-            value = loss()
-        value.backward()  # type: ignore[no-untyped-call]
+        for task, count in tasks:
+            if (tick + 1) * count // total > tick * count // total:
+                with learner.mixed_precision():
+                    value = task()
+                value.backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
-        yield step
+        yield from range(tick * steps // total, (tick + 1) * steps // total)
 
 
 def batches(samples: Iterator[Sample], network: Network, rng: random.Random) -> Iterator[list[Sample]]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import onnx
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import TrainingError
@@ -18,6 +18,7 @@ from rulefuse.inference.features import Sentence
 from rulefuse.inference.runtime import Runtime
 from rulefuse.training.export.quantise import integer_graph, narrow_graph
 from rulefuse.training.learner import Learner
+from rulefuse.training.networks.intents import Network
 
 # The largest difference in any logit or familiarity that rounding in float32 explains.
 EXACT = 2e-3
@@ -64,14 +65,35 @@ def _trace(learner: Learner, probes: Sequence[Sentence], padded: bool) -> onnx.M
     outputs = [*serving.OUTPUTS, serving.EMBEDDING]
     axes = {name: {0: "batch"} for name in (*inputs, *outputs)}
     axes["vectors"][1] = "length"
+    if learner.side is None:
+        return traced(learner.network, inputs, outputs, axes)
+    axes[serving.WORD_STATES] = axes["vectors"]
+    return traced(_WithWordStates(learner.network).eval(), inputs, [*outputs, serving.WORD_STATES], axes)
+
+
+class _WithWordStates(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, vectors: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, ...]:
+        with self.network.tapped() as tap:
+            return *self.network(vectors, lengths), tap.states
+
+
+def traced(
+    module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], axes: dict[str, dict[int, str]]
+) -> onnx.ModelProto:
+    """`inputs` are named as the module's arguments, and in their order."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but takes a fraction of the other's time; `export` checks it.
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            learner.network,
-            tuple(inputs.get(name) for name in given),
+            module,
+            (),
             buffer,  # type: ignore[arg-type]
+            kwargs=inputs,
             input_names=list(inputs),
             output_names=outputs,
             dynamic_axes=axes,

@@ -1,7 +1,8 @@
 """The three networks. Each scores the labels and embeds the sentence on a unit sphere, where its distance
 from what was taught says how familiar it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,7 @@ from torch.nn.utils import rnn
 
 from rulefuse.inference.features import Unit
 from rulefuse.training.networks.pretrained import Pretrained
-from rulefuse.training.networks.transformer import Transformer
+from rulefuse.training.networks.transformer import Tap, Transformer
 
 WIDTH = 64
 HIDDEN = 128
@@ -50,6 +51,9 @@ class Network(nn.Module):
     """`lengths` is None where no sentence is padded."""
 
     unit: Unit = "words"
+    # A tagger reads states of this width, which a forward pass leaves in `tap` while there is one.
+    state_width = 0
+    tap: Tap | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -65,6 +69,14 @@ class Network(nn.Module):
     def nearness(self, logits: Tensor, embedding: Tensor) -> Tensor:
         """A cosine to what was taught."""
         raise NotImplementedError
+
+    @contextmanager
+    def tapped(self, only: bool = False) -> Iterator[Tap]:
+        self.tap = Tap(only)
+        try:
+            yield self.tap
+        finally:
+            self.tap = None
 
     def familiarity(self, nearness: Tensor) -> Tensor:
         return torch.sigmoid(FAMILIARITY_SLOPE * (nearness - self.cut))
@@ -88,36 +100,41 @@ class AttentiveBlstm(nn.Module):
         self.attention = nn.Linear(2 * WIDTH, 2 * WIDTH, bias=False)
         nn.init.normal_(self.attention.weight, std=0.01)
 
-    def forward(self, vectors: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, vectors: Tensor, lengths: Tensor | None, tap: Tap | None = None
+    ) -> tuple[Tensor, Tensor]:
         """The sentence's features, and the attention that each word got."""
         words = functional.dropout(self.narrow(vectors) / self.spread, WORD_DROPOUT, self.training)
         if lengths is None:
             hidden = self.lstm(words)[0]
             scores = self.attention(hidden[:, -1:]) @ hidden.transpose(1, 2)
         else:
-            hidden = self._padded(words, lengths)
+            hidden = padded_blstm(self.lstm, words, lengths)
             last = hidden.gather(1, (lengths - 1)[:, None, None].expand(-1, 1, 2 * WIDTH))
             scores = self.attention(last) @ hidden.transpose(1, 2)
             scores = scores.masked_fill(~_real(vectors, lengths)[:, None], -torch.inf)
+        if tap:
+            tap.states = torch.cat([vectors / self.spread, hidden], 2)
         attention = scores.softmax(2)
         return functional.dropout((attention @ hidden).flatten(1), DROPOUT, self.training), attention[:, 0]
 
-    def _padded(self, words: Tensor, lengths: Tensor) -> Tensor:
-        """Runs each direction with the padding behind it: exact, and several times faster than packing."""
-        if torch.onnx.is_in_onnx_export():
-            # Packing becomes the `sequence_lens` of one ONNX LSTM, which takes lengths in any order.
-            packed = rnn.pack_padded_sequence(words, lengths, batch_first=True)
-            return rnn.pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
-        steps = torch.arange(words.shape[1], device=words.device)
-        mirror = ((lengths[:, None] - 1 - steps) % len(steps))[:, :, None].expand_as(words)
-        one_way = nn.LSTM(WIDTH, WIDTH, batch_first=True, device="meta")
 
-        def run(suffix: str, inputs: Tensor) -> Tensor:
-            weights = {name: getattr(self.lstm, name + suffix) for name, _ in one_way.named_parameters()}
-            hidden: Tensor = functional_call(one_way, weights, inputs)[0]
-            return hidden
+def padded_blstm(lstm: nn.LSTM, words: Tensor, lengths: Tensor) -> Tensor:
+    """Runs each direction with the padding behind it: exact, and several times faster than packing."""
+    if torch.onnx.is_in_onnx_export():
+        # Packing becomes the `sequence_lens` of one ONNX LSTM, which takes lengths in any order.
+        packed = rnn.pack_padded_sequence(words, lengths, batch_first=True)
+        return rnn.pad_packed_sequence(lstm(packed)[0], batch_first=True)[0]
+    steps = torch.arange(words.shape[1], device=words.device)
+    mirror = ((lengths[:, None] - 1 - steps) % len(steps))[:, :, None].expand_as(words)
+    one_way = nn.LSTM(lstm.input_size, lstm.hidden_size, batch_first=True, device="meta")
 
-        return torch.cat([run("", words), run("_reverse", words.gather(1, mirror)).gather(1, mirror)], 2)
+    def run(suffix: str, inputs: Tensor) -> Tensor:
+        weights = {name: getattr(lstm, name + suffix) for name, _ in one_way.named_parameters()}
+        hidden: Tensor = functional_call(one_way, weights, inputs)[0]
+        return hidden
+
+    return torch.cat([run("", words), run("_reverse", words.gather(1, mirror)).gather(1, mirror)], 2)
 
 
 class PaperNetwork(Network):
@@ -187,13 +204,14 @@ class LightNetwork(CosineNetwork):
     def __init__(self, width: int, spread: float, labels: int) -> None:
         super().__init__(width, labels)
         self.blstm = AttentiveBlstm(width, spread)
+        self.state_width = width + 2 * WIDTH
         self.correction = nn.Linear(2 * WIDTH, width)
         nn.init.zeros_(self.correction.weight)
         nn.init.zeros_(self.correction.bias)
 
     def embedding(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
         bag = functional.dropout(_unit(vectors.sum(1)), WORD_DROPOUT, self.training)
-        embedding: Tensor = bag + 0.1 * self.correction(self.blstm(vectors, lengths)[0])
+        embedding: Tensor = bag + 0.1 * self.correction(self.blstm(vectors, lengths, self.tap)[0])
         return embedding
 
 
@@ -203,9 +221,10 @@ class EncoderNetwork(CosineNetwork):
     def __init__(self, pretrained: Pretrained, width: int, labels: int) -> None:
         super().__init__(width, labels)
         self.transformer = Transformer(pretrained)
+        self.state_width = width * len(self.transformer.tapped)
 
     def embedding(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
-        embedding: Tensor = self.transformer(vectors, lengths)
+        embedding: Tensor = self.transformer(vectors, lengths, self.tap)
         return embedding
 
 

@@ -44,6 +44,15 @@ DROPOUT = 0.1
 _ROWS_STEP = 32
 
 
+class Tap:
+    """Takes each position's states out of a forward pass, which may end there if `only` those are wanted."""
+
+    states: Tensor
+
+    def __init__(self, only: bool = False) -> None:
+        self.only = only
+
+
 class Transformer(nn.Module):
     """Maps the input vectors of padded sentences to the mean of each sentence's last layer."""
 
@@ -77,8 +86,10 @@ class Transformer(nn.Module):
             _Layer(weights, [f"{family.layer}.{i}.{part}" for part in family.parts], heads, eps)
             for i in range(depth)
         )
+        # The last layers of a sentence encoder make all words alike, and are left to the intent.
+        self.tapped = (max(depth // 3, 1), max(2 * depth // 3, 1))
 
-    def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, lengths: Tensor, tap: Tap | None = None) -> Tensor:
         longest = vectors.shape[1]
         real = torch.arange(longest, device=vectors.device) < lengths[:, None]
         slots = real.flatten().nonzero()[:, 0]
@@ -90,8 +101,12 @@ class Transformer(nn.Module):
             bias = bias + self.bias[:, :longest, :longest]
         packed = functional.embedding(slots, (vectors + self.positions[:longest]).flatten(0, 1))
         packed = functional.dropout(self.norm(packed), DROPOUT, self.training)
-        for layer in self.layers:
+        outputs = [packed]
+        for layer in self.layers[: self.tapped[-1]] if tap and tap.only else self.layers:
             packed = layer(packed, grid, slots, bias)
+            outputs.append(packed)
+        if tap:
+            tap.states = functional.embedding(grid, torch.cat([outputs[i] for i in self.tapped], 1))
         return (functional.embedding(grid, packed) * real[:, :, None]).sum(1) / lengths[:, None]
 
 

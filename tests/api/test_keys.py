@@ -107,3 +107,17 @@ def test_logs_have_request_ids_but_no_keys_and_no_text(server, project):
     assert '"request_id":"trace-1"' in server.output
     assert not any(text in server.output for text in (secret, ADMIN_KEY, "zebra"))
     assert secret not in server.http.get("/keys").text
+
+
+def test_an_author_manages_only_the_classify_keys_of_a_project(server, project):
+    author, wide = (ok(server.http.post("/keys", json={"role": role})) for role in ("author", "classify"))
+    colleague = ok(server.http.post("/keys", json={"role": "author", "project": project.name}))
+    headers = {"Authorization": f"Bearer {author['key']}"}
+    made = ok(project.post("/keys", json={"name": "bot"}, headers=headers))
+    assert (made["role"], made["project"], made["expires_at"]) == ("classify", project.name, None)
+    assert project.post("/keys", json={"role": "admin"}, headers=headers).status_code == 422
+    assert [key["id"] for key in ok(project.get("/keys", headers=headers))["keys"]] == [made["id"]]
+    statuses = [
+        project.delete(f"/keys/{k['id']}", headers=headers).status_code for k in (wide, colleague, made)
+    ]
+    assert statuses == [404, 404, 204]

@@ -72,6 +72,23 @@ def test_the_inbox_puts_doubt_first_groups_near_duplicates_and_labels_become_exa
     assert ok(bank.get("/inbox"))["groups"] == []
 
 
+def test_a_label_takes_marks_and_is_undone_and_the_count_leaves_out_examples(project):
+    project.teach({"greet": ["hi"]})
+    ok(project.post("/messages", json={"texts": ["hi", "fly to Rome"]}))
+    assert ok(project.get())["inbox"] == 1
+    [[message]] = [group["messages"] for group in ok(project.get("/inbox"))["groups"]]
+    mark = {"name": "city", "start": 7, "end": 11}
+    body = {"ids": [message["id"]], "intent": "fly", "entities": {message["id"]: [mark | {"end": 99}]}}
+    assert project.post("/messages/label", json=body).status_code == 422
+    ok(project.post("/messages/label", json=body | {"entities": {message["id"]: [mark]}}))
+    assert ok(project.get("/examples?intent=fly"))["examples"][0]["entities"] == [mark]
+    back = {"messages": [{"text": "fly to Rome", "times": 3}], "intent": "fly"}
+    assert ok(project.post("/messages/restore", json=back)) == ok(
+        project.post("/messages/restore", json=back)
+    )
+    assert (ok(project.get())["examples"], stored_texts(project)) == (1, {"hi": 1, "fly to Rome": 3})
+
+
 def test_a_suggested_rule_can_be_added_as_it_is(project):
     project.teach(BANK)
     best = ok(project.get("/rules/suggestions"))["suggestions"][0]

@@ -44,7 +44,7 @@ from tests.support.patterns import compiled, intents, one_rule, problems, scan
         ("^ .* $", 1, "empty message"),
         ("a | | b", 5, "(some words)?"),
         ("hint:", 6, "word is missing"),
-        ("hnit: cheap", 1, "hint:, veto: and entity:"),
+        ("hnit: cheap", 1, "is not a kind of rule"),
         ("ask = show | list", 5, "@name = words"),
         ("hello # a greeting", 7, "line of its own"),
         ("costs $5", 7, '"$"'),
@@ -94,8 +94,9 @@ def test_every_mistake_of_a_file_is_reported_at_once():
     ],
 )
 def test_a_pasted_character_regex_is_refused_with_its_conversion(pasted, message):
-    first = problems(f"[x]\n{pasted}")[0]
-    assert intents(one_rule(first.message.partition("As a word pattern it is: ")[2]), message)
+    [only] = problems(f"[x]\n{pasted}")
+    assert only.message.endswith(f"As a word pattern it is: {only.pattern}")
+    assert intents(one_rule(only.pattern), message)
 
 
 def test_a_pasted_regex_that_has_no_conversion_says_why():

@@ -1,8 +1,12 @@
 import random
+from itertools import combinations
+
+import numpy as np
 
 from rulefuse.data.example import Example
 from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import Source, compile_rules
+from rulefuse.quality.clustering import cluster
 from rulefuse.quality.effect import effect
 from rulefuse.quality.inbox import Unlabelled, review
 
@@ -21,12 +25,43 @@ def test_typos_and_numbers_group_but_different_answers_do_not():
     ]
     groups = review(
         classifier("[refund]\nrefund\n"), [Unlabelled(i, text, 1) for i, text in enumerate(texts)]
-    )
+    ).groups
     assert [([m.id for m in group.messages], group.doubt) for group in groups] == [
         ([0, 1, 2], "fallback"),
         ([4], "fallback"),
         ([3], "none"),
     ]
+
+
+def test_refused_messages_form_named_topics_the_largest_first():
+    texts = [
+        "are you open on sunday",
+        "buy gift card",
+        "gift card prices",
+        "refund the gift card",
+        "open this sunday",
+        "can i buy a gift card",
+        "zebra",
+        "",
+    ]
+    messages = [Unlabelled(i, text, 1) for i, text in enumerate(texts)]
+    topics = review(classifier("[refund]\nrefund\n"), messages).topics
+    found = [(topic.name, sorted(m.id for m in topic.messages)) for topic in topics]
+    assert found == [("gift_card", [1, 2, 5]), ("open_sunday", [0, 4])]
+
+
+def test_clustering_is_what_joining_the_nearest_pair_again_and_again_gives():
+    rng = np.random.default_rng(0)
+    for size in range(1, 25):
+        points = rng.normal(size=(size, 4)).astype(np.float32)
+        similarity, expected = points @ points.T, [[i] for i in range(size)]
+        while len(expected) > 1:
+            best, a, b = max((similarity[np.ix_(a, b)].mean(), a, b) for a, b in combinations(expected, 2))
+            if best < 0.5:
+                break
+            expected = [c for c in expected if c not in (a, b)] + [a + b]
+        assert sorted(map(sorted, cluster(similarity, 0.5))) == sorted(map(sorted, expected))
+    assert list(map(len, cluster(np.ones((50, 50), np.float32), 0.5))) == [50]
 
 
 def test_the_effect_of_an_edit_is_what_classifying_everything_twice_gives():

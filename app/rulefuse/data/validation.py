@@ -16,6 +16,7 @@ from pydantic import (
 
 from rulefuse import limits
 from rulefuse.data.example import Example, Mark
+from rulefuse.data.wording import plain_fault
 from rulefuse.errors import InvalidInput
 
 M = TypeVar("M", bound=BaseModel)
@@ -115,12 +116,6 @@ def validated(model: type[M], fields: Mapping[str, Any]) -> M:
 
 def invalid(errors: Sequence[Any]) -> InvalidInput:
     """Pydantic's errors as ours. Without the input, which may be huge or hold a key."""
-    faults = []
-    for fault in errors[:_SHOWN_FAULTS]:
-        if fault["type"] == "json_invalid":
-            faults.append({"field": "body", "message": f"not valid JSON ({fault['ctx']['error']})"})
-        else:
-            place = fault["loc"][1:] if fault["loc"][:1] == ("body",) else fault["loc"]
-            field = ".".join(str(part)[:100] for part in place) or "body"
-            faults.append({"field": field, "message": fault["msg"].removeprefix("Value error, ")})
-    return InvalidInput("; ".join(f"{f['field']}: {f['message']}" for f in faults), errors=faults)
+    faults = [plain_fault(error) for error in errors[:_SHOWN_FAULTS]]
+    listed = [{"field": fault.field, "message": fault.message} for fault in faults]
+    return InvalidInput(" ".join(fault.sentence for fault in faults), errors=listed)

@@ -19,7 +19,7 @@ from rulefuse.patterns.matching.prefilter import prefilter_of
 from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.patterns.matching.wordlist import WordList
 from rulefuse.patterns.syntax.lex import lex
-from rulefuse.patterns.syntax.rule import Mistake, Problem, RuleError
+from rulefuse.patterns.syntax.rule import Mistake, PastedRegex, Problem, RuleError
 from rulefuse.patterns.syntax.scope import Scope
 from rulefuse.patterns.syntax.source import Line, Source
 from rulefuse.patterns.syntax.tree import Node
@@ -130,28 +130,30 @@ def _too_much_work(line: Line) -> Problem:
 
 
 def _offer_conversions(problems: list[Problem], source: Source) -> list[Problem]:
-    """Adds the translation of a pasted character regex to the first problem on its line."""
+    """A pasted character regex is one problem, with its translation, however many the parser sees in it."""
     lines = {line.number: line for line in [*source.outline.rules, *source.outline.definitions]}
-    tried = 0
-    for at, problem in enumerate(problems):
+    offered: dict[int, Problem] = {}
+    for problem in problems:
         line = lines.pop(problem.line, None)
-        if line is None or len(line.pattern) > bounds.REGEX_CHARS or tried == _MOST_CONVERSIONS:
+        if line is None or len(line.pattern) > bounds.REGEX_CHARS or len(offered) == _MOST_CONVERSIONS:
             continue
         outside = line.pattern
         for piece in lex(line.pattern):
             if piece.kind in ("slashes", "quote"):
                 outside = outside.replace(piece.text, " ")
         if _LIKE_A_REGEX.search(outside) and line.pattern.isprintable():
-            tried += 1
-            problems[at] = replace(problem, message=f"{problem.message} {_conversion(line.pattern)}")
-    return problems
+            offered[line.number] = _with_conversion(problem, line)
+    return [*offered.values(), *(problem for problem in problems if problem.line not in offered)]
 
 
-def _conversion(regex: str) -> str:
+def _with_conversion(problem: Problem, line: Line) -> Problem:
     # The converter checks its output with this compiler.
     from rulefuse.patterns.convert import convert_regex
 
+    message = f"{problem.message} This looks like a character regex"
     try:
-        return f"This looks like a character regex. As a word pattern it is: {convert_regex(regex)}"
+        pattern = convert_regex(line.pattern)
     except InvalidInput as error:
-        return f"This looks like a character regex, but it cannot be converted: {error.message}"
+        return replace(problem, message=f"{message}, but it cannot be converted: {error.message}")
+    message += f". As a word pattern it is: {pattern}"
+    return PastedRegex(problem.line, problem.column, message, pattern, line.column)

@@ -1,14 +1,19 @@
-"""Orders unlabelled messages by how much a label would teach, with near-duplicates grouped."""
+"""Orders unlabelled messages by how much a label would teach, with near-duplicates grouped.
+
+The refused ones are also gathered into topics, each of which may be an intent that the project lacks.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, log2
 from typing import Literal
 
-from rulefuse.data.answer import Origin, Ranked
+from rulefuse.data.answer import Entity, Origin, Ranked
 from rulefuse.data.query import Query
 from rulefuse.inference.decision import Assessment, Classifier
+from rulefuse.inference.model import Message
+from rulefuse.quality.topics import by_meaning, names
 from rulefuse.text import Token
 
 Doubt = Literal["disagreement", "fallback", "close_call", "none"]
@@ -23,9 +28,13 @@ _CHUNK = 256
 
 @dataclass(frozen=True)
 class Unlabelled:
+    """`entities` are those of its answer."""
+
     id: int
     text: str
     times: int
+    uploaded: bool = False
+    entities: tuple[Entity, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,8 +54,26 @@ class Group:
         return self.doubt != "none", self.uncertainty * (1 + log2(sum(m.times for m in self.messages)))
 
 
-def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> list[Group]:
-    singles, shingles = [], []
+@dataclass(frozen=True)
+class Topic:
+    """Refused messages that mean much the same, the most typical first.
+
+    `name` is a suggestion. `nearest` is the known intent that most of them came closest to, if there is one.
+    """
+
+    name: str
+    nearest: str | None
+    messages: list[Unlabelled]
+
+
+@dataclass(frozen=True)
+class Review:
+    groups: list[Group]
+    topics: list[Topic]
+
+
+def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> Review:
+    singles, shingles, refused = [], [], []
     commonest_first = sorted(messages, key=lambda message: -message.times)
     for start in range(0, len(commonest_first), _CHUNK):
         chunk = commonest_first[start : start + _CHUNK]
@@ -54,7 +81,26 @@ def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> list[Group
         for message, found in zip(chunk, assessed, strict=True):
             singles.append(_single(classifier, message, found))
             shingles.append(_shingles(found.message.tokens))
-    return sorted(_merge(singles, shingles), key=lambda group: group.worth, reverse=True)
+            if found.answer.intent is None and found.message.tokens:
+                refused.append((singles[-1], found.message))
+    topics = _topics(classifier, refused)
+    return Review(sorted(_merge(singles, shingles), key=lambda group: group.worth, reverse=True), topics)
+
+
+def _topics(classifier: Classifier, refused: list[tuple[Group, Message]]) -> list[Topic]:
+    """The largest first."""
+    clusters = by_meaning(classifier.model, [message for _, message in refused])
+    topics = []
+    for members, name in zip(clusters, names([[refused[i][1] for i in c] for c in clusters]), strict=True):
+        if len(members) > 1:
+            singles = [refused[i][0] for i in members]
+            [(nearest, votes)] = Counter(
+                s.guesses[0].intent if s.guesses else None for s in singles
+            ).most_common(1)
+            topics.append(
+                Topic(name, nearest if 2 * votes > len(singles) else None, [s.messages[0] for s in singles])
+            )
+    return sorted(topics, key=lambda t: (len(t.messages), sum(m.times for m in t.messages)), reverse=True)
 
 
 def _single(classifier: Classifier, message: Unlabelled, found: Assessment) -> Group:
@@ -71,6 +117,7 @@ def _single(classifier: Classifier, message: Unlabelled, found: Assessment) -> G
         doubt, uncertainty = "disagreement", 0.5 + network[0].confidence / 2
     else:
         doubt, uncertainty = "close_call" if lead < CLOSE_LEAD else "none", 1 - lead
+    message = replace(message, entities=tuple(answer.entities))
     return Group([message], doubt, answer.intent, answer.source, guesses, uncertainty)
 
 

@@ -25,9 +25,17 @@ class Problem:
     message: str
 
 
+@dataclass(frozen=True, slots=True)
+class PastedRegex(Problem):
+    """`pattern` means the same as the line from `start` (a column) on, and can take its place."""
+
+    pattern: str
+    start: int
+
+
 class RuleError(InvalidInput):
     def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = tuple(sorted(problems))
+        self.problems = tuple(sorted(problems, key=lambda p: (p.line, p.column, p.message)))
         first, others = self.problems[0], len(self.problems) - 1
         super().__init__(
             f"Line {first.line}, column {first.column}: {first.message}"

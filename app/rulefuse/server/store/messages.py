@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.errors import InvalidInput, NotFound
-from rulefuse.server.store import projects
+from rulefuse.server.store import examples, projects
 from rulefuse.server.store.database import upsert
 from rulefuse.server.store.examples import fingerprint
 from rulefuse.server.store.tables import ExampleRow, MessageRow, ProjectRow
@@ -50,6 +50,13 @@ def restore(session: Session, project: ProjectRow, messages: Iterable[tuple[str,
     ]
     _check_room(session, project)
     return ids
+
+
+def unlabel(session: Session, project: ProjectRow, texts: Iterable[str], intent: str | None) -> None:
+    """Deletes the examples that labelling these texts made."""
+    made = ExampleRow.digest.in_([fingerprint(text, intent) for text in texts])
+    ids = session.scalars(select(ExampleRow.id).filter_by(project_id=project.id).where(made))
+    examples.remove(session, project, list(ids))
 
 
 def newest(session: Session, project: ProjectRow, limit: int, offset: int = 0) -> list[MessageRow]:

@@ -11,6 +11,7 @@ from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.patterns import Problem, Rule, RuleError, RuleSet, compile_rules
 from rulefuse.patterns.analysis import Analysis, Covered, Graph, analyse, graph, samples
 from rulefuse.patterns.convert import convert_regex
+from rulefuse.patterns.syntax.rule import PastedRegex
 from rulefuse.quality.effect import Effect, effect
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.cpu_limiter import CpuLimiter
@@ -50,7 +51,7 @@ class Cover(BaseModel):
 class Check(BaseModel):
     """Rules have the ids that saving the file would give them."""
 
-    errors: list[Problem] = []
+    errors: list[PastedRegex | Problem] = []
     rules: int = 0
     overlaps: list[Overlap] = []
     redundant: list[Cover] = []

@@ -6,11 +6,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.example import Example
-from rulefuse.data.validation import Name, StoredText
+from rulefuse.data.validation import Name, StoredText, validated
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Offset, ProjectName, example, moment
-from rulefuse.server.api.routes.examples import Added, Deleted
+from rulefuse.server.api.routes.examples import Added, Deleted, ExampleBody, Marks
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages, projects
 from rulefuse.server.store.tables import ProjectRow
@@ -34,6 +33,24 @@ class Labelling(Selection):
     model_config = example({"ids": [1], "intent": "airfare"})
 
     intent: Name | None = Field(description="Null means out of scope.")
+    entities: dict[Id, Marks] = Field({}, description="Marks for the examples, by the id of the message.")
+
+
+class Returned(Body):
+    text: StoredText
+    times: Id = Field(1, le=2**40)
+    uploaded: bool = Field(True, description="If false, it expires as kept traffic does.")
+
+
+class Restoring(Body):
+    model_config = example({"messages": [{"text": "any cheap seats to Boston?"}], "intent": "airfare"})
+
+    messages: list[Returned] = Field(min_length=1, max_length=10_000, fail_fast=True)
+    intent: Name | None = Field(None, description="If it is sent, their examples of this intent are deleted.")
+
+
+class Restored(BaseModel):
+    ids: list[int]
 
 
 class StoredMessage(BaseModel):
@@ -83,7 +100,11 @@ async def label_messages(project: ProjectName, body: Labelling, service: Server)
 
     def label(session: Session, row: ProjectRow) -> Added:
         texts = messages.take(session, row, body.ids)
-        added = examples.add(session, row, (Example(text, body.intent) for text in texts))
+        marked = (
+            {"text": text, "intent": body.intent, "entities": body.entities.get(id, ())}
+            for id, text in zip(sorted(set(body.ids)), texts, strict=True)
+        )
+        added = examples.add(session, row, [validated(ExampleBody, fields).plain() for fields in marked])
         return Added(added=added, duplicates=len(texts) - added)
 
     return await service.change(project, label)
@@ -93,6 +114,20 @@ async def label_messages(project: ProjectName, body: Labelling, service: Server)
 async def dismiss_messages(project: ProjectName, body: Selection, service: Server) -> Deleted:
     """Deletes these messages."""
     return Deleted(deleted=len(await service.write(project, lambda s, row: messages.take(s, row, body.ids))))
+
+
+@router.post("/messages/restore")
+async def restore_messages(project: ProjectName, body: Restoring, service: Server) -> Restored:
+    """Undoes a label or a dismissal. The messages get new ids."""
+
+    def restore(session: Session, row: ProjectRow) -> Restored:
+        if "intent" in body.model_fields_set:
+            messages.unlabel(session, row, [m.text for m in body.messages], body.intent)
+        return Restored(
+            ids=messages.restore(session, row, ((m.text, m.times, m.uploaded) for m in body.messages))
+        )
+
+    return await service.change(project, restore)
 
 
 @router.delete("/messages")

@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from rulefuse.quality.inbox import Group, Unlabelled, review
+from rulefuse.quality.inbox import Group, Topic, Unlabelled, review
 from rulefuse.quality.suggestions import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.cpu_limiter import CpuLimiter
@@ -23,6 +23,7 @@ REVIEWED = 5_000
 
 class Inbox(BaseModel):
     groups: list[Group]
+    topics: list[Topic] = Field(description="The refused messages by meaning, the largest group first.")
     total: int = Field(description="Groups among the messages reviewed.")
     messages: int = Field(description=f"Messages reviewed: the newest {REVIEWED:,} that are not examples.")
 
@@ -38,13 +39,18 @@ async def get_inbox(
     """Messages that would teach most come first, judged by the rules and the model that are live now."""
 
     def read(session: Session, row: ProjectRow) -> list[Unlabelled]:
-        return [Unlabelled(m.id, m.text, m.times) for m in messages.unlabelled(session, row, REVIEWED)]
+        return [
+            Unlabelled(m.id, m.text, m.times, m.uploaded) for m in messages.unlabelled(session, row, REVIEWED)
+        ]
 
     await service.message_buffer.flush()
     waiting = await service.read(project, read)
     classifier = (await service.replica.current(project)).classifier
-    groups = await limiter(lambda: review(classifier, waiting))
-    return Inbox(groups=groups[offset : offset + limit], total=len(groups), messages=len(waiting))
+    found = await limiter(lambda: review(classifier, waiting))
+    page = slice(offset, offset + limit)
+    return Inbox(
+        groups=found.groups[page], topics=found.topics[page], total=len(found.groups), messages=len(waiting)
+    )
 
 
 @router.get("/rules/suggestions")

@@ -1,6 +1,6 @@
 """The options of a classification."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from rulefuse.data.validation import Name, TopK
 
@@ -16,6 +16,10 @@ class Query(BaseModel):
         fail_fast=True,
         max_length=100,
         description="The entities that the bot has just asked for, so that a bare answer fills one.",
+    )
+    now: AwareDatetime | None = Field(
+        None,
+        description="An ISO time with its offset, which `tomorrow` counts from. By default, the server's clock.",
     )
     top_k: TopK = 5
     explain: bool = Field(False, description="Adds `explanation`. On a server, it needs an author's key.")

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -16,6 +17,14 @@ def _language_tag(tag: str) -> str:
     return tag
 
 
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be an IANA time zone such as UTC or Europe/Berlin") from None
+    return name
+
+
 class ProjectSettings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, json_schema_extra={"examples": [{"language": "en"}]}
@@ -23,7 +32,11 @@ class ProjectSettings(BaseModel):
 
     language: Annotated[str, AfterValidator(_language_tag)] = Field(
         "en",
-        description="A tag such as `de` or `pt-BR`. It sets how case is ignored, and the default encoder.",
+        description="A tag such as `de` or `pt-BR`. It sets how case is ignored, the default encoder, "
+        "and how numbers and dates are read.",
+    )
+    timezone: Annotated[str, AfterValidator(_time_zone)] = Field(
+        "UTC", description="An IANA zone such as `Europe/Berlin`, in which `tomorrow` and `5pm` are resolved."
     )
     threshold: float = Field(
         DEFAULT_THRESHOLD, ge=0, le=1, description="0 never refuses the model's answer; higher refuses more."

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from rulefuse.patterns.analysis.deadline import Deadline
 from rulefuse.patterns.analysis.sentences import FILLERS
 from rulefuse.patterns.analysis.vocabulary import Vocabulary
-from rulefuse.patterns.automata.nfa import ACCEPT, ACCEPTING, Leaf, Nfa, bits
+from rulefuse.patterns.automata.nfa import ACCEPT, ACCEPTING, LEAD, Leaf, Nfa, bits
 from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.patterns.matching.wordlist import WHOLE
 
@@ -61,6 +61,8 @@ class Walker:
         reach = ACCEPT if step == _AFTER else nfa.reach(nfa.start if step < 0 else step, step == _START)
         moves = []
         for leaf in (nfa.leaves[position] for position in bits(reach & ~ACCEPTING)):
+            if leaf.tag == LEAD:
+                continue
             if not leaf.listed or leaf.negated:
                 moves.append(Move(self._vocabulary.named_by(leaf), not leaf.negated, (leaf.next, ())))
             elif leaf.tag == WHOLE:

@@ -68,7 +68,8 @@ def analyse(rules: RuleSet, seconds: float = 10.0) -> Analysis:
 
 def _matching(rules: RuleSet, text: str, among: int) -> set[int]:
     """Which of the rules whose bits are set match. A scan would run them all, and find their spans."""
-    reading, met = rules.read([token.word for token in tokenize(text, rules.language)])
+    tokens = tokenize(text, rules.language)
+    reading, met = rules.read([token.word for token in tokens], tokens, text)
     candidates = bits(rules.prefilter.candidates(met) & among)
     return {index for index in candidates if rules.compiled[index].automaton.matches(reading)}
 

@@ -31,7 +31,7 @@ class Vocabulary:
         blends = (a + b for a, b in permutations(sorted(examples)[:_MOST_BLENDED], 2))
         words |= {blend for blend in blends if len(tokenize(blend, rules.language)) == 1}
 
-        phrases = {name: rules.lists[name].phrases for name in sorted(names)}
+        phrases = {name: rules.taggers[name].phrases for name in sorted(names)}
         owners: dict[str, str] = {}
         common: dict[tuple[str, str], str] = {}
         for name, listed in phrases.items():

@@ -24,6 +24,8 @@ from rulefuse.patterns.syntax.tree import (
 ACCEPT, ACCEPT_AT_END = 1, 2
 ACCEPTING = ACCEPT | ACCEPT_AT_END
 FIRST_POSITION = 2
+LEAD = -1
+"""The tag of a leaf that reads a word which may lead up to a built-in value."""
 
 
 class Op(IntEnum):
@@ -57,7 +59,7 @@ class Leaf(NamedTuple):
 
     @property
     def is_literal(self) -> bool:
-        return not self.negated and bool(self.words or self.listed)
+        return not self.negated and self.tag != LEAD and bool(self.words or self.listed)
 
     def admits(self, word: str | None, hits: frozenset[str]) -> bool:
         """`hits` holds the `exact` of each regex that the word matches. Not for list leaves."""
@@ -151,12 +153,15 @@ def _build(nfa: Nfa, node: Node, then: int) -> int:
             return _read(nfa, Leaf(then, node.words, node.regexes, node.negated))
         case Listed(name, negated=True):
             return _read(nfa, Leaf(then, negated=True, listed=name))
-        case Listed(name):
+        case Listed(name, leads=leads):
             rest = _add(nfa, Step(Op.AGAIN, []))
             ways = (rest, INSIDE), (then, LAST), (then, WHOLE), (rest, FIRST)
             reads = [_read(nfa, Leaf(target, listed=name, tag=tag)) for target, tag in ways]
             nfa.steps[rest].targets.extend(reads[:2])
-            return _add(nfa, Step(Op.EITHER, reads[2:]))
+            entry = _add(nfa, Step(Op.EITHER, reads[2:]))
+            if leads:
+                nfa.steps[entry].targets.append(_read(nfa, Leaf(entry, leads, tag=LEAD)))
+            return entry
         case Anchor(at_start):
             return _add(nfa, Step(Op.START if at_start else Op.END, [then]))
         case Chain(items):

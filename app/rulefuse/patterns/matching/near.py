@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rulefuse.patterns.automata.nfa import ACCEPT_AT_END, ACCEPTING, Leaf, bits
+from rulefuse.patterns.automata.nfa import ACCEPT_AT_END, ACCEPTING, LEAD, Leaf, bits
 from rulefuse.patterns.matching.automaton import Automaton, Reading
 from rulefuse.patterns.matching.ruleset import RuleSet, Scan
 from rulefuse.patterns.syntax.lex import quote
@@ -25,7 +25,7 @@ class NearMiss:
 def near_misses(rules: RuleSet, scan: Scan, limit: int) -> list[NearMiss]:
     """The deciding and hinting rules that matched the most of their own words, best first."""
     matched = {match.index for match in scan.matches}
-    reading, met = rules.read(scan.reading.words)
+    reading, met = scan.reading, rules.prefilter.look_up(scan.reading.words)[0]
     hopeful = sorted(
         (unmet, index)
         for index, unmet in enumerate(rules.prefilter.unmet(met))
@@ -73,6 +73,8 @@ def _expected(automaton: Automaton, waiting: int) -> tuple[str, ...]:
 
 
 def _describe(leaf: Leaf) -> list[str]:
+    if leaf.tag == LEAD:
+        return []
     names = [quote(word) for word in sorted(leaf.words)[:_MOST_EXPECTED]]
     names += [f"/{regex.source}/" for regex in sorted(leaf.regexes)]
     names += [f"@{leaf.listed}"] if leaf.listed else []

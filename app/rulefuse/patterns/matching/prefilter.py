@@ -6,13 +6,13 @@ needs leaves the candidates, however common each word is on its own.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rulefuse.patterns.automata.nfa import Nfa, bits
 from rulefuse.patterns.matching.automaton import Compiled
 from rulefuse.patterns.matching.matchers import Matcher
-from rulefuse.patterns.matching.wordlist import WordList
 from rulefuse.patterns.syntax.tree import Capture, Chain, Choice, Listed, Node, Repeat, WordRegex, Words
+from rulefuse.values import KINDS
 
 NEEDS = 4
 _FIRST_WORD = "^ "
@@ -25,7 +25,7 @@ _LONGEST_CACHED = 40
 def prefilter_of(tree: Node, nfa: Nfa) -> list[list[str]]:
     best = _best_first(_needs(tree))
     openers = [nfa.leaves[position] for position in bits(nfa.reach(nfa.start, True))]
-    if not nfa.reach(nfa.start) and openers and not any(leaf.negated for leaf in openers):
+    if not nfa.reach(nfa.start) and openers and not any(leaf.negated or leaf.listed in KINDS for leaf in openers):
         opening = frozenset(key for leaf in openers for key in _keys(leaf.words, leaf.regexes, leaf.listed))
         best = [opening | {_FIRST_WORD}, *(need for need in best if need != opening)]
     del best[NEEDS:]
@@ -71,7 +71,8 @@ def _needs(node: Node) -> list[frozenset[str]]:
 
 
 class Prefilter:
-    def __init__(self, compiled: Sequence[Compiled], lists: Mapping[str, WordList]) -> None:
+    def __init__(self, compiled: Sequence[Compiled], lists: Mapping[str, Callable[[str], bool]]) -> None:
+        """`lists` says of each list that the rules use whether a word starts an entry."""
         self._count = count = len(compiled)
         self._lists = lists
         self._bits: dict[str, list[int]] = defaultdict(list)
@@ -118,7 +119,7 @@ class Prefilter:
     def _learn(self, word: str) -> tuple[int, frozenset[str]]:
         hits = self._matcher.hits(word)
         keys = [_regex_key(exact) for exact in hits]
-        keys += [_list_key(name) for name, entries in self._lists.items() if entries.starts_entry(word)]
+        keys += [_list_key(name) for name, starts_entry in self._lists.items() if starts_entry(word)]
         if len(self._cache) >= self._most_cached:
             self._cache.clear()
             self._masks.clear()

@@ -14,12 +14,15 @@ from numpy.typing import NDArray
 from rulefuse.errors import BadBundle
 from rulefuse.patterns.automata.nfa import bits
 from rulefuse.patterns.matching.automaton import Compiled, Reading
+from rulefuse.patterns.matching.builtin import BuiltIn
+from rulefuse.patterns.matching.edges import Edges
 from rulefuse.patterns.matching.envelope import checksum, seal, unseal
 from rulefuse.patterns.matching.prefilter import Prefilter
 from rulefuse.patterns.matching.spans import Captured
-from rulefuse.patterns.matching.wordlist import WordList
+from rulefuse.patterns.matching.wordlist import Found, Lookup, Message, WordList
 from rulefuse.patterns.syntax.rule import Rule
 from rulefuse.text import Token
+from rulefuse.values import KINDS
 
 _UNPACKED_RATIO = 30
 
@@ -34,19 +37,38 @@ class Match(NamedTuple):
     literals: int
 
 
+class Capture(NamedTuple):
+    """Offsets are code points, without what is joined to the edges of an entry."""
+
+    name: str
+    start: int
+    end: int
+    value: str | None
+    """That of the list's entry, if it is exactly one."""
+    listed: str | None
+    """The word list or built-in value that it is exactly one of."""
+
+
 class _Tags(dict[str, list[int]]):
     """Tags the message with a list when a rule first asks."""
 
-    __slots__ = ("found", "lists", "words")
+    __slots__ = ("found", "message", "taggers")
 
-    def __init__(self, lists: Mapping[str, WordList], words: Sequence[str]) -> None:
-        self.lists, self.words = lists, words
-        self.found: dict[str, dict[tuple[int, int], str]] = {}
+    def __init__(self, taggers: Mapping[str, Lookup | BuiltIn], message: Message) -> None:
+        self.taggers, self.message = taggers, message
+        self.found: dict[str, dict[tuple[int, int], Found]] = {}
 
     def __missing__(self, name: str) -> list[int]:
-        tags, self.found[name] = self.lists[name].tag(self.words)
+        tags, self.found[name] = self.taggers[name].tag(self.message)
         self[name] = tags
         return tags
+
+
+def _spelt_out(words: Sequence[str]) -> Message:
+    """Words with no text behind them, as a message with a space between each two."""
+    starts = accumulate((len(word) + 1 for word in words), initial=0)
+    tokens = [Token(word, start, start + len(word)) for word, start in zip(words, starts, strict=False)]
+    return Message(words, tokens, " ".join(words))
 
 
 @dataclass(slots=True, eq=False)
@@ -69,18 +91,32 @@ class Scan:
         }
         return np.array(sorted(visited), dtype=np.int64)
 
-    def captures(self, match: Match) -> Iterator[tuple[str, int, int, str | None]]:
-        """Wherever the rule matches: a capture's name, its span of words, and its list entry's value."""
+    def captures(self, match: Match) -> Iterator[Capture]:
+        """Wherever the rule matches."""
         compiled = self._rules.compiled[match.index]
         if not compiled.has_captures:
             return
-        tags, automaton, captures = self.reading.tags, compiled.automaton, list[Captured]()
-        assert isinstance(tags, _Tags)
+        automaton, captures = compiled.automaton, list[Captured]()
         admitted = automaton.positions(self.reading, automaton.classes(self.reading))
         for _span in automaton.finder.spans(admitted, captures):
             while captures:
                 name, first, last, listed = captures.pop()
-                yield name, first, last, tags.found[listed].get((first, last)) if listed else None
+                if listed and (found := self.entries(listed).get((first, last))):
+                    yield Capture(name, *found, listed)
+                else:
+                    yield Capture(name, self.tokens[first].start, self.tokens[last - 1].end, None, None)
+
+    def entries(self, name: str) -> dict[tuple[int, int], Found]:
+        """What a word list or a built-in value finds in the message, by first and last word."""
+        tags = self.reading.tags
+        assert isinstance(tags, _Tags)
+        tags[name]
+        if tags.message.tokens is self.tokens:
+            return tags.found[name]
+        return {
+            (first, last): Found(self.tokens[first].start, self.tokens[last - 1].end, found.value)
+            for (first, last), found in tags.found[name].items()
+        }
 
 
 class RuleSet:
@@ -91,7 +127,11 @@ class RuleSet:
         lists: Mapping[str, WordList],
         language: str,
         text: str = "",
+        edges: Edges | None = None,
+        exact: bool = False,
     ) -> None:
+        """`exact` is for rules of format 1, whose lists go on matching whole words only."""
+        self.edges, self.exact = edges or Edges(language), exact
         self.text = text
         self.rules = tuple(rules)
         self.compiled = tuple(compiled)
@@ -104,16 +144,25 @@ class RuleSet:
         self.offsets = [0, *accumulate(rule.states for rule in compiled)]
         self.state_count = self.offsets[-1]
         self._used = sorted({name for rule in compiled for name in rule.lists})
-        if missing := [name for name in self._used if name not in lists]:
+        self.taggers: dict[str, Lookup | BuiltIn] = {kind: BuiltIn(kind, language) for kind in KINDS}
+        for name, entries in self.lists.items():
+            self.taggers[name] = Lookup(name, entries, None if exact else self.edges)
+        if missing := [name for name in self._used if name not in self.taggers]:
             raise BadBundle(f"These stored rules need the word list {missing[0]}, which is missing.")
+
+    def with_edges(self, edges: Edges) -> "RuleSet":
+        """The same rules, with the affixes that a model's examples mark."""
+        if edges == self.edges or edges.language != self.language:
+            return self
+        return RuleSet(self.rules, self.compiled, self.lists, self.language, self.text, edges, self.exact)
 
     @cached_property
     def prefilter(self) -> Prefilter:
-        return Prefilter(self.compiled, {name: self.lists[name] for name in self._used})
+        return Prefilter(self.compiled, {name: self.taggers[name].starts_entry for name in self._used})
 
     @cached_property
     def digest(self) -> str:
-        parts = [self._checksum, *(self.lists[name].digest for name in self._used)]
+        parts = [self._checksum, *(self.lists[name].digest for name in self._used if name in self.lists)]
         return hashlib.sha256(b"".join(parts)).hexdigest()
 
     @cached_property
@@ -125,13 +174,17 @@ class RuleSet:
         """An estimate of the memory held once every rule has run, without the lists."""
         return self.prefilter.nbytes + sum(1500 + _UNPACKED_RATIO * len(rule.data) for rule in self.compiled)
 
-    def read(self, words: Sequence[str]) -> tuple[Reading, int]:
+    def read(
+        self, words: Sequence[str], tokens: Sequence[Token] = (), text: str | None = None
+    ) -> tuple[Reading, int]:
         """The words as the automata see them, and the needs of the index that they meet."""
         met, hits = self.prefilter.look_up(words)
-        return Reading(words, hits, _Tags(self.lists, words)), met
+        message = _spelt_out(words) if text is None else tuple.__new__(Message, (words, tokens, text))
+        return Reading(words, hits, _Tags(self.taggers, message)), met
 
-    def scan(self, tokens: Sequence[Token]) -> Scan:
-        reading, met = self.read([token[0] for token in tokens])
+    def scan(self, tokens: Sequence[Token], text: str | None = None) -> Scan:
+        """Pass the `text` of a real message: built-in values are read from it, punctuation included."""
+        reading, met = self.read([token[0] for token in tokens], tokens, text)
         matches = []
         for index in bits(self.prefilter.candidates(met, tokens[0][0] if tokens else None)):
             compiled = self.compiled[index]
@@ -163,21 +216,24 @@ class RuleSet:
             )
             for rule, c in zip(self.rules, self.compiled, strict=True)
         ]
-        head = orjson.dumps([self.language, rows, self.text])
+        edges = None if self.exact else [self.edges.affixes, self.edges.before_units]
+        head = orjson.dumps([self.language, rows, self.text, edges])
         return seal("rules", b"".join([head, b"\n", *(rule.data for rule in self.compiled)]))
 
     @classmethod
     def from_bytes(cls, data: bytes, lists: Mapping[str, WordList]) -> "RuleSet":
         """Use `load_rules`, which also takes those of an older tokenizer."""
         head, _, body = unseal("rules", data).partition(b"\n")
-        language, rows, *text = orjson.loads(head)  # Format 1 has no text.
+        language, rows, text, stored = [*orjson.loads(head), "", None][:4]  # Format 1 has the first two.
+        marked, before_units = stored or ({}, ())
+        affixes = {name: (tuple(prefixes), tuple(endings)) for name, (prefixes, endings) in marked.items()}
         rules, compiled, start = [], [], 0
         for rule, facts, size in rows:
             rules.append(Rule(*rule))
             facts.append(body[start : start + size])
             compiled.append(Compiled(*facts))
             start += size
-        loaded = cls(rules, compiled, lists, language, *text)
+        loaded = cls(rules, compiled, lists, language, text, Edges(language, affixes, tuple(before_units)), not stored)
         loaded._checksum = checksum(data)
-        loaded.scan([])  # builds the index now, so that no request waits for it
+        loaded.read(["0"])  # builds the index and loads the values' words now, so that no request waits
         return loaded

@@ -30,7 +30,7 @@ def _walk(rules: RuleSet, nfa: Nfa, rng: random.Random, fillers: Sequence[str]) 
     while step.op != Op.DONE and len(words) < _LONGEST:
         leaf = _leaf(nfa, nfa.steps[step.targets[0]] if step.op == Op.EITHER else step)
         if leaf and leaf.tag == WHOLE:
-            if not (phrases := rules.lists[leaf.listed].phrases):
+            if not (phrases := rules.taggers[leaf.listed].phrases):
                 return None
             words += rng.choice(phrases).split(" ")
             step = nfa.steps[leaf.next]

@@ -9,7 +9,7 @@ from itertools import accumulate
 from operator import getitem
 from typing import Any, NamedTuple
 
-from rulefuse.patterns.automata.nfa import ACCEPT, ACCEPTING, FIRST_POSITION, Marks, Nfa, Op, bits
+from rulefuse.patterns.automata.nfa import ACCEPT, ACCEPTING, FIRST_POSITION, LEAD, Marks, Nfa, Op, bits
 
 _MOST_REMEMBERED = 500
 
@@ -92,11 +92,13 @@ class SpanFinder:
                         continue
                     start, position = opened.pop()
                     if start < index:
-                        captures.append(
-                            Captured(mark.capture, start, index, self.nfa.leaves[position].listed)
-                        )
+                        captures.append(Captured(mark.capture, start, index, self.nfa.leaves[position].listed))
                 if bit < FIRST_POSITION:
                     break
+                if opened and self.nfa.leaves[bit].tag == LEAD:
+                    # A capture starts at the value, not at the words that lead up to it.
+                    value = self.nfa.steps[self.nfa.steps[step].targets[0]].position
+                    opened = [(index + 1, value) if at == index else (at, read) for at, read in opened]
                 literals += literal
                 index += 1
             yield first, index, literals

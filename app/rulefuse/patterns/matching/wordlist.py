@@ -1,7 +1,7 @@
 """A word list: data that tags the words of a message, at a cost that does not depend on its size."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,18 +11,40 @@ import orjson
 from rulefuse.data.example import Entry
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import bounds
+from rulefuse.patterns.matching.edges import Edges
 from rulefuse.patterns.matching.envelope import checksum, is_outdated, seal, unseal
 from rulefuse.patterns.syntax.rule import excerpt
-from rulefuse.text import tokenize
+from rulefuse.text import Token, tokenize
+from rulefuse.text.accents import plain_spellings
 
 TAGS = OUTSIDE, WHOLE, FIRST, INSIDE, LAST = range(5)
+
+
+class Message(NamedTuple):
+    words: Sequence[str]
+    tokens: Sequence[Token]
+    text: str
+
+
+class Found(NamedTuple):
+    """An entry in a message. Offsets are code points, and may fall inside a word."""
+
+    start: int
+    end: int
+    value: str | None
+    """None for a built-in value."""
 
 
 class Tagging(NamedTuple):
     tags: list[int]
     """One for each word of the message."""
-    values: dict[tuple[int, int], str]
-    """By the first and last word of each entry found, last excluded."""
+    found: dict[tuple[int, int], Found]
+    """By first and last word, last excluded."""
+
+
+def mark(tags: list[int], first: int, last: int) -> None:
+    inner = last - first - 2
+    tags[first:last] = [WHOLE] if inner < 0 else [FIRST, *[INSIDE] * inner, LAST]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +53,7 @@ class WordList:
     phrases: list[str]
     """Each value and synonym as normalised words with a space between."""
     _values: dict[str, str]
+    _unaccented: dict[str, str]
     _lengths: dict[str, int]
     """For a first word, bit n is set if a phrase of n words starts with it."""
     _data: bytes
@@ -77,13 +100,19 @@ class WordList:
     def _index(
         cls, language: str, values: list[str], phrases: list[str], owners: list[int], data: bytes
     ) -> "WordList":
+        by_phrase = dict(zip(phrases, map(values.__getitem__, owners), strict=True))
+        unaccented: dict[str, str] = {}
+        for phrase, value in by_phrase.items():
+            for plain in () if phrase.isascii() else plain_spellings(phrase):
+                if plain not in by_phrase:
+                    unaccented.setdefault(plain, value)
         lengths: dict[str, int] = {}
-        for phrase in phrases:
+        for phrase in [*phrases, *unaccented]:
             first = phrase.partition(" ")[0]
             lengths[first] = lengths.get(first, 0) | 2 << phrase.count(" ")
-        by_phrase = dict(zip(phrases, map(values.__getitem__, owners), strict=True))
-        nbytes = len(data) + 150 * len(phrases) + 90 * len(lengths) + 2 * sum(map(len, phrases))
-        return cls(language, phrases, by_phrase, lengths, data, nbytes)
+        count = len(phrases) + len(unaccented)
+        nbytes = len(data) + 150 * count + 90 * len(lengths) + 2 * sum(map(len, phrases))
+        return cls(language, phrases, by_phrase, unaccented, lengths, data, nbytes)
 
     def to_bytes(self) -> bytes:
         return self._data
@@ -97,26 +126,63 @@ class WordList:
         _, values, synonyms, _, _ = orjson.loads(zlib.decompress(unseal("entries", self._data)))
         return tuple(map(Entry, values, map(tuple, synonyms)))
 
-    def starts_entry(self, word: str) -> bool:
-        return word in self._lengths
 
-    def tag(self, words: Sequence[str]) -> Tagging:
-        """Of entries that overlap, the longest wins, and then the leftmost."""
-        found = []
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """A word list under its name in a rule set. With no `edges`, only whole and exact words match."""
+
+    name: str
+    entries: WordList
+    edges: Edges | None
+
+    @property
+    def phrases(self) -> list[str]:
+        return self.entries.phrases
+
+    def starts_entry(self, word: str) -> bool:
+        lengths = self.entries._lengths
+        cuts = self.edges.cuts(word, self.name) if self.edges else ()
+        return word in lengths or any(word[front : len(word) - back] in lengths for front, back in cuts)
+
+    def tag(self, message: Message) -> Tagging:
+        """Of entries that overlap, the longest wins, then one with whole words, then the leftmost."""
+        words, tokens, text = message
+        edges, lengths = self.edges, self.entries._lengths
+        cuts = {}
+        if edges and (self.name in edges.affixes or "'" in "".join(words)):
+            cuts = {index: ways for index, word in enumerate(words) if (ways := edges.cuts(word, self.name))}
+        candidates = []
         for first, word in enumerate(words):
-            lengths = self._lengths.get(word, 0)
-            while lengths:
-                length = lengths.bit_length() - 1
-                lengths ^= 1 << length
-                if first + length <= len(words):
-                    value = self._values.get(" ".join(words[first : first + length]))
-                    if value is not None:
-                        found.append((-length, first, first + length, value))
-        tags, values = [OUTSIDE] * len(words), {}
-        for _, first, last, value in sorted(found):
+            if word in lengths or first in cuts:
+                candidates += self._from(words, first, cuts)
+        tags, found = [OUTSIDE] * len(words), {}
+        for _, _, first, last, front, back, value in sorted(candidates):
             # An entry that won earlier is no shorter, so it would cover one of this one's ends.
             if not tags[first] and not tags[last - 1]:
-                inner = last - first - 2
-                tags[first:last] = [WHOLE] if inner < 0 else [FIRST, *[INSIDE] * inner, LAST]
-                values[first, last] = value
-        return Tagging(tags, values)
+                mark(tags, first, last)
+                start, end = tokens[first][1], tokens[last - 1][2]
+                if edges and front + back:
+                    start, end = edges.inside(text, tokens[first], front, tokens[last - 1], back)
+                found[first, last] = Found(start, end, value)
+        return Tagging(tags, found)
+
+    def _from(
+        self, words: Sequence[str], first: int, cuts: Mapping[int, list[tuple[int, int]]]
+    ) -> Iterator[tuple[int, int, int, int, int, int, str]]:
+        """The entries that start at a word. Only the first word loses its front, and the last its back."""
+        entries, word = self.entries, words[first]
+        for front, own_back in [(0, 0), *cuts.get(first, ())]:
+            lengths = entries._lengths.get(word[front : len(word) - own_back], 0)
+            for length in range(1, min(lengths.bit_length(), 2 if own_back else len(words) - first + 1)):
+                if not lengths >> length & 1:
+                    continue
+                last = first + length
+                whole = " ".join(words[first:last])
+                more = [back for other, back in cuts.get(last - 1, ()) if not other] if length > 1 else []
+                for back in [own_back, *more]:
+                    phrase = whole[front : len(whole) - back]
+                    value = entries._values.get(phrase)
+                    if value is None and self.edges:
+                        value = entries._unaccented.get(phrase)
+                    if value is not None:
+                        yield -length, front + back, first, last, front, back, value

@@ -1,4 +1,4 @@
-"""What each @name stands for: a definition, else a word list, else the built-in @number."""
+"""What each @name stands for: a definition, else a word list, else a built-in value."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
@@ -12,8 +12,8 @@ from rulefuse.patterns.syntax.rule import Mistake, Problem, excerpt
 from rulefuse.patterns.syntax.source import Line
 from rulefuse.patterns.syntax.tree import Listed, Node
 from rulefuse.patterns.syntax.word_regex import word_test
+from rulefuse.values import KINDS, leads_of
 
-_NUMBER = r"\d+(?:[.,]\d+)*"
 _MOST_GUESSES = 20
 
 
@@ -77,7 +77,8 @@ class Scope:
     def cache_key(self, pattern: str) -> str:
         """Changes whenever a name in the pattern changes its meaning. A list's entries do not count."""
         return " ".join(
-            self._cache_keys.get(name) or f"@{self._lists.get(name, '')}" for name in names_in(pattern)
+            self._cache_keys.get(name) or f"@{self._lists.get(name, '=' if name in KINDS else '')}"
+            for name in names_in(pattern)
         )
 
     def _resolve(self, name: str) -> Node:
@@ -90,10 +91,10 @@ class Scope:
             )
         if name in self._lists:
             return Listed(self._lists[name])
-        if name == "number":
-            return word_test(_NUMBER, self._language)
+        if name in KINDS:
+            return Listed(name, leads=leads_of(name, self._language))
         self._guesses += 1
-        known = [*self._lists, "number", *self._lines][:1000] if self._guesses <= _MOST_GUESSES else []
+        known = [*self._lists, *KINDS, *self._lines][:1000] if self._guesses <= _MOST_GUESSES else []
         close = get_close_matches(shown := excerpt(name), known, n=1)
         raise Mistake(
             f"@{shown} is neither a definition nor a word list. "

@@ -42,6 +42,8 @@ class Listed(Node):
 
     name: str
     negated: bool = False
+    leads: frozenset[str] = frozenset()
+    """Words such as `the` that may stand before a built-in value, outside what is captured."""
     size = 4
 
 

@@ -1,0 +1,47 @@
+"""A kind of built-in value, which tags a message as a word list does."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
+
+from rulefuse.patterns.matching.wordlist import OUTSIDE, WHOLE, Found, Message, Tagging, mark
+from rulefuse.text import tokenize
+from rulefuse.values import find_values, may_hold, samples_of
+
+_IN_DIGITS = re.compile(r"\d+(?:[.,]\d+)*").fullmatch
+_START, _END = itemgetter(1), itemgetter(2)
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    kind: str
+    language: str
+
+    @cached_property
+    def phrases(self) -> list[str]:
+        """A few values of the kind, for sampling and analysis."""
+        written = samples_of(self.kind, self.language)
+        return [" ".join(token.word for token in tokenize(text, self.language)) for text in written]
+
+    def starts_entry(self, word: str) -> bool:
+        """True of some word of every value, though not always of its first."""
+        return may_hold(word, self.kind, self.language)
+
+    def tag(self, message: Message) -> Tagging:
+        words, tokens, text = message
+        tags, found = [OUTSIDE] * len(words), {}
+        for kind, start, end, _, _ in find_values(text, self.language):
+            if kind == self.kind:
+                first, last = bisect_right(tokens, start, key=_END), bisect_left(tokens, end, key=_START)
+                if first < last and not tags[first]:
+                    mark(tags, first, last)
+                    found[first, last] = Found(start, end, None)
+        if self.kind == "number":
+            # The parts of a date, a version or a long code are numbers too, even with no value.
+            for index, (word, start, end) in enumerate(tokens):
+                if not tags[index] and word[0].isdecimal() and _IN_DIGITS(word):
+                    tags[index] = WHOLE
+                    found[index, index + 1] = Found(start, end, None)
+        return Tagging(tags, found)

@@ -1,0 +1,111 @@
+"""What an atom in digits can be: a number, a time or a date, in a region's formats."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from rulefuse.values.meanings import Day, Moment, Number, calendar_day, clock, written
+from rulefuse.values.region import Region
+
+MOST_DIGITS = 18
+"""What a 64-bit integer holds. A longer run is a code, with no value."""
+
+_PARTS = re.compile(r"(\D)").split
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}").fullmatch
+# Larger ones, such as 3/10 or 5/12, are more often dates.
+_DENOMINATORS = (2, 3, 4, 8)
+
+
+def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
+    """Categories and meanings; a meaning of None counts for nothing."""
+    atom = atom.replace(" /", "/").replace("/ ", "/")
+    if not atom.isascii():
+        atom = "".join(str(unicodedata.decimal(character, character)) for character in atom)
+    if atom.isdigit():
+        yield "digits", Number(int(atom), atom) if len(atom) <= MOST_DIGITS else None
+        return
+    if "t" in atom:
+        yield "datetime", _iso_moment(atom)
+        return
+    if len(atom) > 2 * MOST_DIGITS:
+        return
+    pieces = _PARTS(atom)
+    parts, marks = pieces[::2], set(pieces[1::2])
+    if marks == {":"}:
+        yield from _time("clock", parts, region)
+        return
+    if marks <= set(".,' "):
+        yield "digits", _number(atom, region)
+    if marks == {"."} and len(parts) == 2:
+        yield from _time("bare_clock", parts, region)
+        yield "bare_date", _date(parts, region.month_first)
+    elif marks == {"/"} and len(parts) == 2:
+        yield from _slashed(parts, region)
+    elif marks in ({"."}, {"/"}, {"-"}) and len(parts) == 3 and len(parts[0] + parts[2]) > 2:
+        yield "date", _date(parts, region.month_first)
+
+
+def _number(atom: str, region: Region) -> Number | None:
+    """The region decides only where both readings are well formed, as in 1,200."""
+    plain = re.sub("[' ]", "", atom)
+    swapped = plain.translate({44: 46, 46: 44})
+    for form in (swapped, plain) if region.decimal_comma else (plain, swapped):
+        whole, point, fraction = form.partition(".")
+        if (whole.isdigit() or not whole or _GROUPED(whole)) and (fraction.isdigit() or not point):
+            value = Decimal(form.replace(",", ""))
+            return Number(value if point else int(value)) if value < 10**MOST_DIGITS else None
+    return None
+
+
+def _time(category: str, parts: list[str], region: Region) -> Iterator[tuple[str, Any]]:
+    if len(parts) <= 3 and len(parts[0]) <= 2 and all(len(part) == 2 for part in parts[1:]):
+        hour, minutes, seconds = map(int, [*parts, "0"][:3])
+        if time := clock(hour, minutes, seconds, padded=parts[0][0] == "0"):
+            yield category, time if region.language == "en" else written(time)
+
+
+def _slashed(parts: list[str], region: Region) -> Iterator[tuple[str, Any]]:
+    above, below = map(int, parts)
+    if len(parts[1]) == 4:
+        yield "month_and_year", (above, below) if 1 <= above <= 12 and 1900 <= below <= 2100 else None
+        return
+    if below in _DENOMINATORS and 0 < above < below and len("".join(parts)) == 2:
+        yield "fraction", Decimal(above) / below
+    yield "date", _date(parts, region.month_first)
+
+
+def _date(parts: list[str], month_first: bool) -> Day | None:
+    if len(parts) == 3 and len(parts[0]) == 4:
+        year, month, day = map(int, parts)
+        return calendar_day(day, month, year) if 1 <= month <= 12 and 1 <= day <= 31 and year else None
+    if not all(0 < len(part) <= 2 for part in parts[:2]) or (parts[2:] and len(parts[2]) not in (2, 4)):
+        return None
+    month, day = map(int, parts[:2] if month_first else parts[1::-1])
+    if month > 12:
+        month, day = day, month
+    if not (1 <= month <= 12 and 1 <= day <= 31):
+        return None
+    if not parts[2:]:
+        return calendar_day(day, month)
+    return in_short_year(day, month, int(parts[2])) if len(parts[2]) == 2 else calendar_day(day, month, int(parts[2]) or -1)
+
+
+def in_short_year(day: int, month: int, year: int) -> Day:
+    """A year of two digits lies at most 20 years ahead, so that dates of birth and of expiry both come right."""
+
+    def read(now: datetime) -> list[datetime]:
+        latest = now.year + 20
+        return calendar_day(day, month, latest - (latest - year) % 100).read(now)
+
+    return Day(read, day, month, year)
+
+
+def _iso_moment(atom: str) -> Moment | None:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(atom.upper()).replace(microsecond=0)
+        return Moment(lambda now: [moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)])
+    return None

@@ -1,0 +1,97 @@
+"""Percentages, money and durations."""
+
+from decimal import Decimal
+
+from rulefuse.values.grammar.base import rule, same
+from rulefuse.values.grammar.numbers import HALF
+from rulefuse.values.meanings import SECONDS, Duration, Exact, Money, Number
+
+same("percent", "it:number percent_sign")
+same("count", "it:number")
+
+
+@rule("count", "value:one|article")
+@rule("rough_count", "value:couple")
+def _count(value: int) -> Number:
+    return Number(value)
+
+
+@rule("money", "currency:sign amount:number", "amount:number currency:sign !digits", "amount:count currency")
+def _money(amount: Number, currency: str) -> Money:
+    return Money(amount.value, currency)
+
+
+@rule("money", "amount:round of currency")
+def _millions_of(amount: Number, currency: str) -> Money:
+    return Money(amount.value, currency)
+
+
+@rule("money", "sign amount:number currency")
+def _named_twice(amount: Number, currency: str) -> Money:
+    return Money(amount.value, currency)
+
+
+@rule("money", "currency:sign amount:digits money_scale", "amount:digits money_scale currency:currency|sign")
+def _abbreviated(amount: Number, money_scale: int, currency: str) -> Money:
+    return Money(amount.value * money_scale, currency)
+
+
+@rule("money", "amount:count cent")
+def _cents(amount: Number, cent: str) -> Money:
+    return Money(Decimal(amount.value) / 100, cent)
+
+
+@rule("money", "money and|with? cents:number cent")
+def _with_cents(money: Money, cents: Number) -> Money | None:
+    fits = isinstance(money.value, int) and money.value >= 0 and 0 < cents.value < 100
+    return money._replace(value=money.value + Decimal(cents.value) / 100) if fits else None
+
+
+@rule("money", "amount:count currency with? cents:number", tentative=True)
+def _cents_unnamed(amount: Number, currency: str, cents: Number) -> Money | None:
+    spelt_alike = bool(amount.digits) == bool(cents.digits) and isinstance(cents.value, int)
+    return _with_cents(Money(amount.value, currency), cents) if spelt_alike and cents.value >= 10 else None
+
+
+@rule("money", "minus money")
+def _debt(money: Money) -> Money | None:
+    return money._replace(value=-money.value) if money.value > 0 else None
+
+
+@rule("duration", "count:count|rough_count more? unit")
+def _duration(count: Number, unit: str) -> Duration | None:
+    return Duration.of(count.value, unit) if count.value >= 0 else None
+
+
+@rule("duration", "count? fortnight")
+def _fortnights(count: Number | None) -> Duration | None:
+    return _duration(Number(2 * (count.value if count else 1)), "week")
+
+
+@rule("duration", "article|one? half article|one? unit")
+def _half(unit: str) -> Duration:
+    return Duration.of(HALF, unit)
+
+
+@rule("duration", "count? quarter of? article|one? unit")
+def _quarters(count: Number | None, unit: str) -> Duration | None:
+    quarters: Exact = count.value if count else 1
+    return Duration.of(15 * quarters, "minute") if unit == "hour" and 1 <= quarters <= 3 else None
+
+
+@rule("duration", "count? unit and_a_half")
+def _and_a_half(count: Number | None, unit: str) -> Duration | None:
+    return _duration(Number((count.value if count else 1) + HALF), unit)
+
+
+@rule("duration", "large:duration comma? and? small:duration")
+def _sum(large: Duration, small: Duration) -> Duration | None:
+    if small.total >= SECONDS[large.unit]:
+        return None
+    return Duration(large.months + small.months, large.days + small.days, large.seconds + small.seconds, small.unit)
+
+
+@rule("duration", "count unit minutes:digits", tentative=True)
+def _minutes_unnamed(count: Number, unit: str, minutes: Number) -> Duration | None:
+    fits = unit == "hour" and len(minutes.digits) == 2 and minutes.value < 60 and count.value >= 0
+    return Duration.of(60 * count.value + minutes.value, "minute") if fits else None

@@ -1,0 +1,12 @@
+"""The grammar that the other modules add their productions to."""
+
+from rulefuse.values.chart import Grammar
+from rulefuse.values.meanings import BLOCKED
+
+GRAMMAR = Grammar()
+rule, same = GRAMMAR.rule, GRAMMAR.same
+
+
+def block(category: str, *patterns: str) -> None:
+    """In this context, the words are no value of the category."""
+    rule(category, *patterns)(lambda: BLOCKED)

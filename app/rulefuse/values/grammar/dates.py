@@ -1,0 +1,233 @@
+"""Days of the calendar."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from rulefuse.values.digits import in_short_year
+from rulefuse.values.grammar.base import block, rule, same
+from rulefuse.values.meanings import (
+    DAY,
+    SECONDS,
+    Day,
+    Duration,
+    Number,
+    Period,
+    calendar_day,
+    existing,
+    midnight,
+    start_of,
+)
+
+STEPS = {"before_last": -2, "last": -1, "this": 0, "coming": 1, "next": 1, "after_next": 2}
+_NO_AMOUNT = "!currency !meridiem !unit !percent_sign !oclock !scale"
+
+same("date", "~the|on it:date")
+same("bare_date", "~the|on it:bare_date")
+block("date_in_context", "~date|part_lead|the part")
+
+
+def each(base: Day, move: Callable[[datetime], datetime]) -> Day:
+    return Day(lambda now: [move(day) for day in base.read(now)])
+
+
+@rule("day", "number", "number:digits ordinal_dot")
+def _cardinal_day(number: Number) -> int | None:
+    # Up to 39, so that `32 May` is an impossible date rather than the month of May.
+    whole = isinstance(number.value, int) and len(number.digits) <= 2
+    return int(number.value) if whole and 1 <= number.value <= 39 else None
+
+
+@rule("day", "ordinal")
+def _ordinal_day(ordinal: int) -> int | None:
+    return ordinal if 1 <= ordinal <= 39 else None
+
+
+same("day", "~the it:day")
+
+
+@rule("year", "number")
+def _year(number: Number) -> int | None:
+    return number.value if isinstance(number.value, int) and 1900 <= number.value <= 2100 else None
+
+
+@rule("year", "century:below_100 rest:below_100", "century:below_100 oh rest:small")
+def _year_in_halves(century: int, rest: int) -> int | None:
+    return 100 * century + rest if century in (19, 20) and rest >= (10 if century == 20 else 1) else None
+
+
+@rule(
+    "date",
+    "day of|dash|slash? month !ordinal",
+    f"day of|dash|slash? month comma|of|dash|slash? year {_NO_AMOUNT}",
+    f"month dash|slash? day {_NO_AMOUNT}",
+    f"month dash|slash? day comma|of|dash|slash? year {_NO_AMOUNT}",
+    "year comma|dash|slash? month dash|slash? day",
+)
+def _named_month(day: int, month: int, year: int | None) -> Day:
+    return calendar_day(day, month, year)
+
+
+@rule("date", "day dash|slash? month dash|slash year:digits")
+def _short_year(day: int, month: int, year: Number) -> Day | None:
+    return in_short_year(day, month, int(year.value)) if len(year.digits) == 2 else None
+
+
+@rule("date", "date:bare_date ordinal_dot")
+@rule("date", "~on date:bare_date", tentative=True)
+def _dotted(date: Day) -> Day | None:
+    return date if date.month else None
+
+
+@rule("date", "~the day:ordinal", "~day_lead day", tentative=True)
+def _day_alone(day: int) -> Day | None:
+    return calendar_day(day) if 1 <= day <= 31 else None
+
+
+@rule("bare_date", "day")
+def _bare_day(day: int) -> Day | None:
+    return calendar_day(day)._replace(bare=True) if day <= 31 else None
+
+
+@rule("date", "digits ordinal_suffix", "~on digits ordinal_dot", tentative=True)
+def _day_in_digits(digits: Number) -> Day | None:
+    return _day_alone(int(digits.value)) if digits.digits else None
+
+
+@rule("date", "relative_day")
+def _relative(relative_day: int) -> Day:
+    return Day(lambda now: [midnight(now) + timedelta(relative_day)])
+
+
+@rule("date", "holiday of? year?")
+def _holiday(holiday: str, year: int | None) -> Day:
+    month, day = map(int, holiday.split("/"))
+    return calendar_day(day, month, year)
+
+
+@rule("date", "weekday:plain_weekday", "~on|since|until weekday")
+@rule("bare_date", "weekday")
+def on_weekday(weekday: int) -> Day:
+    """Said on a Friday, `Friday` is a week away."""
+
+    def read(now: datetime) -> list[datetime]:
+        coming = midnight(now) + timedelta((weekday - now.weekday() - 1) % 7 + 1)
+        return [coming, coming - timedelta(7)]
+
+    return Day(read, recurs=True)
+
+
+@rule("date", "shift weekday", "weekday shift:shift_after", "shift:this shift_again:shift weekday")
+def _shifted_weekday(shift: str, shift_again: str | None, weekday: int) -> Day:
+    shift = shift_again or shift
+
+    def read(now: datetime) -> list[datetime]:
+        this_week = start_of(now, "week") + timedelta(weekday)
+        coming, latest = on_weekday(weekday).read(now)
+        today, week = midnight(now), timedelta(7)
+        past = latest - week if latest == today else latest
+        return {
+            "before_last": [past - week],
+            "last": [past, this_week - week],
+            "this": [today if latest == today else coming, this_week],
+            "coming": [coming, this_week + week],
+            "next": [this_week + week, coming],
+            "after_next": [this_week + 2 * week, coming + week],
+        }[shift]
+
+    return Day(read)
+
+
+@rule("date", "weekday comma? date")
+def _weekday_and_date(weekday: int, date: Day) -> Day | None:
+    """The weekday picks among the readings. If it fits none, it is the likelier slip."""
+
+    def read(now: datetime) -> list[datetime]:
+        days = date.read(now)
+        return [day for day in days if day.weekday() == weekday] or days
+
+    return date._replace(read=read) if date.day else None
+
+
+@rule("date", f"weekday day {_NO_AMOUNT}", tentative=True)
+def _weekday_and_day(weekday: int, day: int) -> Day | None:
+    return _weekday_and_date(weekday, calendar_day(day))
+
+
+@rule("date", "weekday of|comma? period", "period comma|on? weekday")
+def _weekday_of_week(weekday: int, period: Period) -> Day | None:
+    if period.grain != "week":
+        return None
+    return Day(lambda now: [start + timedelta((weekday - start.weekday()) % 7) for start, _ in period.read(now)])
+
+
+@rule("date", "day of period", "day:ordinal period", "period on day")
+def _day_of_month(day: int, period: Period) -> Day | None:
+    if period.grain != "month" or period.named:
+        return None
+    return Day(lambda now: existing(now, ((start.year, start.month, day) for start, _ in period.read(now))), day)
+
+
+@rule("date", "date comma|of? period")
+def _date_of_year(date: Day, period: Period) -> Day | None:
+    day, month = date.day, date.month
+    if period.grain != "year" or date.year or not (day and month):
+        return None
+    return Day(lambda now: existing(now, ((start.year, month, day) for start, _ in period.read(now))), day, month, 1)
+
+
+@rule("date", "ordinal weekday of|in period:period|whole_unit", "final weekday of|in period:period|whole_unit")
+def _nth_weekday(ordinal: int | None, weekday: int, period: Period) -> Day | None:
+    def read(now: datetime) -> list[datetime]:
+        found = []
+        for start, end in period.read(now):
+            first = start + timedelta((weekday - start.weekday()) % 7)
+            days = [first + timedelta(offset) for offset in range(0, (end - first).days, 7)]
+            found += days[ordinal - 1 : ordinal] if ordinal else days[-1:]
+        return found
+
+    return Day(read) if period.grain in ("month", "quarter", "year") else None
+
+
+@rule("date", "edge of? period:period|whole_unit|bare_period")
+def _edge_of(edge: str, period: Period) -> Day | None:
+    if SECONDS[period.grain] < DAY:
+        return None
+    return Day(lambda now: [start if edge == "start" else end - timedelta(1) for start, end in period.read(now)])
+
+
+@rule("offset", "in duration from_now?", "duration from_now")
+def _ahead(duration: Duration) -> tuple[Duration, int]:
+    return duration, 1
+
+
+@rule("offset", "duration ago", "ago_before duration")
+def _ago(duration: Duration) -> tuple[Duration, int]:
+    return duration, -1
+
+
+def _moved(date: Day, duration: Duration, sign: int) -> Day | None:
+    return None if SECONDS[duration.unit] < DAY else each(date, lambda day: midnight(duration.after(day, sign)))
+
+
+@rule("date", "offset", "date:plain_date offset")
+def _offset(date: Day | None, offset: tuple[Duration, int]) -> Day | None:
+    return _moved(date or _relative(0), *offset)
+
+
+@rule("plain_date", "relative_day", "weekday")
+def _plain_date(relative_day: int | None, weekday: int) -> Day:
+    return on_weekday(weekday) if relative_day is None else _relative(relative_day)
+
+
+@rule("date", "in? duration after|from date", "in? duration before date")
+def _counted_from(duration: Duration, date: Day, before: str | None) -> Day | None:
+    return _moved(date, duration, -1 if before else 1)
+
+
+@rule("date_in_context", "~since date")
+def _past(date: Day) -> Day:
+    def read(now: datetime) -> list[datetime]:
+        days = date.read(now)
+        return [day for day in days if day <= now] or days
+
+    return date._replace(read=read)

@@ -1,0 +1,163 @@
+"""From one date or time to another. Each end lends the other what it lacks: `from 5 to 7 pm`."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from rulefuse.values.grammar.base import rule
+from rulefuse.values.grammar.times import DayPart, in_part
+from rulefuse.values.meanings import DAY, SECONDS, Clock, Day, Moment, Period, Span, add_months, existing, midnight
+
+Hours = tuple[Clock, Clock]
+
+
+def _between(start: str, end: str, hide: str = "") -> tuple[str, ...]:
+    """The patterns of a range. With `hide`, all but that end is context."""
+    frames = ("from start to|dash end", "between start and|dash end", "start to|dash end")
+    parts = {"start": f"start:{start}", "end": f"end:{end}"}
+    return tuple(
+        " ".join(("~" if hide and word != hide else "") + parts.get(word, word) for word in frame.split())
+        for frame in frames
+    )
+
+
+def _spans(starts: list[datetime], end_after: Callable[[datetime], datetime | None], now: datetime) -> list[Span]:
+    """One that is under way comes first."""
+    spans = [(start, end) for start in starts if (end := end_after(start)) and start < end]
+    return sorted(spans, key=lambda span: not span[0] <= now < span[1])
+
+
+def _first_from(end: Day, start: datetime, now: datetime) -> datetime | None:
+    """A day that only its name or number gives is counted from the start: `Friday to Monday`."""
+    days = end.read(start) if end.recurs else end.read(now)
+    return min((day for day in days if day >= start), default=None)
+
+
+def _last_until(start: Day, end: datetime) -> datetime | None:
+    if start.day and not start.month:
+        months = (end, add_months(end, -1))
+        days = existing(end, ((month.year, month.month, start.day) for month in months))
+    else:
+        days = start.read(end)
+    return max((day for day in days if day <= end), default=None)
+
+
+_DATES = [*_between("date", "date"), *_between("bare_date", "date"), *_between("date", "bare_date")]
+
+
+@rule("period", *_DATES)
+def _days(start: Day, end: Day) -> Period | None:
+    """The last day is included, so the period ends at the midnight after it."""
+    from_the_end = start.recurs and bool((end.month and not start.month and start.day) or (end.year and not start.year))
+
+    def read(now: datetime) -> list[Span]:
+        if from_the_end:
+            return [(first, last + timedelta(1)) for last in end.read(now) if (first := _last_until(start, last))]
+        return _spans(start.read(now), lambda first: (last := _first_from(end, first, now)) and last + timedelta(1), now)
+
+    # A bare number is a day only beside a date with one: not in `move 5 to tomorrow`.
+    return None if (start.bare and not end.month) or (end.bare and not start.day) else Period(read, "day")
+
+
+@rule("date_in_context", *_between("date|bare_date", "date", "start"))
+def _first_day(start: Day, end: Day) -> Day | None:
+    period = _days(start, end)
+    return period and Day(lambda now: [first for first, _ in period.read(now)])
+
+
+@rule("date_in_context", *_between("date", "date|bare_date", "end"))
+def _last_day(start: Day, end: Day) -> Day | None:
+    period = _days(start, end)
+    return period and Day(lambda now: [after - timedelta(1) for _, after in period.read(now)])
+
+
+@rule("period", *_between("period|bare_period", "period|bare_period"))
+def _periods(start: Period, end: Period) -> Period | None:
+    def read(now: datetime) -> list[Span]:
+        ends = end.read(now)
+        if start.named and end.named and len(ends) == 1:
+            firsts = [first for first, _ in start.read(ends[0][0]) if first <= ends[0][0]]
+            return [(max(firsts), ends[0][1])] if firsts else []
+        firsts = [first for first, _ in start.read(now)]
+        return _spans(firsts, lambda first: end.read(first if end.named else now)[0][1], now)
+
+    return Period(read, start.grain) if start.grain == end.grain and SECONDS[start.grain] >= DAY else None
+
+
+_FRAMED = (*_between("time|bare_clock", "time")[:2], *_between("time", "bare_clock")[:2])
+
+
+@rule("hours", *_FRAMED, "start:time to|dash end:time", "start:bare_clock dash end:time")
+def _hours(start: Clock | Moment, end: Clock | Moment) -> Hours | None:
+    """Each end settled, as the shortest stretch that the other allows."""
+    if not (isinstance(start, Clock) and isinstance(end, Clock)):
+        return None
+    # Of two unsettled ends, the start lies in waking hours: `from 9 to 5`, `from 2 to 4`.
+    starts = start.hours if len(end.hours) == 1 else [min(start.hours, key=lambda hour: not 7 <= hour < 19)]
+
+    def minutes(pair: tuple[int, int]) -> int:
+        return (60 * (pair[1] - pair[0]) + end.minutes - start.minutes - 1) % 1440
+
+    first, last = min(((a, b) for a in starts for b in end.hours), key=minutes)
+    zone = start.zone or end.zone
+    return start._replace(hours=(first,), zone=zone), end._replace(hours=(last,), zone=end.zone or zone)
+
+
+@rule("hours", "start:bare_clock to end:time")
+def _unframed_hours(start: Clock, end: Clock | Moment) -> Hours | None:
+    """`10 to 5 pm` is ten minutes to five."""
+    return _hours(start, end) if start.minutes or start.hours[0] not in (5, 10, *range(13, 25)) else None
+
+
+rule("bare_hours", *_between("bare_clock", "bare_clock")[:2])(_hours)
+
+
+@rule("period", "hours", "date comma? hours", "hours:hours|bare_hours comma? date")
+@rule("period", "date comma? hours:bare_hours", tentative=True)
+def _hours_of_day(hours: Hours, date: Day | None) -> Period:
+    def on(day: datetime) -> Span:
+        start, end = hours[0].on(day)[0], hours[1].on(day)[0]
+        return start, end if end > start else hours[1].on(day + timedelta(1))[0]
+
+    def read(now: datetime) -> list[Span]:
+        if date:
+            return [on(day) for day in date.read(now)]
+        today = on(midnight(now))
+        return [today if now < today[1] else on(midnight(now) + timedelta(1))]
+
+    return Period(read, "minute" if hours[0].minutes or hours[1].minutes else "hour")
+
+
+@rule("period", "day_part comma? hours:hours|bare_hours")
+def _hours_of_part(day_part: DayPart, hours: Hours) -> Period | None:
+    start, end = (time._replace(hours=(time.hours[0] % 12 or 12,)) for time in hours)
+    settled = in_part(start, day_part.part)
+    again = settled and _hours(settled, end._replace(hours=(end.hours[0], end.hours[0] + 12)))
+    return again and _hours_of_day(again, day_part.date)
+
+
+_HIDDEN = ("time|bare_clock", "time"), ("time", "bare_clock")
+
+
+@rule("time_in_context", *(p for ends in _HIDDEN for p in _between(*ends, "start")[:2]))
+@rule("time_in_context", "start:bare_clock ~dash ~end:time")
+def _first_hour(start: Clock | Moment, end: Clock | Moment) -> Clock | None:
+    hours = _hours(start, end)
+    return hours and hours[0]
+
+
+@rule("time_in_context", *(p for ends in _HIDDEN for p in _between(*ends, "end")[:2]))
+def _last_hour(start: Clock | Moment, end: Clock | Moment) -> Clock | None:
+    hours = _hours(start, end)
+    return hours and hours[1]
+
+
+@rule("period", *_between("datetime", "datetime|time"))
+def _moments(start: Moment, end: Moment | Clock) -> Period:
+    def read(now: datetime) -> list[Span]:
+        def end_after(first: datetime) -> datetime | None:
+            ends = end.read(first if isinstance(end, Clock) else now)
+            return min((moment for moment in ends if moment > first), default=None)
+
+        return _spans(start.read(now), end_after, now)
+
+    return Period(read, "minute")

@@ -1,0 +1,251 @@
+"""Times of day, alone or on a date.
+
+A `bare_clock` could be any number (`5`, `5.30`), and a `clock` is plainly a time (`5:30`, `half past 5`). A
+`time` is one that its form or context makes a time.
+"""
+
+from datetime import datetime, timedelta, timezone
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from rulefuse.values.grammar.base import block, rule, same
+from rulefuse.values.meanings import DAY, SECONDS, Clock, Day, Duration, Moment, Number, clock, midnight, written
+
+_ANY_CLOCK = "time:clock|bare_clock"
+
+
+class DayPart(NamedTuple):
+    date: Day
+    part: str
+
+
+same("time", "it:clock", "~at|the it:time")
+same("time", "~at|until|since it:bare_clock", "~from it:bare_clock ~onwards", tentative=True)
+same("time", "it:bare_clock roughly")
+same("clock", "it:clock roughly")
+same("bare_clock", "~at it:bare_clock")
+block("time_in_context", "~lasting duration")
+
+
+@rule("hour", "number")
+def _hour(number: Number) -> Clock | None:
+    if not isinstance(number.value, int) or len(number.digits) > 2:
+        return None
+    return clock(number.value, padded=number.digits[:1] == "0")
+
+
+@rule("hour", "one")
+def _hour_one() -> Clock | None:
+    return clock(1)
+
+
+same("bare_clock", "it:hour")
+
+
+@rule("minutes", "number")
+def _minutes(number: Number) -> int | None:
+    fits = isinstance(number.value, int) and (len(number.digits) == 2 or number.value >= 10)
+    return int(number.value) if fits and 0 <= number.value < 60 else None
+
+
+same("minutes", "oh it:small")
+
+
+@rule("bare_clock", "hour minutes")
+def _hour_and_minutes(hour: Clock, minutes: int) -> Clock | None:
+    return hour._replace(minutes=minutes) if hour.hours != (24,) else None
+
+
+@rule("clock", "hour minutes !scale !hundred", tentative=True)
+def _round_minutes(hour: Clock, minutes: int) -> Clock | None:
+    return _hour_and_minutes(hour, minutes) if minutes % 5 == 0 else None
+
+
+@rule("military", "digits")
+def _military(digits: Number) -> Clock | None:
+    if len(digits.digits) not in (3, 4):
+        return None
+    return clock(*divmod(int(digits.value), 100), padded=digits.digits[0] == "0")
+
+
+@rule("bare_clock", "time:hour|military unit")
+def _in_hours(time: Clock, unit: str) -> Clock | None:
+    return written(time) if unit == "hour" else None
+
+
+same("clock", "it:clock|bare_clock oclock")
+
+
+@rule("clock", f"{_ANY_CLOCK} hour_mark", "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month")
+def _marked(time: Clock, minutes: int | None) -> Clock | None:
+    return written(time._replace(minutes=minutes or time.minutes))
+
+
+@rule("clock", "noon")
+def _noon(noon: int) -> Clock:
+    return Clock((noon,))
+
+
+@rule("clock", "hour noon")
+def _twelve_noon(hour: Clock, noon: int) -> Clock | None:
+    return Clock((noon,)) if hour.hours[0] == 12 else None
+
+
+@rule("step", "article|one? quarter")
+def _quarter() -> int:
+    return 15
+
+
+@rule("step", "number minute_mark")
+@rule("bare_step", "number")
+def _step(number: Number) -> int | None:
+    return number.value if isinstance(number.value, int) and 0 < number.value < 60 else None
+
+
+def _moved(time: Clock, minutes: int) -> Clock | None:
+    if time.minutes not in (0, -30):
+        return None
+    return time._replace(minutes=time.minutes + minutes)
+
+
+@rule("clock", f"step past|after at? {_ANY_CLOCK}", f"step:bare_step past at? {_ANY_CLOCK}")
+@rule("clock", f"step:bare_step after {_ANY_CLOCK}", tentative=True)
+@rule("clock", "time:clock clock_and step:step|bare_step")
+@rule("bare_clock", "time:bare_clock clock_and step:step|bare_step")
+def _past(step: int, time: Clock) -> Clock | None:
+    return _moved(time, step)
+
+
+@rule("clock", f"half past {_ANY_CLOCK}", "time:clock and_a_half")
+@rule("clock", "half_past time:hour", tentative=True)
+@rule("bare_clock", "time:bare_clock and_a_half")
+def _half_past(time: Clock) -> Clock | None:
+    return _moved(time, 30)
+
+
+@rule("clock", f"step clock_to at|the? {_ANY_CLOCK}", "time:clock less the? step:step|bare_step")
+@rule("bare_clock", "time:bare_clock less the? step:step|bare_step")
+def _to(step: int, time: Clock) -> Clock | None:
+    return _moved(time, -step)
+
+
+@rule("clock", f"step:bare_step clock_to at|the? {_ANY_CLOCK}", tentative=True)
+def _bare_to(step: int, time: Clock) -> Clock | None:
+    """`9 to 5` is a range of hours, and `30 to 40` one of numbers."""
+    return _moved(time, -step) if step in (5, 10) or 12 < step < 30 else None
+
+
+@rule("clock", "short_of time:hour")
+def _short_of(short_of: int, time: Clock) -> Clock | None:
+    return _moved(time, -short_of)
+
+
+def in_part(time: Clock, part: str) -> Clock | None:
+    """The reading that falls in a half or a part of the day; None for `15 am`."""
+    hour = time.hours[0]
+    if hour > 12:
+        return None if part in ("am", "morning") else time
+    if part == "morning" and hour == 12:
+        return time
+    if part in ("am", "morning"):
+        hour %= 12
+    elif part in ("evening", "night") and hour in (0, 12):
+        hour = 24
+    elif part == "midday":
+        hour += 12 if hour < 6 else 0
+    elif part != "night" or hour > 5:
+        hour = hour % 12 + 12
+    # Ten to midnight lies before the midnight that ends the day.
+    return time._replace(hours=(24 if hour == 0 and time.minutes < 0 else hour,))
+
+
+@rule("time", "time:clock|bare_clock|military part:meridiem", f"{_ANY_CLOCK} part_lead part", "time:clock part")
+@rule("time_in_context", "~part ~comma? ~at? time:clock")
+@rule("time", "~part ~at time:bare_clock", "time:bare_clock part:part_adverb", "part:part_adverb time:time")
+def _in_part(time: Clock, part: str) -> Clock | None:
+    return in_part(time, part) if isinstance(time, Clock) else None
+
+
+@rule("time", "time:bare_clock part", tentative=True)
+def _bare_part(time: Clock, part: str) -> Clock | None:
+    """`1 night` is a stay."""
+    return in_part(time, part) if time.hours[0] != 1 or time.minutes else None
+
+
+@rule("time", "time part_lead? part")
+def _said_twice(time: Clock | Moment, part: str) -> Clock | None:
+    """`5 pm in the afternoon`."""
+    if not isinstance(time, Clock) or len(time.hours) > 1:
+        return None
+    return time if in_part(time, part) == time else None
+
+
+@rule("time", "time:time|bare_clock zone")
+def _zoned(time: Clock | Moment, zone: str | int) -> Clock | None:
+    if not isinstance(time, Clock):
+        return None
+    return time._replace(zone=ZoneInfo(zone) if isinstance(zone, str) else timezone(timedelta(hours=zone)))
+
+
+@rule("time", "offset")
+def _offset(offset: tuple[Duration, int]) -> Moment | None:
+    duration, sign = offset
+    if SECONDS[duration.unit] >= DAY:
+        return None
+    # Nobody who says `in 2 hours` means the seconds of the present minute.
+    return Moment(lambda now: [duration.after(now if duration.unit == "second" else now.replace(second=0), sign)])
+
+
+@rule("time", "now")
+def _now() -> Moment:
+    return Moment(lambda now: [now])
+
+
+@rule("day_part", "date part_lead? part:part|part_adverb", "~part_lead|the? part of date")
+def _day_part(date: Day, part: str) -> DayPart:
+    return DayPart(date, part)
+
+
+@rule("near_part", "this part", "tonight", "last_night")
+def _near_part(part: str | None, last_night: str | None) -> DayPart:
+    return DayPart(Day(lambda now: [midnight(now) - timedelta(1 if last_night else 0)]), part or "night")
+
+
+same("day_part", "it:near_part")
+
+
+@rule("date", "near_part")
+def _date_of(near_part: DayPart) -> Day:
+    return near_part.date
+
+
+@rule("datetime", "date comma|dash|for? time", "time comma|of? date")
+def on_date(date: Day, time: Clock | Moment) -> Moment | None:
+    if not isinstance(time, Clock):
+        return None
+
+    def read(now: datetime) -> list[datetime]:
+        found = []
+        for day in date.read(now):
+            moments = time.on(day)
+            # Today, a reading that has passed comes last.
+            found += moments if time.as_written or day > now or moments[-1] < now else sorted(moments, key=now.__gt__)
+        return found
+
+    return Moment(read)
+
+
+@rule("datetime", "day_part comma? time:time|clock", "time:time|bare_clock comma? day_part")
+@rule("datetime", "day_part for? time:bare_clock", tentative=True)
+def _in_day_part(day_part: DayPart, time: Clock | Moment) -> Moment | None:
+    if not isinstance(time, Clock):
+        return None
+    settled = in_part(time, day_part.part) if len(time.hours) > 1 else time
+    if settled and day_part.part == "night" and settled.hours[0] <= 5:
+        settled = settled._replace(hours=(settled.hours[0] + 24,))
+    return settled and on_date(day_part.date, settled)
+
+
+@rule("time_in_context", "~day_part ~comma? time", "time:time|bare_clock ~comma? ~day_part")
+def _time_of_day_part(day_part: DayPart, time: Clock | Moment) -> Clock | None:
+    return in_part(time, day_part.part) if isinstance(time, Clock) and len(time.hours) > 1 else None

@@ -1,0 +1,179 @@
+"""What phrases mean before `now` is known. A date or period is a function from `now` to its readings."""
+
+from calendar import monthrange
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
+from typing import NamedTuple, TypeVar
+
+Exact = int | Decimal
+Span = tuple[datetime, datetime]
+T = TypeVar("T")
+
+DAY = 86_400
+SECONDS = {
+    "second": 1,
+    "minute": 60,
+    "hour": 3600,
+    "day": DAY,
+    "week": 7 * DAY,
+    "month": 30 * DAY,
+    "quarter": 90 * DAY,
+    "year": 365 * DAY,
+}
+MONTHS = {"month": 1, "quarter": 3, "year": 12}
+
+BLOCKED = object()
+"""These words look like a value of the category, but their context shows that they are none."""
+
+
+class Number(NamedTuple):
+    value: Exact
+    digits: str = ""
+    """As written, if it is a whole number in digits alone."""
+    scale: int = 1
+    """The last multiplier in it: smaller numbers may follow `two thousand`."""
+
+
+class Money(NamedTuple):
+    value: Exact
+    currency: str | None
+
+
+class Duration(NamedTuple):
+    """Months and days count on the calendar, and seconds on the clock, whatever summer time does."""
+
+    months: int
+    days: int
+    seconds: Exact
+    unit: str
+    """The finest that was named."""
+
+    @classmethod
+    def of(cls, count: Exact, unit: str) -> "Duration":
+        if SECONDS[unit] < DAY:
+            return cls(0, 0, count * SECONDS[unit], unit)
+        months, rest = divmod(count * MONTHS[unit], 1) if unit in MONTHS else (0, count)
+        days, seconds = divmod(rest * SECONDS["month" if unit in MONTHS else unit], DAY)
+        return cls(int(months), int(days), seconds, unit)
+
+    @property
+    def total(self) -> Exact:
+        years, months = divmod(self.months, 12)
+        return years * SECONDS["year"] + months * SECONDS["month"] + self.days * DAY + self.seconds
+
+    def after(self, moment: datetime, sign: int = 1) -> datetime:
+        moment = add_months(moment, sign * self.months) + timedelta(sign * self.days)
+        return (moment.astimezone(UTC) + timedelta(seconds=sign * float(self.seconds))).astimezone(
+            moment.tzinfo
+        )
+
+
+class Day(NamedTuple):
+    """`read` gives midnights, the likeliest first. The other fields are those that the words name."""
+
+    read: Callable[[datetime], list[datetime]]
+    day: int | None = None
+    month: int | None = None
+    year: int | None = None
+    recurs: bool = False
+    """It comes round again, as `Friday` does and `tomorrow` does not."""
+    bare: bool = False
+    """A number that only its context could make a day."""
+
+
+class Clock(NamedTuple):
+    hours: tuple[int, ...]
+    """Each hour that it can mean, the written one first. 24 is the midnight that ends the day."""
+    minutes: int = 0
+    """Negative before the hour."""
+    seconds: int = 0
+    zone: tzinfo | None = None
+    as_written: bool = False
+    """Its form belongs to the 24-hour clock, so the first of `hours` is the likeliest at any time of day."""
+
+    def on(self, day: datetime) -> list[datetime]:
+        midnight = day.replace(tzinfo=self.zone or day.tzinfo)
+        moments = (midnight + timedelta(hours=h, minutes=self.minutes, seconds=self.seconds) for h in self.hours)
+        # By way of UTC, a time that summer time skips becomes one that exists.
+        return [moment.astimezone(UTC).astimezone(day.tzinfo) for moment in moments]
+
+    def read(self, now: datetime) -> list[datetime]:
+        floor = now.replace(second=0)
+        days = [self.on(midnight(now) + timedelta(offset)) for offset in (-1, 0, 1, 2)]
+        coming = [min(m for m in moments if m >= floor) for moments in zip(*days, strict=True)]
+        return coming if self.as_written else sorted(coming)
+
+
+class Moment(NamedTuple):
+    read: Callable[[datetime], list[datetime]]
+
+
+class Period(NamedTuple):
+    read: Callable[[datetime], list[Span]]
+    grain: str
+    named: bool = False
+    """By a month's name or a year's number, rather than counted from now."""
+
+
+def midnight(moment: datetime) -> datetime:
+    return datetime.combine(moment.date(), time(), moment.tzinfo)
+
+
+def add_months(moment: datetime, months: int) -> datetime:
+    """The last day of a month stands in for one that it lacks."""
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    return moment.replace(year, month + 1, min(moment.day, monthrange(year, month + 1)[1]))
+
+
+def start_of(now: datetime, unit: str) -> datetime:
+    """Weeks start on Monday, as in ISO 8601."""
+    if unit in MONTHS:
+        return midnight(now).replace(month=now.month - (now.month - 1) % MONTHS[unit], day=1)
+    return midnight(now) - timedelta(now.weekday() if unit == "week" else 0)
+
+
+def existing(now: datetime, dates: Iterable[tuple[int, int, int]]) -> list[datetime]:
+    """The midnights of those years, months and days that the calendar has."""
+    return [
+        datetime(year, month, day, tzinfo=now.tzinfo)
+        for year, month, day in dates
+        if 1 <= month <= 12 and date.min.year < year < date.max.year and 1 <= day <= monthrange(year, month)[1]
+    ]
+
+
+def next_and_last(readings: Iterable[T], is_past: Callable[[T], bool]) -> list[T]:
+    """Of readings in order of time, the next to come and then the latest past one."""
+    past: list[T] = []
+    for reading in readings:
+        if not is_past(reading):
+            return [reading, *past]
+        past = [reading]
+    return past
+
+
+def calendar_day(day: int, month: int | None = None, year: int | None = None) -> Day:
+    def read(now: datetime) -> list[datetime]:
+        if month is None:
+            months = (divmod(now.year * 12 + now.month - 1 + offset, 12) for offset in range(-2, 3))
+            found = existing(now, ((y, m + 1, day) for y, m in months))
+        else:
+            reach = 8 if (month, day) == (2, 29) else 1
+            years = [year] if year else range(now.year - reach, now.year + reach + 1)
+            found = existing(now, ((y, month, day) for y in years))
+        today = midnight(now)
+        return next_and_last(found, lambda reading: reading < today)
+
+    return Day(read, day, month, year, recurs=not year)
+
+
+def clock(hour: int, minutes: int = 0, seconds: int = 0, padded: bool = False) -> Clock | None:
+    """`padded` hours, such as 05, belong to the 24-hour clock."""
+    if not (0 <= minutes < 60 and 0 <= seconds < 60 and (0 <= hour < 24 or (hour, minutes) == (24, 0))):
+        return None
+    return Clock((hour,) if padded or not 1 <= hour <= 12 else (hour, hour + 12), minutes, seconds)
+
+
+def written(time: Clock) -> Clock:
+    """On a 24-hour clock `9:30` is the morning; but few mean the night by `3:30`."""
+    return time._replace(as_written=time.hours[0] >= 7)

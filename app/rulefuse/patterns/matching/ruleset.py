@@ -76,14 +76,14 @@ class Scan:
     tokens: Sequence[Token]
     matches: list[Match]
     reading: Reading
-    _rules: "RuleSet"
+    rules: "RuleSet"
 
     def states(self) -> NDArray[np.int64]:
         """The states that the matching rules visited, once each, numbered through all the rules' automata.
 
         Those of the rules that reject count as zero, so the cost does not grow with the rules.
         """
-        rules = self._rules
+        rules = self.rules
         visited = {
             rules.offsets[index] + state
             for _, index, *_ in self.matches
@@ -93,7 +93,7 @@ class Scan:
 
     def captures(self, match: Match) -> Iterator[Capture]:
         """Wherever the rule matches."""
-        compiled = self._rules.compiled[match.index]
+        compiled = self.rules.compiled[match.index]
         if not compiled.has_captures:
             return
         automaton, captures = compiled.automaton, list[Captured]()

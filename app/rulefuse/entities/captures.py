@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from rulefuse.data.answer import Entity
-from rulefuse.patterns import Capture, Scan
+from rulefuse.patterns import Scan
+from rulefuse.patterns.matching.ruleset import Capture
 from rulefuse.values import KINDS, in_digits, local_time, resolve
 
 

@@ -4,4 +4,15 @@ from rulefuse.values.find import KINDS, Value, find_values
 from rulefuse.values.lexicon import leads_of, may_hold, samples_of
 from rulefuse.values.resolve import Resolved, in_digits, local_time, resolve
 
-__all__ = ["KINDS", "Resolved", "Value", "find_values", "in_digits", "leads_of", "local_time", "may_hold", "resolve", "samples_of"]
+__all__ = [
+    "KINDS",
+    "Resolved",
+    "Value",
+    "find_values",
+    "in_digits",
+    "leads_of",
+    "local_time",
+    "may_hold",
+    "resolve",
+    "samples_of",
+]

@@ -92,7 +92,9 @@ class Grammar:
         chart: list[Cell] = [*words, {}]
         root = self._root
         for start in range(len(words) - 1, -1, -1):
-            agenda = [(root[name], edge) for name, edges in words[start].items() if name in root for edge in edges]
+            agenda = [
+                (root[name], edge) for name, edges in words[start].items() if name in root for edge in edges
+            ]
             if agenda:
                 cell = chart[start] = dict(words[start])
                 for node, edge in agenda:

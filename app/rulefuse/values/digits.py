@@ -91,7 +91,11 @@ def _date(parts: list[str], month_first: bool) -> Day | None:
         return None
     if not parts[2:]:
         return calendar_day(day, month)
-    return in_short_year(day, month, int(parts[2])) if len(parts[2]) == 2 else calendar_day(day, month, int(parts[2]) or -1)
+    return (
+        in_short_year(day, month, int(parts[2]))
+        if len(parts[2]) == 2
+        else calendar_day(day, month, int(parts[2]) or -1)
+    )
 
 
 def in_short_year(day: int, month: int, year: int) -> Day:

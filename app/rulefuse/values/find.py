@@ -13,7 +13,19 @@ from rulefuse.values.grammar import GRAMMAR
 from rulefuse.values.lexicon import Word, lexicon_of
 from rulefuse.values.meanings import BLOCKED
 
-KINDS = ("number", "ordinal", "percent", "money", "date", "time", "datetime", "duration", "email", "url", "phone")
+KINDS = (
+    "number",
+    "ordinal",
+    "percent",
+    "money",
+    "date",
+    "time",
+    "datetime",
+    "duration",
+    "email",
+    "url",
+    "phone",
+)
 
 _KIND_OF = {
     "period": "datetime",
@@ -28,7 +40,24 @@ _KIND_OF = {
     "ordinal": "ordinal",
     "number": "number",
 }
-_RANK = {category: rank for rank, category in enumerate(["datetime", "period", "date", "date_in_context", "time_in_context", "time", "money", "percent", "duration", "ordinal", "number"])}
+_RANK = {
+    category: rank
+    for rank, category in enumerate(
+        [
+            "datetime",
+            "period",
+            "date_in_context",
+            "date",
+            "time_in_context",
+            "time",
+            "money",
+            "percent",
+            "duration",
+            "ordinal",
+            "number",
+        ]
+    )
+}
 _AFTER_TENTATIVE = ("stop", "date", "period")
 
 
@@ -95,7 +124,9 @@ def _read(pieces: Sequence[str], words: Sequence[Word], cells: Sequence[Cell]) -
                     first, last = start + lead, end - trail
                     if _is_whole(pieces, chart, first, last, kind):
                         order = (-length, _RANK[category], first)
-                        candidates.append(tuple.__new__(_Candidate, (order, kind, first, last, meaning, tentative)))
+                        candidates.append(
+                            tuple.__new__(_Candidate, (order, kind, first, last, meaning, tentative))
+                        )
     if len(cells) == 1 and "lone_number" in chart[0]:
         candidates.append(_Candidate((-1, 0, 0), "number", 0, 1, chart[0]["lone_number"][0].meaning, False))
     offsets = list(accumulate(map(len, pieces)))
@@ -114,9 +145,17 @@ def _is_whole(pieces: Sequence[str], chart: Sequence[Cell], first: int, last: in
     """Not a part of a word such as `mp3` or `5g7`; but `250g` and `$42` hold a number."""
     if first and not pieces[2 * first] and _joins(pieces[2 * first - 1][-1], pieces[2 * first + 1][0]):
         return kind == "number" and "sign" in chart[first - 1]
-    if last + 1 < len(chart) and not pieces[2 * last] and _joins(pieces[2 * last - 1][-1], pieces[2 * last + 1][0]):
+    if (
+        last + 1 < len(chart)
+        and not pieces[2 * last]
+        and _joins(pieces[2 * last - 1][-1], pieces[2 * last + 1][0])
+    ):
         ends = last + 2 == len(chart) or pieces[2 * last + 2] or not pieces[2 * last + 3][0].isalnum()
-        return bool(kind == "number" and ends and not chart[last].keys().isdisjoint(("measure", "unit", "currency", "cent")))
+        return bool(
+            kind == "number"
+            and ends
+            and not chart[last].keys().isdisjoint(("measure", "unit", "currency", "cent"))
+        )
     return True
 
 

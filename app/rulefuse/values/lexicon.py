@@ -37,8 +37,7 @@ _LONGEST_CACHED = 40
 GLUED = "+"
 """Before a word in a data file: it counts only straight after digits, as `+st` does."""
 _ANCHORS = frozenset(
-    "digits fraction month_and_year clock bare_clock date bare_date datetime small hundred hundreds scale nth "
-    "unit month weekday relative_day holiday noon tonight part now weekend fortnight last_night part_adverb".split()
+    ["digits", "fraction", "month_and_year", "clock", "bare_clock", "date", "bare_date", "datetime", "small", "tens", "score", "hundred", "hundreds", "scale", "nth", "unit", "month", "weekday", "relative_day", "holiday", "noon", "tonight", "part", "now", "weekend", "fortnight", "last_night", "part_adverb"]
 )
 """Every value holds a word of one of these categories."""
 
@@ -62,17 +61,27 @@ class Lexicon(dict[str, Word]):
     def __init__(self, tag: str) -> None:
         self.region = region = region_of(tag)
         spaces = _SPACES + (" " if region.spaced_thousands else "")
-        self.split = re.compile(rf"({_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{_THOUSANDS % spaces}|{_DIGITS})|{_SIGN})").split
+        self.split = re.compile(
+            rf"({_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{_THOUSANDS % spaces}|{_DIGITS})|{_SIGN})"
+        ).split
         self._cells: dict[tuple[str, ...], dict[str, list[Edge]]] = defaultdict(dict)
         data = _load(region.language)
-        for category, meaning, words in [*_listed(data, region), *_listed(_load("common"), region), *_from_cldr(region, data)]:
+        for category, meaning, words in [
+            *_listed(data, region),
+            *_listed(_load("common"), region),
+            *_from_cldr(region, data),
+        ]:
             self._add(category, meaning, words)
         self._phrases: dict[str, dict[int, dict[tuple[str, ...], Cell]]] = defaultdict(dict)
         for (first, *rest), cell in self._cells.items():
             if rest:
                 self._phrases[first].setdefault(len(rest), {})[tuple(rest)] = cell
         self.samples: dict[str, list[str]] = _load("common")["samples"] | data.get("samples", {})
-        parts = [k[0] for k, cell in self._cells.items() if not k[1:] and cell.keys() & set(data.get("compounds", ()))]
+        parts = [
+            k[0]
+            for k, cell in self._cells.items()
+            if not k[1:] and cell.keys() & set(data.get("compounds", ()))
+        ]
         self._parts = re.compile("|".join(sorted(parts, key=len, reverse=True))).findall if parts else None
 
     def _add(self, category: str, meaning: Any, words: str) -> None:
@@ -89,14 +98,21 @@ class Lexicon(dict[str, Word]):
         key = self._key(atom)
         cell: Cell = self._cells.get((key,), {})
         if key[-1].isdecimal() or key[0].isdecimal():
-            cell = {name: [Edge(1, it)] for name, it in read_digits(key, self.region) if it is not None} | dict(cell)
+            cell = {
+                name: [Edge(1, it)] for name, it in read_digits(key, self.region) if it is not None
+            } | dict(cell)
         elif atom[0] == GLUED and atom[1:]:
             cell = {**self[atom[1:]].cell, **cell}
         elif not cell and self._parts and "".join(parts := self._parts(key)) == key and len(parts) < 20:
             whole = GRAMMAR.parse([self._cells[part,] for part in parts])[0]
             cell = {
                 name: [Edge(1, edge.meaning)]
-                for name, source in (("small", "below_100"), ("nth", "ordinal"), ("number", "number"), ("round", "round"))
+                for name, source in (
+                    ("small", "below_100"),
+                    ("nth", "ordinal"),
+                    ("number", "number"),
+                    ("round", "round"),
+                )
                 for edge in whole.get(source, ())
                 if edge.length == len(parts)
             }
@@ -189,7 +205,12 @@ def _from_cldr(region: Region, data: dict[str, Any]) -> Iterator[tuple[str, Any,
     from babel.core import get_global
 
     ordinary = set(_load("common")["ordinary_words"].split())
-    in_use = {code for used in get_global("territory_currencies").values() for code, _, end, tender in used if tender and not end}
+    in_use = {
+        code
+        for used in get_global("territory_currencies").values()
+        for code, _, end, tender in used
+        if tender and not end
+    }
     for code in sorted(in_use - ordinary):
         yield "currency", code, code
         yield "sign", code, code

@@ -94,7 +94,9 @@ class Clock(NamedTuple):
 
     def on(self, day: datetime) -> list[datetime]:
         midnight = day.replace(tzinfo=self.zone or day.tzinfo)
-        moments = (midnight + timedelta(hours=h, minutes=self.minutes, seconds=self.seconds) for h in self.hours)
+        moments = (
+            midnight + timedelta(hours=h, minutes=self.minutes, seconds=self.seconds) for h in self.hours
+        )
         # By way of UTC, a time that summer time skips becomes one that exists.
         return [moment.astimezone(UTC).astimezone(day.tzinfo) for moment in moments]
 
@@ -138,7 +140,9 @@ def existing(now: datetime, dates: Iterable[tuple[int, int, int]]) -> list[datet
     return [
         datetime(year, month, day, tzinfo=now.tzinfo)
         for year, month, day in dates
-        if 1 <= month <= 12 and date.min.year < year < date.max.year and 1 <= day <= monthrange(year, month)[1]
+        if 1 <= month <= 12
+        and date.min.year < year < date.max.year
+        and 1 <= day <= monthrange(year, month)[1]
     ]
 
 

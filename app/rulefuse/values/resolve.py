@@ -14,7 +14,19 @@ from rulefuse.values.meanings import DAY, SECONDS, Clock, Day, Duration, Exact, 
 
 Resolved = dict[str, Any]
 
-_LIKELIEST = ("email", "url", "number", "ordinal", "money", "percent", "duration", "datetime", "date", "time", "phone")
+_LIKELIEST = (
+    "email",
+    "url",
+    "number",
+    "ordinal",
+    "money",
+    "percent",
+    "duration",
+    "datetime",
+    "date",
+    "time",
+    "phone",
+)
 """Among kinds that the same words support, where nothing says which is wanted."""
 _CATEGORIES = {
     "number": ("number", "lone_number", "one"),
@@ -67,7 +79,9 @@ def in_digits(words: str, resolved: Resolved | None) -> str:
     return words
 
 
-def _meanings(text: str, start: int, end: int, language: str, kinds: Collection[str]) -> Iterator[tuple[str, Any]]:
+def _meanings(
+    text: str, start: int, end: int, language: str, kinds: Collection[str]
+) -> Iterator[tuple[str, Any]]:
     """The likeliest first: as wanted in the message, as wanted alone, then as anything."""
     words = text[start:end]
     same = [value for value in find_values(text, language) if value.start == start and value.end == end]
@@ -136,4 +150,6 @@ def _period(period: Period, now: datetime) -> Resolved | None:
     spans = [{"from": write(start), "to": write(end)} for start, end in period.read(now) if start < end]
     if not spans:
         return None
-    return {"type": "period", **spans[0], "grain": period.grain} | ({"alternatives": spans[1:]} if spans[1:] else {})
+    return {"type": "period", **spans[0], "grain": period.grain} | (
+        {"alternatives": spans[1:]} if spans[1:] else {}
+    )

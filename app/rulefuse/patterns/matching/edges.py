@@ -63,7 +63,9 @@ class Edges:
         if front and first.word[front - 1] == "'" and self._base not in _ELIDING:
             front = 0
         inner = self.inside(text, first, front, last, back)
-        return (inner[0] if front else start, inner[1] if back else end) if inner[0] < inner[1] else (start, end)
+        return (
+            (inner[0] if front else start, inner[1] if back else end) if inner[0] < inner[1] else (start, end)
+        )
 
     def inside(self, text: str, first: Token, front: int, last: Token, back: int) -> tuple[int, int]:
         """Where the words lie in the text once they are cut. Folding may have changed their lengths."""

@@ -25,7 +25,11 @@ _LONGEST_CACHED = 40
 def prefilter_of(tree: Node, nfa: Nfa) -> list[list[str]]:
     best = _best_first(_needs(tree))
     openers = [nfa.leaves[position] for position in bits(nfa.reach(nfa.start, True))]
-    if not nfa.reach(nfa.start) and openers and not any(leaf.negated or leaf.listed in KINDS for leaf in openers):
+    if (
+        not nfa.reach(nfa.start)
+        and openers
+        and not any(leaf.negated or leaf.listed in KINDS for leaf in openers)
+    ):
         opening = frozenset(key for leaf in openers for key in _keys(leaf.words, leaf.regexes, leaf.listed))
         best = [opening | {_FIRST_WORD}, *(need for need in best if need != opening)]
     del best[NEEDS:]

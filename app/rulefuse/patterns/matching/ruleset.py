@@ -233,7 +233,9 @@ class RuleSet:
             facts.append(body[start : start + size])
             compiled.append(Compiled(*facts))
             start += size
-        loaded = cls(rules, compiled, lists, language, text, Edges(language, affixes, tuple(before_units)), not stored)
+        loaded = cls(
+            rules, compiled, lists, language, text, Edges(language, affixes, tuple(before_units)), not stored
+        )
         loaded._checksum = checksum(data)
         loaded.read(["0"])  # builds the index and loads the values' words now, so that no request waits
         return loaded

@@ -92,7 +92,9 @@ class SpanFinder:
                         continue
                     start, position = opened.pop()
                     if start < index:
-                        captures.append(Captured(mark.capture, start, index, self.nfa.leaves[position].listed))
+                        captures.append(
+                            Captured(mark.capture, start, index, self.nfa.leaves[position].listed)
+                        )
                 if bit < FIRST_POSITION:
                     break
                 if opened and self.nfa.leaves[bit].tag == LEAD:

@@ -88,7 +88,9 @@ def _and_a_half(count: Number | None, unit: str) -> Duration | None:
 def _sum(large: Duration, small: Duration) -> Duration | None:
     if small.total >= SECONDS[large.unit]:
         return None
-    return Duration(large.months + small.months, large.days + small.days, large.seconds + small.seconds, small.unit)
+    return Duration(
+        large.months + small.months, large.days + small.days, large.seconds + small.seconds, small.unit
+    )
 
 
 @rule("duration", "count unit minutes:digits", tentative=True)

@@ -148,7 +148,7 @@ def _weekday_and_date(weekday: int, date: Day) -> Day | None:
     return date._replace(read=read) if date.day else None
 
 
-@rule("date", f"weekday day {_NO_AMOUNT}", tentative=True)
+@rule("date", f"weekday day !dash !to {_NO_AMOUNT}", tentative=True)
 def _weekday_and_day(weekday: int, day: int) -> Day | None:
     return _weekday_and_date(weekday, calendar_day(day))
 
@@ -157,14 +157,18 @@ def _weekday_and_day(weekday: int, day: int) -> Day | None:
 def _weekday_of_week(weekday: int, period: Period) -> Day | None:
     if period.grain != "week":
         return None
-    return Day(lambda now: [start + timedelta((weekday - start.weekday()) % 7) for start, _ in period.read(now)])
+    return Day(
+        lambda now: [start + timedelta((weekday - start.weekday()) % 7) for start, _ in period.read(now)]
+    )
 
 
 @rule("date", "day of period", "day:ordinal period", "period on day")
 def _day_of_month(day: int, period: Period) -> Day | None:
     if period.grain != "month" or period.named:
         return None
-    return Day(lambda now: existing(now, ((start.year, start.month, day) for start, _ in period.read(now))), day)
+    return Day(
+        lambda now: existing(now, ((start.year, start.month, day) for start, _ in period.read(now))), day
+    )
 
 
 @rule("date", "date comma|of? period")
@@ -172,10 +176,14 @@ def _date_of_year(date: Day, period: Period) -> Day | None:
     day, month = date.day, date.month
     if period.grain != "year" or date.year or not (day and month):
         return None
-    return Day(lambda now: existing(now, ((start.year, month, day) for start, _ in period.read(now))), day, month, 1)
+    return Day(
+        lambda now: existing(now, ((start.year, month, day) for start, _ in period.read(now))), day, month, 1
+    )
 
 
-@rule("date", "ordinal weekday of|in period:period|whole_unit", "final weekday of|in period:period|whole_unit")
+@rule(
+    "date", "ordinal weekday of|in period:period|whole_unit", "final weekday of|in period:period|whole_unit"
+)
 def _nth_weekday(ordinal: int | None, weekday: int, period: Period) -> Day | None:
     def read(now: datetime) -> list[datetime]:
         found = []
@@ -192,7 +200,9 @@ def _nth_weekday(ordinal: int | None, weekday: int, period: Period) -> Day | Non
 def _edge_of(edge: str, period: Period) -> Day | None:
     if SECONDS[period.grain] < DAY:
         return None
-    return Day(lambda now: [start if edge == "start" else end - timedelta(1) for start, end in period.read(now)])
+    return Day(
+        lambda now: [start if edge == "start" else end - timedelta(1) for start, end in period.read(now)]
+    )
 
 
 @rule("offset", "in duration from_now?", "duration from_now")
@@ -206,7 +216,9 @@ def _ago(duration: Duration) -> tuple[Duration, int]:
 
 
 def _moved(date: Day, duration: Duration, sign: int) -> Day | None:
-    return None if SECONDS[duration.unit] < DAY else each(date, lambda day: midnight(duration.after(day, sign)))
+    return (
+        None if SECONDS[duration.unit] < DAY else each(date, lambda day: midnight(duration.after(day, sign)))
+    )
 
 
 @rule("date", "offset", "date:plain_date offset")

@@ -20,7 +20,13 @@ from rulefuse.values.meanings import (
     start_of,
 )
 
-PARTS = {"morning": (6, 12), "midday": (11, 14), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 24)}
+PARTS = {
+    "morning": (6, 12),
+    "midday": (11, 14),
+    "afternoon": (12, 18),
+    "evening": (18, 24),
+    "night": (18, 24),
+}
 
 same("period", "~the|in|on it:period", "~in|during|since|until|from it:bare_period")
 same("bare_period", "~the it:bare_period")

@@ -5,7 +5,18 @@ from datetime import datetime, timedelta
 
 from rulefuse.values.grammar.base import rule
 from rulefuse.values.grammar.times import DayPart, in_part
-from rulefuse.values.meanings import DAY, SECONDS, Clock, Day, Moment, Period, Span, add_months, existing, midnight
+from rulefuse.values.meanings import (
+    DAY,
+    SECONDS,
+    Clock,
+    Day,
+    Moment,
+    Period,
+    Span,
+    add_months,
+    existing,
+    midnight,
+)
 
 Hours = tuple[Clock, Clock]
 
@@ -20,7 +31,9 @@ def _between(start: str, end: str, hide: str = "") -> tuple[str, ...]:
     )
 
 
-def _spans(starts: list[datetime], end_after: Callable[[datetime], datetime | None], now: datetime) -> list[Span]:
+def _spans(
+    starts: list[datetime], end_after: Callable[[datetime], datetime | None], now: datetime
+) -> list[Span]:
     """One that is under way comes first."""
     spans = [(start, end) for start in starts if (end := end_after(start)) and start < end]
     return sorted(spans, key=lambda span: not span[0] <= now < span[1])
@@ -47,12 +60,18 @@ _DATES = [*_between("date", "date"), *_between("bare_date", "date"), *_between("
 @rule("period", *_DATES)
 def _days(start: Day, end: Day) -> Period | None:
     """The last day is included, so the period ends at the midnight after it."""
-    from_the_end = start.recurs and bool((end.month and not start.month and start.day) or (end.year and not start.year))
+    from_the_end = start.recurs and bool(
+        (end.month and not start.month and start.day) or (end.year and not start.year)
+    )
 
     def read(now: datetime) -> list[Span]:
         if from_the_end:
-            return [(first, last + timedelta(1)) for last in end.read(now) if (first := _last_until(start, last))]
-        return _spans(start.read(now), lambda first: (last := _first_from(end, first, now)) and last + timedelta(1), now)
+            return [
+                (first, last + timedelta(1)) for last in end.read(now) if (first := _last_until(start, last))
+            ]
+        return _spans(
+            start.read(now), lambda first: (last := _first_from(end, first, now)) and last + timedelta(1), now
+        )
 
     # A bare number is a day only beside a date with one: not in `move 5 to tomorrow`.
     return None if (start.bare and not end.month) or (end.bare and not start.day) else Period(read, "day")

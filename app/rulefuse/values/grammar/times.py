@@ -9,7 +9,18 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from rulefuse.values.grammar.base import block, rule, same
-from rulefuse.values.meanings import DAY, SECONDS, Clock, Day, Duration, Moment, Number, clock, midnight, written
+from rulefuse.values.meanings import (
+    DAY,
+    SECONDS,
+    Clock,
+    Day,
+    Duration,
+    Moment,
+    Number,
+    clock,
+    midnight,
+    written,
+)
 
 _ANY_CLOCK = "time:clock|bare_clock"
 
@@ -76,7 +87,11 @@ def _in_hours(time: Clock, unit: str) -> Clock | None:
 same("clock", "it:clock|bare_clock oclock")
 
 
-@rule("clock", f"{_ANY_CLOCK} hour_mark", "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month")
+@rule(
+    "clock",
+    f"{_ANY_CLOCK} hour_mark",
+    "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month",
+)
 def _marked(time: Clock, minutes: int | None) -> Clock | None:
     return written(time._replace(minutes=minutes or time.minutes))
 
@@ -159,7 +174,9 @@ def in_part(time: Clock, part: str) -> Clock | None:
     return time._replace(hours=(24 if hour == 0 and time.minutes < 0 else hour,))
 
 
-@rule("time", "time:clock|bare_clock|military part:meridiem", f"{_ANY_CLOCK} part_lead part", "time:clock part")
+@rule(
+    "time", "time:clock|bare_clock|military part:meridiem", f"{_ANY_CLOCK} part_lead part", "time:clock part"
+)
 @rule("time_in_context", "~part ~comma? ~at? time:clock")
 @rule("time", "~part ~at time:bare_clock", "time:bare_clock part:part_adverb", "part:part_adverb time:time")
 def _in_part(time: Clock, part: str) -> Clock | None:
@@ -193,7 +210,9 @@ def _offset(offset: tuple[Duration, int]) -> Moment | None:
     if SECONDS[duration.unit] >= DAY:
         return None
     # Nobody who says `in 2 hours` means the seconds of the present minute.
-    return Moment(lambda now: [duration.after(now if duration.unit == "second" else now.replace(second=0), sign)])
+    return Moment(
+        lambda now: [duration.after(now if duration.unit == "second" else now.replace(second=0), sign)]
+    )
 
 
 @rule("time", "now")
@@ -229,7 +248,11 @@ def on_date(date: Day, time: Clock | Moment) -> Moment | None:
         for day in date.read(now):
             moments = time.on(day)
             # Today, a reading that has passed comes last.
-            found += moments if time.as_written or day > now or moments[-1] < now else sorted(moments, key=now.__gt__)
+            found += (
+                moments
+                if time.as_written or day > now or moments[-1] < now
+                else sorted(moments, key=now.__gt__)
+            )
         return found
 
     return Moment(read)

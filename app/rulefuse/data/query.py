@@ -19,7 +19,7 @@ class Query(BaseModel):
     )
     now: AwareDatetime | None = Field(
         None,
-        description="An ISO time with its offset, which `tomorrow` counts from. By default, the server's clock.",
+        description="An ISO time with its offset, which `tomorrow` counts from. By default, the present.",
     )
     top_k: TopK = 5
     explain: bool = Field(False, description="Adds `explanation`. On a server, it needs an author's key.")

@@ -137,7 +137,7 @@ class IntentModel:
     def _read(self, message: Message) -> Sentence:
         rules, scan = self._reader.rules, message.scan
         if scan is None or message.digest != rules.digest:
-            scan = rules.scan(tokenize(message.text, rules.language))
+            scan = rules.scan(tokenize(message.text, rules.language), message.text)
         return self._reader.read(scan)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from rulefuse.text import tokenize
 
 _PHONE = re.compile(
-    r"(?<![\w+.,/:-])(?:\+ ?|\(\+?(?=\d{1,5}\)))?\d(?:(?:[ .\-/\u00a0]| ?\(|\) ?-?)?\d){6,16}(?![\w]|[.,:/-]\d)"
+    r"(?<![\w+.,/:-])(?:\+ ?|\(\+?(?=\d{1,5}\)))?"
+    r"\d(?:(?:[ .\-/\u00a0]| ?\(|\) ?-?)?\d){6,16}(?![\w]|[.,:/-]\d)"
 ).finditer
 _MIGHT_BE_PHONE = re.compile(r"\d(?:\D{0,3}\d){6}").search
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+|\d+\.\d+|(?:19|20)\d\d ?[-/ ] ?(?:19|20)\d\d").fullmatch

@@ -52,10 +52,10 @@ class Grammar:
         self._rules: list[tuple[str, str, Callable[..., Any], bool]] = []
 
     def rule(self, category: str, *patterns: str, tentative: bool = False) -> Callable[[Builder], Builder]:
-        """The function makes the meaning of a `category` from those of a pattern's parts, or refuses with None.
+        """The function makes a `category`'s meaning from those of a pattern's parts, or refuses with None.
 
         A part is a category, or several as `a|b`. `part?` is optional, `~part` is context outside the span,
-        and a final `!part` must not follow. A parameter gets the part of its name, or that written `name:part`.
+        and a final `!part` must not follow. A parameter gets the part of its name, or `name:part`.
         """
 
         def register(build: Builder) -> Builder:

@@ -22,7 +22,7 @@ _DENOMINATORS = (2, 3, 4, 8)
 
 def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
     """Categories and meanings; a meaning of None counts for nothing."""
-    atom = atom.replace(" /", "/").replace("/ ", "/")
+    atom = atom.replace(" /", "/").replace("/ ", "/").replace("⁄", "/")
     if not atom.isascii():
         atom = "".join(str(unicodedata.decimal(character, character)) for character in atom)
     if atom.isdigit():
@@ -31,7 +31,7 @@ def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
     if "t" in atom:
         yield "datetime", _iso_moment(atom)
         return
-    if len(atom) > 2 * MOST_DIGITS:
+    if len(atom) > 2 * MOST_DIGITS or not atom[-1].isdigit():
         return
     pieces = _PARTS(atom)
     parts, marks = pieces[::2], set(pieces[1::2])
@@ -99,7 +99,7 @@ def _date(parts: list[str], month_first: bool) -> Day | None:
 
 
 def in_short_year(day: int, month: int, year: int) -> Day:
-    """A year of two digits lies at most 20 years ahead, so that dates of birth and of expiry both come right."""
+    """A year of two digits lies at most 20 years ahead, which suits dates of both birth and expiry."""
 
     def read(now: datetime) -> list[datetime]:
         latest = now.year + 20

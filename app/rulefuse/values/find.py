@@ -99,7 +99,7 @@ def find_values(text: str, language: str) -> tuple[Value, ...]:
 
 
 def parse_whole(text: str, language: str) -> dict[str, Any]:
-    """The meaning of all of `text` in each category that fits, also those that `find_values` would not trust."""
+    """The meaning of all of `text` in each category that fits, also where `find_values` has doubts."""
     lexicon = lexicon_of(language)
     pieces = lexicon.split(text)
     cells = lexicon.cells(pieces, list(map(lexicon.__getitem__, pieces[1::2])))

@@ -37,7 +37,10 @@ _LONGEST_CACHED = 40
 GLUED = "+"
 """Before a word in a data file: it counts only straight after digits, as `+st` does."""
 _ANCHORS = frozenset(
-    ["digits", "fraction", "month_and_year", "clock", "bare_clock", "date", "bare_date", "datetime", "small", "tens", "score", "hundred", "hundreds", "scale", "nth", "unit", "month", "weekday", "relative_day", "holiday", "noon", "tonight", "part", "now", "weekend", "fortnight", "last_night", "part_adverb"]
+    {"digits", "fraction", "month_and_year", "clock", "bare_clock", "date", "bare_date", "datetime", "number"}
+    | {"small", "tens", "score", "hundred", "hundreds", "scale", "nth", "unit", "calendar_unit", "fortnight"}
+    | {"month", "weekday", "relative_day", "holiday", "weekend", "noon", "now", "part", "part_adverb"}
+    | {"tonight", "last_night"}
 )
 """Every value holds a word of one of these categories."""
 
@@ -97,12 +100,11 @@ class Lexicon(dict[str, Word]):
     def __missing__(self, atom: str) -> Word:
         key = self._key(atom)
         cell: Cell = self._cells.get((key,), {})
-        if key[-1].isdecimal() or key[0].isdecimal():
-            cell = {
-                name: [Edge(1, it)] for name, it in read_digits(key, self.region) if it is not None
-            } | dict(cell)
-        elif atom[0] == GLUED and atom[1:]:
+        if atom[0] == GLUED and atom[1:]:
             cell = {**self[atom[1:]].cell, **cell}
+        elif key.lstrip(".")[:1].isdecimal():
+            meanings = read_digits(key, self.region)
+            cell = {**{name: [Edge(1, it)] for name, it in meanings if it is not None}, **cell}
         elif not cell and self._parts and "".join(parts := self._parts(key)) == key and len(parts) < 20:
             whole = GRAMMAR.parse([self._cells[part,] for part in parts])[0]
             cell = {
@@ -117,8 +119,6 @@ class Lexicon(dict[str, Word]):
                 if edge.length == len(parts)
             }
         word = Word(key, cell, self._phrases.get(key) or self._phrases.get(key.removeprefix(GLUED), {}))
-        if "number" in cell:
-            word.anchor = True
         if len(self) >= _MOST_CACHED:
             self.clear()
         if len(atom) <= _LONGEST_CACHED:
@@ -126,7 +126,7 @@ class Lexicon(dict[str, Word]):
         return word
 
     def cells(self, pieces: Sequence[str], words: Sequence[Word]) -> list[Cell]:
-        """The categories that start at each atom. `pieces` are the gaps and atoms in turn, as `split` gives."""
+        """What starts at each atom. `pieces` are the gaps and atoms in turn, as `split` gives them."""
         cells: list[Cell] = []
         idiom_end = 0
         for index, word in enumerate(words):
@@ -134,9 +134,7 @@ class Lexicon(dict[str, Word]):
             if atom in "-−":
                 before = (pieces[2 * index - 1] + gap)[-1:] if index else ""
                 if _IS_MINUS(before + atom + "".join(pieces[2 * index + 2 : 2 * index + 4]), len(before)):
-                    word = self["−"]
-                else:
-                    word = self["-"]
+                    word = Word(word.key, {**word.cell, "minus": [Edge(1, True)]}, {})
             elif not gap and index and pieces[2 * index - 1][-1].isdecimal():
                 word = self[GLUED + atom]
             cell = word.cell

@@ -44,12 +44,14 @@ class Graph:
     state_count: int
 
 
-def graph(rules: RuleSet, index: int, tokens: Sequence[Token] | None = None) -> Graph:
+def graph(
+    rules: RuleSet, index: int, tokens: Sequence[Token] | None = None, text: str | None = None
+) -> Graph:
     automaton = rules.compiled[index].automaton
     dfa = automaton.dfa
     path: list[int] = []
     if tokens is not None:
-        path = automaton.path(rules.read([token.word for token in tokens])[0])
+        path = automaton.path(rules.read([token.word for token in tokens], tokens, text)[0])
         path += path[-1:] * (len(tokens) + 1 - len(path))
     shown = {*range(min(len(dfa.entries), MOST_STATES)), *path}
     names, taken = _class_names(automaton), set(pairwise(path))

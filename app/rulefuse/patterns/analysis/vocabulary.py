@@ -6,19 +6,34 @@ It holds every word that a rule names, samples of each regex and list, and entri
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from itertools import permutations
+from itertools import chain, permutations
 
 from rulefuse.patterns.analysis.deadline import Deadline
-from rulefuse.patterns.analysis.sentences import FILLERS
+from rulefuse.patterns.analysis.sentences import FILLERS, samples
 from rulefuse.patterns.automata.nfa import Leaf
 from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.text import tokenize
+from rulefuse.values import find_values
 
 _MOST_BLENDED = 50
 
 
+def _values_in(
+    rules: RuleSet, indices: list[int], words: list[str], kinds: set[str], deadline: Deadline
+) -> set[tuple[str, str]]:
+    """The built-in values that rules spell out, as `room 101` does, with their kinds."""
+    found = set()
+    for text in chain(words, (text for index in indices for text in samples(rules, index, 1))):
+        deadline.check()
+        for kind, start, end, *_ in find_values(text, rules.language):
+            if kind in kinds:
+                found.add((kind, " ".join(token.word for token in tokenize(text[start:end], rules.language))))
+    return found
+
+
 class Vocabulary:
     def __init__(self, rules: RuleSet, indices: Iterable[int], deadline: Deadline) -> None:
+        indices = list(indices)
         words, examples, names = set(FILLERS), set(), set()
         for index in indices:
             deadline.check()
@@ -32,6 +47,9 @@ class Vocabulary:
         words |= {blend for blend in blends if len(tokenize(blend, rules.language)) == 1}
 
         phrases = {name: rules.taggers[name].phrases for name in sorted(names)}
+        if kinds := names - rules.lists.keys():
+            spelt = sorted(_values_in(rules, indices, sorted(words), kinds, deadline))
+            phrases |= {kind: [*phrases[kind], *(p for k, p in spelt if k == kind)] for kind in kinds}
         owners: dict[str, str] = {}
         common: dict[tuple[str, str], str] = {}
         for name, listed in phrases.items():

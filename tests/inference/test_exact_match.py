@@ -23,3 +23,15 @@ def test_an_out_of_scope_example_is_unfamiliar():
 def test_other_words_and_examples_of_two_intents_are_left_to_the_network():
     assert memory.correct(["odd"], GUESS) is memory.correct(["both"], GUESS) is GUESS
     assert ExactMatch(index_examples([])).correct(["odd"], GUESS) is GUESS
+
+
+def test_an_example_is_found_without_its_accents_unless_that_is_another():
+    index = ExactMatch(index_examples([(["qué", "tal"], 0), (["sí"], 1), (["si"], 2), (["tschüss"], 1)]))
+    typed = ["que tal", "sí", "si", "tschuss", "tschuess"]
+    assert [index.label_of(text.split()) for text in typed] == [0, 1, 2, 1, 1]
+
+
+def test_an_idle_message_is_refused_but_is_no_example_and_yields_to_one():
+    index = ExactMatch(index_examples([(["sí"], 1)], idle=[["hello"], ["si"]]))
+    assert (index.correct(["hello"], GUESS).familiarity, index.label_of(["hello"])) == (0, None)
+    assert index.label_of(["si"]) == 1

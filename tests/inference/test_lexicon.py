@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.lexicon import AS_WRITTEN, Lexicon
 from rulefuse.training.networks.pretrained import load_pretrained
 
 
@@ -28,3 +28,11 @@ def test_a_span_beyond_what_the_encoder_reads_is_empty(lexicon):
 def test_emoji_are_told_apart(lexicon):
     up, down = lexicon.word_vectors(["👍", "👎"])
     assert not np.allclose(up, down)
+
+
+def test_a_lexicon_of_format_1_reads_as_it_did(lexicon, encoder_folder):
+    files = dict(load_pretrained(str(encoder_folder)).lexicon)
+    del files[AS_WRITTEN]
+    thai = ["ฉั", "น"]
+    assert len(Lexicon.shared(files).piece_vectors(thai, [])[0]) == 4
+    assert len(lexicon.piece_vectors(thai, [])[0]) == 3

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rulefuse.inference.spelling import speller
+from rulefuse.inference.spelling import accenter, speller
 
 spell = speller(["card", "balance", "cart", "transfer"], {"care"}.__contains__)
 
@@ -29,3 +29,21 @@ def test_a_word_is_mended_exactly_when_a_known_one_is_a_slip_away():
         slips = {a + letter + b[skip:] for a, b in cuts for letter in ("", *"abc") for skip in (0, 1)}
         slips |= {a + b[1] + b[0] + b[2:] for a, b in cuts if len(b) > 1}
         assert speller([known], lambda word: False)(typed) == (known if typed in slips else typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("envio", "envío"),
+        ("préfere", "préféré"),
+        ("ueber", "über"),
+        ("رَصِيد", "رصيد"),
+        ("esta", "esta"),
+        ("está", "está"),
+        ("bán", "bán"),
+        ("other", "other"),
+    ],
+)
+def test_a_word_gets_the_projects_accents(typed, read):
+    known = ["envío", "préféré", "über", "رصيد", "está", "esta", "bạn"]
+    assert accenter(known, {"bán"}.__contains__)(typed) == read

@@ -39,6 +39,8 @@ class Manifest(BaseModel, frozen=True):
     recipe: str
     encoder: str
     language: str
+    # Those of `text/languages` that the examples are written in.
+    languages: tuple[str, ...] = ()
     labels: tuple[str, ...]
     unit: Unit
     hint_weight: float

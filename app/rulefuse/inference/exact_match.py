@@ -11,8 +11,11 @@ import numpy as np
 
 from rulefuse.inference.arrays import from_npy, to_npy
 from rulefuse.inference.network import Prediction
+from rulefuse.text.accents import plain_spellings
 
 OUT_OF_SCOPE = -1
+# Refused too, but no example of the project's.
+_IDLE = -2
 
 # A lead of 3 in logits is a confidence of 95% against one rival.
 _LEAD = 3.0
@@ -24,14 +27,19 @@ class ExactMatch:
         self.nbytes = len(data)
 
     def label_of(self, words: Sequence[str]) -> int | None:
+        """If the words are an example."""
+        label = self._find(words)
+        return None if label == _IDLE else label
+
+    def _find(self, words: Sequence[str]) -> int | None:
         key = _key(words)
         place = self._keys.searchsorted(key)
         return int(self._labels[place]) if place < len(self._keys) and self._keys[place] == key else None
 
     def correct(self, words: Sequence[str], prediction: Prediction) -> Prediction:
-        if (label := self.label_of(words)) is None:
+        if (label := self._find(words)) is None:
             return prediction
-        if label == OUT_OF_SCOPE:
+        if label in (OUT_OF_SCOPE, _IDLE):
             return Prediction(prediction.logits, 0.0)
         logits = prediction.logits.copy()
         rivals = np.logaddexp.reduce(np.delete(logits, label), initial=-np.inf)
@@ -39,13 +47,25 @@ class ExactMatch:
         return Prediction(logits, 1.0)
 
 
-def index_examples(examples: Iterable[tuple[Sequence[str], int]]) -> bytes:
-    """Words that are an example of two intents are left to the network."""
-    labels: dict[int, set[int]] = {}
-    for words, label in examples:
-        labels.setdefault(_key(words), set()).add(label)
+def index_examples(
+    examples: Iterable[tuple[Sequence[str], int]], idle: Iterable[Sequence[str]] = ()
+) -> bytes:
+    """Words that are an example of two intents are left to the network. `idle` messages ask for nothing."""
+    labels = _labels_by_key((words, _IDLE) for words in idle) | _labels_by_key(examples)
     rows = sorted((key, *found) for key, found in labels.items() if len(found) == 1)
     return to_npy(np.array(rows, np.int64).reshape(-1, 2).T.copy())
+
+
+def _labels_by_key(examples: Iterable[tuple[Sequence[str], int]]) -> dict[int, set[int]]:
+    """Each is filed without its accents too, unless that is how another is written."""
+    written: dict[int, set[int]] = {}
+    plain: dict[int, set[int]] = {}
+    for words, label in examples:
+        written.setdefault(_key(words), set()).add(label)
+        if not all(map(str.isascii, words)):
+            for spelling in zip(*map(plain_spellings, words), strict=True):
+                plain.setdefault(_key(spelling), set()).add(label)
+    return plain | written
 
 
 def _key(words: Sequence[str]) -> int:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.spelling import correctable, speller
+from rulefuse.inference.spelling import accenter, correctable, speller
 from rulefuse.patterns import RuleSet, Scan
 from rulefuse.text import Token
 
@@ -45,12 +45,17 @@ class Reader:
         self.vocabulary = vocabulary
         self._states = states
         self._known = frozenset(vocabulary)
-        # A word that is a single piece is seldom a typing slip.
-        self._spell = speller(vocabulary, lambda word: lexicon.count_pieces(word) == 1)
+
+        def is_word(word: str) -> bool:
+            """A word that is a single piece is seldom a typing slip."""
+            return lexicon.count_pieces(word) == 1
+
+        self._spell = speller(list(filter(correctable, vocabulary)), is_word)
+        self._accent = accenter(vocabulary if lexicon.as_written else (), is_word)
 
     def read(self, scan: Scan) -> Sentence:
-        spell = self._spell
-        words = [spell(token.word[:_MAX_WORD_CHARS]) for token in scan.tokens[:MAX_WORDS]]
+        spell, accent = self._spell, self._accent
+        words = [spell(accent(token.word[:_MAX_WORD_CHARS])) for token in scan.tokens[:MAX_WORDS]]
         tags = [
             (match.index, match.first, min(match.last, MAX_WORDS))
             for match in scan.matches

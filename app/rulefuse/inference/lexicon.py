@@ -6,8 +6,7 @@ encoder. So the store keeps it once, and a server holds it once however many pro
 
 import hashlib
 import threading
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from weakref import WeakValueDictionary
 
@@ -18,9 +17,12 @@ from tokenizers import Tokenizer
 from rulefuse.data.artifacts import Files
 from rulefuse.inference.arrays import Floats, from_npy
 from rulefuse.text.tokenizer import is_unspaced
+from rulefuse.text.writing import write_out, written
 
 TOKENIZER = "lexicon/tokenizer.json"
 TABLE, SCALES, COMMON = "lexicon/table.npy", "lexicon/scales.npy", "lexicon/common.npy"
+# A lexicon without this file is of format 1, and must go on reading text the way its networks learnt it.
+AS_WRITTEN = "lexicon/as_written"
 
 _CACHED_WORDS = 4096
 # Measured: a loaded tokenizer takes about this many times the size of its file.
@@ -39,14 +41,19 @@ class Lexicon:
         self.nbytes = (
             self._table.nbytes + _TOKENIZER_GROWTH * len(files[TOKENIZER]) + _CACHED_WORDS * self.width * 4
         )
+        self.as_written = AS_WRITTEN in files
+        self._write_out = write_out if self.as_written else _write_out_format_1
+        self._in_sentence = _in_sentence if self.as_written else _written_format_1
+        common = from_npy(files[COMMON])
         # Not a method: a cache that held `self` would keep the table alive until the collector ran.
         self._vector = lru_cache(_CACHED_WORDS)(
-            partial(_word_vector, self._tokenizer, self._table, self._scales, from_npy(files[COMMON]))
+            partial(_word_vector, self._tokenizer, self._table, self._scales, common, self._in_sentence)
         )
 
     @staticmethod
     def shared(files: Files) -> "Lexicon":
-        key = b"".join(hashlib.sha256(files[name]).digest() for name in (TOKENIZER, TABLE, SCALES, COMMON))
+        names = [TOKENIZER, TABLE, SCALES, COMMON, *files.keys() & {AS_WRITTEN}]
+        key = b"".join(hashlib.sha256(files[name]).digest() for name in names)
         with _loading:
             lexicon = _loaded.get(key) or Lexicon(files)
             _loaded[key] = lexicon
@@ -59,7 +66,7 @@ class Lexicon:
         return str(self._tokenizer.decode([index])).strip()
 
     def count_pieces(self, word: str) -> int:
-        return len(self._tokenizer.encode(word, add_special_tokens=False))
+        return len(self._tokenizer.encode(self._in_sentence(word), add_special_tokens=False))
 
     def word_vectors(self, words: Sequence[str]) -> Floats:
         return np.array(list(map(self._vector, words)))
@@ -68,13 +75,7 @@ class Lexicon:
         self, words: Sequence[str], spans: Sequence[tuple[int, int]]
     ) -> tuple[Floats, list[tuple[int, int]]]:
         """The encoder's input for a sentence, and where each span of words lies among its pieces."""
-        text = ""
-        places = []
-        for word in map(_readable, words):
-            if text and not (is_unspaced(word[0]) and is_unspaced(text[-1])):
-                text += " "
-            places.append((len(text), len(text) + len(word)))
-            text += word
+        text, places = self._write_out(words)
         encoding = self._tokenizer.encode(text)
         # A tokenizer that adds no markers can make nothing of a text, and a network needs a position.
         ids = encoding.ids or [0]
@@ -88,10 +89,15 @@ class Lexicon:
 
 
 def _word_vector(
-    tokenizer: Tokenizer, table: NDArray[np.int8], scales: Floats, common: Floats, word: str
+    tokenizer: Tokenizer,
+    table: NDArray[np.int8],
+    scales: Floats,
+    common: Floats,
+    in_sentence: Callable[[str], str],
+    word: str,
 ) -> Floats:
     """Leaves out the direction that all sentences share, which would make any two of them look alike."""
-    encoding = tokenizer.encode(_readable(word), add_special_tokens=False)
+    encoding = tokenizer.encode(in_sentence(word), add_special_tokens=False)
     # SentencePiece puts a bare space before most Chinese characters, and it would outweigh them.
     ids = [i for i, piece in zip(encoding.ids, encoding.tokens, strict=True) if piece != "▁"] or [0]
     vector: Floats = (table[ids] * scales[ids]).sum(axis=0) / len(ids) ** 0.5
@@ -99,8 +105,21 @@ def _word_vector(
     return vector
 
 
-def _readable(word: str) -> str:
-    """An emoji by its name: to most encoders all of them are one unknown piece."""
-    if word[0] > "\u2300" and unicodedata.category(word[0]) == "So":
-        return unicodedata.name(word[0], word).lower()
-    return word
+def _in_sentence(word: str) -> str:
+    """Byte-level tokenizers keep a whole word with the space before it. Others ignore that space."""
+    return word if is_unspaced(word[0]) else " " + written(word)
+
+
+def _written_format_1(word: str) -> str:
+    return word if word[-1] == "σ" else written(word)
+
+
+def _write_out_format_1(words: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
+    text = ""
+    places = []
+    for word in map(_written_format_1, words):
+        if text and not (is_unspaced(word[0]) and is_unspaced(text[-1])):
+            text += " "
+        places.append((len(text), len(text) + len(word)))
+        text += word
+    return text, places

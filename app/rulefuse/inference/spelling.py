@@ -8,6 +8,8 @@ equal, so a look-up costs one dictionary probe a letter.
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
+from rulefuse.text.accents import plain_spellings, unaccented
+
 SHORTEST, LONGEST = 4, 24
 
 _CACHED_WORDS = 2048
@@ -24,6 +26,21 @@ def speller(vocabulary: Sequence[str], is_word: Callable[[str], bool]) -> Callab
     }
     ranks.update((word, rank) for rank, word in enumerate(vocabulary))
     return lru_cache(_CACHED_WORDS)(partial(_correct, vocabulary, ranks, is_word))
+
+
+def accenter(vocabulary: Sequence[str], is_word: Callable[[str], bool]) -> Callable[[str], str]:
+    """Gives a word the accents that the project writes it with, commonest spelling first."""
+    spellings = {plain: word for word in reversed(vocabulary) for plain in plain_spellings(word)}
+    spellings.update(zip(vocabulary, vocabulary, strict=True))
+    return partial(_accent, spellings, is_word)
+
+
+def _accent(spellings: dict[str, str], is_word: Callable[[str], bool], word: str) -> str:
+    if word.isascii() or word in spellings:
+        return spellings.get(word, word)
+    # Some accents but not all, or more than the project writes. Other accents may make another word.
+    known = spellings.get(unaccented(word), word)
+    return word if known == word or is_word(word) else known
 
 
 def _correct(

@@ -11,7 +11,7 @@ from rulefuse.data.artifacts import Progress
 from rulefuse.inference.features import Sentence
 from rulefuse.patterns import RuleSet
 from rulefuse.training.data.corpus import Corpus, balanced, some
-from rulefuse.training.data.items import Item
+from rulefuse.training.data.items import Item, Words
 from rulefuse.training.learner import BATCH, Learner, batches, optimise, sample_loss, with_none
 from rulefuse.training.networks.intents import (
     HIDDEN,
@@ -27,6 +27,8 @@ from rulefuse.training.recipes import Recipe
 
 # A background sentence with this cosine to an example may be in scope.
 RESEMBLES = {"pieces": 0.4, "words": 0.35}
+# Small talk needs more, since short phrases all lie close: up to 0.7 between kinds in English.
+SAME_TALK = 0.7
 RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
 
@@ -65,6 +67,7 @@ def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, pr
     if isinstance(learner.network, CosineNetwork):
         embeddings = start_from_centres(learner, corpus, rng)
         _drop_background(learner, corpus, embeddings)
+        _add_small_talk(learner, corpus, embeddings)
         _drop_out_of_scope_messages(learner, corpus, embeddings, rng)
     if corpus.messages:
         # Not by the rules alone: an intent without any would get no message, and lose its own to the others.
@@ -142,6 +145,19 @@ def _drop_background(learner: Learner, corpus: Corpus, embeddings: Tensor) -> No
             for words, keep in zip(corpus.background, unlike, strict=True)
             if keep and not corpus.pointed(words)
         ]
+
+
+def _add_small_talk(learner: Learner, corpus: Corpus, embeddings: Tensor) -> None:
+    """The kinds that the project lacks are off topic. It may have one in other words than ours."""
+
+    def lacks(kind: list[Words]) -> bool:
+        phrases = learner.embeddings(list(map(corpus.read, kind)))
+        # Encoders differ widely, so an example must also be as close as the kind's own phrases mostly are.
+        usual = (phrases @ phrases.T).fill_diagonal_(0).amax(1).float().quantile(0.25)
+        return float((phrases @ embeddings.T).max()) < max(SAME_TALK, float(usual))
+
+    corpus.small_talk = list(filter(lacks, corpus.small_talk))
+    corpus.background += [words for kind in corpus.small_talk for words in kind]
 
 
 def _drop_out_of_scope_messages(

@@ -129,7 +129,7 @@ def _features(pretrained: Pretrained, corpus: Corpus) -> dict[str, bytes]:
         **rule_files(corpus.reader.rules),
         VOCABULARY: orjson.dumps(corpus.reader.vocabulary),
         EXACT_MATCH: index_examples(
-            (item.words, item.labels[0] if item.labels else OUT_OF_SCOPE) for item in examples
+            ((item.words, item.labels[0] if item.labels else OUT_OF_SCOPE) for item in examples), corpus.idle
         ),
     }
 
@@ -140,6 +140,7 @@ def _manifest(recipe: Recipe, encoder: str, corpus: Corpus, learner: Learner, ga
         recipe=recipe.name,
         encoder=encoder,
         language=rules.language,
+        languages=corpus.languages,
         labels=tuple(corpus.labels),
         unit=learner.network.unit,
         hint_weight=recipe.hint_weight,

@@ -13,12 +13,13 @@ from rulefuse.data.example import Example
 from rulefuse.errors import TrainingError
 from rulefuse.inference.features import MAX_WORDS, Reader, Sentence
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.spelling import correctable
 from rulefuse.patterns import RuleSet, Scan, sample
+from rulefuse.text.languages import languages_of
 from rulefuse.text.tokenizer import Token, tokenize
 from rulefuse.training.data.augment import Augmenter
 from rulefuse.training.data.background import background
 from rulefuse.training.data.items import Item, Span, Words, spans_of
+from rulefuse.training.data.small_talk import lacking_small_talk, lone_words
 from rulefuse.training.data.swap import ValueSwapper
 from rulefuse.training.recipes import Recipe
 
@@ -46,7 +47,7 @@ class Sample:
 
 
 class Corpus:
-    """Training weeds `background` and `messages`, and makes and revises `guesses` as it learns."""
+    """Training weeds `background`, `small_talk` and `messages`, and makes and revises `guesses`."""
 
     def __init__(
         self,
@@ -72,6 +73,7 @@ class Corpus:
         self.examples, self.held_out = _hold_out([item for item in items if item.labels], rng)
         self.out_of_scope = [item for item in items if not item.labels]
         self.swapper = ValueSwapper(self.examples if recipe.aids else (), rules.lists, rng)
+        self.languages = languages_of(rules.language, [item.words for item in items])
         self._teachers: dict[int, list[int]] = defaultdict(list)
         self.messages: list[Words] = []
         self.background: list[Words] = []
@@ -83,7 +85,9 @@ class Corpus:
             labelled = {item.words for item in items}
             drawn = map(self._words, some(messages, MAX_MESSAGES, rng))
             self.messages = [words for words in drawn if words and words not in labelled]
-            self.background = [self._words(line) for line in background()]
+            self.background = [
+                self._words(line) for code in self.languages or ["en"] for line in background(code)
+            ]
             self.names = self._names()
         self.guesses: list[Item] = []
         self._sources = [item.words for item in self.examples] + self.messages
@@ -99,15 +103,26 @@ class Corpus:
             raise TrainingError(
                 "No sentence could be made from the rules. Add examples, or fill their lists."
             )
+        self.small_talk: list[list[Words]] = []
+        self._lone_words: list[Words] = []
+        if recipe.aids:
+            known = [item.words for item in self.examples + self.held_out + self.names]
+            self.small_talk = lacking_small_talk(self.languages, known, self.pointed)
+            self._lone_words = [w for w in lone_words(self.languages, known) if not self.pointed(w)]
         counts = Counter(word for item in self.examples + self.out_of_scope for word in item.words)
         counts.update(word for item in self.generated for word in item.words)
-        vocabulary = [word for word, _ in counts.most_common() if correctable(word)][:_SPELLED_WORDS]
+        vocabulary = [word for word, _ in counts.most_common() if word[0].isalpha()][:_SPELLED_WORDS]
         self.reader = Reader(rules, lexicon, vocabulary, states=recipe.features == "states")
         self.augmenter = Augmenter(lexicon, list(counts), rng) if recipe.aids else None
 
     @property
     def taught(self) -> list[Item]:
         return self.examples + self.names + self.generated
+
+    @property
+    def idle(self) -> list[Words]:
+        """Messages that ask this project for nothing."""
+        return self._lone_words + [words for kind in self.small_talk for words in kind]
 
     def __len__(self) -> int:
         """The samples in an epoch. Messages repeat one another, so each counts as half."""

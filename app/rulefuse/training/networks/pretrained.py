@@ -16,7 +16,8 @@ from rulefuse.data.artifacts import Files
 from rulefuse.errors import TrainingError
 from rulefuse.inference.arrays import to_npy
 from rulefuse.inference.features import MAX_WORDS
-from rulefuse.inference.lexicon import COMMON, SCALES, TABLE, TOKENIZER
+from rulefuse.inference.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENIZER
+from rulefuse.text.languages import code_of, languages_of
 from rulefuse.text.tokenizer import tokenize
 from rulefuse.training.data.background import background
 
@@ -44,9 +45,10 @@ class Pretrained:
 
 def default_encoder(language: str, texts: Sequence[str]) -> str:
     """English is also what a project says when nobody set its language, so its words have a say."""
-    words = [token.word for text in texts[:: len(texts) // 1_000 + 1] for token in tokenize(text)]
+    sentences = [[token.word for token in tokenize(text)] for text in texts[:: len(texts) // 1_000 + 1]]
+    words = [word for sentence in sentences for word in sentence]
     foreign = sum(word.isalpha() and not word.isascii() for word in words)
-    english = language.lower().replace("_", "-").split("-")[0] in ("en", "eng")
+    english = code_of(language) == "en" and languages_of(language, sentences) == ("en",)
     return ENGLISH if english and foreign <= _FOREIGN_SHARE * len(words) else MULTILINGUAL
 
 
@@ -100,6 +102,7 @@ def _read(config_path: Path, tokenizer_path: Path, weights_path: Path) -> Pretra
     everyday = [i for line in background() for i in tokenizer.encode(line, add_special_tokens=False).ids]
     common = torch.nn.functional.normalize(table[everyday].double().sum(0), dim=0)
     lexicon = {
+        AS_WRITTEN: b"1",
         COMMON: to_npy(common.float().numpy()),
         TOKENIZER: tokenizer.to_str().encode(),
         TABLE: to_npy((table / scales).round_().to(torch.int8).numpy()),

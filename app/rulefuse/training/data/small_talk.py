@@ -1,0 +1,57 @@
+"""Short messages that every bot gets and that ask it for nothing: small talk, lone letters and stop words.
+
+A small bot trains for a dozen steps, too few to learn them. So they are also filed beside its examples, to be
+refused word for word. Small talk is kept or left out by kind: a bot with one greeting has a right to all.
+"""
+
+import string
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+
+from rulefuse.text.accents import unaccented
+from rulefuse.text.languages import Phrase, language
+
+# "thanks for that" is an example of thanks; "cancel my plan thanks" is not.
+_EXAMPLE_WORDS_A_WORD = 3
+
+
+def lacking_small_talk(
+    codes: Sequence[str], taught: Iterable[Phrase], is_ruled: Callable[[Phrase], object]
+) -> list[list[Phrase]]:
+    """The kinds that no example begins with and no rule matches. English ones are typed at every bot.
+
+    In a language that we have no phrases of, there is no telling which kinds the examples are.
+    """
+    if not codes:
+        return []
+    kinds: dict[str, list[Phrase]] = {}
+    for code in dict.fromkeys([*codes, "en"]):
+        for kind, phrases in language(code).small_talk.items():
+            kinds.setdefault(kind, []).extend(phrases)
+    longest = max(len(phrase) for phrases in kinds.values() for phrase in phrases)
+    openings = {
+        tuple(map(unaccented, words[:size]))
+        for words in taught
+        for size in range(1, longest + 1)
+        if len(words) <= _EXAMPLE_WORDS_A_WORD * size
+    }
+    return [
+        list(dict.fromkeys(phrases))
+        for phrases in kinds.values()
+        if not any(tuple(map(unaccented, phrase)) in openings or is_ruled(phrase) for phrase in phrases)
+    ]
+
+
+def lone_words(codes: Sequence[str], taught: Sequence[Phrase]) -> list[Phrase]:
+    """Stop words, and the letters of the project's alphabet, but for those that are taught or small talk."""
+    words = {word for code in codes for word in language(code).stop_words}
+    used = set("".join({word for phrase in taught for word in phrase}))
+    words.update(string.ascii_lowercase, filter(_is_letter, used))
+    talk = {p for code in (*codes, "en") for phrases in language(code).small_talk.values() for p in phrases}
+    spoken_for = talk.union(taught)
+    return [(word,) for word in sorted(words) if (word,) not in spoken_for]
+
+
+def _is_letter(character: str) -> bool:
+    """A wide one, as in Chinese or Korean, is a word."""
+    return character.isalpha() and unicodedata.east_asian_width(character) != "W"

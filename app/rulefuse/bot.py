@@ -11,20 +11,24 @@ from rulefuse.data.answer import Answer
 from rulefuse.data.artifacts import INTENT_MODEL, Progress, no_progress
 from rulefuse.data.example import Example, distinct
 from rulefuse.data.query import PLAIN, Query
-from rulefuse.data.reports import Evaluation
+from rulefuse.data.reports import Comparison, Evaluation
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.data.training import TrainRequest, training_threads
-from rulefuse.data.validation import checked_examples, checked_texts, validated
-from rulefuse.errors import InvalidInput
+from rulefuse.data.validation import checked_examples, checked_texts, name_fault, validated
+from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.formats.contents import Contents, Skipped, StoredModel
 from rulefuse.formats.disk import read_source, write_whole
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import write_bot
 from rulefuse.inference.decision import Classifier
+from rulefuse.inference.labels import relabelled_bundle
 from rulefuse.inference.model import IntentModel
 from rulefuse.inference.runtime import Runtime, choose_runtime
-from rulefuse.patterns import RuleSet
-from rulefuse.quality.evaluation import evaluate
+from rulefuse.patterns import RuleSet, Source
+from rulefuse.quality.comparison import compare
+from rulefuse.quality.cross_validation import cross_validate
+from rulefuse.quality.evaluation import NO_TESTS, evaluate, quick_report
+from rulefuse.quality.splits import split
 from rulefuse.training.extra import require_train_extra
 from rulefuse.training.recipes import load_recipe
 
@@ -35,7 +39,7 @@ _CPU = Runtime()
 
 
 class Bot:
-    """Never changes: `train` gives a new one. Safe to share between threads."""
+    """Never changes: `train`, `rename` and the like give a new one. Safe to share between threads."""
 
     def __init__(
         self,
@@ -108,6 +112,20 @@ class Bot:
         threads: int | None = None,
     ) -> "Bot":
         """This bot with a new model. `progress` is called with the share done and the stage."""
+        bot = self._trained(recipe, seed, encoder, progress, device, threads)
+        if bot.model and bot.tests:
+            bot.model.info["test_accuracy"] = quick_report(bot.classifier, bot.tests).accuracy
+        return bot
+
+    def _trained(
+        self,
+        recipe: str,
+        seed: int,
+        encoder: PathLike | None,
+        progress: Progress,
+        device: Device,
+        threads: int | None,
+    ) -> "Bot":
         named = str(Path(encoder).resolve()) if isinstance(encoder, os.PathLike) else encoder
         request = validated(TrainRequest, {"recipe": recipe, "seed": seed, "encoder": named})
         chosen = load_recipe(recipe)
@@ -127,11 +145,12 @@ class Bot:
         )
         info: dict[str, Any] = {**request.model_dump(), "test_accuracy": None, "report": trained.report}
         others = [model for model in self.contents.models if model.key != INTENT_MODEL]
-        contents = replace(self.contents, models=[StoredModel(INTENT_MODEL, info, trained.files), *others])
-        bot = Bot(contents, self.rules, self._runtime, self._revision)
-        if bot.tests:
-            info["test_accuracy"] = bot.evaluate().accuracy
-        return bot
+        return self._with(self.rules, models=[StoredModel(INTENT_MODEL, info, trained.files), *others])
+
+    @property
+    def training(self) -> TrainRequest:
+        """How the model was trained, or the defaults."""
+        return TrainRequest.model_validate(self.model.info if self.model else {}, extra="ignore")
 
     @property
     def tests(self) -> list[Example]:
@@ -141,18 +160,99 @@ class Bot:
         self,
         examples: PathLike | Iterable[Example] | None = None,
         *,
+        folds: int | None = None,
+        threshold: float | None = None,
         progress: Progress = no_progress,
         **reading: Any,
     ) -> Evaluation:
-        """Scores the answers on a file's examples, on those given, or else on the bot's test examples."""
-        if isinstance(examples, str | os.PathLike):
-            source = read_source(Path(examples))
-            examples = read_bot(*source, language=self.settings.language, **reading).examples
-        chosen = self.tests if examples is None else checked_examples(examples)
+        """Scores the answers on a file's examples, on those given, by `folds`, or else on the tests."""
+        bot = self if threshold is None else self.configure(threshold=threshold)
+        if folds is not None:
+            if examples is not None:
+                raise InvalidInput("Cross-validation uses the bot's own examples. Give examples or folds.")
+            return bot.cross_validate(folds, progress=progress)
+        chosen = self._examples(examples, **reading)
         if not chosen:
-            raise InvalidInput("Give examples to evaluate on, or mark some of the bot's examples as tests.")
-        return evaluate(self.classifier, chosen, progress)
+            raise InvalidInput(NO_TESTS)
+        found = evaluate(bot.classifier, chosen, progress)
+        return found if examples is None else replace(found, tested_on="given")
+
+    def cross_validate(
+        self,
+        folds: int = 5,
+        recipe: str | None = None,
+        *,
+        encoder: PathLike | None = None,
+        progress: Progress = no_progress,
+        device: Device = "auto",
+        threads: int | None = None,
+    ) -> Evaluation:
+        """Trains once for each fold: unless a recipe is named, as the bot's model was trained."""
+        how = TrainRequest(recipe=recipe) if recipe else self.training
+
+        def train(examples: list[Example], step: Progress) -> Classifier:
+            fold = self._with(self.rules, examples=examples)
+            return fold._trained(
+                how.recipe, how.seed, encoder or how.encoder, step, device, threads
+            ).classifier
+
+        found = cross_validate(self.examples, folds, how.seed, self.settings.language, train, progress)
+        return replace(found, recipe=how.recipe)
+
+    def compare(
+        self,
+        other: "Bot",
+        examples: PathLike | Iterable[Example] | None = None,
+        messages: Iterable[str] | None = None,
+        *,
+        progress: Progress = no_progress,
+    ) -> Comparison:
+        """This bot as `a` and the other as `b`: by default on the tests and the messages of both."""
+        tests = distinct(self.tests + other.tests) if examples is None else self._examples(examples)
+        texts = (
+            self.contents.messages + other.contents.messages if messages is None else checked_texts(messages)
+        )
+        return compare(self.classifier, other.classifier, tests, list(dict.fromkeys(texts)), progress)
+
+    def split(self, share: float = 0.2, *, seed: int = 0) -> "Bot":
+        """This bot with that share of each intent's examples set aside as tests."""
+        chosen = set(split(self.examples, share, seed, self.settings.language).chosen)
+        examples = [replace(e, test=True) if place in chosen else e for place, e in enumerate(self.examples)]
+        return self._with(self.rules, examples=examples)
+
+    def rename(self, old: str, new: str) -> "Bot":
+        """This bot with the intent renamed in examples, rules and model. Onto another, it merges."""
+        if old not in self.classifier.intents:
+            raise NotFound(f"The bot has no intent {old!r}.")
+        if fault := name_fault(new := new.strip()):
+            raise InvalidInput(f"The new name {fault}.")
+        return self._with(
+            None,
+            rules=Source(self.contents.rules).renamed({old: new}).text,
+            examples=distinct(replace(e, intent=new) if e.intent == old else e for e in self.examples),
+            models=[
+                replace(m, files=relabelled_bundle(m.files, {old: new})) if m.key == INTENT_MODEL else m
+                for m in self.contents.models
+            ],
+        )
+
+    def configure(self, **settings: Any) -> "Bot":
+        """This bot with other settings, such as `threshold`."""
+        language = settings.get("language", self.contents.language)
+        compiled = self.rules if language == self.contents.language else None
+        return self._with(compiled, settings=self.contents.settings | settings, language=language)
 
     def save(self, path: PathLike) -> None:
         """Writes the project zip, with its models, which `load` and a server's import both take."""
         write_whole(Path(path), write_bot(self.contents, "zip"))
+
+    def _with(self, compiled: RuleSet | None, **changes: Any) -> "Bot":
+        return Bot(
+            replace(self.contents, **changes), compiled, self._runtime, self._revision, self._model_number
+        )
+
+    def _examples(self, examples: PathLike | Iterable[Example] | None, **reading: Any) -> list[Example]:
+        if isinstance(examples, str | os.PathLike):
+            source = read_source(Path(examples))
+            examples = read_bot(*source, language=self.settings.language, **reading).examples
+        return self.tests if examples is None else checked_examples(examples)

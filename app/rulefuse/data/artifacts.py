@@ -39,3 +39,8 @@ class Trained:
 
 def no_progress(done: float, stage: str) -> None:
     """A `Progress` for callers that do not follow it."""
+
+
+def part_of(progress: Progress, index: int, parts: int, prefix: str = "") -> Progress:
+    """The `Progress` of one of so many equal parts of the work."""
+    return lambda done, stage: progress((index + done) / parts, prefix + stage)

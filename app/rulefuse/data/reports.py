@@ -1,6 +1,7 @@
-"""What an evaluation reports. These are also the wire format of an evaluation job's result."""
+"""What an evaluation and a comparison report. These are also the wire format of their jobs' results."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from rulefuse.data.answer import Mode, Origin
 
@@ -56,6 +57,19 @@ class RuleScore:
 
 
 @dataclass(frozen=True)
+class ThresholdScore:
+    """`answered` and `refused` are shares of all examples, and `precision` of the answered ones."""
+
+    threshold: float
+    accuracy: float
+    answered: float
+    refused: float
+    precision: float | None
+    fallback_rate: float | None
+    out_of_scope_recall: float | None
+
+
+@dataclass(frozen=True)
 class Scores:
     """A share is None where there is nothing to take it of."""
 
@@ -75,9 +89,12 @@ class Scores:
         return self.examples - len(self.wrong)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evaluation(Scores):
-    """The served answer's scores, with the network's own under `network` and each rule's under `rules`."""
+    """The served answer's scores, with the network's own under `network` and each rule's under `rules`.
+
+    `seen` counts the examples that the model was trained on, and `left_out` the tests among them.
+    """
 
     revision: int
     model: int | None
@@ -85,3 +102,38 @@ class Evaluation(Scores):
     unknown_intents: list[str]
     network: Scores | None
     rules: list[RuleScore]
+    threshold: float
+    thresholds: list[ThresholdScore]
+    tested_on: Literal["tests", "given", "folds"] = "tests"
+    folds: int | None = None
+    recipe: str | None = None
+    seen: int = 0
+    left_out: int = 0
+
+
+@dataclass(frozen=True)
+class DifferingMessage:
+    text: str
+    a: str | None
+    b: str | None
+
+
+@dataclass(frozen=True)
+class DifferingTest:
+    text: str
+    expected: str | None
+    a: str | None
+    b: str | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`a` and `b` are None where no test is left to score on."""
+
+    models: list[int | None]
+    a: Evaluation | None
+    b: Evaluation | None
+    left_out: int
+    tests: list[DifferingTest]
+    messages: list[DifferingMessage]
+    messages_compared: int

@@ -20,6 +20,12 @@ class TrainRequest(BaseModel):
     )
 
 
+class TrainOrder(TrainRequest):
+    """A training on a server."""
+
+    activate: bool = Field(True, description="False keeps the new version aside, to compare it first.")
+
+
 def training_threads() -> int:
     """Batches are too small to keep more than four busy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

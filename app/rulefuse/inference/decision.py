@@ -81,16 +81,21 @@ class Classifier:
     def with_rules(self, rules: RuleSet) -> "Classifier":
         return Classifier(rules, self.model, self.taught, self.settings, self.revision, self.model_number)
 
+    def with_threshold(self, threshold: float) -> "Classifier":
+        settings = self.settings.model_copy(update={"threshold": threshold})
+        return Classifier(self.rules, self.model, self.taught, settings, self.revision, self.model_number)
+
     def classify(self, texts: Sequence[str], query: Query = PLAIN) -> list[Answer]:
         self.narrow(query.intents)  # A wrong name is an error even where there is no text.
         return run_all(self.plan(text, query) for text in texts)
 
     def assess(self, texts: Sequence[str], query: Query = PLAIN) -> list[Assessment]:
+        return run_all(self.assessment(text, query) for text in texts)
+
+    def assessment(self, text: str, query: Query) -> Plan[Assessment]:
         """Runs the model wherever it can, also where a rule decides."""
-        return [
-            Assessment(answer, self._network_ranking(prediction, query.top_k), reading.message)
-            for answer, reading, prediction in run_all(self._plan(text, query, True) for text in texts)
-        ]
+        answer, reading, prediction = yield from self._plan(text, query, True)
+        return Assessment(answer, self._network_ranking(prediction, query.top_k), reading.message)
 
     def plan(self, text: str, query: Query) -> Plan[Answer]:
         answer, reading, prediction = yield from self._plan(text, query, query.explain)

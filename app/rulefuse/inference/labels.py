@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import orjson
 
+from rulefuse.data.artifacts import Files
 from rulefuse.inference.arrays import Floats
+from rulefuse.inference.bundle import MANIFEST
 
 
 def relabelled(manifest: bytes, names: Mapping[str, str]) -> bytes:
@@ -13,6 +15,10 @@ def relabelled(manifest: bytes, names: Mapping[str, str]) -> bytes:
     fields = orjson.loads(manifest)
     labels = [names.get(label, label) for label in fields["labels"]]
     return manifest if labels == fields["labels"] else orjson.dumps(fields | {"labels": labels})
+
+
+def relabelled_bundle(files: Files, names: Mapping[str, str]) -> Files:
+    return {**files, MANIFEST: relabelled(files[MANIFEST], names)}
 
 
 class Labels:

@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from rulefuse.data.answer import Answer, Origin, Ranked
 from rulefuse.data.artifacts import Progress, no_progress
 from rulefuse.data.example import Example
-from rulefuse.data.query import Query
 from rulefuse.data.reports import (
     Calibration,
     CalibrationBin,
@@ -19,11 +18,14 @@ from rulefuse.data.reports import (
     Scores,
     WrongAnswer,
 )
+from rulefuse.errors import InvalidInput
 from rulefuse.inference.decision import Classifier
+from rulefuse.inference.engine import Plan, run_all
+from rulefuse.quality.thresholds import BEST, THRESHOLDS, Memory, across, curve, remembering, share
 
 BINS = 10
 CHUNK = 256
-_BEST = Query(top_k=1)
+NO_TESTS = "There are no tests. Give examples to evaluate on, set some aside as tests, or cross-validate."
 
 
 @dataclass(frozen=True)
@@ -44,20 +46,68 @@ class Outcome:
         return self.guess is not None and self.guess.intent == self.example.intent
 
 
+@dataclass(frozen=True)
+class Trial:
+    """One example's answer, the network's own first guess, and the intent answered at each threshold."""
+
+    example: Example
+    answer: Answer
+    network: Ranked | None
+    across: list[str | None]
+
+
 def evaluate(
     classifier: Classifier, examples: Sequence[Example], progress: Progress = no_progress
 ) -> Evaluation:
-    served, network, answers = [], [], []
+    """Tests that the model has learnt would flatter it, and are left out."""
+    learnt = [has_learnt(classifier, example) for example in examples]
+    fair = [example for example, seen in zip(examples, learnt, strict=True) if not (seen and example.test)]
+    if not fair:
+        raise InvalidInput(
+            f"The model was trained on all {len(examples):,} test examples before they became tests, "
+            "so they cannot score it. Train again, which leaves them out."
+        )
+    found = report(classifier, try_on(classifier, fair, progress))
+    return replace(found, seen=sum(learnt), left_out=len(examples) - len(fair))
+
+
+def has_learnt(classifier: Classifier, example: Example) -> bool:
+    return classifier.model is not None and classifier.model.was_taught(example.text)
+
+
+def try_on(
+    classifier: Classifier,
+    examples: Sequence[Example],
+    progress: Progress = no_progress,
+    with_curve: bool = True,
+) -> list[Trial]:
+    stepped = [classifier.with_threshold(threshold) for threshold in THRESHOLDS if with_curve]
+
+    def plan(example: Example) -> Plan[Trial]:
+        memory: Memory = {}
+        found = yield from remembering(classifier.assessment(example.text, BEST), memory)
+        intents = yield from across(stepped, example.text, memory)
+        return Trial(example, found.answer, next(iter(found.network), None), intents)
+
+    trials = []
     for start in range(0, len(examples), CHUNK):
         progress(start / len(examples), "evaluating")
-        chunk = examples[start : start + CHUNK]
-        for example, found in zip(chunk, classifier.assess([e.text for e in chunk], _BEST), strict=True):
-            answer = found.answer
-            answers.append(answer)
-            served.append(Outcome(example, answer.intent, next(iter(answer.ranking), None), answer.source))
-            if example.intent is not None:
-                guess = next(iter(found.network), None)
-                network.append(Outcome(example, guess.intent if guess else None, guess, "model"))
+        trials += run_all(map(plan, examples[start : start + CHUNK]))
+    return trials
+
+
+def report(classifier: Classifier, trials: Sequence[Trial]) -> Evaluation:
+    """The trials may come from several models, as long as they ran with this classifier's rules."""
+    examples, answers = [trial.example for trial in trials], [trial.answer for trial in trials]
+    served = [
+        Outcome(t.example, t.answer.intent, next(iter(t.answer.ranking), None), t.answer.source)
+        for t in trials
+    ]
+    network = [
+        Outcome(t.example, t.network.intent if t.network else None, t.network, "model")
+        for t in trials
+        if t.example.intent is not None
+    ]
     return Evaluation(
         **vars(_scores(served)),
         revision=classifier.revision,
@@ -66,7 +116,14 @@ def evaluate(
         unknown_intents=sorted({e.intent for e in examples if e.intent} - classifier.intents),
         network=_scores(network) if classifier.model and network else None,
         rules=_rule_figures(classifier, examples, answers),
+        threshold=classifier.settings.threshold,
+        thresholds=curve(examples, [trial.across for trial in trials]),
     )
+
+
+def quick_report(classifier: Classifier, examples: Sequence[Example]) -> Evaluation:
+    """Of all the examples, learnt or not, and without `thresholds`."""
+    return report(classifier, try_on(classifier, examples, with_curve=False))
 
 
 def _scores(outcomes: list[Outcome]) -> Scores:
@@ -106,8 +163,8 @@ def _intent_figures(outcomes: list[Outcome]) -> list[IntentScore]:
             intent=intent,
             support=support[intent],
             right=right[intent],
-            precision=_share(right[intent], predicted[intent]),
-            recall=_share(right[intent], support[intent]),
+            precision=share(right[intent], predicted[intent]),
+            recall=share(right[intent], support[intent]),
             f1=2 * right[intent] / (support[intent] + predicted[intent]),
         )
         for intent in sorted(name for name in support | predicted if name is not None)
@@ -131,7 +188,7 @@ def _calibration(outcomes: list[Outcome]) -> Calibration:
         for _, group in sorted(groups.items())
     ]
     gap = sum(b.count * abs(b.confidence - b.accuracy) for b in bins)
-    return Calibration(_share(gap, sum(b.count for b in bins)), bins)
+    return Calibration(share(gap, sum(b.count for b in bins)), bins)
 
 
 def _rule_figures(
@@ -156,16 +213,12 @@ def _rule_figures(
                 mode=rule.mode,
                 pattern=rule.pattern,
                 matched=matched[rule.id],
-                precision=_share(right, matched[rule.id]),
-                coverage=_share(own[rule.id], support[rule.intent]),
+                precision=share(right, matched[rule.id]),
+                coverage=share(own[rule.id], support[rule.intent]),
             )
         )
     return rows
 
 
-def _share(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
-
-
 def _mean(values: Sequence[float]) -> float | None:
-    return _share(sum(values), len(values))
+    return share(sum(values), len(values))

@@ -6,7 +6,7 @@ from math import sqrt
 from rulefuse.data.example import Example
 from rulefuse.data.reports import Evaluation, Scores
 from rulefuse.inference.decision import Classifier
-from rulefuse.quality.evaluation import evaluate
+from rulefuse.quality.evaluation import has_learnt, quick_report
 
 LEAST_DROP = 0.02
 # Examples that were marked as tests after the live model had learnt them flatter it.
@@ -15,10 +15,12 @@ LEAST_DROP_ON_LEARNT = 0.25
 
 def objection(live: Classifier, new: Classifier, tests: Sequence[Example]) -> str | None:
     """The reason to hold the new model back, if there is one."""
-    unseen = [test for test in tests if not (live.model and live.model.was_taught(test.text))]
+    unseen = [test for test in tests if not has_learnt(live, test)]
     checks = [(tests, LEAST_DROP_ON_LEARNT)] if len(unseen) < len(tests) else []
     for chosen, least_drop in [*checks, (unseen, LEAST_DROP)]:
-        if chosen and (reason := _objection(evaluate(live, chosen), evaluate(new, chosen), least_drop)):
+        if chosen and (
+            reason := _objection(quick_report(live, chosen), quick_report(new, chosen), least_drop)
+        ):
             return reason
     return None
 

@@ -7,8 +7,18 @@ from rulefuse.sequences.spec import SequenceSpec
 
 
 class EvaluateRequest(BaseModel):
-    examples: list[Example]
+    """With neither examples nor folds, it runs on the tests."""
+
+    examples: list[Example] | None
     model: int | None
+    folds: int | None = None
+    recipe: str | None = None
+    threshold: float | None = None
+
+
+class CompareRequest(BaseModel):
+    a: int
+    b: int
 
 
 class SequenceRequest(BaseModel):

@@ -14,23 +14,27 @@ from sqlalchemy.orm import Session
 
 from rulefuse.bot import Bot
 from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
-from rulefuse.data.training import TrainRequest
+from rulefuse.data.reports import Comparison, Evaluation
+from rulefuse.data.training import TrainOrder
 from rulefuse.errors import BadBundle
 from rulefuse.formats.contents import StoredModel
 from rulefuse.inference.runtime import Runtime
 from rulefuse.server.jobs.progress import Reporter, die_with_parent, patiently, reporting_failure
-from rulefuse.server.jobs.requests import EvaluateRequest, SequenceRequest
+from rulefuse.server.jobs.requests import CompareRequest, EvaluateRequest, SequenceRequest
 from rulefuse.server.logs import configure_logging
 from rulefuse.server.services.exports import as_bot
 from rulefuse.server.services.training import objection_to, publish
 from rulefuse.server.settings import Settings, load_settings
-from rulefuse.server.store import jobs, models
+from rulefuse.server.store import jobs, messages, models
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import JobRow, ModelRow, ProjectRow
 from rulefuse.training.extra import require_train_extra
 
 T = TypeVar("T")
 Step = Callable[[Session, JobRow, ProjectRow], T]
+
+# As many as the inbox looks at: seconds of work for each model.
+COMPARED_MESSAGES = 5_000
 
 
 @dataclass
@@ -62,9 +66,13 @@ class Run:
 
         self.step(write, write=True)
 
+    def succeed(self, report: Evaluation | Comparison) -> None:
+        result = asdict(report)
+        self.step(lambda session, job, _: jobs.succeed(session, job, result), write=True)
+
 
 def train_intents(run: Run, body: bytes) -> None:
-    request = TrainRequest.model_validate_json(body)
+    request = TrainOrder.model_validate_json(body)
     basis, bot = run.step(lambda session, _, project: (project, run.bot(session, project, None)))
     bot = bot.train(
         request.recipe, seed=request.seed, encoder=request.encoder or run.settings.encoder, **run.options
@@ -78,8 +86,11 @@ def train_intents(run: Run, body: bytes) -> None:
         return None
 
     held_back = objection_to(bot, run.step(live_bot)) if bot.tests else None
+    if not request.activate:
+        held_back = held_back or "It was trained to be kept aside. Compare it, and activate it by hand."
     # The server's own default encoder is no part of the request, which `auto_train` repeats.
-    run.publish(replace(bot.model, info=bot.model.info | request.model_dump()), basis, held_back)
+    info = bot.model.info | request.model_dump(exclude={"activate"})
+    run.publish(replace(bot.model, info=info), basis, held_back)
 
 
 def train_sequence(run: Run, body: bytes) -> None:
@@ -102,8 +113,36 @@ def evaluate_examples(run: Run, body: bytes) -> None:
             return run.bot(session, project, models.live(session, project).get(INTENT_MODEL))
         return run.bot(session, project, models.get(session, project, INTENT_MODEL, request.model))
 
-    report = run.step(load).evaluate(request.examples, progress=Reporter(run.database, run.job_id))
-    run.step(lambda session, job, _: jobs.succeed(session, job, asdict(report)), write=True)
+    bot = run.step(load)
+    if request.threshold is not None:
+        bot = bot.configure(threshold=request.threshold)
+    if request.folds:
+        encoder = (None if request.recipe else bot.training.encoder) or run.settings.encoder
+        run.succeed(bot.cross_validate(request.folds, request.recipe, encoder=encoder, **run.options))
+    else:
+        run.succeed(bot.evaluate(request.examples, progress=Reporter(run.database, run.job_id)))
+
+
+def compare_models(run: Run, body: bytes) -> None:
+    request = CompareRequest.model_validate_json(body)
+
+    def load(session: Session, _: JobRow, project: ProjectRow) -> tuple[Bot, Bot, list[str]]:
+        a, b = (
+            run.bot(session, project, models.get(session, project, INTENT_MODEL, n))
+            for n in (request.a, request.b)
+        )
+        return a, b, [message.text for message in messages.newest(session, project, COMPARED_MESSAGES)]
+
+    a, b, recent = run.step(load)
+    run.succeed(a.compare(b, messages=recent, progress=Reporter(run.database, run.job_id)))
+
+
+_RUNNERS = {
+    "train": train_intents,
+    "sequence": train_sequence,
+    "evaluate": evaluate_examples,
+    "compare": compare_models,
+}
 
 
 def main(job_id: str) -> None:
@@ -115,7 +154,7 @@ def main(job_id: str) -> None:
     run = Run(settings, Database(settings.url), job_id)
     with reporting_failure(run.database, job_id):
         kind, body = run.step(lambda session, job, _: (job.kind, jobs.request(session, job)))
-        {"train": train_intents, "sequence": train_sequence, "evaluate": evaluate_examples}[kind](run, body)
+        _RUNNERS[kind](run, body)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from rulefuse.data.artifacts import INTENT_MODEL, Files
 from rulefuse.errors import BadBundle
 from rulefuse.inference.bundle import MANIFEST
-from rulefuse.inference.labels import relabelled
+from rulefuse.inference.labels import relabelled, relabelled_bundle
 from rulefuse.server.services.examples import change
 from rulefuse.server.store import examples, files, jobs, models
 from rulefuse.server.store.tables import ExampleRow, JobRow, ProjectRow
@@ -56,6 +56,5 @@ def with_later_renames(session: Session, job: JobRow, basis: ProjectRow, bundle:
     """The trained model, with the renames made since its job read the project as `basis`."""
     for name, digest in files.listing(session, job).items():
         if name.startswith(_RENAMED) and int(name.removeprefix(_RENAMED)) > basis.version:
-            names = orjson.loads(files.read(session, digest))
-            bundle = {**bundle, MANIFEST: relabelled(bundle[MANIFEST], names)}
+            bundle = relabelled_bundle(bundle, orjson.loads(files.read(session, digest)))
     return bundle

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse.bot import Bot
 from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
-from rulefuse.data.training import TrainRequest
+from rulefuse.data.training import TrainOrder
 from rulefuse.errors import BadBundle
 from rulefuse.formats.contents import StoredModel
 from rulefuse.quality.regression_check import objection
@@ -56,14 +56,14 @@ def publish(
     return {"model": model.number, "activated": held_back is None, "reason": held_back, **model.info}
 
 
-def equal_training(session: Session, project: ProjectRow, request: TrainRequest) -> JobRow | None:
+def equal_training(session: Session, project: ProjectRow, request: TrainOrder) -> JobRow | None:
     """An unfinished job that will give the same model, and has the same chance to put it live."""
     live = models.live(session, project).get(INTENT_MODEL)
     for job in jobs.unfinished(session, project):
         reads_the_same = job.status == "queued" or job.created_at > project.edited_at
         if job.kind != "train" or not reads_the_same or _superseded(job, live):
             continue
-        if TrainRequest.model_validate_json(jobs.request(session, job)) == request:
+        if TrainOrder.model_validate_json(jobs.request(session, job)) == request:
             return job
     return None
 

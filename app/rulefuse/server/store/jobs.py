@@ -14,7 +14,7 @@ from rulefuse.server.store import files
 from rulefuse.server.store.database import upsert
 from rulefuse.server.store.tables import JobRow, JobTotalRow, ProjectRow
 
-Kind = Literal["compile", "train", "evaluate", "sequence"]
+Kind = Literal["compile", "train", "evaluate", "compare", "sequence"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 OPEN = ("queued", "running")

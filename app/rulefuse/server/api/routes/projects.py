@@ -14,6 +14,7 @@ from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import ProjectName
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.edits import Configure
+from rulefuse.server.services.examples import untrained_intents
 from rulefuse.server.store import examples, messages, models, projects, revisions
 from rulefuse.server.store.tables import ProjectRow
 
@@ -27,6 +28,7 @@ class Project(ProjectSettings):
     model: int | None
     model_stale: bool = Field(description="The live model is older than the rules or the examples.")
     changed_since_training: list[str]
+    untrained_intents: list[str] = Field(description="They have examples, but the live model lacks them.")
     model_error: str | None = Field(description="Why this replica cannot load the live model.")
     rules: int
     lists: int
@@ -127,6 +129,7 @@ def _describe(session: Session, row: ProjectRow, service: Service) -> Project:
         model=model.number if model else None,
         model_stale=bool(changed),
         changed_since_training=changed,
+        untrained_intents=untrained_intents(session, row),
         model_error=snapshot.faults.get(INTENT_MODEL) if snapshot else None,
         rules=revisions.get(session, row, row.revision).rules if row.revision else 0,
         lists=len(revisions.list_digests(session, row, row.revision)),

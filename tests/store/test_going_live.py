@@ -1,0 +1,60 @@
+"""Which of the jobs and authors that race for a project has the last word."""
+
+import pytest
+
+from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.formats.contents import StoredModel
+from rulefuse.server.jobs.demo import NAME, load_demo
+from rulefuse.server.jobs.queue import migrate
+from rulefuse.server.services.training import delete_sequence_model, publish
+from rulefuse.server.store import jobs, models, projects
+from rulefuse.server.store.database import Database
+
+
+@pytest.fixture
+def database(tmp_path):
+    database = Database(f"sqlite:///{tmp_path / 'test.db'}")
+    migrate(database)
+    yield database
+    database.engine.dispose()
+
+
+def test_a_rollback_outlasts_the_trainings_before_it_but_not_those_after(database):
+    with database.write() as session:
+        project = projects.lock(session, "default")
+
+        def ask():
+            return jobs.create(session, project, "train", "admin", {})
+
+        def goes_live(job):
+            trained = StoredModel(INTENT_MODEL, {}, {"weights": job.id.encode()})
+            return publish(session, job, project, trained, basis=project, held_back=None, keep=9)["activated"]
+
+        first, second, running = ask(), ask(), ask()
+        assert [goes_live(first), goes_live(second)] == [True, True]
+        models.choose(session, project, models.get(session, project, INTENT_MODEL, 1))
+        assert [goes_live(running), goes_live(ask())] == [False, True]
+
+
+def test_deleting_a_sequence_model_cancels_its_trainings_only(database):
+    with database.write() as session:
+        project = projects.lock(session, "default")
+        queued = [
+            jobs.create(session, project, "sequence", "admin", {jobs.REQUEST: b'{"name": "%s"}' % name})
+            for name in (b"doomed", b"other")
+        ]
+        delete_sequence_model(session, project, "doomed")
+        assert [job.status for job in queued] == ["cancelled", "queued"]
+
+
+def test_the_demo_leaves_a_users_project_of_its_name_alone(database):
+    with database.write() as session:
+        projects.create(session, NAME, {})
+    assert not load_demo(database)
+    with database.write() as session:
+        project = projects.lock(session, NAME)
+        assert (project.revision, jobs.unfinished(session)) == (0, [])
+        session.delete(project)
+    assert [load_demo(database), load_demo(database)] == [True, True]
+    with database.read() as session:
+        assert projects.get(session, NAME).revision == 1

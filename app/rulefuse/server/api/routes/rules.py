@@ -7,10 +7,11 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, model_validator
 from sqlalchemy.orm import Session
 
+from rulefuse.data.answer import ENTITY_MODES
 from rulefuse.data.validation import UNSTORABLE, Name
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.decode import decode
-from rulefuse.patterns import ENTITY_MODES, Mode, Rule, Source
+from rulefuse.patterns import Mode, Rule, Source
 from rulefuse.patterns.syntax.merge import Clash, merge_rules
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.cpu_limiter import CpuLimiter

@@ -128,7 +128,7 @@ def page(
 
 
 def matching(
-    intent: str | None, out_of_scope: bool, test: bool | None, search: str | None
+    intent: str | None, out_of_scope: bool, test: bool | None, search: str | None, text: str | None = None
 ) -> list[ColumnElement[bool]]:
     conditions: list[ColumnElement[bool]] = []
     if intent is not None or out_of_scope:
@@ -137,6 +137,8 @@ def matching(
         conditions.append(ExampleRow.test == test)
     if search:
         conditions.append(ExampleRow.text.icontains(search, autoescape=True))
+    if text:
+        conditions.append(func.lower(ExampleRow.text) == func.lower(text))
     return conditions
 
 

@@ -14,6 +14,7 @@ from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example, remarks
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.examples import Conflicting, conflicts, take_over
+from rulefuse.server.services.summaries import held_out
 from rulefuse.server.store import examples
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
@@ -92,10 +93,16 @@ class StoredExample(BaseModel):
     intent: str | None
     test: bool
     entities: list[dict[str, Any]] = Field(description="As they were sent: `name`, `start`, `end` and so on.")
+    held_out: bool = Field(
+        False,
+        description="Not trained on, since a test has the same words.",
+        exclude_if=lambda held: not held,
+    )
 
     @classmethod
-    def of(cls, row: ExampleRow) -> Self:
-        return cls(id=row.id, text=row.text, intent=row.intent, test=row.test, entities=row.entities or [])
+    def of(cls, row: ExampleRow, held_out: bool = False) -> Self:
+        fields = {"id": row.id, "text": row.text, "intent": row.intent, "test": row.test}
+        return cls.model_validate({**fields, "entities": row.entities or [], "held_out": held_out})
 
 
 CONFLICTS = remarks("Those of the texts that now stand under several intents.")
@@ -143,15 +150,17 @@ async def list_examples(
     out_of_scope: bool = False,
     test: bool | None = None,
     search: Annotated[StoredText | None, Query(description="Part of the text.")] = None,
+    text: Annotated[StoredText | None, Query(description="The whole text, in any case.")] = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Examples:
-    conditions = examples.matching(intent, out_of_scope, test, search)
+    conditions = examples.matching(intent, out_of_scope, test, search, text)
 
     def read(session: Session, row: ProjectRow) -> Examples:
         page = examples.page(session, row, conditions, limit, offset)
         total = examples.count(session, row, *conditions)
-        return Examples(examples=[StoredExample.of(stored) for stored in page], total=total)
+        held = held_out(session, row, page)
+        return Examples(examples=[StoredExample.of(e, e.id in held) for e in page], total=total)
 
     return await service.read(project, read)
 

@@ -1,6 +1,6 @@
 """Word-level patterns: parse, compile to minimal DFAs, match, capture and sample."""
 
-from rulefuse.data.answer import Mode
+from rulefuse.data.answer import ENTITY_MODES, Mode
 from rulefuse.patterns.compile import compile_rules, load_rules
 from rulefuse.patterns.matching.near import NearMiss, near_misses
 from rulefuse.patterns.matching.ruleset import Match, RuleSet, Scan
@@ -11,6 +11,7 @@ from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError
 from rulefuse.patterns.syntax.source import Source, header
 
 __all__ = [
+    "ENTITY_MODES",
     "Match",
     "Mode",
     "NearMiss",

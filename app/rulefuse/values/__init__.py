@@ -1,8 +1,9 @@
 """Built-in values: numbers, money, dates, times, durations and addresses in a message, and what they mean."""
 
 from rulefuse.values.find import KINDS, Value, find_values
-from rulefuse.values.lexicon import leads_of, may_hold, samples_of
+from rulefuse.values.lexicon import may_hold
 from rulefuse.values.resolve import Resolved, in_digits, local_time, resolve
+from rulefuse.values.wordfiles import leads_of, samples_of
 
 __all__ = [
     "KINDS",

@@ -58,6 +58,7 @@ _RANK = {
         ]
     )
 }
+_UNBROKEN = frozenset(("number", "money", "percent", "date", "duration"))
 _AFTER_TENTATIVE = ("stop", "date", "period")
 
 
@@ -167,10 +168,15 @@ def _choose(candidates: list[_Candidate]) -> Iterator[_Candidate]:
     """Of those of a kind that overlap, the one with most support. A date or a time is a `datetime` too."""
     candidates.sort(key=itemgetter(0))
     taken = dict.fromkeys(KINDS, 0)
+    # A bit for each boundary between two atoms that lies inside a firm value: `until 7 May` holds no time.
+    inner = 0
+    for _, kind, first, last, meaning, tentative in candidates:
+        if not tentative and kind in _UNBROKEN and meaning is not BLOCKED:
+            inner |= (1 << last) - (2 << first)
     for candidate in candidates:
         order, kind, first, last, meaning, tentative = candidate
         atoms = (1 << last) - (1 << first)
-        if taken[kind] & atoms:
+        if taken[kind] & atoms or (tentative and (inner >> first | inner >> last) & 1):
             continue
         taken[kind] |= atoms
         if meaning is not BLOCKED:

@@ -1,23 +1,23 @@
-"""A language's words by category, from `words/*.toml` and the CLDR, and how a message is cut into them.
+"""Cuts a message into atoms, and gives each the categories that a language's words say.
 
 An atom is finer than a token: `5pm` is two, and punctuation counts, as `10-12` is not `10, 12`.
 """
 
 import re
-import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from importlib.resources import files
-from itertools import product
-from typing import Any
+from typing import NamedTuple
 
-from rulefuse.text.accents import unaccented
+import regex
+
+from rulefuse.text.accents import plain_spellings, unaccented
 from rulefuse.text.tokenizer import fold
 from rulefuse.values.chart import Cell, Edge
 from rulefuse.values.digits import read_digits
 from rulefuse.values.grammar import GRAMMAR
-from rulefuse.values.region import Region, region_of
+from rulefuse.values.region import region_of
+from rulefuse.values.wordfiles import terms, word_file
 
 _UNSPACED = "\u0e00-\u0e4f\u3040-\u30ff\u3400-\u9fff"
 """Thai, kana and Han: each character is an atom."""
@@ -30,7 +30,6 @@ _WORD = rf"(?:[^\W\d_¼-¾⅐-⅞{_UNSPACED}]|[\u0300-\u036f])++"
 _SIGN = r"(?<!\w)-|-(?![^\W\d])|(?<![\w.])\.\d++(?![.,]\d)|[^\s'’´`-]|\n"
 _SPACES = "'’\u00a0\u202f\u2009"
 _IS_MINUS = re.compile(r"(?<![^\s(\[=:$€£])[-−](?=[\d$€£])").match
-_BRACES = re.compile(r"\{(.*?)\}")
 _MOST_CACHED = 20_000
 _LONGEST_CACHED = 40
 
@@ -40,22 +39,26 @@ _ANCHORS = frozenset(
     {"digits", "fraction", "month_and_year", "clock", "bare_clock", "date", "bare_date", "datetime", "number"}
     | {"small", "tens", "score", "hundred", "hundreds", "scale", "nth", "unit", "calendar_unit", "fortnight"}
     | {"month", "weekday", "relative_day", "holiday", "weekend", "noon", "now", "part", "part_adverb"}
-    | {"tonight", "last_night"}
+    | {"tonight", "last_night", "near_part", "fixed_duration"}
 )
 """Every value holds a word of one of these categories."""
+_IN_COMPOUNDS = {
+    "below_100": "small",
+    "ordinal": "nth",
+    "number": "number",
+    "round": "round",
+    "day_part": "near_part",
+}
+"""What the parts of a word may come to, and the word's category then."""
 
 
-class Word:
-    """An atom: its key in the data files, its own categories and the phrases that it starts."""
+class Word(NamedTuple):
+    """An atom: its key in the data files, its own categories, and by length the phrases that it starts."""
 
-    __slots__ = ("anchor", "cell", "key", "phrases")
-
-    def __init__(self, key: str, cell: Cell, phrases: dict[int, dict[tuple[str, ...], Cell]]) -> None:
-        self.key, self.cell, self.phrases = key, cell, phrases
-        cells = [cell, *(cell for by_rest in phrases.values() for cell in by_rest.values())]
-        self.anchor = not _ANCHORS.isdisjoint(cell) or (
-            not cell.keys() & {"stop", "the", "one"} and any(not _ANCHORS.isdisjoint(cell) for cell in cells)
-        )
+    key: str
+    cell: Cell
+    phrases: dict[int, dict[tuple[str, ...], Cell]]
+    anchor: bool
 
 
 class Lexicon(dict[str, Word]):
@@ -63,62 +66,49 @@ class Lexicon(dict[str, Word]):
 
     def __init__(self, tag: str) -> None:
         self.region = region = region_of(tag)
-        spaces = _SPACES + (" " if region.spaced_thousands else "")
-        self.split = re.compile(
-            rf"({_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{_THOUSANDS % spaces}|{_DIGITS})|{_SIGN})"
-        ).split
-        self._cells: dict[tuple[str, ...], dict[str, list[Edge]]] = defaultdict(dict)
-        data = _load(region.language)
-        for category, meaning, words in [
-            *_listed(data, region),
-            *_listed(_load("common"), region),
-            *_from_cldr(region, data),
-        ]:
-            self._add(category, meaning, words)
+        thousands = _THOUSANDS % (_SPACES + (" " if region.spaced_thousands else ""))
+        self.split = re.compile(rf"({_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{thousands}|{_DIGITS})|{_SIGN})").split
+        cells: dict[tuple[str, ...], dict[str, list[Edge]]] = defaultdict(dict)
+        for category, meaning, words in terms(region):
+            for keys in self._spellings(words):
+                if category == "idiom" or not keys[0][0].isdigit():
+                    cells[keys].setdefault(category, [Edge(len(keys), meaning)])
+        self._cells = {keys[0]: cell for keys, cell in cells.items() if len(keys) == 1}
         self._phrases: dict[str, dict[int, dict[tuple[str, ...], Cell]]] = defaultdict(dict)
-        for (first, *rest), cell in self._cells.items():
-            if rest:
-                self._phrases[first].setdefault(len(rest), {})[tuple(rest)] = cell
-        self.samples: dict[str, list[str]] = _load("common")["samples"] | data.get("samples", {})
-        parts = [
-            k[0]
-            for k, cell in self._cells.items()
-            if not k[1:] and cell.keys() & set(data.get("compounds", ()))
-        ]
-        self._parts = re.compile("|".join(sorted(parts, key=len, reverse=True))).findall if parts else None
+        self._anchors = {key for key, cell in self._cells.items() if not _ANCHORS.isdisjoint(cell)}
+        for keys, cell in cells.items():
+            if len(keys) > 1:
+                self._phrases[keys[0]].setdefault(len(keys) - 1, {})[keys[1:]] = cell
+                if not _ANCHORS.isdisjoint(cell) and self._anchors.isdisjoint(keys):
+                    self._anchors.add(max(keys, key=len))
+        joining = set(word_file(region.language).get("compounds", ()))
+        parts = "|".join(key for key, cell in self._cells.items() if not joining.isdisjoint(cell))
+        self._compound = regex.compile(f"({parts}){{2,16}}").fullmatch if parts else None
 
-    def _add(self, category: str, meaning: Any, words: str) -> None:
-        """A word keeps the first meaning that it is given in a category."""
+    def _spellings(self, words: str) -> set[tuple[str, ...]]:
         glued = GLUED if words[0] == GLUED and words[1:] else ""
-        keys = [self._key(atom) for atom in self.split(words.removeprefix(glued))[1::2]]
-        if keys and not (keys[0][0].isdigit() and category != "idiom"):
-            self._cells[glued + keys[0], *keys[1:]].setdefault(category, [Edge(len(keys), meaning)])
-
-    def _key(self, atom: str) -> str:
-        return unaccented(fold(atom, self.region.language)).strip() or atom
+        atoms = self.split(words.removeprefix(glued))[1::2]
+        spellings = (plain_spellings(fold(atom, self.region.language)) for atom in atoms)
+        return {(glued + first, *rest) for first, *rest in zip(*spellings, strict=True)}
 
     def __missing__(self, atom: str) -> Word:
-        key = self._key(atom)
-        cell: Cell = self._cells.get((key,), {})
+        key = unaccented(fold(atom, self.region.language)).strip() or atom
+        cell: Cell = self._cells.get(key, {})
         if atom[0] == GLUED and atom[1:]:
             cell = {**self[atom[1:]].cell, **cell}
         elif key.lstrip(".")[:1].isdecimal():
             meanings = read_digits(key, self.region)
             cell = {**{name: [Edge(1, it)] for name, it in meanings if it is not None}, **cell}
-        elif not cell and self._parts and "".join(parts := self._parts(key)) == key and len(parts) < 20:
-            whole = GRAMMAR.parse([self._cells[part,] for part in parts])[0]
+        elif not cell and self._compound and (match := self._compound(key)):
+            parts = [self._cells[part] for part in match.captures(1)]
             cell = {
-                name: [Edge(1, edge.meaning)]
-                for name, source in (
-                    ("small", "below_100"),
-                    ("nth", "ordinal"),
-                    ("number", "number"),
-                    ("round", "round"),
-                )
-                for edge in whole.get(source, ())
-                if edge.length == len(parts)
+                _IN_COMPOUNDS[category]: [Edge(1, edge.meaning)]
+                for category, edges in GRAMMAR.parse(parts)[0].items()
+                for edge in edges
+                if edge.length == len(parts) and category in _IN_COMPOUNDS
             }
-        word = Word(key, cell, self._phrases.get(key) or self._phrases.get(key.removeprefix(GLUED), {}))
+        phrases = self._phrases.get(key) or self._phrases.get(key.removeprefix(GLUED), {})
+        word = Word(key, cell, phrases, key in self._anchors or not _ANCHORS.isdisjoint(cell))
         if len(self) >= _MOST_CACHED:
             self.clear()
         if len(atom) <= _LONGEST_CACHED:
@@ -134,7 +124,7 @@ class Lexicon(dict[str, Word]):
             if atom in "-−":
                 before = (pieces[2 * index - 1] + gap)[-1:] if index else ""
                 if _IS_MINUS(before + atom + "".join(pieces[2 * index + 2 : 2 * index + 4]), len(before)):
-                    word = Word(word.key, {**word.cell, "minus": [Edge(1, True)]}, {})
+                    word = word._replace(cell={**word.cell, "minus": [Edge(1, True)]})
             elif not gap and index and pieces[2 * index - 1][-1].isdecimal():
                 word = self[GLUED + atom]
             cell = word.cell
@@ -152,80 +142,9 @@ def lexicon_of(tag: str) -> Lexicon:
     return Lexicon(tag)
 
 
-def leads_of(kind: str, language: str) -> frozenset[str]:
-    """The words, as tokens, that a rule may leave out before a value of the kind."""
-    leads = _load(re.split("[-_]", language.lower())[0]).get("leads", {})
-    return frozenset(forms(leads[kind]) if kind in leads else ())
-
-
-def samples_of(kind: str, language: str) -> list[str]:
-    return lexicon_of(language).samples[kind]
-
-
 def may_hold(word: str, kind: str, language: str) -> bool:
     """A message holds a value of the kind only if this is true of one of its tokens."""
     if kind in ("email", "url"):
         return kind == "url" or "@" in word
     lexicon = lexicon_of(language)
     return any(lexicon[atom].anchor or "one" in lexicon[atom].cell for atom in lexicon.split(word)[1::2])
-
-
-@lru_cache(maxsize=16)
-def _load(name: str) -> dict[str, Any]:
-    path = files("rulefuse.values") / "words" / f"{name}.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-
-
-def forms(words: str) -> Iterator[str]:
-    """`a, b{c|d}` stands for a, bc and bd."""
-    for entry in re.split(r",\s+", words.strip()):
-        pieces = _BRACES.split(entry)
-        yield from map("".join, product(*(p.split("|") if i % 2 else [p] for i, p in enumerate(pieces))))
-
-
-def _listed(data: dict[str, Any], region: Region) -> Iterator[tuple[str, Any, str]]:
-    for category, entry in data.get("words", {}).items():
-        for key, words in entry.items() if isinstance(entry, dict) else [(category, entry)]:
-            meaning: Any = int(key) if key.lstrip("-").isdigit() else key
-            if category in ("currency", "sign"):
-                # Of the currencies that share a name, the region's; else the first. `?` is none.
-                codes = key.split()
-                meaning = (region.currency if region.currency in codes else codes[0]).strip("?")
-            elif category == "cent":
-                meaning = region.currency or "" if key == "cent" else key
-            for form in forms(words):
-                yield category, meaning, form
-                if category in ("month", "weekday") and form not in data.get("vague", ()):
-                    yield f"plain_{category}", meaning, form
-
-
-def _from_cldr(region: Region, data: dict[str, Any]) -> Iterator[tuple[str, Any, str]]:
-    from babel.core import get_global
-
-    ordinary = set(_load("common")["ordinary_words"].split())
-    in_use = {
-        code
-        for used in get_global("territory_currencies").values()
-        for code, _, end, tender in used
-        if tender and not end
-    }
-    for code in sorted(in_use - ordinary):
-        yield "currency", code, code
-        yield "sign", code, code
-    if (locale := region.locale) is None:
-        return
-    for code in sorted(in_use):
-        plurals = locale._data["currency_names_plural"].get(code, {})
-        for name in {locale.currencies.get(code, code), *plurals.values()} - {code}:
-            yield "currency", code, name
-    if (symbol := locale.currency_symbols.get(region.currency or "")) and symbol not in ordinary:
-        yield "currency" if symbol[-1].isalpha() else "sign", region.currency, symbol
-    for category, names in (("month", locale.months), ("weekday", locale.days)):
-        for context, width in product(("format", "stand-alone"), ("wide", "abbreviated")):
-            for number, name in names[context][width].items():
-                yield category, number, name
-                yield category, number, name.rstrip(".")
-                if width == "abbreviated" and name != names[context]["wide"][number]:
-                    yield category, number, name.rstrip(".") + "."
-                elif data and name.lower() not in data.get("vague", ()):
-                    yield f"plain_{category}", number, name

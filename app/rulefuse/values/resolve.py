@@ -21,10 +21,10 @@ _LIKELIEST = (
     "ordinal",
     "money",
     "percent",
-    "duration",
     "datetime",
     "date",
     "time",
+    "duration",
     "phone",
 )
 """Among kinds that the same words support, where nothing says which is wanted."""

@@ -12,6 +12,7 @@ from rulefuse.values.meanings import (
     Duration,
     Number,
     Period,
+    add_months,
     calendar_day,
     existing,
     midnight,
@@ -24,6 +25,7 @@ _NO_AMOUNT = "!currency !meridiem !unit !percent_sign !oclock !scale"
 same("date", "~the|on it:date")
 same("bare_date", "~the|on it:bare_date")
 block("date_in_context", "~date|part_lead|the part")
+same("date_in_context", "it:plain_date ~time|part")
 
 
 def each(base: Day, move: Callable[[datetime], datetime]) -> Day:
@@ -65,6 +67,13 @@ def _year_in_halves(century: int, rest: int) -> int | None:
 )
 def _named_month(day: int, month: int, year: int | None) -> Day:
     return calendar_day(day, month, year)
+
+
+@rule("date", "digits ordinal_suffix? month_after_digits year?")
+def _month_or_number(digits: Number, month_after_digits: int, year: int | None) -> Day | None:
+    """French `5 sept` is a date, and `vingt sept` a number."""
+    day = _cardinal_day(digits)
+    return calendar_day(day, month_after_digits, year) if day else None
 
 
 @rule("date", "day dash|slash? month dash|slash year:digits")
@@ -143,7 +152,12 @@ def _weekday_and_date(weekday: int, date: Day) -> Day | None:
 
     def read(now: datetime) -> list[datetime]:
         days = date.read(now)
-        return [day for day in days if day.weekday() == weekday] or days
+        # A day of the month falls on each weekday within about a year.
+        later = (
+            [] if date.month else [d for step in range(1, 15) for d in date.read(add_months(now, step))[:1]]
+        )
+        fitting = [day for day in days if day.weekday() == weekday]
+        return fitting or [day for day in later if day.weekday() == weekday][:1] or days
 
     return date._replace(read=read) if date.day else None
 

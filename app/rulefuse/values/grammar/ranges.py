@@ -130,6 +130,7 @@ def _unframed_hours(start: Clock, end: Clock | Moment) -> Hours | None:
 rule("bare_hours", *_between("bare_clock", "bare_clock")[:2])(_hours)
 
 
+@rule("bare_period", "hours:bare_hours")
 @rule("period", "hours", "date comma? hours", "hours:hours|bare_hours comma? date")
 @rule("period", "date comma? hours:bare_hours", tentative=True)
 def _hours_of_day(hours: Hours, date: Day | None) -> Period:

@@ -30,12 +30,15 @@ class DayPart(NamedTuple):
     part: str
 
 
-same("time", "it:clock", "~at|the it:time")
-same("time", "~at|until|since it:bare_clock", "~from it:bare_clock ~onwards", tentative=True)
+same("time", "it:clock", "~at|toward|the it:time")
+same("time", "~at|clock_the|until|since it:bare_clock", "~from it:bare_clock ~onwards", tentative=True)
 same("time", "it:bare_clock roughly")
 same("clock", "it:clock roughly")
-same("bare_clock", "~at it:bare_clock")
-block("time_in_context", "~lasting duration")
+same("bare_clock", "~at|clock_the it:bare_clock")
+block("time_in_context", "~lasting duration", "part", "below_100")
+# In `a las 5 mañana`, the last word is tomorrow rather than the morning.
+same("clock_before_part", "it:clock !relative_day")
+same("bare_before_part", "it:bare_clock !relative_day")
 
 
 @rule("hour", "number")
@@ -161,7 +164,7 @@ def in_part(time: Clock, part: str) -> Clock | None:
     if hour > 12:
         return None if part in ("am", "morning") else time
     if part == "morning" and hour == 12:
-        return time
+        return time._replace(hours=(12,)) if time.minutes < 0 else time
     if part in ("am", "morning"):
         hour %= 12
     elif part in ("evening", "night") and hour in (0, 12):
@@ -175,15 +178,18 @@ def in_part(time: Clock, part: str) -> Clock | None:
 
 
 @rule(
-    "time", "time:clock|bare_clock|military part:meridiem", f"{_ANY_CLOCK} part_lead part", "time:clock part"
+    "time",
+    "time:clock|bare_clock|military part:meridiem",
+    f"{_ANY_CLOCK} part_lead part",
+    "time:clock_before_part part",
 )
 @rule("time_in_context", "~part ~comma? ~at? time:clock")
-@rule("time", "~part ~at time:bare_clock", "time:bare_clock part:part_adverb", "part:part_adverb time:time")
+@rule("time", "~part ~at time:bare_clock", f"{_ANY_CLOCK} part:part_adverb", "part:part_adverb time:time")
 def _in_part(time: Clock, part: str) -> Clock | None:
     return in_part(time, part) if isinstance(time, Clock) else None
 
 
-@rule("time", "time:bare_clock part", tentative=True)
+@rule("time", "time:bare_before_part part", tentative=True)
 def _bare_part(time: Clock, part: str) -> Clock | None:
     """`1 night` is a stay."""
     return in_part(time, part) if time.hours[0] != 1 or time.minutes else None
@@ -220,7 +226,7 @@ def _now() -> Moment:
     return Moment(lambda now: [now])
 
 
-@rule("day_part", "date part_lead? part:part|part_adverb", "~part_lead|the? part of date")
+@rule("day_part", "date:date|plain_date part_lead? part:part|part_adverb", "~part_lead|the? part of date")
 def _day_part(date: Day, part: str) -> DayPart:
     return DayPart(date, part)
 
@@ -238,7 +244,7 @@ def _date_of(near_part: DayPart) -> Day:
     return near_part.date
 
 
-@rule("datetime", "date comma|dash|for? time", "time comma|of? date")
+@rule("datetime", "date:date|plain_date comma|dash|for? time", "time comma|of? date")
 def on_date(date: Day, time: Clock | Moment) -> Moment | None:
     if not isinstance(time, Clock):
         return None

@@ -4,9 +4,8 @@ Each message goes through one entity rule for each kind, with no model. The gram
 lines of each file; the odd lines are reported, unless --half says otherwise. Times are CPU time.
 
 `any` counts a label as right if some reading of an entity that overlaps it has its value, and `first` only if
-the entity's `value` has. NLU++ labels give a time on the 12-hour clock where the words do, and a day without a
-year as the next one, so `any` ignores the half of the day and the year there, and `first` the half of the day
-where the words leave it open.
+the entity's `value` has. NLU++ labels guess at what the words leave open, so there `any` ignores the year
+and the half of the day, and `first` the half of the day where we give both.
 """
 
 import argparse

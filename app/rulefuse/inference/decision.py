@@ -70,6 +70,8 @@ class Classifier:
         revision: int = 0,
         model_number: int | None = None,
     ) -> None:
+        if model:
+            rules = rules.with_edges(model.edges)
         self.rules, self.model, self.taught, self.settings = rules, model, taught, settings
         self.revision, self.model_number = revision, model_number
         self.intents = rules.intents | taught
@@ -110,7 +112,7 @@ class Classifier:
         prediction = None
         if reading.needs_model or (always_predict and self.model and reading.message.tokens):
             [prediction] = yield from consult(self._stages, [reading.message])
-        return self._answer(reading, prediction, query.top_k), reading, prediction
+        return self._answer(reading, prediction, query), reading, prediction
 
     def narrow(self, intents: Collection[str] | None) -> frozenset[str]:
         """The intents in the running for a request that names `intents`."""
@@ -125,7 +127,7 @@ class Classifier:
 
     def _read(self, text: str, allowed: frozenset[str]) -> RuleResult:
         tokens = tokenize(text, self.rules.language)
-        scan = self.rules.scan(tokens)
+        scan = self.rules.scan(tokens, text)
         vetoed = {m.rule.intent for m in scan.matches if m.rule.mode == "veto"}
         if vetoed:
             allowed = allowed - vetoed
@@ -142,7 +144,8 @@ class Classifier:
             message, scan, allowed, deciders, hinted, bool(pointed) and not deciders, needs_model
         )
 
-    def _answer(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Answer:
+    def _answer(self, reading: RuleResult, prediction: Prediction | None, query: Query) -> Answer:
+        top_k = query.top_k
         source, reason, ranking = self._decide(reading, prediction if reading.needs_model else None, top_k)
         intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
         text, tokens = reading.message.text, reading.message.tokens
@@ -151,7 +154,7 @@ class Classifier:
             for m in reading.scan.matches
             if m.rule.intent is not None
         ]
-        entities = captured(text, reading.scan, intent)
+        entities = captured(text, reading.scan, intent, query.now, self.settings.timezone)
         return Answer(
             text,
             intent,

@@ -48,6 +48,7 @@ class IntentModel:
         self._gate = manifest.gate
         lexicon = Lexicon.shared(files)
         rules = read_rules(files, manifest)
+        self.edges = rules.edges
         self._reader = Reader(
             rules,
             lexicon,

@@ -45,7 +45,9 @@ def effect(before: Classifier, after: Classifier, examples: Sequence[Example]) -
         checked += len(chunk)
         if edited is not None:
             chunk = [
-                e for e in chunk if edited.rules and edited.scan(tokenize(e.text, edited.language)).matches
+                e
+                for e in chunk
+                if edited.rules and edited.scan(tokenize(e.text, edited.language), e.text).matches
             ]
         texts = [example.text for example in chunk]
         for example, old, new in zip(chunk, before.classify(texts), after.classify(texts), strict=True):

@@ -24,6 +24,7 @@ from rulefuse.inference.exact_match import OUT_OF_SCOPE, index_examples
 from rulefuse.inference.features import Sentence
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.patterns import RuleSet
+from rulefuse.patterns.matching.edges import learn_edges
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
 from rulefuse.training.data.held_out import without_tests
 from rulefuse.training.distil import distil
@@ -58,6 +59,8 @@ def train(
     rng = random.Random(seed)
     examples, messages = without_tests(examples, messages, rules.language)
     labels_of((example.intent for example in examples), rules, recipe)  # to fail before any download
+    phrases = {name: entries.phrases for name, entries in rules.lists.items()}
+    rules = rules.with_edges(learn_edges(examples, phrases, rules.language))
     progress(0.0, "loading the encoder")
     encoder = encoder or default_encoder(
         rules.language, [e.text for e in examples] or [r.pattern for r in rules.rules]

@@ -22,7 +22,7 @@ from rulefuse.patterns.matching.spans import Captured
 from rulefuse.patterns.matching.wordlist import Found, Lookup, Message, WordList
 from rulefuse.patterns.syntax.rule import Rule
 from rulefuse.text import Token
-from rulefuse.values import KINDS
+from rulefuse.values import KINDS, find_values
 
 _UNPACKED_RATIO = 30
 
@@ -154,7 +154,9 @@ class RuleSet:
         """The same rules, with the affixes that a model's examples mark."""
         if edges == self.edges or edges.language != self.language:
             return self
-        return RuleSet(self.rules, self.compiled, self.lists, self.language, self.text, edges, self.exact)
+        return RuleSet(
+            self.rules, self.compiled, self.lists, self.language, self.text, edges, self.exact
+        )._ready()
 
     @cached_property
     def prefilter(self) -> Prefilter:
@@ -237,5 +239,11 @@ class RuleSet:
             rules, compiled, lists, language, text, Edges(language, affixes, tuple(before_units)), not stored
         )
         loaded._checksum = checksum(data)
-        loaded.read(["0"])  # builds the index and loads the values' words now, so that no request waits
-        return loaded
+        return loaded._ready()
+
+    def _ready(self) -> "RuleSet":
+        """Builds what a first message would need, so that no request waits for it."""
+        _ = self.prefilter, self.digest
+        if any(rule.has_captures for rule in self.compiled) or not self.lists.keys() >= set(self._used):
+            find_values("0", self.language)
+        return self

@@ -95,9 +95,9 @@ def _sample(
     return sample
 
 
-def _standing(rules: RuleSet, tokens: list[Token]) -> tuple[bool, set[str | None]]:
+def _standing(rules: RuleSet, tokens: list[Token], text: str | None = None) -> tuple[bool, set[str | None]]:
     """Does a rule decide this text, and which intents are vetoed?"""
-    matched = [match.rule for match in rules.scan(tokens).matches]
+    matched = [match.rule for match in rules.scan(tokens, text).matches]
     vetoed = {rule.intent for rule in matched if rule.mode == "veto"}
     return any(rule.mode == "decide" and rule.intent not in vetoed for rule in matched), vetoed
 
@@ -136,7 +136,7 @@ def _with_evidence(
         tokens = tokenize(text, rules.language)
         if not (matches := matcher.scan(tokens).matches):
             continue
-        decided, vetoed = _standing(rules, tokens)
+        decided, vetoed = _standing(rules, tokens, text)
         for match in matches:
             intent, _ = proposed[match.index]
             if isinstance(item, Example) and item.intent != intent:

@@ -6,6 +6,7 @@ import pytest
 
 from rulefuse import limits
 from rulefuse.data.answer import Answer, Ranked
+from rulefuse.data.settings import ProjectSettings
 from rulefuse.formats.vendors.rasa_wire import answer_reply
 from tests.support.processes import client, wait_until
 from tests.support.project import Project, ok
@@ -52,6 +53,7 @@ def parse(project, text):
 def test_a_reply_has_rasas_shape(bot):
     intent = {"name": "order", "confidence": 1.0}
     entity = {"entity": "count", "value": "2", "start": 9, "end": 10}
+    entity["additional_info"] = {"type": "value", "value": 2}
     assert parse(bot, " 😀 order 2 pizzas") == {
         "text": " 😀 order 2 pizzas",
         "intent": intent,
@@ -117,7 +119,7 @@ def test_the_project_names_its_fallback(server):
 
 def ranking_of(intent, *ranking):
     answer = Answer("", intent, 0, "model", None, [Ranked(*pair) for pair in ranking], [], [])
-    reply = json.loads(answer_reply(answer, "nlu_fallback", 0.5))
+    reply = json.loads(answer_reply(answer, ProjectSettings()))
     return [(ranked["name"], ranked["confidence"]) for ranked in reply["intent_ranking"]]
 
 

@@ -59,6 +59,27 @@ def exported(project, format="zip"):
     return response.content
 
 
+def test_a_file_is_read_as_the_caller_says_after_a_refusal(project):
+    data = "Kérés,Cél\nun café,order\nun thé,order\n".encode("cp850")
+    refusal = send(project, data, "a.csv", encoding="cp850")
+    assert (refusal.status_code, refusal.json()["columns"]) == (422, ["Kérés", "Cél"])
+    report = ok(send(project, data, "a.csv", encoding="cp850", text_column=1, intent_column=2, header=True))
+    assert (report["examples"], report["encoding"], report["encoding_sample"]) == (2, "cp850", "Kérés,Cél")
+
+
+def test_a_word_list_is_read_from_a_file(project):
+    read = ok(project.post("/lists/parse", content="city,synonym\nRome,roma\n", params={"filename": "a.csv"}))
+    assert read["entries"] == [{"value": "Rome", "synonyms": ["roma"]}]
+
+
+def test_rasas_regexes_outlive_a_merge_into_other_rules(project):
+    ok(project.upload("[greet]\nhi\n"))
+    ok(send(project, NLU + "- regex: code\n  examples: |\n    - x\\d+\n", "nlu.yml"))
+    data = exported(project, "rasa")
+    assert b"- regex: code\n  examples: |\n    - x\\d+\n" in data and b"[latte](drink)" in data
+    assert not any(ok(send(project, data, "nlu.yml"))["added"].values())
+
+
 def test_an_import_reports_what_it_took_and_is_live_at_once(project):
     report = ok(send(project, NLU, "nlu.yml"))
     assert (report["intents"], report["examples"], report["duplicates"], report["lists"]) == (2, 4, 1, 1)

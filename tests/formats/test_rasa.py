@@ -2,8 +2,9 @@ import pytest
 
 from rulefuse.data.example import Entry, Mark
 from rulefuse.errors import InvalidInput
+from rulefuse.formats.disk import read_source
 from rulefuse.formats.read import read_bot
-from tests.support.formats import entities, fixture, marked, matches, pairs, read, report, zipped
+from tests.support.formats import compiled, entities, fixture, marked, matches, pairs, read, report, zipped
 
 
 def nlu(**blocks):
@@ -64,28 +65,41 @@ def test_more_regexes_than_one_rule_holds_all_count():
     assert entities(bot, "l5 lx") == {("code", "l5 lx")}
 
 
-def test_a_value_of_two_entities_goes_by_its_neighbour():
-    bot = read(nlu(intent_go=["from [Oslo](origin) to [Rome](goal)", "from [Rome](origin) to [Oslo](goal)"]))
-    assert entities(bot, "to Rome from Oslo") == {("goal", "Rome"), ("origin", "Oslo")}
+def test_lists_only_suggest_an_entity_and_patterns_decide():
+    bot = read(nlu(intent_go=["to [Oslo](goal)", "[Ada](who)'s turn"], regex_code=[r"x\d+"]))
+    assert {(rule.mode, rule.pattern) for rule in compiled(bot).rules} == {
+        ("lookup", "(?<goal> @goal)"),
+        ("lookup", "(?<who> @who)"),
+        ("entity", "(?<code> @code_regex)"),
+    }
+    assert bot.lists == {"goal": [Entry("Oslo")], "who": [Entry("Ada")]}
 
 
-def test_a_common_word_marked_once_is_not_an_entity_everywhere():
-    bot = read(
-        nlu(
-            intent_pay=[
-                "send it to [Bill](person)",
-                "[Ada](person)'s turn",
-                *(f"pay my bill {n}" for n in "abcdefgh"),
-            ]
-        )
-    )
-    assert entities(bot, "my bill is high") == set()
-    assert entities(bot, "wire it to bill") == {("person", "Bill")}
+CONFIG = """language: en
+pipeline:
+- name: DucklingEntityExtractor
+  locale: en_GB
+  timezone: Europe/London
+  dimensions: [time, amount-of-money, distance]
+"""
 
 
-def test_marked_numbers_extend_to_other_numbers_in_the_same_place():
-    bot = read(nlu(intent_book=[f"table for [{n}](guests)" for n in (2, 3, 4)]))
-    assert entities(bot, "a table for 11 at 19") == {("guests", "11")}
+def test_a_project_folder_gives_ducklings_dimensions_and_names_what_nothing_fills(tmp_path):
+    files = {
+        "data/nlu.yml": nlu(intent_pay=["pay [Ada](payee) [the lot](amount-of-money)"]),
+        "config.yml": CONFIG,
+        "domain/main.yml": "entities:\n- time\n- distance\n- payee:\n    roles: [to]\n- account\n",
+        "credentials.yml": "token: secret",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    data, name = read_source(tmp_path)
+    bot = read_bot(data, name)
+    assert entities(bot, "£5 tomorrow") == {("amount-of-money", "£5"), ("time", "tomorrow")}
+    assert (bot.language, bot.settings) == ("en-GB", {"timezone": "Europe/London"})
+    assert bot.unfilled_entities == ["distance", "account"] and "nothing will fill" in report(bot)
+    assert b"credentials" not in data
 
 
 def test_marks_keep_their_value_role_and_group():
@@ -117,12 +131,6 @@ def test_several_documents_and_aliases_are_read():
         f"{nlu(intent_a=['one'])}---\nnlu:\n- &b {{intent: b, examples: [two]}}\n- {{<<: *b, intent: c}}"
     )
     assert pairs(bot) == [("one", "a"), ("two", "b"), ("two", "c")]
-
-
-def test_a_domain_or_stories_file_says_that_it_holds_nothing_to_take():
-    bot = read('version: "3.1"\nintents: [greet]\nstories:\n- story: hi\n')
-    assert bot.examples == []
-    assert [skipped.place for skipped in bot.skipped] == ["section 'intents'", "section 'stories'"]
 
 
 def test_slips_are_reported_by_line_and_the_rest_is_taken():

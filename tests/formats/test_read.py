@@ -30,13 +30,13 @@ def test_the_content_tells_the_format_also_as_windows_saves_it(name, encoding):
         ("text;intent\nGrüße aus Köln;gruß\n", "cp1252"),
         ("text,intent\nit’s €5,price\n", "cp1252"),
         ("text,intent\nпривет как дела,greet\n", "cp1251"),
-        ("text;intent\ncafé;order\nà bientôt;bye\n", "cp1252"),
-        ("text,intent\nnaïve résumé,x\n", "cp1252"),
+        ("text;intent\nje voudrais un café;order\nà bientôt et bonne journée;bye\n", "cp1252"),
+        ("text,intent\nit’s the “blue” one and I don’t want it,return\n", "mac_roman"),
         ("text;intent\ndzień dobry;greet\nchcę zamówić pizzę;order\n", "cp1250"),
         ("text,intent\n你好,greet\n我想订机票,book\n", "gb18030"),
         ("plain\n" * 50_000 + "café", "utf-8"),
     ],
-    ids=["german", "punctuation", "russian", "french", "loan words", "polish", "chinese", "late accent"],
+    ids=["german", "punctuation", "russian", "french", "mac", "polish", "chinese", "late accent"],
 )
 def test_a_spreadsheets_encoding_is_recognised(text, encoding):
     assert decode(text.encode(encoding)) == text
@@ -48,9 +48,22 @@ def test_a_short_file_in_utf8_is_never_read_as_anything_else(letters):
         assert decode(text.encode()) == text
 
 
-def test_one_stray_byte_in_utf8_is_named_rather_than_spoiling_every_accent():
-    with pytest.raises(InvalidInput, match="line 3"):
-        decode("text,intent\ngrüße aus Köln,a\n".encode() + "café,b\n".encode("cp1252"))
+def test_the_encoding_is_reported_with_a_line_that_shows_it_and_can_be_named():
+    data = "text,intent\nhi,a\nun café,b\n".encode("cp850")
+    guessed, named = read_bot(data, "a.csv"), read_bot(data, "a.csv", encoding="cp850")
+    assert guessed.encoding != "utf-8" and guessed.encoding_sample == f"{guessed.examples[1].text},b"
+    assert (named.encoding, named.encoding_sample, named.examples[1].text) == (
+        "cp850",
+        "un café,b",
+        "un café",
+    )
+    assert (read("text,intent\nun café,b").encoding, read("text,intent\nhi,b").encoding_sample) == (
+        "utf-8",
+        None,
+    )
+    for name, cause in {"utf-8": "line 3", "zip": "no encoding", "punycode": "no encoding"}.items():
+        with pytest.raises(InvalidInput, match=cause):
+            read_bot(data, "a.csv", encoding=name)
 
 
 @pytest.mark.parametrize("name", ["bot.rules", "upload"])
@@ -71,6 +84,10 @@ LAUGHS = "nlu:\n- &a0 [ha]\n" + "".join(f"- &a{n + 1} [{f'*a{n},' * 9}]\n" for n
         (b"\xd0\xcf\x11\xe0", "a.xls", "Save it as .xlsx"),
         (b"some prose\nmore prose\n", "a.doc", "no known format"),
         (b'{"name": "package"}', "a.json", "no known format"),
+        (b"text,intent\n", "a.csv", "holds no examples"),
+        (b"[]", "a.json", "holds no examples"),
+        (b"intents: [greet]\nstories: []\n", "a.yml", "holds no examples.*section 'intents'"),
+        (b'{"train": [["a", "b"]], "test": [["c", "d"]]}', "a.json", "several lists of rows: train, test"),
         (b"services:\n  web: {}\n", "a.yml", "no `nlu:` section"),
         (b"nlu:\n- intent: a\n\texamples: x\n", "a.yml", "line 3"),
         (b"nlu:\n- intent: a\x01\n", "a.yml", "line 2"),

@@ -23,20 +23,17 @@ SAME_TABLE = {
     "plain": table("{t},{i}", "text,intent\n"),
     "no header": table("{t},{i}"),
     "no header, intent first": table("{i},{t}"),
-    "no header, more columns": table("{n},2024-01-0{n},{t},en,{i}"),
     "slots beside": table("{i},{t},,slot {n}", "RequestType,Utterance,Room,Device\n"),
     "own names": table("{i},{n},{t}", "Intent Name,Utterance ID,User Utterances\n"),
     "german": table("{t};{i}", "Frage;Kategorie\n", quote=""),
-    "unknown names": table("{t},{i}", "Kysymys,Aihe\n"),
+    "finnish": table("{t},{i}", "Kysymys,Aihe\n"),
     "korean": table("{t},{i}", "질문,의도\n"),
-    "a program's names": table("{n},{t},{i}", ",0,1\n"),
     "intent ids": table("{t},{i}", "text,intent_id\n"),
     "the bot's words beside": table("{i},{t},sure thing {n}", "intent,user says,bot message\n"),
     "merged cells": 'intent,example\ngreet,"hi, you"\n,yes\norder,a café please\n,007\n',
     "json by intent": '{"greet": ["hi, you", "yes"], "order": ["a café please", "007"]}',
     "json groups of objects": '[{"intent": "greet", "examples": [{"text": "hi, you"}, {"text": "yes"}]},'
     '{"intent": "order", "examples": [{"text": "a café please"}, {"text": "007"}]}]',
-    "one known name": table("{t},{i}", "utterance,goal\n"),
     "semicolons, no header": table("{t};{i}", quote=""),
     "tabs, no header": table("{t}\t{i}", quote=""),
     "declared separator": table("{t}|{i}", "sep=|\ntext|intent\n"),
@@ -49,8 +46,14 @@ SAME_TABLE = {
     "json groups": '[{"intent": "greet", "examples": ["hi, you", "yes"]},'
     '{"intent": "order", "examples": ["a café please", "007"]}]',
     "lists in cells": 'Intent,Training Phrases\ngreet,"hi, you|yes"\norder,a café please | 007\n',
+    "literal lists": """tag,patterns,responses\ngreet,"['hi, you', 'yes']",['Hello']\n"""
+    """order,"[""a café please"", '007',]",[]\n""",
+    "a name beside a list": 'name,questions,answer\ngreet,"hi, you; yes",Hi\norder,a café please;007,Ok\n',
+    "json under one key": '{"name": "x", "tags": [{"id": 1}], "rows": [{"intent": "greet", "questions": '
+    '["hi, you", "yes"]}, {"intent": "order", "questions": ["a café please", "007"]}]}',
+    "json columns": '{"text": ["hi, you", "yes", "a café please", "007"], '
+    '"label": [["greet"], ["greet"], ["order"], ["order"]]}',
     "markdown": table("| {t} | {i} |", "| text | intent |\n|:---|---|\n", quote=""),
-    "column for each intent": 'greet,order\n"hi, you",a café please\nyes,007\n',
 }
 
 
@@ -61,8 +64,48 @@ def test_a_table_reads_the_same_however_it_is_kept(shape, encoding, end):
     assert sorted(pairs(bot)) == sorted(PAIRS)
 
 
-def test_an_intent_with_one_example_on_top_is_not_taken_for_a_header():
-    assert pairs(read("bye,leave\n" + table("{t},{i}"), "a.csv")) == [("bye", "leave"), *PAIRS]
+UNSURE = {
+    "no header, more columns": table("{n},2024-01-0{n},{t},en,{i}"),
+    "a program's names": table("{n},{t},{i}", ",0,1\n"),
+    "one known name": table("{t},{i}", "utterance,goal\n"),
+    "column for each intent": 'greet,order\n"hi, you",a café please\nyes,007\n',
+    "unknown names": table("{t},{i}", "Ügyfél,Szándék\n"),
+    "an answer beside": table("{t},{i},at {n} it is.", "question,goal,answer\n"),
+    "json": table('{{"q": "{t}", "a": "{i}"}}', quote=""),
+}
+
+
+@pytest.mark.parametrize("shape", UNSURE)
+def test_a_table_that_could_be_mistaken_is_refused_with_a_choice_that_reads_it(shape):
+    with pytest.raises(InvalidInput, match="The likeliest") as refusal:
+        read(UNSURE[shape])
+    details = refusal.value.details
+    assert any("yes" in row for row in details["rows"])
+    assert sorted(pairs(read(UNSURE[shape], **details["suggestion"]))) == sorted(PAIRS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,answer\nwhen is it,At nine.\nwhat time is it on,At nine.\nand where is it,Here.",
+        "id,intent_text,class,script\n1,pay my bill,,main\n2,stop my plan,,main",
+    ],
+)
+def test_texts_beside_something_that_is_no_intent_are_taken_only_on_request(text):
+    with pytest.raises(InvalidInput) as refusal:
+        read(text, "a.csv")
+    bot = read(text, "a.csv", **refusal.value.details["suggestion"])
+    assert (bot.examples, len(bot.messages)) == ([], text.count("\n"))
+
+
+def test_a_file_that_gives_texts_several_intents_says_so():
+    with pytest.raises(InvalidInput, match="several intents, as at line 2"):
+        read('{"text": "a", "intents": ["x"]}\n{"text": "b", "intents": ["x", "y"]}')
+
+
+def test_a_txt_file_is_messages_commas_or_not():
+    lines = ["hi, I lost my card", "hi, where is my order", "ok, send a message", "ok, thank you very much"]
+    assert read("\n".join(lines), "log.txt").messages == lines
 
 
 def test_examples_that_speak_of_messages_and_labels_are_not_a_header():
@@ -76,11 +119,10 @@ def test_a_first_example_that_sounds_like_a_header_is_kept(first):
     assert pairs(read("".join(f"{text},{intent}\n" for text, intent in rows), "a.csv")) == rows
 
 
-def test_many_columns_of_sentences_are_intents_even_if_one_is_called_text():
-    names = ["text", "call", "timer", "alarm", "add_label", "weather", "news"]
-    rows = [names, *([f"{verb} {name}" for name in names] for verb in ("do", "open"))]
-    bot = read("\n".join(map(",".join, rows)), "a.csv")
-    assert len(bot.examples) == 14 and ("open text", "text") in pairs(bot)
+def test_columns_that_end_at_different_rows_are_intents():
+    bot = read("问候,再见,点餐\n你好,拜拜,我要披萨\n早上好,回头见,来杯咖啡\n您好,,点菜\n", "a.csv")
+    assert len(bot.examples) == 8 and ("点菜", "点餐") in pairs(bot)
+    assert "names of intents" in report(bot)
 
 
 def test_several_numbered_text_columns_are_all_taken():
@@ -147,9 +189,8 @@ def test_in_json_a_null_intent_is_out_of_scope_and_a_missing_one_is_unlabelled()
 
 
 def test_characters_that_cannot_be_stored_are_named_with_their_place():
-    bot = read('{"text": "a\\u0000", "intent": "a"}\n{"text": "b", "intent": "\\ud800"}\n')
-    assert bot.examples == []
-    assert "line 1: The text 'a\ufffd' holds U+0000" in report(bot) and "U+D800" in report(bot)
+    with pytest.raises(InvalidInput, match=r"holds no examples.*line 1: .* holds U\+0000.*U\+D800"):
+        read('{"text": "a\\u0000", "intent": "a"}\n{"text": "b", "intent": "\\ud800"}\n')
 
 
 @pytest.mark.parametrize(
@@ -190,17 +231,14 @@ def test_a_workbook_gives_what_its_cells_show_on_every_sheet():
     ]
 
 
-@pytest.mark.parametrize("first", [("kysymys", "aihe"), ("send a message", "send")])
-def test_a_first_row_that_may_be_a_header_is_never_taken_silently(first):
-    text = ",".join(first) + "\n" + table("{t},{i}")
-    bot = read(text, "a.csv")
-    assert pairs(bot) == [first, *PAIRS] and "If it is the header" in report(bot)
-    assert pairs(read(text, "a.csv", text_column=first[0], intent_column=first[1])) == PAIRS
-
-
-@pytest.mark.parametrize("first", [("Help", "Help"), ("Are you there?", "Presence")])
-def test_capitals_alone_do_not_make_an_example_a_header(first):
-    assert pairs(read(",".join(first) + "\n" + table("{t},{i}"), "a.csv")) == [first, *PAIRS]
+def test_a_first_row_that_may_be_a_header_is_never_taken_silently():
+    text = "bye,leave\n" + table("{t},{i}")
+    with pytest.raises(InvalidInput, match="may be a header"):
+        read(text, "a.csv")
+    assert pairs(read(text, "a.csv", header=False)) == [("bye", "leave"), *PAIRS]
+    bot = read(text, "a.csv", text_column=1, intent_column=2)
+    assert pairs(bot) == PAIRS and "header=false" in report(bot)
+    assert pairs(read("Are you there?,Presence\n" + table("{t},{i}")))[1:] == PAIRS
 
 
 def test_an_example_further_down_is_not_the_header_of_those_below_it():
@@ -228,12 +266,6 @@ def test_a_text_split_by_a_bare_comma_is_reported_and_not_taken_in_part(header, 
 def test_a_lone_row_without_an_intent_does_not_get_the_one_above():
     bot = read("intent,text\ngreet,hi\n,lost\nbye,ciao\n", "a.csv")
     assert (pairs(bot), bot.messages) == ([("hi", "greet"), ("ciao", "bye")], ["lost"])
-
-
-def test_columns_of_texts_without_spaces_can_be_intents():
-    bot = read("问候,再见,点餐\n你好,拜拜,我要披萨\n早上好,回头见,来杯咖啡\n您好,明天见,点菜\n", "a.csv")
-    assert len(bot.examples) == 9 and ("点菜", "点餐") in pairs(bot)
-    assert "names of intents" in report(bot)
 
 
 @pytest.mark.parametrize(
@@ -282,25 +314,19 @@ def test_two_columns_of_words_that_may_each_be_an_intent_are_refused_with_the_me
     assert pairs(read(text, "a.csv", intent_column="*")) == expected
 
 
-@pytest.mark.parametrize("header", ["", "text,intent\n"], ids=["bare", "header"])
 @pytest.mark.parametrize("step", [1, -1], ids=["text first", "intent first"])
 @pytest.mark.parametrize(
-    "text",
+    ("header", "text"),
     [
-        "hi,greet\nhello,greet\nbye,leave",
-        "hi,greet\nhello,greet\nbye,leave\nciao,leave",
-        "hi,hello\nhey,hello\nbye,goodbye",
-        "yes,yes\nyeah,yes\nno,no\nnope,no",
-        "pizza,order\nburger,order\nhello,greet",
-        "hi there,greet\nbye,leave\nthanks,thank",
-        "will it rain,weather\nplay some jazz,music",
-        "check balance,balance\naccount balance,balance\nsend money,transfer",
-        "你好,问候\n早上好,问候\n我要一个披萨,点餐",
-        "明日の天気を教えて,weather\n雨が降りますか,weather\n音楽をかけて,music",
-        "พรุ่งนี้ฝนจะตกไหม,weather\nวันนี้อากาศเป็นอย่างไร,weather\nเปิดเพลงหน่อย,music",
+        ("text,intent\n", "yes,yes\nyeah,yes\nno,no\nnope,no"),
+        ("text,intent\n", "hi there,greet"),
+        ("", "check my balance,balance\naccount balance,balance\nsend money,transfer"),
+        ("", "你好,问候\n早上好,问候\n我要一个披萨,点餐"),
+        ("", "明日の天気を教えて,weather\n雨が降りますか,weather\n音楽をかけて,music"),
+        ("", "พรุ่งนี้ฝนจะตกไหม,weather\nวันนี้อากาศเป็นอย่างไร,weather\nเปิดเพลงหน่อย,music"),
     ],
 )
-def test_a_few_short_examples_need_no_help(text, step, header):
+def test_a_few_examples_need_no_help(text, step, header):
     lines = [",".join(line.split(",")[::step]) for line in (header + text).splitlines()]
     assert pairs(read("\n".join(lines), "a.csv")) == [tuple(line.split(",")) for line in text.splitlines()]
 
@@ -337,7 +363,7 @@ def test_a_workbooks_sheets_of_tests_and_entities_give_no_training_examples():
     bot = read_bot(buffer.getvalue(), "a.xlsx")
     assert bot.examples == [Example("hi there", "greet"), Example("hello", "greet", test=True)]
     assert bot.lists == {"city": [Entry("Oslo"), Entry("Rome")], "size": [Entry("big", ("large",))]}
-    assert "sheet 'Unclear': These rows may be entities" in report(bot)
+    assert "sheet 'Unclear': No header says" in report(bot)
     assert bot.messages == ["money back please"]
     assert "sheet 'Refund': It has no column of intents" in report(bot)
 

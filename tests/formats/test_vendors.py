@@ -5,15 +5,16 @@ import pytest
 from rulefuse.data.example import Entry, Example, Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
-from tests.support.formats import entities, fixture, marked, matches, pairs, read, report, zipped
+from tests.support.formats import FILES, entities, fixture, marked, matches, pairs, read, report, zipped
 
 
 def test_luis_none_is_out_of_scope_and_offsets_count_utf16():
     bot = fixture("luis.json")
     assert pairs(bot) == [("🎉 a trip with ada", "Book trip"), ("who won the match", None)]
     assert marked(bot) == [("Guest", "ada")]
+    assert entities(bot, "tomorrow") == {("datetimeV2", "tomorrow")}
     assert entities(bot, "bk1234 to ZRH") == {("Booking_code", "bk1234"), ("City", "Zürich")}
-    assert all(name in report(bot) for name in ("datetimeV2", "travel", "Unused", "Booking code"))
+    assert all(name in report(bot) for name in ("travel", "Unused", "Booking code"))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_watsons_entity_csv_is_not_taken_for_examples():
     ],
 )
 def test_names_beside_short_values_are_refused_until_their_kind_is_given(rows):
-    with pytest.raises(InvalidInput, match=r"`entity,value`.*`intent,text`"):
+    with pytest.raises(InvalidInput, match="`entity,value`"):
         read(rows, "export.csv")
     name, value = rows.split("\n")[0].split(",")
     for bot in (
@@ -102,9 +103,71 @@ def test_one_pattern_shows_that_short_rows_are_entities():
     assert entities(bot, "Oslo 123456") == {("city", "Oslo"), ("voucher", "123456")}
 
 
-def test_snips_slots_of_one_type_are_told_apart():
-    found = entities(fixture("snips.json"), "to nyc from Oslo for 4")
-    assert found == {("destination", "New York"), ("origin", "Oslo"), ("people", "4")}
+def test_snips_slots_are_marks_and_their_types_are_lookups():
+    bot = fixture("snips.json")
+    assert marked(bot) == [("origin", "Zürich"), ("destination", "Oslo"), ("people", "2")]
+    assert bot.rules.splitlines() == [
+        "lookup: (?<origin> @city)",
+        "lookup: (?<destination> @city)",
+        "lookup: (?<people> @number)",
+    ]
+    text = (FILES / "snips.json").read_text(encoding="utf-8")
+    assert read(text.replace("true", "false")).lists["city"][0] == Entry("New York")
+
+
+def test_a_watson_actions_skill_names_its_intents_by_their_titles():
+    names = [f"action_{n}_intent_{n}" for n in range(3)]
+    skill = {
+        "intents": [{"intent": name, "examples": [{"text": "hi"}]} for name in names],
+        "actions": [{"title": t, "condition": {"intent": n}} for t, n in zip("ABB", names, strict=True)],
+    }
+    bot = read(json.dumps({"workspace": skill}))
+    assert [intent for _, intent in pairs(bot)] == ["A", f"B ({names[1]})", f"B ({names[2]})"]
+
+
+@pytest.mark.parametrize("name", ["bot.lu", "alexa.json", "nlpjs.json"])
+def test_plain_samples_are_examples_and_those_with_slots_are_rules(name):
+    bot = fixture(name)
+    assert {("a café please", "Order"), ("who won the match", None)} <= set(pairs(bot))
+    assert matches(bot, "bring me a milky coffee") == [("Order", "decide")]
+    assert entities(bot, "bring me a milky coffee", "Order") == {("drink", "latte")}
+
+
+def test_lu_labels_become_marks_and_the_rest_is_accounted_for():
+    bot = fixture("bot.lu")
+    assert marked(bot) == [("drink", "tea"), ("guest", "Ada"), ("size", "big")]
+    assert entities(bot, "huge, 2nd, 123456") == {
+        ("size", "large"),
+        ("ordinal", "2nd"),
+        ("voucher", "123456"),
+    }
+    assert (bot.language, len(bot.examples)) == ("en", 4)
+    assert [s.place for s in bot.skipped] == ["line 8", "line 12"]
+
+
+def test_dialogflow_cx_gives_marks_types_and_only_live_intents():
+    def phrases(*parts):
+        return {"trainingPhrases": [{"parts": list(parts)}]}
+
+    parameters = [{"id": "drink", "entityType": "@drinks"}, {"id": "when", "entityType": "@sys.date"}]
+    files = {
+        "agent.json": {"defaultLanguageCode": "en"},
+        "intents/order/order.json": {"displayName": "order", "parameters": parameters},
+        "intents/order/trainingPhrases/en.json": phrases(
+            {"text": "tea", "parameterId": "drink"}, {"text": " "}, {"text": "today", "parameterId": "when"}
+        ),
+        "intents/order/trainingPhrases/de.json": phrases({"text": "einen Tee"}),
+        "intents/old/old.json": {"displayName": "old", "priority": -1},
+        "intents/old/trainingPhrases/en.json": phrases({"text": "a fax"}),
+        "intents/no/no.json": {"displayName": "Default Negative Intent", "isFallback": True},
+        "intents/no/trainingPhrases/en.json": phrases({"text": "who won"}),
+        "entityTypes/drinks/drinks.json": {"displayName": "drinks", "kind": "KIND_MAP"},
+        "entityTypes/drinks/entities/en.json": {"entities": [{"value": "latte", "synonyms": ["milky"]}]},
+    }
+    bot = read_bot(zipped({name: json.dumps(content) for name, content in files.items()}), "agent.zip")
+    assert set(pairs(bot)) == {("tea today", "order"), ("who won", None)}
+    assert entities(bot, "milky on 3 May") >= {("drink", "latte")} and "(?<when> @date)" in bot.rules
+    assert "switched off" in report(bot) and "in 'de'" in report(bot)
 
 
 def says(*phrases):
@@ -128,6 +191,12 @@ def agent(rename=str):
         "intents/old.json": {"name": "old", "userSays": says("inline")},
         "intents/Fallback.json": {"name": "Fallback", "fallbackIntent": True},
         "intents/Fallback_usersays_en.json": says("who won the match"),
+        "intents/off.json": {"name": "off", "priority": -1, "userSays": says("a fax")},
+        "intents/order - fallback.json": {
+            "fallbackIntent": True,
+            "contexts": ["a"],
+            "userSays": says("a tea"),
+        },
         "entities/drinks.json": {"name": "drinks"},
         "entities/drinks_entries_en.json": [{"value": "latte", "synonyms": ["latte", "milky coffee"]}],
         "entities/code.json": {"name": "code", "isRegexp": True},

@@ -39,11 +39,13 @@ def compiled(bot):
 
 def entities(bot, text, intent=None):
     rules = compiled(bot)
-    return {(entity.name, entity.value) for entity in captured(text, rules.scan(tokenize(text)), intent)}
+    return {
+        (entity.name, entity.value) for entity in captured(text, rules.scan(tokenize(text), text), intent)
+    }
 
 
 def matches(bot, text):
-    found = compiled(bot).scan(tokenize(text)).matches
+    found = compiled(bot).scan(tokenize(text), text).matches
     return [(match.rule.intent, match.rule.mode) for match in found if match.rule.intent]
 
 

@@ -44,7 +44,11 @@ BotPath = Annotated[
     typer.Option("--bot", exists=True, help="A bot's folder, zip or file, to use here and with no server."),
 ]
 TextColumn = Annotated[str | None, typer.Option(help="In a table: its header, or its number from 1.")]
-IntentColumn = TextColumn
+IntentColumn = Annotated[
+    str | None, typer.Option(help="The same; `*` if each column is an intent, `-` for texts alone.")
+]
+Header = Annotated[bool | None, typer.Option(help="In a table: whether the first row holds names.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's encoding, such as `cp1252` or `mac_roman`.")]
 
 
 def list_by_default(group: typer.Typer, command: Callable[[str | None, str, str | None, bool], None]) -> None:

@@ -12,6 +12,8 @@ from rulefuse.cli.jobs import follow, progress_bar
 from rulefuse.cli.options import (
     DEFAULT_URL,
     BotPath,
+    Encoding,
+    Header,
     IntentColumn,
     Json,
     Key,
@@ -20,6 +22,7 @@ from rulefuse.cli.options import (
     Url,
     load_bot,
 )
+from rulefuse.cli.upload import note_encoding
 from rulefuse.formats.disk import read_source
 
 app = typer.Typer()
@@ -78,6 +81,8 @@ def evaluate(
     model: Annotated[int | None, typer.Option(min=1, help="By default the live model.")] = None,
     text_column: TextColumn = None,
     intent_column: IntentColumn = None,
+    header: Header = None,
+    encoding: Encoding = None,
     bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
@@ -98,8 +103,14 @@ def evaluate(
             else source.settings.language
         )
         read = read_bot(
-            *read_source(file), text_column=text_column, intent_column=intent_column, language=language
+            *read_source(file),
+            text_column=text_column,
+            intent_column=intent_column,
+            header=header,
+            encoding=encoding,
+            language=language,
         )
+        note_encoding(read.encoding, read.encoding_sample)
         output.skipped(map(asdict, read.skipped), err=True)
         if not (examples := read.examples):
             raise Failure(f"{file} holds no labelled examples.")

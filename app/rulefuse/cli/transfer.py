@@ -9,7 +9,18 @@ import typer
 
 from rulefuse.cli import output
 from rulefuse.cli.client import Client, Code, Failure
-from rulefuse.cli.options import BOT_PANEL, DEFAULT_URL, IntentColumn, Json, Key, Project, TextColumn, Url
+from rulefuse.cli.options import (
+    BOT_PANEL,
+    DEFAULT_URL,
+    Encoding,
+    Header,
+    IntentColumn,
+    Json,
+    Key,
+    Project,
+    TextColumn,
+    Url,
+)
 from rulefuse.cli.upload import ensured_project, show_report, upload
 from rulefuse.formats.disk import read_source, write_whole
 
@@ -34,6 +45,8 @@ def import_file(
     language: Annotated[str | None, typer.Option(help="Set the project's language, such as `de`.")] = None,
     text_column: TextColumn = None,
     intent_column: IntentColumn = None,
+    header: Header = None,
+    encoding: Encoding = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
@@ -43,7 +56,15 @@ def import_file(
     client = Client(url, key, project)
     data, filename = read_source(path)
     with ensured_project(client, language):
-        report = upload(client, data, filename=filename, text_column=text_column, intent_column=intent_column)
+        report = upload(
+            client,
+            data,
+            filename=filename,
+            text_column=text_column,
+            intent_column=intent_column,
+            header=header,
+            encoding=encoding,
+        )
     if as_json:
         output.emit({"project": client.project, **report})
     else:

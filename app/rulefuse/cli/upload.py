@@ -41,7 +41,7 @@ def _put_project(client: Client, language: str | None) -> bool:
     return response.status_code == 201
 
 
-def upload(client: Client, data: bytes, **query: str | None) -> dict[str, Any]:
+def upload(client: Client, data: bytes, **query: str | bool | None) -> dict[str, Any]:
     """The import's report."""
     params = {name: value for name, value in query.items() if value is not None}
     response = client.send("POST", f"{client.path}/import", content=data, params=params)
@@ -49,9 +49,15 @@ def upload(client: Client, data: bytes, **query: str | None) -> dict[str, Any]:
     return follow(client, report) if response.status_code == 202 else report
 
 
+def note_encoding(encoding: str, sample: str | None) -> None:
+    if sample is not None:
+        output.note(f"Read as {encoding}. If this line looks wrong, give --encoding: {sample}", "yellow")
+
+
 def show_report(client: Client, report: dict[str, Any]) -> None:
     read = output.counts({name: report[name] for name in ("intents", "examples", "lists")})
     output.say(f"Read {read} ({report['format']}, language {report['language']}).")
+    note_encoding(report["encoding"], report["encoding_sample"])
     added = (
         f"Added {output.counts(report['added'])}"
         if any(report["added"].values())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rulefuse.data.artifacts import Files, ModelKey
-from rulefuse.data.example import Entry, Example, Mark
+from rulefuse.data.example import Entry, Example
 
 if TYPE_CHECKING:
     from rulefuse.patterns import RuleSet
@@ -16,9 +16,6 @@ class Skipped:
 
     place: str
     reason: str
-
-
-Annotation = Mark
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,11 @@ class Contents:
     settings: dict[str, Any] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     models: list[StoredModel] = field(default_factory=list)
+    encoding: str = field(default="utf-8", compare=False)
+    encoding_sample: str | None = field(default=None, compare=False)
+    """A line that depended on the encoding, unless that is UTF-8."""
+    unfilled_entities: list[str] = field(default_factory=list)
+    """Those that the other tool's bot expects, and that nothing here will find."""
 
     def compile(self) -> "RuleSet":
         from rulefuse.patterns import Source, WordList, compile_rules

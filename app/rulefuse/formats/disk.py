@@ -7,6 +7,7 @@ from pathlib import Path
 from rulefuse.errors import InvalidInput
 
 _DATA_SUFFIXES = (".yml", ".yaml", ".md", ".json")
+_RASA_PROJECT = ("data", "domain", "domain.yml", "domain.yaml", "config.yml", "config.yaml")
 _RASA_SECRETS = ("credentials", "endpoints")
 
 
@@ -18,11 +19,10 @@ def read_source(path: Path) -> tuple[bytes, str]:
 
     if (path / folder.MANIFEST).exists():
         return archive.pack(read_folder(path)), "bot.zip"
-    if (path / "data").is_dir():
-        path /= "data"
+    roots = [path / name for name in _RASA_PROJECT] if (path / "data").is_dir() else [path]
     found = {
         file.relative_to(path).as_posix(): file.read_bytes()
-        for file in sorted(path.rglob("*"))
+        for file in sorted(file for root in roots for file in (root, *root.rglob("*")))
         if file.suffix.lower() in _DATA_SUFFIXES
         and file.is_file()
         and not any(part.startswith((".", *_RASA_SECRETS)) for part in file.relative_to(path).parts)

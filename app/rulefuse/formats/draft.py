@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -11,7 +11,8 @@ from rulefuse import limits
 from rulefuse.data.example import Example, Mark, in_order
 from rulefuse.data.validation import UNSTORABLE, mark_fault, name_fault, text_fault
 from rulefuse.errors import InvalidInput, TooLarge
-from rulefuse.formats.contents import Skipped
+from rulefuse.formats.contents import Contents, Skipped
+from rulefuse.formats.decode import UTF_8, decoded
 from rulefuse.formats.documents import Node
 from rulefuse.patterns import is_name
 from rulefuse.patterns.bounds import ENTRY_WORDS
@@ -35,13 +36,17 @@ class Draft:
     language: str | None = None
     file: str = ""
     """The member of a zip that is being read."""
+    named_encoding: str | None = None
+    encoding: str = UTF_8
+    """Of the first file that is not UTF-8, with a line of it in `encoding_sample`."""
+    encoding_sample: str | None = None
     stored: bool = False
     """A project's own files, whose names may date from before control characters were refused."""
     examples: list[Example] = field(default_factory=list)
     marked: dict[str, list[tuple[str, Mark]]] = field(default_factory=dict)
     """The other tool's marks with their words, by the entity's type."""
-    typed: set[str] = field(default_factory=set)
-    """The types whose marks are named after slots, as a city fills origin and destination."""
+    slots: dict[str, dict[str, None]] = field(default_factory=dict)
+    """The slots that each type fills, as a city does origin and destination."""
     messages: list[str] = field(default_factory=list)
     entries: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """Entity, value, synonyms."""
@@ -51,8 +56,11 @@ class Draft:
     templates: list[Foreign] = field(default_factory=list)
     wildcards: set[str] = field(default_factory=set)
     """Entities that stand for any words in a template."""
-    numbers: list[str] = field(default_factory=list)
-    """Entities that are the other tool's built-in number."""
+    builtins: dict[str, dict[str, None]] = field(default_factory=dict)
+    """The names of our built-in values that each entity stands for."""
+    expected: list[str] = field(default_factory=list)
+    """The entities of a Rasa domain."""
+    settings: dict[str, Any] = field(default_factory=dict)
     slots_only: bool = False
     """The other tool finds an entity only where it fills a slot."""
     notes: list[str] = field(default_factory=list)
@@ -64,6 +72,25 @@ class Draft:
     _said: set[str] = field(default_factory=set)
     _skips: int = 0
     _phrases: int = 0
+
+    def decode(self, data: bytes) -> str:
+        result = decoded(data, self.named_encoding)
+        if self.encoding == UTF_8 != result.encoding:
+            self.encoding, self.encoding_sample = result.encoding, shown(result.sample or "", 200)
+        return result.text
+
+    def contents(self, **parts: Any) -> Contents:
+        found: dict[str, Any] = {
+            "examples": self.examples,
+            "messages": self.messages,
+            "skipped": self.skipped(),
+        }
+        found |= {
+            "encoding": self.encoding,
+            "encoding_sample": self.encoding_sample,
+            "settings": self.settings,
+        }
+        return Contents(**{"format": self.format, "language": self.language, **found, **parts})
 
     def skip(self, place: str, reason: str) -> None:
         self._skips += 1
@@ -117,7 +144,8 @@ class Draft:
                 self._phrase(place, phrase) for phrase in {words, mark.value or words}
             ):
                 self.marked.setdefault(kind or mark.name, []).append((words, kept[-1]))
-                self.typed.update(filter(None, [kind]))
+                if kind:
+                    self.slots.setdefault(kind, {})[mark.name] = None
         self.examples[-1] = replace(self.examples[-1], entities=in_order(kept))
 
     def exact(self, place: str, example: Example) -> bool:
@@ -178,12 +206,6 @@ class Draft:
 
     def template(self, place: str, intent: str, template: str) -> None:
         self._foreign(self.templates, place, intent, template)
-
-    def builtin(self, place: str, name: str, *, number: bool) -> None:
-        if not number:
-            self.skip(place, f"The built-in entity '{shown(name)}' has no counterpart here.")
-        elif self.named(place, "entity", name):
-            self.numbers.append(name)
 
     def no_examples(self, place: str, intent: str) -> None:
         self.skip(place, f"The intent '{shown(intent)}' has no examples.")

@@ -69,10 +69,10 @@ def _lists_file(lists: dict[str, list[Entry]]) -> bytes:
     return ("{" + ",".join(blocks) + "\n}\n").encode()
 
 
-def from_files(files: Files) -> Contents:
+def from_files(files: Files, encoding: str | None = None) -> Contents:
     """Any file but the manifest may be missing."""
     manifest = _manifest(files)
-    draft = Draft(stored=True)
+    draft = Draft("rulefuse", named_encoding=encoding, stored=True)
     lists: dict[str, list[Entry]] = {}
     rules = ""
     models = [_model(files, number, node) for number, node in enumerate(manifest["models"])]
@@ -81,14 +81,14 @@ def from_files(files: Files) -> Contents:
         draft.file = name
         try:
             if name == RULES:
-                rules = rule_file(decode(content))
+                rules = rule_file(draft.decode(content))
             elif name == LISTS:
-                lists = read_lists(draft, parse_json(decode(content)))
+                lists = read_lists(draft, parse_json(draft.decode(content)))
             elif name == EXAMPLES:
-                for record in parse_json_lines(decode(content)):
+                for record in parse_json_lines(draft.decode(content)):
                     draft.exact(record.place, _example(record))
             elif name == MESSAGES:
-                for record in parse_json_lines(decode(content)):
+                for record in parse_json_lines(draft.decode(content)):
                     draft.message(record.place, record["text"].raw)
             elif name not in known and not name.startswith("."):
                 draft.file = ""
@@ -96,16 +96,8 @@ def from_files(files: Files) -> Contents:
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}") from None
     settings = {key: node.value for key, node in manifest["settings"].fields()}
-    return Contents(
-        language=manifest["settings"]["language"].text or None,
-        examples=draft.examples,
-        lists=lists,
-        rules=rules,
-        messages=draft.messages,
-        settings=settings,
-        skipped=draft.skipped(),
-        models=models,
-    )
+    language = manifest["settings"]["language"].text or None
+    return draft.contents(language=language, lists=lists, rules=rules, settings=settings, models=models)
 
 
 def _manifest(files: Files) -> Node:

@@ -5,10 +5,11 @@ from typing import Any
 
 import yaml
 
-from rulefuse.data.example import Example
+from rulefuse.data.example import Entry, Example
 from rulefuse.formats.contents import Contents
-from rulefuse.formats.read import read_bot
-from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_section
+from rulefuse.formats.draft import Draft
+from rulefuse.formats.read import finish
+from rulefuse.formats.vendors import rasa, rasa_markup, rasa_notes, rasa_section
 from rulefuse.patterns import is_name
 
 Block = dict[str, Any]
@@ -42,19 +43,29 @@ def write_rasa(bot: Contents) -> bytes:
     ]
     nlu = _dump({"version": "3.1", "nlu": blocks})
     # A list that the marks give is no lookup table.
-    derived = read_bot(nlu, "nlu.yml")
+    derived = _read_back(nlu, bot)
     lookups = [
-        {"lookup": name, "examples": _dashed(p for entry in entries for p in (entry.value, *entry.synonyms))}
+        {"lookup": name, "examples": _dashed(_phrases(entries))}
         for name, entries in sorted(bot.lists.items())
         if entries and entries != derived.lists.get(name)
     ]
     if lookups:
         nlu = nlu + _dump(lookups) if blocks else _dump({"version": "3.1", "nlu": lookups})
-        derived = read_bot(nlu, "nlu.yml")
+        derived = _read_back(nlu, bot)
     if section := rasa_section.write(bot, derived):
         section[rasa_section.KEY]["rule_file"] = _Lines(bot.rules)
         return nlu + _dump(section)
     return nlu
+
+
+def _read_back(nlu: bytes, bot: Contents) -> Contents:
+    draft = Draft("rasa-yaml")
+    rasa.read_yaml(draft, nlu.decode())
+    return finish(draft, bot.language)
+
+
+def _phrases(entries: Iterable[Entry]) -> dict[str, None]:
+    return dict.fromkeys(phrase for entry in entries for phrase in (entry.value, *entry.synonyms))
 
 
 def _dump(document: object) -> bytes:

@@ -1,7 +1,9 @@
 """Tells a file's format from its content, and hands it to that format's reader."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -9,20 +11,33 @@ from rulefuse.data.artifacts import Files
 from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, folder
 from rulefuse.formats.contents import Contents
-from rulefuse.formats.decode import decode
-from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
+from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines, parse_yaml
 from rulefuse.formats.draft import Draft, rule_file, shown
+from rulefuse.formats.tables import records, sheets
 from rulefuse.formats.tables import rows as tables
-from rulefuse.formats.tables import sheets
-from rulefuse.formats.tables.columns import Choice, is_header
-from rulefuse.formats.vendors import azure, dialogflow, rasa, rasa_section, snips, watson
+from rulefuse.formats.tables.columns import Choice, find_layout
+from rulefuse.formats.tables.headers import is_header
+from rulefuse.formats.vendors import (
+    alexa,
+    azure,
+    dialogflow,
+    dialogflow_cx,
+    lu,
+    nlpjs,
+    rasa,
+    rasa_project,
+    rasa_section,
+    snips,
+    watson,
+)
 from rulefuse.formats.vendors.entities import add_entities
 from rulefuse.formats.vendors.rulebook import Rulebook
 from rulefuse.formats.vendors.templates import add_templates
 
 _KNOWN = (
-    "Rulefuse reads Rasa's YAML, Markdown and JSON, a Dialogflow ES zip, the JSON of LUIS, CLU, Watson and "
-    "Snips, CSV, TSV, XLSX, JSON Lines, a rule file, a .txt file of messages, and its own zip."
+    "Rulefuse reads Rasa's YAML, Markdown and JSON, a Dialogflow ES or CX zip, the JSON of LUIS, CLU, "
+    "Watson, Snips, Alexa and nlp.js, LUIS's .lu, CSV, TSV, XLSX, JSON Lines, a rule file, a .txt file of "
+    "messages, and its own zip."
 )
 _JSON_START = re.compile(r"""\s*(?:\{\s*["'}]|\[\s*(?:[{\[]|\]\s*\Z|"[^\n]*?"\s*,))""")
 _RULES_START = re.compile(r"\[.+\]$|@[\w-]+\s*=|entity:|lookup:")
@@ -31,7 +46,9 @@ _YAML_START = re.compile(
 )
 # In endpoints.yml, `nlu:` holds a server's address and no list.
 _RASA_DATA = re.compile(r'^nlu:(?!(?:\s|#.*)*+\w+:)|"rasa_nlu_data"', re.MULTILINE)
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_LU_INTENT = re.compile(r"^#.*[\r\n]++[ \t]*- ", re.MULTILINE)
+_RASA_DOMAIN = re.compile(r"^entities:", re.MULTILINE)
+_RASA_CONFIG = re.compile(r"^pipeline:", re.MULTILINE)
 
 
 def read_bot(
@@ -40,45 +57,59 @@ def read_bot(
     *,
     text_column: str | int | None = None,
     intent_column: str | int | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
     language: str | None = None,
 ) -> Contents:
     """`language` is the project's. It picks among an agent's languages, and says how words are compared."""
-    choice = Choice(*(None if name in (None, "") else str(name) for name in (text_column, intent_column)))
-    draft = Draft()
+    text, intent = (None if name in (None, "") else str(name) for name in (text_column, intent_column))
+    choice = Choice(text, intent, header)
+    draft = Draft(named_encoding=encoding)
+    if (files := unzipped(data)) is not None:
+        if folder.MANIFEST in files:
+            return folder.from_files(files, encoding)
+        _read_zip(draft, files, choice, language)
+    else:
+        source = draft.decode(data)
+        if not source.strip():
+            raise InvalidInput("The file is empty.")
+        draft.format = _text_format(source, suffix_of(filename))
+        if draft.format == "rules":
+            return draft.contents(rules=rule_file(source))
+        if draft.format == "table":
+            _read_table(draft, source, filename, choice)
+        else:
+            _read_document(draft, draft.format, source, choice)
+    bot = finish(draft, language)
+    if not (bot.examples or bot.messages or bot.lists or bot.rules):
+        causes = "".join(f" At {skipped.place}: {skipped.reason}" for skipped in bot.skipped[:3])
+        raise InvalidInput(
+            f"The file ({bot.format}) holds no examples, messages, lists or rules to import.{causes}",
+            skipped=[asdict(skipped) for skipped in bot.skipped[:100]],
+        )
+    return bot
+
+
+def unzipped(data: bytes) -> Files | None:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InvalidInput("This is an old Excel file, or one with a password. Save it as .xlsx or .csv.")
-    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        files = archive.unpack(data)
-        if folder.MANIFEST in files:
-            return folder.from_files(files)
-        _read_zip(draft, files, choice, language)
-        return _finish(draft, language)
-    text = decode(data)
-    if not text.strip():
-        raise InvalidInput("The file is empty.")
-    draft.format = _text_format(text, _suffix(filename))
-    if draft.format == "rules":
-        return Contents(format="rules", rules=rule_file(text))
-    if draft.format == "table":
-        _read_table(draft, text, filename, choice)
-    else:
-        _read_document(draft, draft.format, text, choice)
-    return _finish(draft, language)
+    return archive.unpack(data) if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) else None
 
 
-def _finish(draft: Draft, language: str | None) -> Contents:
+def finish(draft: Draft, language: str | None) -> Contents:
+    """Makes the rules and lists of what the readers have found."""
     book = Rulebook(draft, language or draft.language or "en")
     book.add_regexes()
     add_entities(draft, book)
     add_templates(draft, book)
-    rules = book.text()
-    bot = Contents(draft.format, draft.language, draft.examples, book.lists, rules, draft.messages)
+    unfilled = rasa_project.unfilled(draft, book.captured)
+    bot = draft.contents(rules=book.text(), lists=book.lists, unfilled_entities=unfilled)
     if draft.own:
         bot = rasa_section.apply(draft, draft.own, bot)
     return replace(bot, skipped=draft.skipped())
 
 
-def _suffix(filename: str) -> str:
+def suffix_of(filename: str) -> str:
     return PurePosixPath(filename.lower()).suffix
 
 
@@ -91,7 +122,9 @@ def _text_format(text: str, suffix: str) -> str:
         return "json"
     if rasa.HEADING.match(first):
         return "rasa-markdown"
-    if suffix in _TABLE_SUFFIXES and re.search("[,;\t|]", first):
+    if suffix == ".lu" or (first.startswith("> ") and _LU_INTENT.search(text)):
+        return "luis-lu"
+    if suffix in sheets.SUFFIXES and re.search("[,;\t|]", first):
         return "table"
     if _YAML_START.match(first) or suffix in (".yml", ".yaml"):
         return "rasa-yaml"
@@ -99,7 +132,7 @@ def _text_format(text: str, suffix: str) -> str:
         return "json"
     if _RULES_START.match(first):
         return "rules"
-    if is_header(re.split("[,;\t|]", first[:1000]), Choice()):
+    if is_header(re.split("[,;\t|]", first[:1000])):
         return "table"
     if rasa.HEADING.search(text):
         return "rasa-markdown"
@@ -111,9 +144,11 @@ def _read_document(draft: Draft, format: str, text: str, choice: Choice) -> None
         rasa.read_yaml(draft, text)
     elif format == "rasa-markdown":
         rasa.read_markdown(draft, text)
+    elif format == "luis-lu":
+        lu.read(draft, text)
     elif _is_json_lines(text):
         draft.format = "jsonl"
-        tables.read_records(draft, parse_json_lines(text), choice)
+        records.read_records(draft, parse_json_lines(text), choice)
     else:
         _read_json(draft, parse_json(text), choice)
 
@@ -128,8 +163,6 @@ def _is_json_lines(text: str) -> bool:
 
 
 def _read_json(draft: Draft, root: Node, choice: Choice) -> None:
-    values = list(root.value.values()) if isinstance(root.value, dict) else []
-    lists = [value for value in values if isinstance(value, list)]
     if "rasa_nlu_data" in root:
         draft.format = "rasa-json"
         rasa.read_json(draft, root)
@@ -145,33 +178,24 @@ def _read_json(draft: Draft, root: Node, choice: Choice) -> None:
     elif snips.is_dataset(root):
         draft.format = "snips-json"
         snips.read(draft, root)
-    elif isinstance(root.value, list):
-        tables.read_records(draft, root, choice)
-    elif values and (is_header(list(root.value), choice) or "text" in root) and len(lists) < len(values):
-        draft.format = "jsonl"
-        tables.read_records(draft, [Node(root.value, "line 1")], choice)
-    elif len(values) == 1 and any(
-        key in root for key in ("examples", "utterances", "intents", "texts", "data")
-    ):
-        tables.read_records(draft, root.fields()[0][1], choice)
-    elif len(values) > 1 and all(map(_is_texts, values)) and not is_header(list(root.value), choice):
-        for intent, texts in root.fields():
-            if not texts:
-                draft.no_examples(texts.place, intent)
-            for text in texts:
-                draft.example(text.place, text.raw, intent.strip())
-    else:
+    elif "interactionModel" in root or "languageModel" in root:
+        draft.format = "alexa-json"
+        alexa.read(draft, root)
+    elif nlpjs.is_corpus(root):
+        draft.format = "nlpjs-json"
+        nlpjs.read(draft, root)
+    elif not records.read_json(draft, root, choice):
         raise InvalidInput(f"This JSON file is in no known format. {_KNOWN}")
 
 
-def _is_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
 def _read_table(draft: Draft, text: str, filename: str, choice: Choice) -> None:
-    suffix = _suffix(filename)
-    delimiter, share = sheets.separator(text, lambda cells: is_header(cells, choice))
-    if suffix not in _TABLE_SUFFIXES and choice == Choice() and (share < 0.6 or "\0" in text[:1000]):
+    suffix = suffix_of(filename)
+    delimiter, share = sheets.separator(text, lambda cells: is_header(cells, choice.names))
+    # Messages hold commas, so in a .txt only a header, or a tab in every line, makes a table.
+    first = next(lines(text))[1].split(delimiter)
+    headed = is_header(first) and max(len(name.split()) for name in first) <= 2
+    is_table = share >= 0.6 and (suffix != ".txt" or delimiter == "\t" or headed or text.startswith("sep="))
+    if suffix not in sheets.SUFFIXES and choice == Choice() and (not is_table or "\0" in text[:1000]):
         _read_messages(draft, text, suffix)
         return
     # In one column, a quote that a spreadsheet put around a text with a comma must still come off.
@@ -180,14 +204,14 @@ def _read_table(draft: Draft, text: str, filename: str, choice: Choice) -> None:
         raise InvalidInput("The file is empty.")
     # A spreadsheet that expects another separator shows each line in one cell, and saves it in quotes.
     one_cell = all(len(row.cells) == 1 and "," in (row.cell(0) or "") for row in rows)
-    if one_cell and is_header((rows[0].cell(0) or "").split(","), choice):
+    if one_cell and is_header((rows[0].cell(0) or "").split(","), choice.names):
         rows = sheets.read_csv("\n".join(row.cell(0) or "" for row in rows), ",")
     if choice == Choice() and watson.is_entity_table(rows, filename):
         draft.format = "watson-csv"
         watson.read_entity_table(draft, rows)
     else:
         draft.format = "tsv" if delimiter == "\t" and share else "csv"
-        tables.read_rows(draft, rows, tables.sure_layout(rows, choice))
+        tables.read_rows(draft, rows, find_layout(rows, choice))
 
 
 def _read_messages(draft: Draft, text: str, suffix: str) -> None:
@@ -203,8 +227,10 @@ def _read_messages(draft: Draft, text: str, suffix: str) -> None:
 def _read_zip(draft: Draft, files: Files, choice: Choice, language: str | None) -> None:
     if "xl/workbook.xml" in files:
         draft.format = "xlsx"
-        # Packed again, so that openpyxl meets only bytes whose size is known.
-        tables.read_sheets(draft, sheets.read_workbook(archive.pack(files, stored=files)), choice)
+        tables.read_sheets(draft, sheets.read_workbook(files), choice)
+    elif dialogflow_cx.is_agent(files):
+        draft.format = "dialogflow-cx-zip"
+        dialogflow_cx.read(draft, files, language)
     elif dialogflow.is_agent(files):
         draft.format = "dialogflow-es-zip"
         dialogflow.read(draft, files, language)
@@ -215,21 +241,37 @@ def _read_zip(draft: Draft, files: Files, choice: Choice, language: str | None) 
 
 def _read_rasa_project(draft: Draft, files: Files, choice: Choice) -> None:
     """Its files are read together, since synonyms and lookups often live apart from the examples."""
-    found = False
+    texts = {}
     for name, content in sorted(files.items()):
-        suffix = _suffix(name)
-        try:
-            text = decode(content) if suffix in (".yml", ".yaml", ".md", ".json") else ""
-            is_data = _RASA_DATA.search(text) or rasa.HEADING.search(text)
-            if not is_data or "tests" in name.split("/"):
-                draft.skip(name, "It holds no training data for Rasa's NLU.")
-                continue
-            draft.file, found = name, True
-            _read_document(
-                draft, {".md": "rasa-markdown", ".json": "json"}.get(suffix, "rasa-yaml"), text, choice
-            )
-            draft.file = ""
-        except InvalidInput as error:
-            raise InvalidInput(f"{shown(name, 200)}: {error.message}") from None
+        with _in_member(draft, name):
+            readable = suffix_of(name) in (".yml", ".yaml", ".md", ".json") and "tests" not in name.split("/")
+            texts[name] = draft.decode(content) if readable else ""
+    configs = [name for name, text in texts.items() if _RASA_CONFIG.search(text) and ".y" in suffix_of(name)]
+    config = min(configs, key=lambda name: (name != "config.yml", name.count("/")), default=None)
+    found = False
+    for name, text in texts.items():
+        is_domain = ".y" in suffix_of(name) and _RASA_DOMAIN.search(text)
+        if _RASA_DATA.search(text) or rasa.HEADING.search(text):
+            found, format = True, {".md": "rasa-markdown", ".json": "json"}.get(suffix_of(name), "rasa-yaml")
+            with _in_member(draft, name):
+                _read_document(draft, format, text, choice)
+        elif name == config or is_domain:
+            with _in_member(draft, name):
+                for document in parse_yaml(text):
+                    (rasa_project.read_domain if is_domain else rasa_project.read_config)(draft, document)
+        elif name in configs:
+            draft.skip(name, f"Of several configs, {config} was read.")
+        else:
+            draft.skip(name, "It holds no training data for Rasa's NLU.")
     if not found:
-        raise InvalidInput(f"The zip holds no Dialogflow ES agent, Rasa project or Rulefuse export. {_KNOWN}")
+        raise InvalidInput(f"The zip holds no Dialogflow agent, Rasa project or Rulefuse export. {_KNOWN}")
+
+
+@contextmanager
+def _in_member(draft: Draft, name: str) -> Iterator[None]:
+    draft.file = name
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{shown(name, 200)}: {error.message}") from None
+    draft.file = ""

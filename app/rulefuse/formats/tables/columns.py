@@ -1,59 +1,37 @@
-"""Which columns of a table hold the texts and the intents: by the caller's word, by name, else by content."""
+"""Which columns hold the texts and the intents: by the caller's word, by name, or by an unmistakable shape.
+
+Anything else is refused with the likeliest choice, for the caller to confirm.
+"""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.draft import shown
+from rulefuse.formats.tables import headers
+from rulefuse.formats.tables.headers import ANSWER, INTENT, REMARK, TEXT, speaks_of, words
+from rulefuse.formats.tables.profile import Column, is_sentence
 from rulefuse.formats.tables.sheets import Row
 
 EVERY_COLUMN = "*"
+NO_COLUMN = "-"
 
-_AS_HEADER = "was read as the header. If it is an example, put a header such as `text,intent` above it."
-_AS_EXAMPLE = (
-    "was taken as an example, the only one of its intent. If it is the header, give its names as "
-    "text_column and intent_column."
-)
-_AS_INTENTS = "was read as the names of intents, each above a column of its examples."
-
-_HEADER_ROWS = 20
 _SAMPLE_ROWS = 2_000
-_TEXT = frozenset(
-    "text utterance example sentence phrase message question query input prompt expression sample "  # noqa: SIM905
-    "satz frage beispiel äußerung nachricht texte exemple énoncé texto frase pregunta ejemplo mensaje "
-    "pergunta exemplo testo domanda tekst vraag текст фраза вопрос 文本 句子 问题 テキスト 発話 "
-    "utt instruction say fragen beispiele sätze eingabe pytanie zdanie otázka soru metin cümle "
-    "teksti fråga spørgsmål spørsmål kérdés pertanyaan kalimat teks питання пример 语料 問題 質問 例文 "
-    "질문 문장 텍스트 발화 سؤال نص".split()
-)
-_INTENT = frozenset(
-    "intent intention label class category tag topic absicht kategorie klasse thema catégorie "  # noqa: SIM905
-    "intención intencion categoría categoria etiqueta intenção intento categorie интент намерение "
-    "категория 意图 标签 类别 意図 インテント ラベル intentie intenzione intencja kategoria kategori "
-    "niyet etiket aikomus намір метка 意圖 分类 의도 인텐트 라벨 نية".split()
-)
-_WEAK_INTENT = frozenset(("type", "action"))
-_NEITHER = frozenset(
-    ("id", "predicted", "confidence", "score", "count", "date", "answer", "response", "description")
-)
-# What a log keeps beside its texts. It repeats as intents do.
-_REMARK = frozenset(
-    "comment note remark kommentar commentaire comentario language lang locale sprache user author sender "  # noqa: SIM905
-    "channel source split dataset test status session time timestamp".split()
-)
-# What programs call columns that nobody named.
-_PLACEHOLDERS = re.compile(r"x,y|a,b|a,q|([a-z]*[ _]?)\d,\1\d")
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The columns that the caller named, by header or by number from 1."""
+    """The columns that the caller named, by header or by number from 1, and whether there is a header."""
 
     text: str | None = None
     intent: str | None = None
+    header: bool | None = None
+
+    @property
+    def names(self) -> set[str]:
+        given = {self.text, self.intent} - {EVERY_COLUMN, NO_COLUMN}
+        return {name.strip().casefold() for name in given if name and not name.isdecimal()}
 
 
 @dataclass(frozen=True)
@@ -66,76 +44,38 @@ class Layout:
     texts: list[int]
     intent: int | None
     wide: bool = False
-    doubt: str = ""
-    """What was assumed of the first row that it does not make certain, for the report."""
-
-
-@dataclass(frozen=True)
-class _Profile:
-    filled: int
-    distinct: int
-    spaced: float
-    """The share of values with a space."""
-    lettered: bool
-    numbered: bool
-
-    @property
-    def repeats(self) -> bool:
-        return self.distinct <= 0.8 * self.filled
+    remark: str = ""
+    """What was made of the first row, for the report."""
 
 
 def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) -> Layout:
     """`headed` says that the first row is known to be a header."""
-    top = 0 if headed else header_index(rows, choice)
-    may_be_wide = choice == Choice() and not headed
-    guessed = not headed and top is not None and not is_header(rows[top].cells, choice)
-    headed = top is not None
-    if top is None:
-        top = after_titles(rows)
-    first = rows[top]
-    sample = rows[top + headed :: len(rows) // _SAMPLE_ROWS + 1]
-    width = max(len(row.cells) for row in (first, *sample[: 0 if headed else None]))
-    if not headed and choice == Choice():
-        width = usual_width(sample)
-    profiles = {c: profile for c in range(width) if (profile := _profile(sample, c)).filled or headed}
-    if choice.intent == EVERY_COLUMN or (may_be_wide and _is_wide(first, rows[top + 1 :])):
-        named = [c for c, name in enumerate(first.cells) if name]
-        return Layout(top + 1, first, named, None, wide=True, doubt=_AS_INTENTS * (not choice.intent))
-
-    intent = _chosen(first, choice.intent, width)
-    text = _chosen(first, choice.text, width)
-    if text is not None and text == intent:
-        raise InvalidInput("text_column and intent_column name the same column.")
-    texts = [] if text is None else [text]
-    if headed:
-        names = {c: first.cells[c] or "" for c in profiles if c not in (text, intent)}
-        intents = _named(names, _INTENT, "intent", profiles) if intent is None else [intent]
-        texts = texts or _named({c: names[c] for c in names if c not in intents}, _TEXT, "text", profiles)
-        if len(intents) > 1 or len({re.sub(r"[\W\d_]", "", names.get(c, "")) for c in texts}) > 1:
-            raise ambiguous(first, "Several columns could hold the texts or the intents.")
-        intent = next(iter(intents), None)
-        ignored = _NEITHER | _REMARK if texts else _NEITHER
-        profiles = {
-            c: p for c, p in profiles.items() if p.filled and ignored.isdisjoint(_words(first.cells[c]))
-        }
-    if not texts or intent is None:
-        texts, intent = _by_content(first, profiles, texts, intent, sure=text is not None)
-    doubt = _AS_HEADER * (guessed and intent is not None)
-    if not headed and intent is not None and len(first.cells) <= width:
-        doubt = _judge_first_row(first, rows[top + 1 :], texts[0], intent)
-        headed = doubt == _AS_HEADER
-    return Layout(top + headed, first if headed else None, texts, intent, doubt=doubt)
-
-
-def is_header(cells: Sequence[str | None], choice: Choice) -> bool:
-    """Whether it names both columns."""
-    names = [set(_words(cell)) for cell in cells if cell and len(cell) <= 40]
-    wanted = [set(_words(name)) for name in (choice.text, choice.intent) if name and not name.isdecimal()]
-    if any(name and name in names for name in wanted):
-        return True
-    texts = [i for i, name in enumerate(names) if name & _TEXT and len(name) <= 3]
-    intents = [i for i, name in enumerate(names) if name & _INTENT and len(name) <= 3]
-    return bool(texts and intents) and len({*texts, *intents}) > 1
+    known = 0 if headed else None if choice.header is False else headers.header_index(rows, choice.names)
+    top = headers.after_titles(rows) if known is None else known
+    first, body = rows[top], rows[top + 1 :]
+    sample = body[:: len(body) // _SAMPLE_ROWS + 1]
+    headed = known is not None or bool(choice.header)
+    width = len(first.cells) if headed else usual_width([first, *sample])
+    if choice.text or choice.intent:
+        width = max(len(row.cells) for row in (first, *sample))
+    columns = [
+        Column(c, first.cell(c) or "", [v for row in sample if (v := row.cell(c))]) for c in range(width)
+    ]
+    if choice.intent == EVERY_COLUMN or (not choice.text and not choice.intent and _is_wide(columns, body)):
+        remark = "" if choice.intent else "was read as the names of intents, each above its examples."
+        return Layout(top + 1, first, [c.index for c in columns if c.top], None, wide=True, remark=remark)
+    try:
+        if headed or choice.text or choice.intent:
+            texts, intent = _by_name(columns, choice, headed)
+        else:
+            texts, intent = _by_shape(columns, [first, *sample], may_be_headed=choice.header is None)
+    except InvalidInput as doubt:
+        raise _refusal(doubt.message, first, body, columns, headed) from None
+    remark = ""
+    if not headed and choice.header is None and intent and _stands_out(texts[0], intent):
+        headed, remark = True, "was read as the header. If it is an example, give header=false."
+    places = [column.index for column in texts]
+    return Layout(top + headed, first if headed else None, places, intent and intent.index, remark=remark)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -144,180 +84,156 @@ def usual_width(rows: Sequence[Row]) -> int:
     return widths[-1 - max(len(widths) // 4, len(widths) > 2)]
 
 
-def header_index(rows: Sequence[Row], choice: Choice) -> int | None:
-    top = after_titles(rows)
-    for index, row in enumerate(rows[top:_HEADER_ROWS], top):
-        # Further down, only the barest names tell a header from an example that speaks of texts and labels.
-        bare = sum(map(_is_bare_name, row.cells)) > 1
-        if (
-            is_header(row.cells, choice)
-            and (bare or choice != Choice())
-            and not _are_examples(rows[top:index])
-        ):
-            return index
-    first = rows[top]
-    named = is_header(first.cells, choice) or any(map(_is_bare_name, first.cells))
-    below = [row for row in rows[top + 1 : _SAMPLE_ROWS] if row.cells != first.cells]
-    recurs = any(cell and row.cell(c) == cell for row in below for c, cell in enumerate(first.cells[:20]))
-    return top if named and not recurs else None
+def _by_name(columns: list[Column], choice: Choice, headed: bool) -> tuple[list[Column], Column | None]:
+    text = _chosen(columns, choice.text)
+    intent = None if choice.intent == NO_COLUMN else _chosen(columns, choice.intent)
+    if text and text is intent:
+        raise InvalidInput("text_column and intent_column name the same column.")
+    named = [c for c in columns if c is not text and c is not intent] if headed else []
+    # `label_text` holds intents beside `text`, and `intent_examples` holds texts beside `intent`.
+    pure = [column for column in named if not speaks_of(column.top, INTENT)]
+    texts = [text] if text else _best(pure, TEXT, "text") or _best(named, TEXT, "text")
+    if len({re.sub(r"[\W\d_]", "", column.top) for column in texts}) > 1:
+        raise InvalidInput("Several columns could hold the texts.")
+    if not choice.intent:
+        others = [column for column in named if column not in texts]
+        intent, *rivals = _best(others, INTENT, "intent") or _kinds(others, texts) or [None]
+        if rivals:
+            raise InvalidInput("Several columns could hold the intents.")
+    rest = [c for c in columns if c.values and c not in (*texts, intent) and not (headed and _is_remark(c))]
+    if not texts and intent:
+        texts = [column for column in rest if ANSWER.isdisjoint(words(column.top))]
+        texts = texts if len(texts) == 1 else []
+    if not texts or (rest and not intent and not choice.intent):
+        raise InvalidInput(f"No column is named as the one of {'intents' if texts else 'texts'}.")
+    return texts, intent
 
 
-def _are_examples(rows: Sequence[Row]) -> bool:
-    """Unlike titles, they repeat values within their columns."""
-    cells = [(column, cell) for row in rows for column, cell in enumerate(row.cells) if cell]
-    return len(cells) - len(set(cells)) > 1
-
-
-def after_titles(rows: Sequence[Row]) -> int:
-    """A title fills one cell, above rows that fill more."""
-    filled = (sum(cell != "" for cell in row.cells) for row in rows[:_HEADER_ROWS])
-    return next((index for index, count in enumerate(filled) if count > 1), 0)
-
-
-def _words(name: str | None) -> list[str]:
-    """In lower case and in the singular: `UserUtterances` gives user and utterance."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", (name or "")[:200]).lower())
-    return [word if word.endswith(("ss", "us")) else word.removesuffix("s") for word in words]
-
-
-def _is_bare_name(cell: str | None) -> bool:
-    words = _words(cell)
-    return len(words) == 1 and (words[0] in _TEXT or words[0] in _INTENT) and (cell or "")[-1].isalpha()
-
-
-def _named(
-    names: dict[int, str], known: frozenset[str], best: str, profiles: dict[int, _Profile]
-) -> list[int]:
-    """The columns whose names fit best: the very word, then another word for it, then a name holding one."""
-    ranks: dict[int, tuple[int, ...]] = {}
-    for column, name in names.items():
-        words = _words(name)
-        if known.intersection(words) and _NEITHER.isdisjoint(words):
-            # A label that is a number gives way to the label's name beside it.
-            numeric = words != [best] and not profiles[column].lettered
-            answers = "bot" in words or "reply" in words
-            ranks[column] = (0, answers, numeric, words != [best], len(words) > 1, best not in words)
-        elif known is _INTENT and words in (["intent", "id"], ["label", "id"]):
-            ranks[column] = (1,)
-        elif known is _INTENT and _WEAK_INTENT.intersection(words) and profiles[column].repeats:
-            ranks[column] = (2,)
-    return [column for column, rank in ranks.items() if rank == min(ranks.values())]
-
-
-def _chosen(header: Row, name: str | None, width: int) -> int | None:
+def _chosen(columns: list[Column], name: str | None) -> Column | None:
     if not name:
         return None
-    found = [c for c, cell in enumerate(header.cells) if (cell or "").casefold() == name.strip().casefold()]
-    if name.isdecimal() and len(name) < 6 and 1 <= int(name) <= width:
-        return int(name) - 1
+    if name.isdecimal() and len(name) < 6 and 1 <= int(name) <= len(columns):
+        return columns[int(name) - 1]
+    found = [column for column in columns if column.top.casefold() == name.strip().casefold()]
     if len(found) != 1:
-        raise ambiguous(
-            header, f"{'Several columns are' if found else 'No column is'} named '{shown(name)}'."
-        )
+        raise InvalidInput(f"{'Several columns are' if found else 'No column is'} named '{shown(name)}'.")
     return found[0]
 
 
-def _profile(rows: Sequence[Row], column: int) -> _Profile:
-    values = [value for row in rows if (value := row.cell(column))]
-    lettered = sum(bool(re.search(r"[^\W\d_]{2}|[^\0-\x7f]", v)) and not _is_time(v) for v in values)
-    spaced = sum(" " in value for value in values) / max(len(values), 1)
-    numbered = 2 * sum(bool(re.search(r"\d", value)) for value in values) > len(values)
-    return _Profile(len(values), len(set(values)), spaced, 4 * lettered > len(values), numbered)
+def _best(columns: list[Column], known: frozenset[str], best: str) -> list[Column]:
+    """Those whose names fit best: the very word, then another word for it, then a name holding one."""
+
+    def rank(column: Column) -> tuple[bool, ...]:
+        name = words(column.top)
+        # A label that is a number gives way to the label's name beside it.
+        numeric = name != [best] and not column.worded
+        return not column.values, numeric, name != [best], len(name) > 1, best not in name
+
+    fitting = [c for c in columns if speaks_of(c.top, known) and (c.values or words(c.top) == [best])]
+    return [column for column in fitting if rank(column) == min(map(rank, fitting))]
 
 
-def _is_time(value: str) -> bool:
-    return bool(re.match(r"\d+[-/.]\d+[-/.]\d+", value[:20]))
+def _kinds(columns: list[Column], texts: list[Column]) -> list[Column]:
+    """Names that mean an intent only above what behaves as one: it repeats, or stands beside a list."""
+    listed = len(texts) == 1 and headers.is_plural(texts[0].top) and texts[0].share(r"[|;\n]|^\[") > 0.5
+    return [
+        column
+        for column in columns
+        for name in [words(column.top)]
+        if (name in (["intent", "id"], ["label", "id"]) and column.values)
+        or (name[-1:] in (["type"], ["action"]) and column.repeats and len(column.counts) > 1)
+        or (name in (["name"], ["title"]) and listed and column.values)
+    ]
 
 
-def _by_content(
-    first: Row, profiles: dict[int, _Profile], texts: list[int], intent: int | None, *, sure: bool
-) -> tuple[list[int], int | None]:
-    """Intents repeat and texts do not; texts have spaces and intents seldom do."""
-    rest = {c: p for c, p in profiles.items() if c not in texts and c != intent}
-    if len(rest) == 1 and (texts or intent is not None):
-        [(column, only)] = rest.items()
-        if not texts:
-            return [column], intent
-        if only.repeats or (only.lettered and not (only.spaced or (only.numbered and only.filled > 20))):
-            return texts, column
-    if len(rest) == 1 and not texts:
-        return list(rest), None
-    worded = {c: p for c, p in rest.items() if p.lettered}
-    if texts and not worded:
-        return texts, None
-    if not texts and intent is None and len(pair := worded if len(worded) > 1 else rest) == 2:
-        for a, b in pairwise([*pair, next(iter(pair))]):
-            if _outweighs(pair[a], pair[b], " " in (first.cell(a) or "")):
-                return [a], b
-    most = max((p.filled for p in profiles.values()), default=0)
-    labels = [c for c, p in worded.items() if p.repeats and p.distinct > 1 and 2 * p.filled > most]
-    sentences = texts or [c for c, p in worded.items() if p.spaced and not p.repeats]
-    if len(sentences) == 1 and (intent is not None or len(labels) == 1):
-        return sentences, labels[0] if intent is None else intent
-    if sure and not labels:
-        return texts, None
-    raise ambiguous(first, "It is not clear which column holds the texts and which the intents.")
+def _is_remark(column: Column) -> bool:
+    """An index that pandas wrote has no name."""
+    return bool(REMARK.intersection(words(column.top))) or not (column.top or column.worded)
 
 
-def _outweighs(text: _Profile, intent: _Profile, starts_spaced: bool) -> bool:
-    if intent.distinct < intent.filled and text.distinct / text.filled > intent.distinct / intent.filled:
-        return (text.lettered or not intent.spaced) and (intent.repeats or not intent.spaced)
-    # With nothing repeated, a row of single words on top may be the header of a column for each intent.
-    return starts_spaced and intent.lettered and not (intent.spaced or intent.numbered)
+def _by_shape(
+    columns: list[Column], rows: list[Row], *, may_be_headed: bool
+) -> tuple[list[Column], Column | None]:
+    """One column of texts; or two, of sentences and of names, in a file whose rows mostly have both."""
+    filled = [Column(c.index, c.top, [c.top, *c.values] if c.top else c.values) for c in columns]
+    filled = [column for column in filled if column.values]
+    if len(filled) == 1:
+        return filled, None
+    if len(filled) == 2 and 4 * sum(max(row.written, len(row.cells)) < 2 for row in rows) <= len(rows):
+        fits = [(text, intent) for text, intent in (filled, filled[::-1]) if _are_examples(text, intent)]
+        if len(fits) == 1:
+            text, intent = (columns[column.index] for column in fits[0])
+            if not may_be_headed or intent.top in intent.counts or is_sentence(text.top):
+                return [text], intent
+            raise InvalidInput("The first row may be a header of unknown names, or an example.")
+    raise InvalidInput("No header says which column holds the texts and which the intents.")
 
 
-def _is_wide(first: Row, body: Sequence[Row]) -> bool:
-    """Names on top, and under each a column of texts that do not repeat."""
-    names = {column: name for column, name in enumerate(first.cells) if name}
-    profiles = [_profile(body[:_SAMPLE_ROWS], column) for column in names]
-    ragged = len({profile.filled for profile in profiles}) > 1
-    longest = 3 if ragged or len(names) > 2 else 1
-    if not 1 < len(set(names.values())) == len(names) or any(
-        len(n.split()) > longest for n in names.values()
-    ):
+def _are_examples(text: Column, intent: Column) -> bool:
+    # Short texts could be values after their entity, `city,Boston`, or synonyms before it, `NYC,New York`.
+    often = len(intent.values) - len(intent.counts) >= max(2, len(intent.values) / 3)
+    short_will_do = often and text.index < intent.index and not intent.share(" ")
+    sentences = text.worded and (text.sentences or short_will_do)
+    return sentences and intent.repeats and intent.names and len(text.counts) > len(intent.counts)
+
+
+def _stands_out(text: Column, intent: Column) -> bool:
+    """Whether the first row is unlike all others: no sentence, and the only one of its intent."""
+    lone = intent.top not in intent.counts and intent.repeats and 1 not in intent.counts.values()
+    return lone and not is_sentence(text.top)
+
+
+def _may_be_wide(columns: list[Column]) -> bool:
+    """Names on top, and under each texts that do not repeat."""
+    filled = [column for column in columns if column.values]
+    return 1 < len(filled) == len({column.top for column in filled}) and all(
+        c.top and len(c.top.split()) <= 3 and c.worded and not c.repeats for c in filled
+    )
+
+
+def _is_wide(columns: list[Column], body: Sequence[Row]) -> bool:
+    """Columns that end at different rows are lists, and no rows of related cells."""
+    known = sum(not (TEXT | INTENT | ANSWER | REMARK).isdisjoint(words(column.top)) for column in columns)
+    if len(columns) < 3 or 3 * known >= len(columns) or not _may_be_wide(columns):
         return False
-    leading, *others = (" " in name for name in names.values())
-    if any(others) and not (leading or profiles[0].spaced):
-        return False  # It may as well be a row for each intent, with the name in front.
-    words = [_words(name) for name in names.values()]
-    known = sum(not (_TEXT | _INTENT | _NEITHER).isdisjoint(name) for name in words)
-    texts = [profile for profile in profiles if profile.lettered and not profile.repeats]
-    sentences = sum(profile.spaced >= (0.01 if ragged else 0.5) for profile in texts)
-    if len(names) > 4 and 3 * known < len(names) and sentences > 0.7 * len(names):
-        return ["intent"] not in words
-    telling = any(map(_is_bare_name, names.values())) or any(n and _NEITHER.issuperset(n) for n in words)
-    unspaced = len(body) > 2 and not (telling or any(profile.spaced for profile in profiles))
-    several = len(names) > 2 and (ragged or unspaced)
-    return (
-        len(texts) == sum(profile.filled > 0 for profile in profiles)
-        and not is_header(first.cells, Choice())
-        and (several or (sentences > 1 and not telling))
+    filled = [[bool(row.cell(column.index)) for row in body[:_SAMPLE_ROWS]] for column in columns]
+    ends = [sum(cells) for cells in filled]
+    # With a row for each intent, every column would be as long as the next, or longer.
+    uneven = ends != sorted(ends, reverse=True) or (len(set(ends)) > 1 and columns[0].sentences)
+    return uneven and all(all(cells[:end]) for cells, end in zip(filled, ends, strict=True))
+
+
+def _refusal(
+    doubt: str, first: Row, body: Sequence[Row], columns: list[Column], headed: bool
+) -> InvalidInput:
+    names, *rows = ([shown(cell or "") for cell in row.cells[:50]] for row in (first, *body[:5]))
+    listed = ", ".join(f"{number} '{shown(name, 40)}'" for number, name in enumerate(names, 1))
+    message = (
+        f"{doubt} The columns at {first.place} are {listed}. Name them with text_column and intent_column, "
+        f"by header or number; intent_column={EVERY_COLUMN} makes each column an intent, and {NO_COLUMN} "
+        "takes the texts alone."
     )
+    if suggestion := _likeliest(columns, headed):
+        message += " The likeliest: " + ", ".join(f"{k}={v}".lower() for k, v in suggestion.items()) + "."
+    if not headed and not columns[0].share(r"\s"):
+        message += " If these are entities and their values, put `entity,value` in a row above them."
+    return InvalidInput(message, columns=names, rows=rows, suggestion=suggestion)
 
 
-def _judge_first_row(first: Row, body: Sequence[Row], text: int, intent: int) -> str:
-    """With an intent that no other row has, it may be a header of unknown names. Empty if it is not."""
-    counts = Counter(label for row in body if (label := row.cell(intent)))
-    name, label = first.cell(text) or "", first.cell(intent) or ""
-    if label in counts or not (0 < len(name.split()) <= 5 and label):
-        return ""
-    if name.casefold() == label.casefold() or name[-1] in "?!.？！。":
-        return ""
-    stands_out = label[0].isupper() and name[0].isupper() and not any(other[0].isupper() for other in counts)
-    lone = 20 * (1 + sum(count == 1 for count in counts.values())) <= counts.total()
-    odd = 1 not in counts.values() and bool(counts)
-    telling = len(name.split()) <= 2 and _TEXT.intersection(_words(name))
-    unnamed = _PLACEHOLDERS.fullmatch(",".join(sorted((name.lower(), label.lower()))))
-    if stands_out or (odd and (telling or unnamed)) or (lone and (" " not in name or name.istitle())):
-        return _AS_HEADER
-    return _AS_EXAMPLE * (odd or lone)
-
-
-def ambiguous(first: Row, problem: str) -> InvalidInput:
-    columns = [shown(cell or "", 40) for cell in first.cells[:50]]
-    listed = ", ".join(f"{number} '{name}'" for number, name in enumerate(columns, 1))
-    return InvalidInput(
-        f"{problem} The columns at {first.place} are {listed}. Name them with text_column and "
-        f"intent_column, by header or number. If each is an intent, give intent_column={EVERY_COLUMN}.",
-        columns=columns,
-    )
+def _likeliest(columns: list[Column], headed: bool) -> dict[str, str | bool] | None:
+    """As the import's parameters."""
+    usable = [column for column in columns if column.values and ANSWER.isdisjoint(words(column.top))]
+    if not (worded := [column for column in usable if column.worded]):
+        return None
+    text = max(worded, key=lambda c: (speaks_of(c.top, TEXT), not c.repeats, c.sentences, c.share(" ")))
+    names = [c for c in usable if c is not text and len(c.counts) > 1 and c.names]
+    names = [c for c in names if c.repeats or (c.worded and c.share(" ") < text.share(" ") / 2)]
+    if not names and not headed and _may_be_wide(usable):
+        return {"intent_column": EVERY_COLUMN, "header": True}
+    intent = max(names, key=lambda c: (speaks_of(c.top, INTENT), c.repeats, c.worded), default=None)
+    example = is_sentence(text.top) or (intent and (intent.top in intent.counts or not intent.repeats))
+    return {
+        "text_column": str(text.index + 1),
+        "intent_column": str(intent.index + 1) if intent else NO_COLUMN,
+        "header": headed or not example,
+    }

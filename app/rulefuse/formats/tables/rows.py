@@ -1,23 +1,21 @@
-"""Examples and messages from the rows of a sheet or the records of a JSON file."""
+"""Examples and messages from the rows of a table."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from rulefuse.data.example import Example, Mark
+from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
-from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, read_marks, shown, within
+from rulefuse.formats.draft import Draft, shown
+from rulefuse.formats.tables.cells import one_intent_each, text_splitter
 from rulefuse.formats.tables.columns import Choice, Layout, find_layout, usual_width
-from rulefuse.formats.tables.lookalikes import refuse_lookalikes
-from rulefuse.formats.tables.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
+from rulefuse.formats.tables.sheets import Row
 from rulefuse.formats.vendors import watson
 
-_TEXT_LISTS = ("examples", "utterances", "patterns", "phrases", "samples", "texts")
 _TEST_COLUMNS = {
     "test": ("true", "yes", "1", "x"),
+    "training": ("false",),
     **dict.fromkeys(("split", "dataset", "set", "partition"), ("test",)),
 }
 _TEST_SHEET = re.compile(r"sheet 'test([ _]?(set|data))?'", re.IGNORECASE)
@@ -27,22 +25,15 @@ _NO_INTENTS = (
 )
 
 
-def sure_layout(rows: Sequence[Row], choice: Choice) -> Layout:
-    layout = find_layout(rows, choice)
-    if choice == Choice():
-        refuse_lookalikes(rows, layout)
-    return layout
-
-
 def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bool = False) -> None:
     header, body = layout.header, rows[layout.start :]
     *titles, first = rows[: layout.start + (header is None)]
     for row in titles:
         draft.skip(row.place, f"'{shown(_joined(row))}' stands above the table.")
-    if layout.doubt:
-        draft.skip(first.place, f"'{shown(_joined(first))}' {layout.doubt}")
-    body = _filled_down(draft, body, layout)
-    mark = _list_mark(draft, body, layout)
+    if layout.remark:
+        draft.skip(first.place, f"'{shown(_joined(first))}' {layout.remark}")
+    body = one_intent_each(draft, _filled_down(draft, body, layout), layout.intent)
+    parts = text_splitter(draft, body, layout)
     names = [(cell or "").lower() for cell in header.cells] if header else []
     used = {*layout.texts, layout.intent}
     tests = {} if layout.wide else {c: _TEST_COLUMNS[n] for c, n in enumerate(names) if n in _TEST_COLUMNS}
@@ -64,7 +55,7 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
             if len(row.cells) > width:
                 draft.skip(row.place, "The cells to the right of the table were left out.")
             test = any((row.cell(column) or "").lower() in marks for column, marks in tests.items())
-            _read_row(draft, row, layout, test or all_test, mark)
+            _read_row(draft, row, layout, test or all_test, parts)
 
 
 def _split_rows(body: Sequence[Row], layout: Layout, width: int) -> set[str]:
@@ -92,43 +83,16 @@ def _filled_down(draft: Draft, body: Sequence[Row], layout: Layout) -> Sequence[
     if not (once and starts[:1] == [0] and 2 * sum(len(group) > 1 for group in groups) > max(len(groups), 2)):
         return body
     draft.skip(f"column {column + 1}", "Each intent is named once, so it was given to the rows below it too.")
-    return [
-        row._replace(cells=[*row.cells[:column], group[0].cell(column), *row.cells[column + 1 :]])
-        if len(row.cells) > column
-        else row
-        for group in groups
-        for row in group
-    ]
+    return [row.with_cell(column, group[0].cell(column)) for group in groups for row in group]
 
 
-def _list_mark(draft: Draft, body: Sequence[Row], layout: Layout) -> str:
-    """Under a name in the plural, an intent's only row may list its examples in one cell. What parts them."""
-    if layout.intent is None or not layout.header:
-        return ""
-    column = layout.texts[0]
-    plural = (layout.header.cell(column) or "").lower().endswith("s")
-    if not plural or len({row.cell(layout.intent) for row in body}) < len(body):
-        return ""
-    cells = [row.cell(column) or "" for row in body]
-    mark = next((mark for mark in "\n|;," if 2 * sum(mark in cell for cell in cells) > len(cells)), "")
-    place = f"column {column + 1}"
-    if mark == ",":
-        draft.skip(place, "Each cell is one example. If commas part several, put each on a line of its own.")
-        return ""
-    if mark:
-        draft.skip(place, f"Each intent has one row, so its cell was split into examples at {mark!r}.")
-    return mark
-
-
-def _read_row(draft: Draft, row: Row, layout: Layout, test: bool, mark: str) -> None:
+def _read_row(draft: Draft, row: Row, layout: Layout, test: bool, parts: Callable[[str], list[str]]) -> None:
     if layout.wide and layout.header:
         for column, text in enumerate(row.cells):
             if text and (intent := layout.header.cell(column)) != "":
                 draft.exact(f"{row.place}, column {column + 1}", Example(text, intent, test))
         return
-    texts = [text for column in layout.texts if (text := row.cell(column))]
-    if mark:
-        texts = [text for cell in texts for part in cell.split(mark) if (text := part.strip())]
+    texts = [text for column in layout.texts if (cell := row.cell(column)) for text in parts(cell)]
     for text in texts or [""]:
         if layout.intent is None:
             draft.message(row.place, text)
@@ -150,7 +114,7 @@ def read_sheets(draft: Draft, sheets: dict[str, list[Row]], choice: Choice) -> N
             if choice == Choice() and watson.is_entity_table(rows, place):
                 watson.read_entity_table(draft, rows)
                 continue
-            layout = sure_layout(rows, choice)
+            layout = find_layout(rows, choice)
             if len(sheets) > 1 and layout.intent is None and not (layout.wide or layout.header):
                 raise InvalidInput("It has no column of intents, and no header.")
         except InvalidInput as error:
@@ -162,73 +126,3 @@ def read_sheets(draft: Draft, sheets: dict[str, list[Row]], choice: Choice) -> N
             read_rows(draft, rows, layout, all_test=len(sheets) > 1 and bool(_TEST_SHEET.fullmatch(place)))
     if len(errors) == len(sheets):
         raise errors[0] if errors else InvalidInput("The workbook is empty.")
-
-
-def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> None:
-    """Objects, whose keys are the header; or lists, or bare texts. A null intent is out of scope."""
-    keys: dict[str, int] = {}
-    nested: dict[str, str] = {}
-    rows: list[Row] = []
-    size = 0
-    for record in _one_text_each(draft, records):
-        marks = _marks(record)
-        if isinstance(record.value, dict):
-            fields = {key: value for key, value in record.value.items() if key != "entities" or not marks}
-            columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in fields.items()}
-            within(len(keys), MAX_COLUMNS, "different keys")
-            cells = [columns.get(column, "") for column in range(len(keys))]
-            for key, value in fields.items():
-                if value and cells[keys[key]] == "":
-                    nested.setdefault(key, record.place)
-        else:
-            cells = [
-                _cell(value) for value in (record.value if isinstance(record.value, list) else [record.value])
-            ]
-            within(len(cells), MAX_COLUMNS, "columns")
-        rows.append(Row(record.place, cells, marks=marks))
-        size += len(cells)
-        within(len(rows), MAX_ROWS, "records")
-        within(size, MAX_CELLS, "values")
-    for key, place in nested.items():
-        draft.skip(place, f"'{shown(key)}' holds several values, here and maybe below. They were left out.")
-    if keys:
-        rows.insert(0, Row("the top", list(keys)))
-    if not rows:
-        return
-    layout = find_layout(rows, choice, headed=bool(keys))
-    for row in rows:
-        # A stray space would make an intent of its own.
-        if layout.intent is not None and (intent := row.cell(layout.intent)):
-            row.cells[layout.intent] = intent.strip()
-    read_rows(draft, rows, layout)
-
-
-def _marks(record: Node) -> tuple[Mark, ...]:
-    """None if `entities` holds something else than spans."""
-    spans = "entities" in record and isinstance(record["entities"].value, list) and record["entities"]
-    return read_marks(spans) if spans and all("start" in span for span in spans) else ()
-
-
-def _one_text_each(draft: Draft, records: Iterable[Node]) -> Iterator[Node]:
-    """A record may list all the texts of its intent."""
-    for record in records:
-        key = next((k for k in _TEXT_LISTS if k in record and isinstance(record[k].value, list)), None)
-        if key is None or "text" in record:
-            yield record
-            continue
-        if not record[key]:
-            draft.skip(record.place, f"'{key}' is empty.")
-        shared = {name: value for name, value in record.value.items() if name != key}
-        for item in record[key]:
-            text = item.value if isinstance(item.value, dict) else {"text": item.value}
-            yield Node(shared | text, item.place)
-
-
-def _cell(value: object) -> str | None:
-    if isinstance(value, dict) and "name" in value:  # The intent, as classifiers' logs give it.
-        value = value["name"]
-    elif isinstance(value, list) and len(value) == 1:
-        value = value[0]
-    if isinstance(value, bool):
-        return json.dumps(value)
-    return value if value is None or isinstance(value, str) else ""

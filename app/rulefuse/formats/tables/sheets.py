@@ -11,11 +11,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from rulefuse import limits
+from rulefuse.data.artifacts import Files
 from rulefuse.data.example import Mark
 from rulefuse.errors import InvalidInput, RulefuseError
+from rulefuse.formats import archive
 from rulefuse.formats.draft import shown, within
 
 OUT_OF_SCOPE = "(out of scope)"
+SUFFIXES = (".csv", ".tsv", ".tab")
 MAX_ROWS = limits.EXAMPLES + limits.MESSAGES + 50_000
 MAX_CELLS = 20_000_000
 MAX_COLUMNS = 2_000
@@ -35,6 +38,10 @@ class Row(NamedTuple):
 
     def cell(self, column: int) -> str | None:
         return self.cells[column] if column < len(self.cells) else ""
+
+    def with_cell(self, column: int, cell: str | None) -> "Row":
+        before = [self.cell(index) for index in range(column)]
+        return self._replace(cells=[*before, cell, *self.cells[column + 1 :]])
 
 
 def guard(value: str | None) -> str:
@@ -116,10 +123,12 @@ def _records(text: str, delimiter: str, quoting: Any) -> Iterator[tuple[str, lis
         ) from None
 
 
-def read_workbook(data: bytes) -> dict[str, list[Row]]:
-    """The rows of each sheet, from a zip whose size was checked."""
+def read_workbook(files: Files) -> dict[str, list[Row]]:
+    """The rows of each sheet, from the members of a zip whose size was checked."""
     import openpyxl  # A third of a second, which only a workbook should pay.
 
+    # Packed again, so that openpyxl meets only bytes whose size is known.
+    data = archive.pack(files, stored=files)
     sheets: dict[str, list[Row]] = {}
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):

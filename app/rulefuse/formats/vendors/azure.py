@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rulefuse.data.example import Mark
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, code_points, primary_language, shown
+from rulefuse.formats.vendors.builtins import add_builtin
 
 
 def read_luis(draft: Draft, app: Node) -> None:
@@ -16,7 +17,7 @@ def read_luis(draft: Draft, app: Node) -> None:
         draft.regex(entity.place, entity["name"].text, entity["regexPattern"].raw)
     for entity in (*app["prebuiltEntities"], *app["bing_entities"]):
         name = (entity["name"] if isinstance(entity.value, dict) else entity).text
-        draft.builtin(entity.place, name, number=name == "number")
+        add_builtin(draft, entity.place, name)
     draft.wildcards |= {entity["name"].text for entity in app["patternAnyEntities"]}
     for feature in (*app["model_features"], *app["phraselists"], *app["regex_features"]):
         draft.skip(feature.place, f"'{shown(feature['name'].text)}' is a feature of LUIS's model, no entity.")
@@ -60,9 +61,10 @@ def read_clu(draft: Draft, project: Node) -> None:
         for expression in entity["regex"]["expressions"]:
             draft.regex(expression.place, name, expression["regexPattern"].raw)
         for prebuilt in entity["prebuilts"]:
-            category = prebuilt["category"].text
-            number = category == "Quantity.Number" and not entity["requiredComponents"]
-            draft.builtin(prebuilt.place, name if number else category, number=number)
+            add_builtin(draft, prebuilt.place, name, prebuilt["category"].text)
+        if entity["requiredComponents"] and name in draft.builtins:
+            # Then not every match of the built-in is this entity.
+            draft.slots.setdefault(name, {})[name] = None
     for utterance in assets["utterances"]:
         text, marks = utterance["text"].raw, []
         for label in utterance["entities"]:

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rulefuse.data.artifacts import Files
-from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, parse_json
 from rulefuse.formats.draft import Draft, join_chunks, primary_language, shown
+from rulefuse.formats.vendors.builtins import add_builtin
 
 _MEMBER = re.compile(r"(?:.*/)?(intents|entities)/([^/]+)\.json")
 _PHRASES = re.compile(r"(.*)_(?:usersays|entries)_([A-Za-z]{2,3}(?:-[A-Za-z0-9]+)?)\.json")
-_NUMBERS = ("sys.number", "sys.number-integer", "sys.cardinal")
 
 
 def _lower_suffixes(files: Files) -> Files:
@@ -27,7 +26,7 @@ def is_agent(files: Files) -> bool:
 
 def read(draft: Draft, files: Files, language: str | None) -> None:
     def load(name: str) -> Node:
-        return parse_json(decode(files.get(name, b"{}")), shown(name, 200))
+        return parse_json(draft.decode(files.get(name, b"{}")), shown(name, 200))
 
     files = _lower_suffixes(files)
     for name in files:
@@ -41,15 +40,7 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
             versions.setdefault(f"{phrases[1]}.json", {})[phrases[2].lower()] = name
         else:
             versions.setdefault(name, {})
-    tags = Counter(tag for names in versions.values() for tag in names)
-    spoken = [primary_language(tag) for tag, _ in tags.most_common()]
-    wanted = [primary_language(language or ""), primary_language(agent["language"].text)]
-    draft.language = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
-    for tag in tags:
-        if primary_language(tag) != draft.language:
-            reason = f"A project has one language. Import the zip into a project whose language is '{tag}'."
-            draft.skip(f"{tags[tag]} files of phrases in '{tag}'", reason)
-
+    choose_language(draft, [tag for names in versions.values() for tag in names], language, agent["language"])
     builtins: dict[str, str] = {}
     for name, by_tag in versions.items():
         head = load(name)
@@ -60,20 +51,44 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
         # Exports from before 2018 keep the phrases in the intent's or the entity's own file.
         items = [item for body in (head["userSays"], head["entries"], *bodies) for item in body]
         if folder == "entities":
-            _entity(draft, head["name"].text or stem, head, items)
-        else:
+            read_entity(draft, head["name"].text or stem, items, head["isRegexp"].flag, head["isEnum"].flag)
+        elif not is_disabled(draft, head["name"].text or stem, head):
             builtins |= _intent(draft, head["name"].text or stem, head, items)
-    for kind, place in builtins.items():
-        if kind in _NUMBERS:
-            draft.builtin(place, kind, number=True)
-        else:
-            draft.skip(place, f"Of the built-in entity '{shown(kind)}', only the marked values were taken.")
+    add_builtins(draft, builtins)
     draft.skip("intents/", "Responses, contexts and events belong to the dialogue, which stays in the bot.")
 
 
+def choose_language(draft: Draft, files: list[str], project: str | None, default: Node) -> None:
+    """The project's if the agent has it, else the agent's default. `files` has the tag of each file."""
+    tags = Counter(files)
+    spoken = [primary_language(tag) for tag, _ in tags.most_common()]
+    wanted = [primary_language(project or ""), primary_language(default.text)]
+    draft.language = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
+    for tag, count in tags.items():
+        if primary_language(tag) != draft.language:
+            reason = f"A project has one language. Import the zip into a project whose language is '{tag}'."
+            draft.skip(f"{count} files of phrases in '{tag}'", reason)
+
+
+def is_disabled(draft: Draft, name: str, head: Node) -> bool:
+    if disabled := head["priority"].text.startswith("-"):
+        draft.skip(head.place, f"The intent '{shown(name)}' is switched off: its priority is negative.")
+    return disabled
+
+
+def add_builtins(draft: Draft, places: dict[str, str]) -> None:
+    for kind, place in places.items():
+        if kind.startswith("sys."):
+            add_builtin(draft, place, kind)
+
+
 def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[str, str]:
-    """Returns the built-in entities that it uses, each with a place."""
+    """Returns the types that it uses, each with a place."""
     intent = None if head["fallbackIntent"].flag else name
+    if intent is None and phrases and (head["contexts"] or head["parentId"]):
+        reason = "is a fallback in one context only. Its phrases may be in scope elsewhere."
+        draft.skip(head.place, f"'{shown(name)}' {reason}")
+        return {}
     if intent and not phrases:
         draft.no_examples(head.place, name)
     builtins: dict[str, str] = {}
@@ -83,7 +98,7 @@ def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[st
             draft.skip(phrase.place, f"'{shown(text)}' is a template, not a message. Write it as a rule.")
         else:
             draft.example(phrase.place, text, intent, marks=marks, types=types)
-            builtins |= {kind: phrase.place for kind in types.values() if kind.startswith("sys.")}
+            builtins |= dict.fromkeys(types.values(), phrase.place)
     return builtins
 
 
@@ -93,12 +108,12 @@ def _chunks(data: Node) -> Iterator[tuple[str, str, str]]:
         yield chunk["text"].raw, "" if kind == "sys.ignore" else chunk["alias"].text or kind, kind
 
 
-def _entity(draft: Draft, name: str, head: Node, entries: list[Node]) -> None:
+def read_entity(draft: Draft, name: str, entries: list[Node], is_regex: bool, is_composite: bool) -> None:
     for entry in entries:
         value = entry["value"].text
-        if head["isRegexp"].flag:
+        if is_regex:
             draft.regex(entry.place, name, value)
-        elif head["isEnum"].flag and re.search(r"(?<!\S)@\w", value):
+        elif is_composite and re.search(r"(?<!\S)@\w", value):
             draft.skip(entry.place, f"'{shown(value)}' is made of other entities. Write it as a rule.")
         else:
             draft.entry(entry.place, name, value, filter(None, entry["synonyms"].texts))

@@ -9,7 +9,7 @@ from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node, lines, parse_yaml
 from rulefuse.formats.draft import Draft, read_marks, shown
-from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_section
+from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_project, rasa_section
 
 OTHER_SECTIONS = (
     *("stories", "rules", "responses", "intents", "entities", "slots", "forms", "actions"),
@@ -27,13 +27,15 @@ def read_yaml(draft: Draft, text: str) -> None:
     if not any(key in document for document in documents for key in ("nlu", *OTHER_SECTIONS)):
         raise InvalidInput("This YAML file is not Rasa's training data: it has no `nlu:` section.")
     for document in documents:
+        if "pipeline" in document:
+            rasa_project.read_config(draft, document)
         for key, section in document.fields():
             if key == "nlu":
                 for block in section:
                     _block(draft, block)
             elif key == rasa_section.KEY:
                 draft.own, draft.language = section, section["language"].text or None
-            elif key != "version":
+            elif key not in ("version", "language", "pipeline"):
                 draft.skip(f"section '{shown(key)}'", "Only the `nlu:` section holds training data.")
 
 

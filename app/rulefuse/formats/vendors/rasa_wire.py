@@ -7,7 +7,10 @@ from typing import Any
 import orjson
 import regex
 
-from rulefuse.data.answer import Answer
+from rulefuse.data.answer import Answer, Entity
+from rulefuse.data.settings import ProjectSettings
+from rulefuse.formats.vendors import duckling
+from rulefuse.values import local_time
 
 RANKING_LENGTH = 10
 
@@ -31,14 +34,34 @@ def payload_reply(text: str, intents: Collection[str]) -> bytes | None:
     return _reply(text, [(name, confidence)], entities)
 
 
-def answer_reply(answer: Answer, fallback_intent: str, threshold: float) -> bytes:
+def answer_reply(answer: Answer, settings: ProjectSettings) -> bytes:
     """As in Rasa, a fallback leads the ranking, and has the threshold as its confidence."""
+    fallback_intent, threshold = settings.fallback_intent, settings.threshold
     ranking = [(ranked.intent, ranked.confidence) for ranked in answer.ranking]
     if answer.intent is None:
         guesses = [guess for guess in ranking if guess[0] != fallback_intent]
         ranking = [(fallback_intent, threshold), *guesses]
-    entities = [_entity(e.name, e.value, e.start, e.end, "Rulefuse") for e in answer.entities]
+    entities = [_found(entity, answer.text, settings.timezone) for entity in answer.entities]
     return _reply(answer.text, ranking, entities)
+
+
+def _found(entity: Entity, text: str, timezone: str) -> dict[str, Any]:
+    """Under the name of one of Duckling's dimensions, a resolved entity is all that Duckling's would be."""
+    fields = _entity(entity.name, entity.value, entity.start, entity.end, "Rulefuse")
+    fields["confidence_entity"] = entity.confidence
+    for part, label in (("role", entity.role), ("group", entity.group)):
+        if label is not None:
+            fields |= {part: label, f"confidence_{part}": entity.confidence}
+    if entity.resolved:
+        words = text[entity.start : entity.end]
+        info = duckling.additional_info(
+            entity.name, words, entity.resolved, lambda: local_time(None, timezone)
+        )
+        fields["additional_info"] = info
+        if entity.resolved["type"] in duckling.DIMENSIONS.get(entity.name, ()):
+            fields |= {"value": duckling.value_of(info), "text": words, "confidence": entity.confidence}
+            fields["extractor"] = "DucklingEntityExtractor"
+    return fields
 
 
 def _reply(text: str, ranking: list[tuple[str, float]], entities: list[dict[str, Any]]) -> bytes:

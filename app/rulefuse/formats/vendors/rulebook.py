@@ -24,21 +24,20 @@ class Rulebook:
     draft: Draft
     language: str
     lists: dict[str, list[Entry]] = field(default_factory=dict)
-    regexes: dict[str, str] = field(default_factory=dict)
-    """The name of each entity's definition."""
+    regexes: dict[str, list[str]] = field(default_factory=dict)
+    """The names of each entity's definitions."""
+    captured: set[str] = field(default_factory=set)
     _taken: set[str] = field(default_factory=set)
     _started: float = field(default_factory=time.thread_time)
     _list_names: dict[str, str] = field(default_factory=dict)
     _sections: dict[str | None, dict[str, str]] = field(default_factory=lambda: {None: {}})
     """The lines under each intent, and under None those above all intents, each with its place."""
 
-    def skip(self, entity: str, reason: str) -> None:
-        self.draft.skip(f"entity '{shown(entity)}'", reason)
-
     def add_list(self, kind: str, entries: list[Entry]) -> None:
         if entries:
-            # A list called `number` would hide the built-in from every rule of the project.
-            name = self._list_names[kind] = self._free_name("number_list" if kind == "number" else kind)
+            # A list hides the built-in of its name from every rule of the project.
+            hides = kind == "number" or any(kind in names for names in self.draft.builtins.values())
+            name = self._list_names[kind] = self._free_name(f"{kind}_list" if hides else kind)
             self.lists[name] = entries
             within(len(self.lists), limits.LISTS, "word lists")
 
@@ -50,14 +49,23 @@ class Rulebook:
         self._taken.add(name)
         return name
 
-    def capture(self, name: str, kind: str) -> str:
-        """A pattern that captures the kind's list, regexes and numbers; empty if it has none."""
-        parts = [self._list_names.get(kind), self.regexes.get(kind), "number" * (kind in self.draft.numbers)]
-        body = " | ".join(f"@{part}" for part in parts if part)
-        return body and f"(?<{self.draft.entity_name(name)}> {body})"
+    def listed(self, kind: str) -> list[str]:
+        return [self._list_names[kind]] if kind in self._list_names else []
 
-    def add_entity(self, name: str, pattern: str) -> None:
-        self._sections[None].setdefault(f"entity: {pattern}", f"entity '{shown(name)}'")
+    def patterns(self, kind: str) -> list[str]:
+        """The names of the kind's regexes and built-in values."""
+        return [*self.regexes.get(kind, ()), *self.draft.builtins.get(kind, ())]
+
+    def capture(self, name: str, sources: list[str]) -> str:
+        self.captured.add(name := self.draft.entity_name(name))
+        return f"(?<{name}> {' | '.join(f'@{source}' for source in sources)})"
+
+    def add_capture(self, mode: Mode, name: str, sources: list[str]) -> None:
+        """A rule for each source, so that one too large to compile costs no other."""
+        for source in sources:
+            self._sections[None].setdefault(
+                f"{mode}: {self.capture(name, [source])}", f"entity '{shown(name)}'"
+            )
 
     def add_rule(self, place: str, intent: str, pattern: str, mode: Mode) -> None:
         self._sections.setdefault(intent, {}).setdefault("hint: " * (mode == "hint") + pattern, place)
@@ -82,8 +90,7 @@ class Rulebook:
                 # The suffix keeps it apart from the entity's list, which another file may bring.
                 name = self._free_name(f"{entity}_regex")
                 self._sections[None][f"@{name} = {pattern}"] = place
-                if self.regexes.setdefault(entity, name) != name:
-                    self.add_entity(entity, f"(?<{self.draft.entity_name(entity)}> @{name})")
+                self.regexes.setdefault(entity, []).append(name)
 
     def _convert(self, foreign: Foreign, *, whole_words: bool) -> str:
         self._check_time()

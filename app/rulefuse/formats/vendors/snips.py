@@ -2,6 +2,7 @@
 
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, join_chunks, primary_language, shown
+from rulefuse.formats.vendors.builtins import add_builtin
 
 
 def is_dataset(root: Node) -> bool:
@@ -25,9 +26,14 @@ def read(draft: Draft, dataset: Node) -> None:
             )
             draft.example(utterance.place, text, name, marks=marks, types=types)
     for name, entity in dataset["entities"].fields():
-        if name == "snips/number":
-            draft.builtin(entity.place, name, number=True)
-        elif name.startswith("snips/"):
-            draft.skip(entity.place, f"Of the built-in '{shown(name)}', only the marked values were taken.")
+        if name.startswith("snips/"):
+            add_builtin(draft, entity.place, name)
+        use_synonyms = entity["use_synonyms"].value is not False
+        if not use_synonyms and any(entry["synonyms"] for entry in entity["data"]):
+            draft.skip(
+                entity.place, f"The synonyms of '{shown(name)}' are switched off, as they are in Snips."
+            )
         for entry in entity["data"]:
-            draft.entry(entry.place, name, entry["value"].text, entry["synonyms"].texts)
+            draft.entry(
+                entry.place, name, entry["value"].text, entry["synonyms"].texts if use_synonyms else ()
+            )

@@ -1,4 +1,4 @@
-"""LUIS patterns as rules anchored at both ends: `{entity:role}`, `[optional]` and `(one | other)`."""
+"""Patterns in LUIS's syntax as anchored rules: `{entity:role}`, `[optional]` and `(one | other)`."""
 
 import re
 from collections.abc import Iterator
@@ -36,9 +36,9 @@ def _translate(draft: Draft, book: Rulebook, template: Foreign) -> tuple[str, Mo
         """Its pattern, and whether that narrows down the messages."""
         kind, *roles = [part.strip() for part in re.split(":+", text)]
         name = roles[-1] if roles else kind
-        defined = kind in draft.entries or kind in book.regexes or kind in draft.numbers
-        if defined and (capture := book.capture(name, kind)):
-            return capture, True
+        # A list that only the marks gave is not all that the entity can be.
+        if sources := (book.listed(kind) if kind in draft.entries else []) + book.patterns(kind):
+            return book.capture(name, sources), True
         if kind not in draft.wildcards:
             guesses.append(kind)
         return f"(?<{draft.entity_name(name)}> .+)", False

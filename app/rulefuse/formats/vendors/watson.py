@@ -1,22 +1,19 @@
 """IBM Watson Assistant: a skill's JSON, and the CSV file of its entities."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
 from rulefuse.data.example import Mark
-from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, primary_language, shown
-from rulefuse.formats.tables.columns import Choice, after_titles, header_index
+from rulefuse.formats.tables.headers import after_titles, header_index
 from rulefuse.formats.tables.sheets import Row
+from rulefuse.formats.vendors.builtins import add_builtin
 
-ENTITY_NAME = re.compile(r"[^\W\d][\w.-]*")
-ENTITY_OR_INTENT = (
-    "These rows may be entities with their values, or intents with their examples. For entities, put "
-    "`entity,value` in a row above them. For examples, put `intent,text` there, or give text_column and "
-    "intent_column."
-)
+_ENTITY_NAME = re.compile(r"[^\W\d][\w.-]*")
+_ACTION_INTENT = re.compile(r"action_\d+_intent_\d+")
 
 
 def is_skill(root: Node) -> bool:
@@ -35,21 +32,23 @@ def _skill(root: Node) -> Node:
 def read_json(draft: Draft, root: Node) -> None:
     skill = _skill(root)
     draft.language = primary_language(skill["language"].text or root["language"].text)
+    titles = _titles(skill)
     for intent in skill["intents"]:
+        name = titles.get(intent["intent"].text, intent["intent"].text)
         if not intent["examples"]:
-            draft.no_examples(intent.place, intent["intent"].text)
+            draft.no_examples(intent.place, name)
         for example in intent["examples"]:
             if isinstance(example.value, dict):
                 marks = [_mention(mention) for mention in example["mentions"]]
-                draft.example(example.place, example["text"].raw, intent["intent"].text, marks=marks)
+                draft.example(example.place, example["text"].raw, name, marks=marks)
             else:
-                draft.example(example.place, example.raw, intent["intent"].text)
+                draft.example(example.place, example.raw, name)
     for example in skill["counterexamples"]:
         draft.example(example.place, example["text"].raw, None)
     for entity in skill["entities"]:
         name = entity["entity"].text
         if name.startswith("sys-"):
-            draft.builtin(entity.place, name, number=name == "sys-number")
+            add_builtin(draft, entity.place, name)
         for value in entity["values"]:
             for pattern in value["patterns"]:
                 draft.regex(pattern.place, name, pattern.raw)
@@ -58,6 +57,17 @@ def read_json(draft: Draft, root: Node) -> None:
     for section in ("dialog_nodes", "actions"):
         if skill[section]:
             draft.skip(skill[section].place, "The dialogue stays in the bot.")
+
+
+def _titles(skill: Node) -> dict[str, str]:
+    """An actions skill numbers its intents, and names only their actions. Alike titles keep the numbers."""
+    titles = {
+        intent: action["title"].text
+        for action in skill["actions"]
+        if _ACTION_INTENT.fullmatch(intent := action["condition"]["intent"].text) and action["title"].text
+    }
+    uses = Counter([*titles.values(), *(intent["intent"].text for intent in skill["intents"])])
+    return {intent: title if uses[title] == 1 else f"{title} ({intent})" for intent, title in titles.items()}
 
 
 def _mention(mention: Node) -> Mark:
@@ -71,23 +81,19 @@ def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
     if _is_header(rows[0]):
         return True
     cells = [[cell for cell in row.cells if cell] for row in rows[:2000]]
-    named = fmean(len(row) > 1 and bool(ENTITY_NAME.fullmatch(row[0])) for row in cells)
-    if named < 0.9 or header_index(rows, Choice()) is not None:
+    named = fmean(len(row) > 1 and bool(_ENTITY_NAME.fullmatch(row[0])) for row in cells)
+    if named < 0.9 or header_index(rows) is not None:
         return False
     if re.search("(?<![a-z])entit", filename.lower()) and "intent" not in filename.lower():
         return True
     widths = [len(row) for row in cells]
     patterns = any(_is_pattern(row[-1]) for row in cells)
-    alike = (
+    return (
         len({tuple(row[:2]) for row in cells}) == len(cells) > len({row[0] for row in cells})
-        and (len(set(widths)) > 1 or patterns)
-        and (patterns or fmean(width > 2 for width in widths) >= 0.5)
+        and (patterns or (len(set(widths)) > 1 and max(widths) > 3 and fmean(w > 2 for w in widths) >= 0.5))
         and fmean(len(" ".join(row[1:2]).split()) for row in cells) <= 2
         and fmean(len(cell.split()) for row in cells for cell in row[1:]) <= 2.5
     )
-    if alike and not patterns and max(widths) < 4:
-        raise InvalidInput(ENTITY_OR_INTENT)
-    return alike
 
 
 def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:

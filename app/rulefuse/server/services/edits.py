@@ -15,7 +15,8 @@ from rulefuse import limits
 from rulefuse.data.artifacts import ModelKey
 from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput, NotFound
-from rulefuse.formats.contents import Annotation, Skipped
+from rulefuse.formats.contents import Skipped
+from rulefuse.formats.vendors.rasa_notes import carried_over
 from rulefuse.patterns import Mode, Problem, RuleError, Source, WordList
 from rulefuse.patterns.syntax.lex import names_in, plain_name
 from rulefuse.server.services.lists import edited
@@ -202,7 +203,9 @@ class Import(BaseModel):
     settings: dict[str, Any]
     examples: list[Example]
     messages: list[str]
-    annotations: list[Annotation]
+    encoding: str = "utf-8"
+    encoding_sample: str | None = None
+    unfilled_entities: list[str] = []
     skipped: list[Skipped]
     models: list[tuple[Annotated[ModelKey, BeforeValidator(_model_key)], dict[str, Any]]]
 
@@ -213,9 +216,11 @@ class Import(BaseModel):
         lost_definitions = before.definitions().keys() - verbatim.definitions().keys()
         # A project's own file brings its comments and order along, unless that would delete something.
         own_file = self.format == "rulefuse" and self.rules.strip() and not lost and not lost_definitions
-        draft.source = (
-            verbatim if self.prune or own_file or not before.text.strip() else before.merge(self.rules)
-        )
+        if self.prune or own_file or not before.text.strip():
+            draft.source = verbatim
+        else:
+            merged = before.merge(self.rules)
+            draft.source = merged.replace(carried_over(merged.text, self.rules))
 
         held, offered = (
             _phrases({name: words.entries for name, words in draft.lists.items()}),

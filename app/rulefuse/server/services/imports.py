@@ -33,7 +33,9 @@ def plan_import(bot: Contents, adopt_language: bool = True, prune: bool = False)
         settings=_settings(bot, adopt_language),
         examples=bot.examples,
         messages=bot.messages,
-        annotations=[],
+        encoding=bot.encoding,
+        encoding_sample=bot.encoding_sample,
+        unfilled_entities=bot.unfilled_entities,
         skipped=bot.skipped,
         models=[(model.key, model.info) for model in sized],
     )
@@ -84,6 +86,7 @@ def survey(action: Import, rules: RuleSet) -> dict[str, Any]:
         "duplicates": len(action.examples) - len(pairs),
         "lists": len(action.lists),
         "entities": {"annotated": len(marked), "found": len(found & marked)},
+        **action.model_dump(include={"encoding", "encoding_sample", "unfilled_entities"}),
         "skipped": [asdict(skipped) for skipped in action.skipped],
     }
 

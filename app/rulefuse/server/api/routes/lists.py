@@ -2,16 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import Path, Response
+from fastapi import Path, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.example import Entry
-from rulefuse.data.validation import StoredText
+from rulefuse.data.validation import Name, StoredText
 from rulefuse.errors import InvalidInput
+from rulefuse.formats.word_list import ListFile, read_word_list
 from rulefuse.patterns import is_name
 from rulefuse.server.api.access import PROJECT, Caller, guarded
+from rulefuse.server.api.cpu_limiter import CpuLimiter
 from rulefuse.server.api.fields import Body, IfMatch, ProjectName, etag, example
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
@@ -23,6 +25,7 @@ from rulefuse.server.store.tables import ProjectRow
 router = guarded("author", "lists", PROJECT)
 
 ListName = Annotated[str, Path(max_length=limits.NAME_CHARS, examples=["city"])]
+_FILE = {"schema": {"type": "string", "format": "binary"}, "example": "city,synonym\nNew York,nyc\n"}
 
 
 class EntryBody(Body):
@@ -88,6 +91,20 @@ async def list_lists(project: ProjectName, service: Server) -> Lists:
         lambda: [ListSummary(name=n, entries=len(words.entries)) for n, words in lists]
     )
     return Lists(revision=compiled.number, lists=sizes)
+
+
+@router.post("/lists/parse", openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}})
+async def parse_list(
+    project: ProjectName,
+    request: Request,
+    limiter: CpuLimiter,
+    filename: Annotated[str, Query(max_length=1000, examples=["city.csv"])] = "",
+    header: Annotated[bool | None, Query(description="Whether the first row holds names.")] = None,
+    encoding: Annotated[Name | None, Query(description="By default detected.", examples=["utf-8"])] = None,
+) -> ListFile:
+    """The entries of a table or a text file, with a value and its synonyms in each row. Stores nothing."""
+    data = await request.body()
+    return await limiter(lambda: read_word_list(data, filename, encoding=encoding, header=header))
 
 
 @router.get("/lists/{name}")

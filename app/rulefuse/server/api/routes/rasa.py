@@ -45,6 +45,11 @@ class RasaEntity(BaseModel):
     end: int
     confidence_entity: float
     extractor: str
+    role: str | None = None
+    group: str | None = None
+    additional_info: dict[str, Any] | None = Field(
+        None, description="A built-in value, as Duckling gives it."
+    )
 
 
 class Parsed(BaseModel):
@@ -95,9 +100,7 @@ async def parse(request: Request, service: Server, token: Token = None) -> Respo
     reply = payload_reply(text, intents)
     if reply is None:
         answer = await answer_one(service, snapshot, text, _QUERY)
-        reply = answer_reply(
-            answer, snapshot.classifier.settings.fallback_intent, snapshot.classifier.settings.threshold
-        )
+        reply = answer_reply(answer, snapshot.classifier.settings)
     return Response(reply, media_type="application/json")
 
 

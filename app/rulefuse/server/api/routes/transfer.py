@@ -46,6 +46,8 @@ class EntityRecall(BaseModel):
 class ImportReport(BaseModel):
     format: str
     language: str
+    encoding: str
+    encoding_sample: str | None = Field(description="Unless it is UTF-8: a line that depended on it.")
     revision: int
     intents: int = Field(description="In the file; out of scope is not an intent.")
     examples: int = Field(
@@ -63,6 +65,7 @@ class ImportReport(BaseModel):
     conflicts: list[Conflicting] = Field(
         description="Texts that now stand under several intents. All are kept."
     )
+    unfilled_entities: list[str] = Field(description="Those of a Rasa domain that nothing will fill.")
     skipped: list[Skipped]
 
 
@@ -81,6 +84,8 @@ async def import_file(
     filename: Annotated[str, Query(max_length=1000, examples=["examples.csv"])] = "",
     text_column: Annotated[Name | None, Query(description="A header, or a number from 1.")] = None,
     intent_column: Annotated[Name | None, Query(description="A header, or a number from 1.")] = None,
+    header: Annotated[bool | None, Query(description="Whether a table's first row holds names.")] = None,
+    encoding: Annotated[Name | None, Query(description="By default detected.", examples=["utf-8"])] = None,
     prune: Annotated[bool, Query(description="For a project's own zip: also delete what it lacks.")] = False,
 ) -> ImportReport:
     """Adds the file's contents, all or nothing. Importing it again changes nothing."""
@@ -95,7 +100,13 @@ async def import_file(
 
     def read() -> Contents:
         bot = read_bot(
-            data, filename, text_column=text_column, intent_column=intent_column, language=language
+            data,
+            filename,
+            text_column=text_column,
+            intent_column=intent_column,
+            header=header,
+            encoding=encoding,
+            language=language,
         )
         return with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
 

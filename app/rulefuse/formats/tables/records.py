@@ -1,0 +1,142 @@
+"""JSON as a table: records, whose keys are the header, or a list of texts under each intent."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from rulefuse.data.example import Mark
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.documents import Node
+from rulefuse.formats.draft import Draft, read_marks, shown, within
+from rulefuse.formats.tables import headers
+from rulefuse.formats.tables.columns import Choice, find_layout
+from rulefuse.formats.tables.rows import read_rows
+from rulefuse.formats.tables.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
+
+_WRAPPERS = ("examples", "utterances", "intents", "texts", "data", "messages")
+
+
+def read_json(draft: Draft, root: Node, choice: Choice) -> bool:
+    """Whether it is a table of any kind."""
+    if not isinstance(root.value, dict):
+        return isinstance(root.value, list) and read_records(draft, root, choice)
+    lists = {key: node for key, node in root.fields() if isinstance(node.value, list)}
+    tables = [key for key, node in lists.items() if node and isinstance(node.value[0], dict | list)]
+    firsts = {key: lists[key].value[0] for key in tables if "text" not in root}
+    named = [
+        k for k, row in firsts.items() if isinstance(row, dict) and headers.is_header(list(row), choice.names)
+    ]
+    is_record = not named and (headers.is_header(list(root.value), choice.names) or "text" in root)
+    if is_record and len(lists) < len(root.value):
+        draft.format = "jsonl"
+        return read_records(draft, [Node(root.value, "line 1")], choice)
+    if tables and not is_record:
+        return read_records(draft, lists[_wrapper(draft, tables, named)], choice)
+    if len(root.value) == 1:
+        [(key, inner)] = root.fields()
+        return key in _WRAPPERS and read_json(draft, inner, choice)
+    if not lists or len(lists) < len(root.value):
+        return False
+    if is_record:
+        if len({len(node.value) for node in lists.values()}) > 1:
+            raise InvalidInput("The lists of texts and of intents differ in length.")
+        rows = zip(*(node.value for node in lists.values()), strict=True)
+        records = (Node(dict(zip(lists, row, strict=True)), f"item {n}") for n, row in enumerate(rows, 1))
+        return read_records(draft, records, choice)
+    for intent, texts in lists.items():
+        if not texts:
+            draft.no_examples(texts.place, intent)
+        for text in texts:
+            draft.example(text.place, text.raw, intent.strip())
+    return True
+
+
+def _wrapper(draft: Draft, tables: list[str], named: list[str]) -> str:
+    """The one key that holds the rows. Those under the `named` keys have known columns."""
+    if len(named or tables) > 1:
+        keys = shown(", ".join(named or tables), 200)
+        raise InvalidInput(
+            f"This JSON file holds several lists of rows: {keys}. Import each as its own file."
+        )
+    [chosen] = named or tables
+    for key in tables:
+        if key != chosen:
+            draft.skip(key, "Its rows have no texts with intents.")
+    return chosen
+
+
+def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
+    """Objects, lists or bare texts. A null intent is out of scope."""
+    keys: dict[str, int] = {}
+    nested: dict[str, str] = {}
+    rows: list[Row] = []
+    size = 0
+    for record in _one_text_each(draft, records):
+        marks = _marks(record)
+        if isinstance(record.value, dict):
+            fields = {key: value for key, value in record.value.items() if key != "entities" or not marks}
+            columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in fields.items()}
+            within(len(keys), MAX_COLUMNS, "different keys")
+            cells = [columns.get(column, "") for column in range(len(keys))]
+            for key, value in fields.items():
+                if value and cells[keys[key]] == "":
+                    nested.setdefault(key, record.place)
+        else:
+            cells = [
+                _cell(value) for value in (record.value if isinstance(record.value, list) else [record.value])
+            ]
+            within(len(cells), MAX_COLUMNS, "columns")
+        rows.append(Row(record.place, cells, marks=marks))
+        size += len(cells)
+        within(len(rows), MAX_ROWS, "records")
+        within(size, MAX_CELLS, "values")
+    for key, place in nested.items():
+        draft.skip(place, f"'{shown(key)}' holds several values, here and maybe below. They were left out.")
+    if keys:
+        rows.insert(0, Row("the top", list(keys)))
+    if rows:
+        layout = find_layout(rows, choice, headed=bool(keys))
+        for row in rows:
+            # A stray space would make an intent of its own.
+            if layout.intent is not None and (intent := row.cell(layout.intent)):
+                row.cells[layout.intent] = intent.strip()
+        read_rows(draft, rows, layout)
+    return True
+
+
+def _marks(record: Node) -> tuple[Mark, ...]:
+    """None if `entities` holds something else than spans."""
+    spans = "entities" in record and isinstance(record["entities"].value, list) and record["entities"]
+    return read_marks(spans) if spans and all("start" in span and "end" in span for span in spans) else ()
+
+
+def _one_text_each(draft: Draft, records: Iterable[Node]) -> Iterator[Node]:
+    """A record may list all the texts of its intent."""
+    for record in records:
+        fields = record.value if isinstance(record.value, dict) and "text" not in record else {}
+        keys = [
+            k for k, value in fields.items() if isinstance(value, list) and headers.speaks_of(k, headers.TEXT)
+        ]
+        if len(keys) != 1:
+            yield record
+            continue
+        if not record[keys[0]]:
+            draft.skip(record.place, f"'{shown(keys[0])}' is empty.")
+        shared = {name: value for name, value in fields.items() if name != keys[0]}
+        if "name" in shared and not any(headers.speaks_of(name, headers.INTENT) for name in shared):
+            shared["intent"] = shared.pop("name")
+        for item in record[keys[0]]:
+            yield Node(
+                shared | (item.value if isinstance(item.value, dict) else {"text": item.value}), item.place
+            )
+
+
+def _cell(value: object) -> str | None:
+    if isinstance(value, dict) and "name" in value:  # The intent, as classifiers' logs give it.
+        value = value["name"]
+    elif isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, bool) or (
+        value and isinstance(value, list) and all(isinstance(v, str) for v in value)
+    ):
+        return json.dumps(value, ensure_ascii=False)
+    return value if value is None or isinstance(value, str) else ""

@@ -1,0 +1,53 @@
+"""What a Rasa project's config and domain say about its entities."""
+
+import re
+from zoneinfo import available_timezones
+
+from rulefuse.formats.documents import Node
+from rulefuse.formats.draft import Draft, primary_language, shown
+from rulefuse.formats.vendors.builtins import add_builtin
+from rulefuse.formats.vendors.duckling import DIMENSIONS
+
+
+def read_config(draft: Draft, config: Node) -> None:
+    draft.language = primary_language(config["language"].text) or draft.language
+    # Rasa 1 could name a ready-made pipeline, and Rasa 2 leave it empty.
+    for component in config["pipeline"] if isinstance(config["pipeline"].value, list) else ():
+        name = component["name"].text.rpartition(".")[2]
+        if name in ("DucklingEntityExtractor", "DucklingHTTPExtractor"):
+            _duckling(draft, component)
+        elif name == "SpacyEntityExtractor":
+            for label in component["dimensions"]:
+                add_builtin(draft, label.place, label.text, "datetime" if label.text == "DATE" else None)
+
+
+def _duckling(draft: Draft, component: Node) -> None:
+    for dimension in component["dimensions"].texts or DIMENSIONS:
+        add_builtin(draft, component.place, dimension, "datetime" if dimension == "time" else None)
+    if re.fullmatch(r"[a-z]{2}_[A-Z]{2}", locale := component["locale"].text):
+        draft.language = locale.replace("_", "-")
+    if (zone := component["timezone"].text) and zone in available_timezones():
+        draft.settings["timezone"] = zone
+    elif zone:
+        draft.skip(component["timezone"].place, f"'{shown(zone)}' is no time zone that is known here.")
+
+
+def read_domain(draft: Draft, domain: Node) -> None:
+    for entity in domain["entities"]:
+        # One with roles or groups is a mapping.
+        for name in entity.value if isinstance(entity.value, dict) else [entity.text]:
+            if draft.named(entity.place, "entity", name):
+                draft.expected.append(str(name))
+
+
+def unfilled(draft: Draft, captured: set[str]) -> list[str]:
+    """The domain's entities that no example marks and no rule captures. Each is reported."""
+    filled = captured | {mark.name for example in draft.examples for mark in example.entities}
+    names = [name for name in dict.fromkeys(draft.expected) if draft.entity_name(name) not in filled]
+    for name in names:
+        draft.skip(
+            f"entity '{shown(name)}'",
+            "It is in the domain, but nothing will fill it: no example marks it, and it is no lookup, "
+            "regex or built-in. Unless only buttons set it, mark examples or write a rule.",
+        )
+    return names

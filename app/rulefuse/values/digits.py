@@ -35,6 +35,8 @@ def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
         return
     pieces = _PARTS(atom)
     parts, marks = pieces[::2], set(pieces[1::2])
+    if not all(parts[1:]) or not (parts[0] or marks == {"."}):
+        return
     if marks == {":"}:
         yield from _time("clock", parts, region)
         return
@@ -62,7 +64,7 @@ def _number(atom: str, region: Region) -> Number | None:
 
 
 def _time(category: str, parts: list[str], region: Region) -> Iterator[tuple[str, Any]]:
-    if len(parts) <= 3 and len(parts[0]) <= 2 and all(len(part) == 2 for part in parts[1:]):
+    if len(parts) <= 3 and 0 < len(parts[0]) <= 2 and all(len(part) == 2 for part in parts[1:]):
         hour, minutes, seconds = map(int, [*parts, "0"][:3])
         if time := clock(hour, minutes, seconds, padded=parts[0][0] == "0"):
             yield category, time if region.language == "en" else written(time)

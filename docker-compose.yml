@@ -24,6 +24,8 @@ x-settings: &settings
   RULEFUSE_TRAIN_NICE:
   RULEFUSE_KEEP_MODELS:
   RULEFUSE_KEEP_JOBS:
+  RULEFUSE_ROOT_PATH:
+  RULEFUSE_ALLOWED_ORIGINS:
 
 x-rulefuse: &rulefuse
   <<: *confined

@@ -13,6 +13,9 @@ def upgrade() -> None:
     op.add_column("models", sa.Column("kind", sa.Text(), nullable=False, server_default="intent"))
     op.execute("UPDATE models SET kind = 'sequence' WHERE name <> ''")
     whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.add_column("projects", sa.Column("stamp", whole, nullable=False, server_default="0"))
+    op.add_column("workers", sa.Column("queues", sa.Text(), nullable=False, server_default=""))
+    op.create_index("ix_jobs_status", "jobs", ["status"])
     op.create_table(
         "answer_counts",
         sa.Column("project_id", whole, sa.ForeignKey("projects.id", ondelete="CASCADE"), primary_key=True),

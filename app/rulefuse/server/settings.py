@@ -1,13 +1,15 @@
 """The server's settings, read from `RULEFUSE_*` environment variables."""
 
+import re
 import secrets
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+from urllib.parse import quote
 
 from filelock import FileLock
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rulefuse.data.training import training_threads
 from rulefuse.errors import InvalidInput
@@ -29,12 +31,31 @@ class Settings(BaseSettings):
     train_nice: int = Field(19, ge=0, le=19)
     keep_models: int = Field(10, ge=2)
     keep_jobs: int = Field(200, ge=10)
+    root_path: str = ""
+    allowed_origins: Annotated[tuple[str, ...], NoDecode] = ()
+
+    @field_validator("root_path")
+    @classmethod
+    def _plain_path(cls, path: str) -> str:
+        if not re.fullmatch(r"(/[\w.~-]+)*/?", path, re.ASCII):
+            raise ValueError("must be a path such as /rulefuse")
+        return path.removesuffix("/")
+
+    @field_validator("allowed_origins", mode="before")
+    @classmethod
+    def _origins(cls, listed: str | tuple[str, ...]) -> tuple[str, ...]:
+        """As browsers send them: in lower case, with no path and no default port."""
+        origins = listed.lower().replace(",", " ").split() if isinstance(listed, str) else listed
+        for origin in origins:
+            if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/?#@*]+/?", origin):
+                raise ValueError(f"{origin!r} is not an origin such as https://chat.example.com")
+        return tuple(re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", o.rstrip("/")) for o in origins)
 
     @property
     def url(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self._private_dir() / 'rulefuse.db'}"
+        return f"sqlite:///{quote(str(self._private_dir() / 'rulefuse.db'))}"
 
     @property
     def key_file(self) -> Path:

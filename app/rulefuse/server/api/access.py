@@ -1,23 +1,28 @@
 """Who may call what. A route is guarded by the router that it is on, before its body is read."""
 
-import json
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response, Security
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
+from starlette.types import Receive, Scope
 
 from rulefuse import limits
-from rulefuse.errors import Forbidden, InvalidInput, TooLarge
-from rulefuse.server.api.service import service_of
+from rulefuse.errors import Forbidden
+from rulefuse.server.api.body import ReadRequest, parse_json, read_body
+from rulefuse.server.api.heavy import LARGE_BYTES, is_heavy
+from rulefuse.server.api.service import Service, service_of
+from rulefuse.server.services.snapshot import Snapshot
+from rulefuse.server.store import projects
 from rulefuse.server.store.keys import Key, Role
 
 PROJECT = "/projects/{project}"
+KEYED = [Security(HTTPBearer(auto_error=False))]
 
-_SMALL_BODY_BYTES = 128 * 2**10
+BodyLimit = int | Callable[[Request, Key], int]
+
 _RANK: dict[Role, int] = {"classify": 0, "author": 1, "admin": 2}
 
 
@@ -34,75 +39,52 @@ def runs_the_server(key: Key) -> bool:
     return key.role == "admin" and key.project is None
 
 
-def bearer(authorization: str) -> str | None:
-    scheme, _, secret = authorization.partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else None
+def bearer(scope: Scope) -> str | None:
+    for name, value in scope["headers"]:
+        if name == b"authorization":
+            scheme, _, secret = str(value, "latin-1").partition(" ")
+            return secret.strip() if scheme.lower() == "bearer" else None
+    return None
 
 
-class LimitedRequest(Request):
-    """Refuses a body over `limit` bytes as soon as that is known, whether or not its length was declared."""
-
-    def __init__(self, request: Request, limit: int) -> None:
-        super().__init__(request.scope, request.receive)
-        self.limit = limit
-        self.checked: Any = None
-
-    async def json(self) -> Any:
-        return self.checked or await super().json()
-
-    async def stream(self) -> AsyncGenerator[bytes, None]:
-        check_size(int(self.headers.get("content-length", 0)), self.limit)
-        received = 0
-        async for chunk in super().stream():
-            received += len(chunk)
-            check_size(received, self.limit)
-            yield chunk
+async def admit(
+    service: Service, scope: Scope, receive: Receive, role: Role, limit: BodyLimit, token: str | None = None
+) -> tuple[Key, bytes]:
+    """The caller, and only then the body. `token` stands for the key in the header."""
+    key = scope["state"]["key"] = await service.authenticate(token or bearer(scope))
+    require(key, role, scope["path_params"].get("project") if "path_params" in scope else None)
+    return key, await read_body(scope, receive, limit(Request(scope), key) if callable(limit) else limit)
 
 
-def parse_json(body: bytes | bytearray) -> Any:
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"The body is not valid JSON: {error}") from None
+async def served(service: Service, key: Key, project: str | None, role: Role = "classify") -> Snapshot:
+    """The project that answers a caller who may have named none."""
+    name = project or key.project or projects.DEFAULT
+    require(key, role, name)
+    return await service.replica.snapshot(name)
 
 
-def check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise TooLarge(f"The request's body is over this route's limit of {limit // 2**20} MiB.")
-
-
-def guarded(role: Role, tag: str, prefix: str = "", body_limit: int = limits.BODY_BYTES) -> APIRouter:
+def guarded(role: Role, tag: str, prefix: str = "", body_limit: BodyLimit = limits.BODY_BYTES) -> APIRouter:
     """A router whose routes need `role`, and a key that covers the project in their path."""
 
     class GuardedRoute(APIRoute):
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
             handle = super().get_route_handler()
+            takes_json, always_heavy = self.body_field is not None, is_heavy(self.endpoint)
 
             async def guard(request: Request) -> Response:
                 service = await service_of(request)
-                key = await service.authenticate(bearer(request.headers.get("authorization", "")))
-                require(key, role, request.path_params.get("project"))
-                request.state.key = key
-                limited = LimitedRequest(request, body_limit)
-                if self.body_field:
-                    # `curl -d` calls JSON a form. No cookie authenticates, so ignoring the type is safe.
-                    MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-                    if len(body := await limited.body()) > _SMALL_BODY_BYTES:
-                        limited.checked = await service.compute(lambda: self._check(body))
-                return await handle(limited)
+                key, body = await admit(service, request.scope, request.receive, role, body_limit)
+                if always_heavy or (takes_json and role != "classify" and len(body) > LARGE_BYTES):
+                    service.step_aside(request.path_params.get("project") or key.project)
+                if not (takes_json and body):
+                    return await handle(ReadRequest(request, None))
+                # `curl -d` calls JSON a form. No cookie authenticates, so ignoring the type is safe.
+                MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+                return await handle(ReadRequest(request, parse_json(body)))
 
             return guard
 
-        def _check(self, body: bytes) -> Any:
-            """What FastAPI would do on the event loop, where 100,000 entries hold up `/classify`."""
-            assert self.body_field
-            value, faults = self.body_field.validate(parse_json(body), loc=("body",))
-            if faults:
-                raise RequestValidationError(faults)
-            return value
-
-    scheme = Security(HTTPBearer(auto_error=False))
-    return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute, dependencies=[scheme])
+    return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute, dependencies=KEYED)
 
 
 async def _caller(request: Request) -> Key:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rulefuse.data.answer import Answer
 from rulefuse.data.query import Query
 from rulefuse.server.api.service import Service
+from rulefuse.server.services.costs import LONG_CHARS
 from rulefuse.server.services.snapshot import Snapshot
 
 # A large batch gives way to other requests after this much text.
@@ -13,10 +14,8 @@ TURN_CHARS = 1_500
 
 
 async def answer_one(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
-    answer = await service.batcher.run(snapshot.classifier.plan(text, query))
-    service.request_log.count(snapshot.name, answer.source, answer.reason)
-    if snapshot.classifier.settings.keep_messages and answer.reason != "empty":
-        service.message_buffer.note(snapshot.name, text)
+    answer = await _answer(service, snapshot, text, query)
+    _record(service, snapshot, answer)
     return answer
 
 
@@ -28,9 +27,33 @@ async def answer_many(
     while len(answers) < len(texts):
         turn, size = [], 0
         for text in texts[len(answers) :]:
-            turn.append(answer_one(service, snapshot, text, query))
+            turn.append(_answer(service, snapshot, text, query))
             size += max(len(text), 20)
             if size >= TURN_CHARS:
                 break
         answers += await asyncio.gather(*turn)
+    for answer in answers:
+        _record(service, snapshot, answer)
     return answers
+
+
+async def explain(service: Service, snapshot: Snapshot, texts: Sequence[str], query: Query) -> list[Answer]:
+    """Explaining runs the model once for each word, so only one short text is done here."""
+    if len(texts) > 1 or sum(map(len, texts)) > LONG_CHARS:
+        service.step_aside(snapshot.name)
+    return await service.compute(lambda: snapshot.classifier.classify(texts, query), service.explaining)
+
+
+async def _answer(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
+    plan = snapshot.classifier.plan(text, query)
+    if len(text) > LONG_CHARS:
+        # A helper would have to load the project, so without the database this process does it after all.
+        if service.costs.too_high(snapshot, text) and service.replica.link.connected:
+            service.step_aside(snapshot.name, serving=True)
+        plan = service.costs.measured(snapshot, text, plan)
+    return await service.batcher.run(plan)
+
+
+def _record(service: Service, snapshot: Snapshot, answer: Answer) -> None:
+    kept = snapshot.classifier.settings.keep_messages and answer.reason != "empty"
+    service.record(snapshot.name, answer.source, answer.reason, answer.text if kept else None)

@@ -9,15 +9,17 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
-from prometheus_client.multiprocess import mark_process_dead
+from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from rulefuse.server.api import metrics, problems
-from rulefuse.server.api.cpu_limiter import Turns
+from rulefuse.server.api import helper_process, metrics, problems
+from rulefuse.server.api.heavy import StepAside
+from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.middleware import Middleware
 from rulefuse.server.api.routes import (
     analysis,
@@ -82,6 +84,23 @@ def create_app() -> ASGIApp:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
     service = Service(settings)
+    app = Middleware(_routes(service), service, Helpers(service, _help), settings.root_path)
+    if not settings.allowed_origins:
+        return app
+    return CORSMiddleware(
+        app,
+        allow_origins=settings.allowed_origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["Content-Disposition", "ETag", "Location", "Retry-After", "X-Request-ID"],
+    )
+
+
+def _help(pipe: Connection) -> None:
+    helper_process.serve(pipe, _routes)
+
+
+def _routes(service: Service) -> FastAPI:
     # The offline variant serves the API browser's scripts itself, not from a CDN.
     app: FastAPI = FastAPIOffline(
         title="Rulefuse",
@@ -89,15 +108,16 @@ def create_app() -> ASGIApp:
         summary="Intent classification from word-level rules and a neural model.",
         lifespan=_lifespan,
         redoc_url=None,
+        redirect_slashes=False,
         responses={"4XX": _PROBLEM, "503": _PROBLEM},
         exception_handlers={StillCompiling: _accepted} | dict.fromkeys(problems.EXPECTED, _refused),
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.service, app.state.turns = service, Turns()
+    app.state.service = service
     for router in ROUTERS:
         app.include_router(router)
-    app.add_exception_handler(Exception, _refused)
-    return Middleware(app, service)
+    app.add_exception_handler(Exception, _failed)
+    return app
 
 
 def _stop_after(parent: BaseProcess) -> None:
@@ -109,11 +129,11 @@ def _stop_after(parent: BaseProcess) -> None:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
-    await service.replica.refresh()
+    await service.replica.link.refresh()
     # What is loaded by now lives for ever; the collector need not walk it again.
     gc.freeze()
     gc.set_threshold(10_000)
-    chores = (service.replica.follow(), service.message_buffer.keep_flushing(), _gauge(service))
+    chores = (service.replica.follow(), _gauge(service))
     tasks = [asyncio.create_task(chore) for chore in chores]
     log.info("serving", device=service.replica.runtime.device, version=health.VERSION)
     yield
@@ -121,20 +141,27 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         task.cancel()
     service.request_log.flush()
     await service.message_buffer.flush()
-    mark_process_dead(os.getpid())  # type: ignore[no-untyped-call]
+    metrics.leave()
 
 
 async def _gauge(service: Service) -> None:
     while True:
         metrics.QUEUE.set(len(service.batcher))
         metrics.MEMORY.set(service.replica.nbytes)
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(1)
 
 
 async def _refused(_: Request, error: Exception) -> Response:
     return problems.problem(error)
 
 
-async def _accepted(_: Request, waiting: StillCompiling) -> Response:
+async def _failed(_: Request, error: Exception) -> Response:
+    if isinstance(error, StepAside):
+        raise error  # To the middleware, with nothing sent.
+    return problems.problem(error)
+
+
+async def _accepted(request: Request, waiting: StillCompiling) -> Response:
     body = jobs.Job.of(waiting.job).model_dump_json()
-    return Response(body, 202, {"Location": f"/jobs/{waiting.job.id}"}, "application/json")
+    location = f"{request.scope['root_path']}/jobs/{waiting.job.id}"
+    return Response(body, 202, {"Location": location}, "application/json")

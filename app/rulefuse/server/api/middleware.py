@@ -1,17 +1,20 @@
-"""Around every request: an id, a log line, a latency figure. And the short cut to `POST /classify`."""
+"""Around every request: its path, an id, a log line, a latency figure. And the short cut to `/classify`."""
 
 import os
 import re
 from itertools import count
 from time import perf_counter
 
-from starlette.requests import ClientDisconnect
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rulefuse import limits
-from rulefuse.server.api.access import bearer, check_size, parse_json
+from rulefuse.server.api.access import admit
+from rulefuse.server.api.body import parse_json
+from rulefuse.server.api.heavy import StepAside
+from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.problems import EXPECTED, problem
-from rulefuse.server.api.routes.classify import ClassifyRequest, classify_json
+from rulefuse.server.api.routes.classify import ClassifyRequest, classify
 from rulefuse.server.api.service import Service
 from rulefuse.server.logs import log
 
@@ -20,8 +23,8 @@ _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 
 class Middleware:
-    def __init__(self, app: ASGIApp, service: Service) -> None:
-        self._app, self._service = app, service
+    def __init__(self, app: ASGIApp, service: Service, helpers: Helpers, root_path: str) -> None:
+        self._app, self._service, self._helpers, self._root = app, service, helpers, root_path
         self._prefix, self._counter = os.urandom(6).hex().encode(), count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -29,10 +32,10 @@ class Middleware:
             await self._app(scope, receive, send)
             return
         started = perf_counter()
-        headers = dict(scope["headers"])
-        request_id = headers.get(b"x-request-id")
+        request_id = dict(scope["headers"]).get(b"x-request-id")
         if request_id is None or not _REQUEST_ID.fullmatch(request_id):
             request_id = b"%s-%x" % (self._prefix, next(self._counter))
+        scope["state"]["id"] = request_id
         status = 0
 
         async def stamped(message: Message) -> None:
@@ -43,11 +46,23 @@ class Middleware:
                 message["headers"] = [*message.get("headers", ()), *added]
             await send(message)
 
-        direct = scope["path"] == "/classify" and scope["method"] == "POST"
+        path = self._own_path(scope)
+        direct = path == "/classify" and scope["method"] == "POST"
         try:
-            await (
-                self._classify(headers, receive, stamped) if direct else self._app(scope, receive, stamped)
-            )
+            try:
+                if direct:
+                    # The route's own handler. FastAPI's routing and injection cost more than the rules do.
+                    service = self._service
+                    key, body = await admit(service, scope, receive, "classify", limits.CLASSIFY_BODY_BYTES)
+                    reply = await classify(ClassifyRequest.model_validate(parse_json(body)), service, key)
+                    await reply(scope, receive, stamped)
+                elif path:
+                    await self._app(scope, receive, stamped)
+                else:
+                    # The console's links are relative, so they need the slash.
+                    await RedirectResponse(f"{self._root}/")(scope, receive, stamped)
+            except StepAside as aside:
+                await self._helpers.answer(aside, scope, receive, stamped)
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 log.exception("request failed", request_id=request_id.decode())
@@ -59,20 +74,15 @@ class Middleware:
         method = scope["method"] if scope["method"] in _METHODS else "other"
         self._service.request_log.note(request_id, route, method, status, perf_counter() - started)
 
-    async def _classify(self, headers: dict[bytes, bytes], receive: Receive, send: Send) -> None:
-        """What the route does, without FastAPI's routing and injection, which cost more than the rules do."""
-        key = await self._service.authenticate(bearer(headers.get(b"authorization", b"").decode("latin-1")))
-        check_size(int(headers.get(b"content-length", 0)), limits.CLASSIFY_BODY_BYTES)
-        body = bytearray()
-        while True:
-            message = await receive()
-            if message["type"] != "http.request":
-                raise ClientDisconnect
-            body += message.get("body", b"")
-            check_size(len(body), limits.CLASSIFY_BODY_BYTES)
-            if not message.get("more_body"):
-                break
-        reply = await classify_json(ClassifyRequest.model_validate(parse_json(body)), self._service, key)
-        described = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(reply))]
-        await send({"type": "http.response.start", "status": 200, "headers": described})
-        await send({"type": "http.response.body", "body": reply})
+    def _own_path(self, scope: Scope) -> str:
+        """The path below the root path, whether or not a proxy has taken that off.
+
+        A last slash is ignored. Redirecting would repeat a key in the query string, perhaps over plain HTTP.
+        """
+        path: str = scope["path"]
+        if self._root and f"{path}/".startswith(f"{self._root}/"):
+            path = path.removeprefix(self._root)
+        if len(path) > 1:
+            path = path.removesuffix("/")
+        scope["root_path"], scope["path"] = self._root, self._root + path
+        return path

@@ -13,12 +13,15 @@ from rulefuse.data.artifacts import Files
 from rulefuse.errors import Unauthenticated, Unavailable
 from rulefuse.inference.batching import Batcher
 from rulefuse.inference.runtime import choose_runtime
+from rulefuse.server.api.heavy import StepAside
 from rulefuse.server.api.request_log import RequestLog
 from rulefuse.server.jobs.compiler import check_revision
 from rulefuse.server.jobs.queue import JobQueue
+from rulefuse.server.services.costs import Costs
 from rulefuse.server.services.edits import Action, Edit
 from rulefuse.server.services.message_buffer import MessageBuffer
 from rulefuse.server.services.replica import Replica
+from rulefuse.server.services.turns import Turns
 from rulefuse.server.services.waiting import JobWatch
 from rulefuse.server.settings import Settings
 from rulefuse.server.store import jobs, keys, projects
@@ -29,6 +32,8 @@ from rulefuse.server.store.tables import JobRow, ProjectRow
 T = TypeVar("T")
 
 EDIT_WAIT_SECONDS = 30
+# Writers wait for locks with a connection in hand. The rest of the pool is kept for readers.
+WRITERS = 10
 SERVER_ADMIN = Key("admin", "admin")
 
 
@@ -47,9 +52,13 @@ class Service:
         runtime = choose_runtime(settings.device, settings.inference_threads)
         self.replica = Replica(self.database, runtime, settings.model_memory_mb * 2**20)
         self.batcher = Batcher(settings.inference_queue)
-        self.message_buffer = MessageBuffer(self.database)
+        self.message_buffer = MessageBuffer(self.database, self.replica.link)
         self.request_log = RequestLog()
-        self._watch = JobWatch(self.database)
+        self.costs = Costs()
+        self.explaining = CapacityLimiter(1)
+        self._link = self.replica.link
+        self._watch = JobWatch(self.database, self._link)
+        self._writers = Turns(1, WRITERS)
         self._computing = CapacityLimiter(4)
 
     async def authenticate(self, secret: str | None) -> Key:
@@ -58,26 +67,45 @@ class Service:
         digest = keys.digest_of(secret)
         if digest == self._admin_digest:
             return SERVER_ADMIN
-        if digest not in self.replica.catalogue.keys and self.replica.connected:
-            await self.replica.refresh()  # Another replica may have just made it.
-        key = self.replica.catalogue.keys.get(digest)
+        if digest not in self._link.catalogue.keys and self._link.connected:
+            await self._link.refresh()  # Another replica may have just made it.
+        key = self._link.catalogue.keys.get(digest)
         if key is None or (key.expires_at and key.expires_at < time.time()):
             raise Unauthenticated("This key is not valid. It may be mistyped, revoked or expired.")
         return key
 
-    async def transact(self, work: Callable[[Session], T], write: bool = False) -> T:
+    def step_aside(self, project: str | None, serving: bool = False) -> None:
+        """Returns only in a helper process. `serving` says that a bot is waiting, not an author."""
+        raise StepAside(project, serving)
+
+    def record(self, project: str, source: str, reason: str | None, kept: str | None) -> None:
+        """Counts an answer, and keeps its message for review."""
+        self.request_log.count(project, source, reason)
+        if kept is not None:
+            self.message_buffer.note(project, kept)
+
+    async def transact(
+        self, work: Callable[[Session], T], write: bool = False, project: str | None = None
+    ) -> T:
+        """A write names the project that it will lock, and waits for it here, holding no connection."""
+
         def run() -> T:
             with self.database.write() if write else self.database.read() as session:
                 return work(session)
 
-        return await to_thread.run_sync(run)
+        if not write:
+            return await self._link.run(run)
+        async with self._writers.take(project or object()):
+            return await self._link.run(run)
 
     async def read(self, project: str, work: Callable[[Session, ProjectRow], T]) -> T:
         return await self.transact(lambda session: work(session, projects.get(session, project)))
 
     async def write(self, project: str, work: Callable[[Session, ProjectRow], T]) -> T:
         """One transaction, as the project's only writer."""
-        return await self.transact(lambda session: work(session, projects.lock(session, project)), write=True)
+        return await self.transact(
+            lambda session: work(session, projects.lock(session, project)), True, project
+        )
 
     async def change(self, project: str, work: Callable[[Session, ProjectRow], T]) -> T:
         """A write that changes answers: it returns once this replica serves it."""
@@ -85,9 +113,9 @@ class Service:
         await self.replica.sync(project)
         return result
 
-    async def compute(self, work: Callable[[], T]) -> T:
-        """For short work that is still too long for the event loop. Long work goes to an `Analyst`."""
-        return await to_thread.run_sync(work, limiter=self._computing)
+    async def compute(self, work: Callable[[], T], threads: CapacityLimiter | None = None) -> T:
+        """For short work that is still too long for the event loop. Long work is `heavy`."""
+        return await to_thread.run_sync(work, limiter=threads or self._computing)
 
     async def edit(
         self,

@@ -5,46 +5,46 @@ and an outage of the database, which stops every counter, makes nobody look dead
 does no harm: jobs are safe to run twice.
 """
 
+from collections.abc import Collection
+
 from dbos import DBOS
-from sqlalchemy import delete, select
 
 from rulefuse.server.logs import log
-from rulefuse.server.store.database import Database, upsert
-from rulefuse.server.store.tables import WorkerRow
+from rulefuse.server.store import workers
+from rulefuse.server.store.database import Database
+from rulefuse.server.store.workers import Beat
 
 MISSED_BEATS = 5
 
 
 class Heartbeat:
-    def __init__(self, database: Database, worker_id: str) -> None:
-        self._database, self._id = database, worker_id
+    def __init__(self, database: Database, worker_id: str, queues: Collection[str]) -> None:
+        self._database, self._id, self._queues = database, worker_id, tuple(queues)
         self._count = 0
-        self._first_seen: dict[tuple[str, int | None], int] = {}
+        self._first_seen: dict[Beat, int] = {}
 
     def beat(self) -> None:
-        self._write(self._count + 1)
+        with self._database.write() as session:
+            workers.write(session, Beat(self._id, self._count + 1, self._queues))
+            others = [beat for beat in workers.beats(session) if beat.worker != self._id]
         self._count += 1
+        self._first_seen = {beat: self._first_seen.get(beat, self._count) for beat in others}
 
     def leave(self) -> None:
         """Lets the next worker take our jobs at once."""
-        self._write(None)
+        with self._database.write() as session:
+            workers.write(session, Beat(self._id, None, ()))
 
-    def recover_dead(self) -> None:
-        with self._database.read() as session:
-            others = [(w.id, w.beat) for w in session.scalars(select(WorkerRow)) if w.id != self._id]
-        self._first_seen = {state: self._first_seen.get(state, self._count) for state in others}
+    def recover_dead(self) -> bool:
+        """Were there any?"""
         dead = [
-            worker
-            for (worker, beat), since in self._first_seen.items()
-            if beat is None or self._count - since >= MISSED_BEATS
+            beat.worker
+            for beat, since in self._first_seen.items()
+            if beat.beats is None or self._count - since >= MISSED_BEATS
         ]
         if dead:
             recovered = DBOS.recover_workflows(dead)
             log.info("workers gone", workers=dead, jobs=[handle.workflow_id for handle in recovered])
             with self._database.write() as session:
-                session.execute(delete(WorkerRow).where(WorkerRow.id.in_(dead)))
-
-    def _write(self, beat: int | None) -> None:
-        with self._database.write() as session:
-            statement = upsert(session, WorkerRow).values(id=self._id, beat=beat)
-            session.execute(statement.on_conflict_do_update(index_elements=["id"], set_={"beat": beat}))
+                workers.remove(session, dead)
+        return bool(dead)

@@ -38,7 +38,7 @@ def run_worker(
     database = Database(settings.url)
     migrate(database)
     worker_id = uuid.uuid4().hex
-    heartbeat = Heartbeat(database, worker_id)
+    heartbeat = Heartbeat(database, worker_id, queues)
     heartbeat.beat()
     _launch(database, worker_id, queues)
     log.info("worker started", worker=worker_id, queues=list(queues))

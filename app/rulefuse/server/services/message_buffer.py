@@ -2,45 +2,67 @@
 
 import asyncio
 from collections import defaultdict, deque
-from contextlib import suppress
+from functools import partial
 
 from rulefuse.errors import NotFound, Unavailable
 from rulefuse.server.logs import log
+from rulefuse.server.services.link import Link
 from rulefuse.server.store import messages, projects
 from rulefuse.server.store.database import Database
 
 BUFFERED = 5_000
 FLUSH_SECONDS = 0.5
+# Two, so that one may wait for a lock.
+WRITERS = 2
 
 
 class MessageBuffer:
-    """Under more load than the buffer holds, or while the database is away, messages are dropped."""
+    """Under more load than its buffer holds, or while the database is away, messages are dropped."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._buffer: deque[tuple[str, str]] = deque(maxlen=BUFFERED)
+    def __init__(self, database: Database, link: Link) -> None:
+        self._database, self._link = database, link
+        self._buffers: defaultdict[str, deque[str]] = defaultdict(partial(deque, maxlen=BUFFERED))
+        self._timer: asyncio.TimerHandle | None = None
+        self._storing: dict[str, asyncio.Task[None]] = {}
+        self._writers = asyncio.Semaphore(WRITERS)
 
     def note(self, project: str, text: str) -> None:
-        self._buffer.append((project, text))
+        self._buffers[project].append(text)
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._on_time)
 
-    async def flush(self) -> None:
-        by_project = defaultdict(list)
-        while self._buffer:
-            project, text = self._buffer.popleft()
-            by_project[project].append(text)
-        for project, texts in by_project.items():
-            try:
-                await asyncio.to_thread(self._store, project, texts)
-            except Exception as error:
-                log.error("messages not kept", project=project, error=type(error).__name__)
+    async def flush(self, project: str | None = None) -> None:
+        """Returns once the project's messages, or all, are stored or dropped."""
+        names = [project] if project else [*self._buffers, *self._storing]
+        for _ in range(2):  # What was being stored already, then what came meanwhile.
+            if tasks := [task for name in names if (task := self._start(name))]:
+                await asyncio.wait(tasks)
 
-    async def keep_flushing(self) -> None:
-        while True:
-            await asyncio.sleep(FLUSH_SECONDS)
-            await self.flush()
+    def _on_time(self) -> None:
+        for name in list(self._buffers):
+            self._start(name)
+        loop = asyncio.get_running_loop()
+        self._timer = loop.call_later(FLUSH_SECONDS, self._on_time) if self._buffers else None
 
-    def _store(self, name: str, texts: list[str]) -> None:
-        with suppress(Unavailable, NotFound), self._database.write() as session:
-            project = projects.lock(session, name)
-            if projects.settings_of(project).keep_messages:
-                messages.record(session, project, texts)
+    def _start(self, name: str) -> asyncio.Task[None] | None:
+        """One write a project at a time, so a project that is locked delays only its own messages."""
+        if name not in self._storing and name in self._buffers:
+            self._storing[name] = asyncio.create_task(self._store(name, self._buffers.pop(name)))
+        return self._storing.get(name)
+
+    async def _store(self, name: str, texts: deque[str]) -> None:
+        def write() -> None:
+            with self._database.write() as session:
+                project = projects.lock(session, name)
+                if projects.settings_of(project).keep_messages:
+                    messages.record(session, project, texts)
+
+        try:
+            async with self._writers:
+                await self._link.run(write)
+        except (Unavailable, NotFound):
+            pass
+        except Exception as error:
+            log.error("messages not kept", project=name, error=type(error).__name__)
+        finally:
+            del self._storing[name]

@@ -6,7 +6,6 @@ whole, so a request sees one revision and one model, and never waits for a swap.
 
 import asyncio
 import ctypes
-import time
 from collections import OrderedDict
 from contextlib import suppress
 from weakref import WeakValueDictionary
@@ -15,34 +14,39 @@ from rulefuse.data.artifacts import ModelKey
 from rulefuse.errors import NotFound, Unavailable
 from rulefuse.inference.runtime import Runtime
 from rulefuse.server.logs import log
-from rulefuse.server.services.snapshot import Loaded, Snapshot, load_model, load_snapshot
+from rulefuse.server.services.link import LOST, Link
+from rulefuse.server.services.snapshot import Loaded, ModelCache, Snapshot, load_model, load_snapshot
 from rulefuse.server.store import catalogue, models, projects
 from rulefuse.server.store.catalogue import Catalogue, Head
 from rulefuse.server.store.database import Database
+from rulefuse.server.store.watch import watch
 
 POLL_SECONDS = 0.15
+# Even if nothing has changed: to hear the workers, and to notice a database that has frozen.
+REFRESH_SECONDS = 2
 LOADERS = 3
 
 
 class Replica:
     def __init__(self, database: Database, runtime: Runtime, budget_bytes: int) -> None:
         self.runtime = runtime
-        self.catalogue = Catalogue()
-        self.connected = True
+        self.link = Link(database, self._drop_deleted)
         self.ready = False
+        self.nbytes = 0
         self._database = database
         self._budget = budget_bytes
         self._snapshots: OrderedDict[str, Snapshot] = OrderedDict()  # least recently used first
-        self._models: WeakValueDictionary[int, Loaded] = WeakValueDictionary()
+        self._models: ModelCache = WeakValueDictionary()
         self._loads: dict[str, asyncio.Task[Snapshot]] = {}
         self._loaders = asyncio.Semaphore(LOADERS)
-        self._tried: dict[str, Head] = {}
-        self._refreshing = asyncio.Lock()
-        self._refreshed_at = 0.0
+        self._failed: dict[str, Head] = {}
 
     @property
-    def nbytes(self) -> int:
-        return sum(snapshot.nbytes for snapshot in self._snapshots.values())
+    def catalogue(self) -> Catalogue:
+        return self.link.catalogue
+
+    async def refresh(self) -> None:
+        await self.link.refresh()
 
     def peek(self, name: str) -> Snapshot | None:
         return self._snapshots.get(name)
@@ -58,8 +62,8 @@ class Replica:
     async def sync(self, name: str) -> None:
         """Returns once this replica answers from all that was committed before the call."""
         await self.refresh()
-        if not self.connected:
-            raise Unavailable("The database is not available. If this was a write, it may have been saved.")
+        if not self.link.connected:
+            raise Unavailable(LOST)
         if name in self._snapshots or name in self._loads:
             with suppress(NotFound):
                 await self._catch_up(name)
@@ -68,6 +72,12 @@ class Replica:
         """For authors, who must see what they last wrote through any replica."""
         await self.sync(name)
         return await self.snapshot(name)
+
+    async def catch_up(self, name: str | None) -> None:
+        """For a replica that does not follow: brings one project up to date, and drops the others."""
+        for other in self._snapshots.keys() - {name}:
+            del self._snapshots[other]
+        await (self.sync(name) if name else self.refresh())
 
     async def open_model(self, project: str, key: ModelKey, number: int) -> Loaded:
         """Proves that a version loads. While the caller holds the result, activating it loads nothing."""
@@ -78,52 +88,47 @@ class Replica:
                 return load_model(session, row, self.runtime, self._models)
 
         async with self._loaders:
-            return await asyncio.to_thread(load)
-
-    async def refresh(self) -> None:
-        """Callers that arrive together share one query."""
-        asked_at = time.monotonic()
-        async with self._refreshing:
-            if self._refreshed_at > asked_at:
-                return
-            self._refreshed_at = time.monotonic()
-            try:
-                latest = await asyncio.to_thread(self._read_catalogue)
-            except Unavailable:
-                self._note_connection(False)
-                return
-            self._note_connection(True)
-            if latest is not self.catalogue:
-                self.catalogue = latest
-                for name, snapshot in list(self._snapshots.items()):
-                    if (head := latest.projects.get(name)) is None or head.id != snapshot.id:
-                        del self._snapshots[name]
+            return await self.link.run(load)
 
     async def follow(self) -> None:
         """Runs for the life of the process."""
-        await asyncio.gather(self._poll(), self._preload())
-
-    async def _poll(self) -> None:
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
+        watch(self._database, catalogue.SUMMARY, POLL_SECONDS, lambda: loop.call_soon_threadsafe(changed.set))
+        tried: set[Head] = set()
+        preload, preloaded = asyncio.create_task(self._preload(tried)), self.catalogue
         while True:
-            await asyncio.sleep(POLL_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(REFRESH_SECONDS):
+                    await changed.wait()
+            changed.clear()
             try:
                 await self.refresh()
             except Exception:
                 log.exception("poll failed")
+            if not self.link.connected:
+                preloaded = Catalogue()
+                continue
             for name, snapshot in self._snapshots.items():
                 head = self.catalogue.projects[name]
-                if self.connected and head.version > snapshot.version and self._tried.get(name) != head:
-                    self._start_load(head, wanted=False)
+                if head.state != snapshot.state and self._failed.get(name) != head:
+                    # It may have changed again by the time that it is loaded.
+                    self._start_load(head, wanted=False).add_done_callback(
+                        lambda task: task.cancelled() or task.exception() or changed.set()
+                    )
+            if preload.done() and preloaded is not self.catalogue:
+                preload, preloaded = asyncio.create_task(self._preload(tried)), self.catalogue
 
-    async def _preload(self) -> None:
+    async def _preload(self, tried: set[Head]) -> None:
         """Fills spare memory, so that first requests are quick and an outage finds the projects loaded."""
-        while True:
-            for name, head in self.catalogue.projects.items():
-                fresh = name not in self._snapshots and self._tried.get(name) != head
-                if fresh and self.connected and self.nbytes + 2 * head.model_bytes < self._budget:
-                    await asyncio.wait([self._start_load(head, wanted=False)])
-            self.ready = True
-            await asyncio.sleep(POLL_SECONDS)
+        heads = self.catalogue.projects.values()
+        tried.intersection_update(heads)
+        for head in heads:
+            fresh = head.name not in self._snapshots and head not in tried
+            if fresh and self.link.connected and self.nbytes + 2 * head.model_bytes < self._budget:
+                await asyncio.wait([load := self._start_load(head, wanted=False)])
+                if not isinstance(load.exception(), Unavailable):
+                    tried.add(head)
+        self.ready = True
 
     async def _catch_up(self, name: str, wanted: bool = False) -> Snapshot:
         """Projects that load and evict each other still each answer the request that asked for them."""
@@ -131,56 +136,60 @@ class Replica:
         if head is None:
             raise projects.missing(name)
         snapshot = self._snapshots.get(name)
-        while snapshot is None or (snapshot.id, snapshot.version) < (head.id, head.version):
+        if (snapshot is None or snapshot.state != head.state) and name in self._loads:
+            snapshot = await asyncio.shield(self._loads[name])
+        if snapshot is None or snapshot.state != head.state:
+            # A load that starts now reads that state or a later one.
             snapshot = await asyncio.shield(self._start_load(head, wanted))
         return snapshot
 
     def _start_load(self, head: Head, wanted: bool) -> asyncio.Task[Snapshot]:
         if head.name not in self._loads:
-            self._tried[head.name] = head
             task = self._loads[head.name] = asyncio.create_task(self._load(head.name, wanted))
-            task.add_done_callback(lambda _: self._loaded(head.name, task))
+            task.add_done_callback(lambda _: self._loaded(head, task))
         return self._loads[head.name]
 
     async def _load(self, name: str, wanted: bool) -> Snapshot:
-        def load(previous: Snapshot | None) -> Snapshot:
+        def load() -> Snapshot:
             with self._database.read() as session:
-                return load_snapshot(
-                    session, projects.get(session, name), previous, self.runtime, self._models
-                )
+                project, previous = projects.get(session, name), self._snapshots.get(name)
+                return load_snapshot(session, project, previous, self.runtime, self._models)
 
         try:
             async with self._loaders:
-                snapshot = await asyncio.to_thread(load, self._snapshots.get(name))
+                snapshot = await self.link.run(load)
         finally:
             del self._loads[name]
-        if (head := self.catalogue.projects.get(name)) and head.id == snapshot.id:
+        if (head := self.catalogue.projects.get(name)) and head.state.id == snapshot.id:
             unasked = not wanted and name not in self._snapshots
             self._snapshots[name] = snapshot
             self._snapshots.move_to_end(name, last=not unasked)
-            while len(self._snapshots) > 1 and self.nbytes > self._budget:
+            while self._weigh() > self._budget and len(self._snapshots) > 1:
                 self._snapshots.popitem(last=False)
         return snapshot
 
-    def _loaded(self, name: str, task: asyncio.Task[Snapshot]) -> None:
+    def _loaded(self, head: Head, task: asyncio.Task[Snapshot]) -> None:
         error = None if task.cancelled() else task.exception()
-        if isinstance(error, Unavailable):
-            self._tried.pop(name, None)
-        elif error and not isinstance(error, NotFound):
-            log.error("project not loaded", project=name, exc_info=error)
-        asyncio.get_running_loop().run_in_executor(None, _release_memory)
+        self._failed.pop(head.name, None)
+        if error and not isinstance(error, Unavailable | NotFound):
+            self._failed[head.name] = head
+            log.error("project not loaded", project=head.name, exc_info=error)
+        asyncio.get_running_loop().run_in_executor(None, release_memory)
 
-    def _read_catalogue(self) -> Catalogue:
-        with self._database.read() as session:
-            return catalogue.read(session, self.catalogue)
+    def _drop_deleted(self) -> None:
+        for name, snapshot in list(self._snapshots.items()):
+            if (head := self.catalogue.projects.get(name)) is None or head.state.id != snapshot.id:
+                del self._snapshots[name]
+        self._weigh()
 
-    def _note_connection(self, connected: bool) -> None:
-        if connected != self.connected:
-            log.warning("database is back" if connected else "database lost; serving from memory")
-        self.connected = connected
+    def _weigh(self) -> int:
+        loaded = self._snapshots.values()
+        shared = {snapshot.lexicon for snapshot in loaded if snapshot.lexicon is not None}
+        self.nbytes = sum(snapshot.nbytes for snapshot in loaded) + sum(words.nbytes for words in shared)
+        return self.nbytes
 
 
-def _release_memory() -> None:
+def release_memory() -> None:
     """glibc keeps freed memory unless asked, and every swap of a model would add to it."""
     with suppress(OSError, AttributeError):
         ctypes.CDLL("libc.so.6").malloc_trim(0)

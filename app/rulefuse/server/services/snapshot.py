@@ -8,11 +8,13 @@ from sqlalchemy.orm import Session
 from rulefuse.data.artifacts import INTENT_MODEL, Files, ModelKey, ModelKind
 from rulefuse.errors import BadBundle
 from rulefuse.inference.decision import Classifier
+from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.model import IntentModel
 from rulefuse.inference.runtime import Runtime
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.server.logs import log
 from rulefuse.server.store import examples, files, models, projects, revisions
+from rulefuse.server.store.catalogue import State
 from rulefuse.server.store.tables import ModelRow, ProjectRow
 
 
@@ -24,20 +26,25 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`faults` says, by model, why a live version could not be loaded."""
+    """`faults` says, by model, why a live version could not be loaded.
+
+    `nbytes` leaves out the word table, which every model from one encoder shares.
+    """
 
     id: int
     name: str
-    version: int
-    data_version: int
+    state: State
+    examples_state: tuple[int, float]
     compiled: revisions.LoadedRevision
     models: dict[ModelKey, Loaded]
     faults: dict[ModelKey, str]
     classifier: Classifier
     nbytes: int
+    lexicon: Lexicon | None
 
 
-ModelCache = MutableMapping[int, Loaded]
+# By id and time of making: a database that came back older gives its ids out again.
+ModelCache = MutableMapping[tuple[int, float], Loaded]
 
 
 def open_bundle(kind: ModelKind, bundle: Files, runtime: Runtime) -> IntentModel | SequenceModel:
@@ -45,8 +52,8 @@ def open_bundle(kind: ModelKind, bundle: Files, runtime: Runtime) -> IntentModel
 
 
 def load_model(session: Session, row: ModelRow, runtime: Runtime, cache: ModelCache) -> Loaded:
-    if (loaded := cache.get(row.id)) is None:
-        loaded = cache[row.id] = Loaded(
+    if (loaded := cache.get((row.id, row.created_at))) is None:
+        loaded = cache[row.id, row.created_at] = Loaded(
             row.number, open_bundle(row.kind, files.read_all(session, row), runtime)
         )
     return loaded
@@ -59,7 +66,8 @@ def load_snapshot(
     if previous and previous.id != project.id:
         previous = None
     compiled = revisions.load(session, project, previous.compiled if previous else None)
-    same_examples = previous is not None and previous.data_version == project.data_version
+    examples_state = project.data_version, project.edited_at
+    same_examples = previous is not None and previous.examples_state == examples_state
     taught = previous.classifier.taught if previous and same_examples else examples.taught(session, project)
     loaded, faults = {}, {}
     for key, row in models.live(session, project).items():
@@ -83,8 +91,8 @@ def load_snapshot(
     return Snapshot(
         project.id,
         project.name,
-        project.version,
-        project.data_version,
+        State(project.id, project.version, project.stamp),
+        examples_state,
         compiled,
         loaded,
         faults,
@@ -92,4 +100,5 @@ def load_snapshot(
         rules.nbytes
         + sum(w.nbytes for w in rules.lists.values())
         + sum(m.model.nbytes for m in loaded.values()),
+        None,
     )

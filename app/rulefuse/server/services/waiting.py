@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from rulefuse.errors import Unavailable
+from rulefuse.server.services.link import Link
 from rulefuse.server.store import jobs
 from rulefuse.server.store.database import Database
 
@@ -11,8 +12,8 @@ POLL_SECONDS = 0.025
 
 
 class JobWatch:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, link: Link) -> None:
+        self._database, self._link = database, link
         self._waiters: dict[str, asyncio.Event] = {}
         self._poller: asyncio.Task[None] | None = None
 
@@ -31,10 +32,14 @@ class JobWatch:
         while self._waiters:
             await asyncio.sleep(POLL_SECONDS)
             waiters = dict(self._waiters)
-            for job_id in waiters.keys() - await asyncio.to_thread(self._still_open, list(waiters)):
+            for job_id in waiters.keys() - await self._still_open(list(waiters)):
                 waiters[job_id].set()
 
-    def _still_open(self, ids: list[str]) -> set[str]:
-        with suppress(Unavailable), self._database.read() as session:
-            return jobs.still_open(session, ids)
+    async def _still_open(self, ids: list[str]) -> set[str]:
+        def read() -> set[str]:
+            with self._database.read() as session:
+                return jobs.still_open(session, ids)
+
+        with suppress(Unavailable):
+            return await self._link.run(read)
         return set()

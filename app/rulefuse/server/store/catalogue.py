@@ -1,19 +1,27 @@
 """What a replica must know without asking the database: the projects, their versions, and the keys."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import BigInteger, cast, func, select
 from sqlalchemy.orm import Session
 
 from rulefuse.server.store.keys import Key, usable
 from rulefuse.server.store.tables import KeyRow, ModelRow, ProjectRow
 
 
+class State(NamedTuple):
+    """Equal only for the same project as it stood at one time. Compare states, never order them."""
+
+    id: int
+    version: int
+    stamp: int
+
+
 @dataclass(frozen=True, slots=True)
 class Head:
-    id: int
     name: str
-    version: int
+    state: State
     model_bytes: int
 
 
@@ -26,23 +34,22 @@ class Catalogue:
     keys: dict[str, Key] = field(default_factory=dict)
 
 
-# Ids and versions only rise, and keys go only with their project, so every change moves this row.
-_CACHE_KEY = select(
-    func.count(ProjectRow.id),
-    func.max(ProjectRow.id),
-    func.sum(ProjectRow.version),
-    select(func.count(KeyRow.id)).scalar_subquery(),
-    select(func.count(KeyRow.id)).where(KeyRow.revoked).scalar_subquery(),
+# Every change moves this row, and so does a database that comes back older, or as another one.
+SUMMARY = select(
+    select(func.sum(ProjectRow.id + ProjectRow.version + ProjectRow.stamp)).scalar_subquery(),
+    select(func.sum(cast(KeyRow.created_at * 1000, BigInteger))).where(~KeyRow.revoked).scalar_subquery(),
 )
 
 
 def read(session: Session, known: Catalogue) -> Catalogue:
     """`known` itself, for the price of one small query, unless something has changed."""
-    cache_key = tuple(session.execute(_CACHE_KEY).one())
+    cache_key = tuple(session.connection().execute(SUMMARY).one())
     if cache_key == known.cache_key:
         return known
     sizes = select(func.sum(ModelRow.size)).where(ModelRow.project_id == ProjectRow.id, ModelRow.active)
-    query = select(ProjectRow.id, ProjectRow.name, ProjectRow.version, sizes.scalar_subquery())
+    query = select(
+        ProjectRow.name, sizes.scalar_subquery(), ProjectRow.id, ProjectRow.version, ProjectRow.stamp
+    )
     rows = session.execute(query.order_by(ProjectRow.edited_at.desc()))
-    heads = {name: Head(row_id, name, version, int(size or 0)) for row_id, name, version, size in rows}
+    heads = {name: Head(name, State(*state), int(size or 0)) for name, size, *state in rows}
     return Catalogue(cache_key, heads, usable(session))

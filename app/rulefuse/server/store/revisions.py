@@ -62,9 +62,10 @@ def entries(session: Session, digest: str) -> list[Entry]:
 def load(session: Session, project: ProjectRow, previous: LoadedRevision | None = None) -> LoadedRevision:
     """The live revision. `previous` is any earlier one of the same project."""
     language = projects.settings_of(project).language
-    if previous and (previous.number, previous.rules.language) == (project.revision, language):
-        return previous
     digests = _digests(session, project, project.revision)
+    # By content: a database that came back older gives its numbers out again.
+    if previous and (previous.digests, previous.rules.language) == (digests, language):
+        return LoadedRevision(project.revision, previous.rules, digests)
     try:
         rules = _read_compiled(session, digests, previous) if digests else None
     except BadBundle:

@@ -1,5 +1,6 @@
 """The schema. A change here needs a migration in `migrations/`. Times are seconds since the epoch."""
 
+import secrets
 import time
 from typing import Any, ClassVar
 
@@ -33,8 +34,15 @@ def _owner(table: str, **options: Any) -> Any:
     return mapped_column(ForeignKey(table, ondelete="CASCADE"), **options)
 
 
+def _stamp() -> int:
+    return secrets.randbits(40)  # Millions of them still sum within 64 bits.
+
+
 class ProjectRow(Base):
-    """`version` rises with every change that a replica must follow, `data_version` with the examples."""
+    """`version` rises with every change that a replica must follow, `data_version` with the examples.
+
+    `stamp` tells two changes apart that got the same version, one before a failover and one after.
+    """
 
     __tablename__ = "projects"
     __table_args__ = _FRESH_IDS
@@ -43,6 +51,7 @@ class ProjectRow(Base):
     name: Mapped[str] = mapped_column(unique=True)
     settings: Mapped[dict[str, Any]]
     version: Mapped[int] = mapped_column(default=0)
+    stamp: Mapped[int] = mapped_column(default=_stamp, onupdate=_stamp, server_default="0")
     revision: Mapped[int] = mapped_column(default=0)
     data_version: Mapped[int] = mapped_column(default=0)
     edited_at: Mapped[float] = mapped_column(default=0.0)
@@ -140,7 +149,7 @@ class ModelRow(Base):
 
 class JobRow(Base):
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "project_id", "status"), _FRESH_IDS)
+    __table_args__ = (Index(None, "project_id", "status"), Index(None, "status"), _FRESH_IDS)
 
     order: Mapped[int] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(unique=True)
@@ -187,6 +196,7 @@ class WorkerRow(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     beat: Mapped[int | None]
+    queues: Mapped[str] = mapped_column(server_default="")
 
 
 class BlobRow(Base):

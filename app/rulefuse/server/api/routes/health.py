@@ -1,11 +1,11 @@
 """Liveness, readiness and metrics."""
 
+from contextlib import suppress
 from importlib.metadata import version
 
-from anyio import to_thread
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rulefuse.errors import Forbidden, Unavailable
 from rulefuse.server.api import metrics
@@ -23,12 +23,16 @@ class Health(BaseModel):
     version: str = VERSION
     device: str
     database: bool
+    workers: dict[str, int] | None = Field(
+        description="How many serve each queue. With 0 its jobs wait. Null without the database."
+    )
 
 
 @probes.get("/health")
 async def health(service: Server) -> Health:
     """The process is alive."""
-    return Health(device=service.replica.runtime.device, database=service.replica.connected)
+    link = service.replica.link
+    return Health(device=service.replica.runtime.device, database=link.connected, workers=link.workers)
 
 
 @probes.get("/ready")
@@ -45,6 +49,10 @@ async def scrape(service: Server, key: Caller) -> Response:
     if key.project is not None:
         raise Forbidden("The metrics cover every project, so they need a key that is not tied to one.")
     service.request_log.flush()
+    stored = []
+    with suppress(Unavailable):
+        stored = await service.transact(metrics.of_jobs)
+    now = metrics.of_service(len(stored) > 0, service.replica.link.workers)
     return Response(
-        await to_thread.run_sync(metrics.render, service.database), media_type=CONTENT_TYPE_LATEST
+        await service.compute(lambda: metrics.render(stored + now)), media_type=CONTENT_TYPE_LATEST
     )

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response, Security
-from fastapi.security import HTTPBearer
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from rulefuse import limits
@@ -12,13 +11,14 @@ from rulefuse.data.query import Query as ClassifyQuery
 from rulefuse.data.validation import MessageText
 from rulefuse.errors import InvalidInput, Unauthenticated, Unavailable
 from rulefuse.formats.vendors.rasa_wire import RANKING_LENGTH, answer_reply, payload_reply
-from rulefuse.server.api.access import PROJECT, LimitedRequest, bearer, parse_json, require
+from rulefuse.server.api.access import KEYED, PROJECT, admit, bearer, served
 from rulefuse.server.api.answering import answer_one
+from rulefuse.server.api.body import parse_json, read_body
 from rulefuse.server.api.fields import ProjectName, example
 from rulefuse.server.api.routes.health import VERSION
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.snapshot import Snapshot
-from rulefuse.server.store import jobs, projects
+from rulefuse.server.store import jobs
 
 PROTOCOL = "3.6.21"
 # A body that brings its own key is parsed before anyone is known to have sent it.
@@ -74,23 +74,21 @@ class RasaVersion(BaseModel):
 
 Token = Annotated[str | None, Query(description="The key, for clients that cannot set a header.")]
 
-_KEYED = [Security(HTTPBearer(auto_error=False))]
 _BODY = {"required": True, "content": {"application/json": {"schema": ParseRequest.model_json_schema()}}}
 
 _QUERY = ClassifyQuery(top_k=RANKING_LENGTH)
 _routes = APIRouter(tags=["Rasa's protocol"])
 
 
-@_routes.post(
-    "/model/parse", response_model=Parsed, dependencies=_KEYED, openapi_extra={"requestBody": _BODY}
-)
+@_routes.post("/model/parse", response_model=Parsed, dependencies=KEYED, openapi_extra={"requestBody": _BODY})
 async def parse(request: Request, service: Server, token: Token = None) -> Response:
     """Classifies a message, or unpacks a button's payload. The key may also be `token` in the body."""
-    if secret := token or _header_key(request):
-        snapshot = await _project(request, service, secret)
-        fields = await _json_body(request, limits.CLASSIFY_BODY_BYTES)
+    scope, receive = request.scope, request.receive
+    if token or bearer(scope):
+        key, body = await admit(service, scope, receive, "classify", limits.CLASSIFY_BODY_BYTES, token)
+        fields, snapshot = _fields(body), await served(service, key, request.path_params.get("project"))
     else:
-        fields = await _json_body(request, KEYLESS_BODY_BYTES)
+        fields = _fields(await read_body(scope, receive, KEYLESS_BODY_BYTES))
         snapshot = await _project(request, service, fields and fields.get("token"))
     if fields is None:
         raise InvalidInput('The body must be JSON such as {"text": "hello"}.')
@@ -104,12 +102,12 @@ async def parse(request: Request, service: Server, token: Token = None) -> Respo
     return Response(reply, media_type="application/json")
 
 
-@_routes.get("/status", dependencies=_KEYED)
+@_routes.get("/status", dependencies=KEYED)
 async def status(request: Request, service: Server, token: Token = None) -> RasaStatus:
     """What is being served. Like parsing, it goes on without the database."""
-    snapshot = await _project(request, service, token or _header_key(request))
+    snapshot = await _project(request, service, token or bearer(request.scope))
     training = 0
-    if service.replica.connected:
+    if service.replica.link.connected:
         with suppress(Unavailable):
             rows = await service.read(snapshot.name, lambda s, row: jobs.recent(s, row, "train", 100, 0))
             training = sum(row.status in jobs.OPEN for row in rows)
@@ -126,24 +124,16 @@ async def version() -> RasaVersion:
     return RasaVersion()
 
 
-def _header_key(request: Request) -> str | None:
-    return bearer(request.headers.get("authorization", ""))
-
-
 async def _project(request: Request, service: Service, secret: object) -> Snapshot:
     if not secret or not isinstance(secret, str):
         raise Unauthenticated(
             'Send a key as `?token=KEY`, as "token" in the JSON body, or as `Authorization: Bearer KEY`.'
         )
-    key = await service.authenticate(secret)
-    name = request.path_params.get("project") or key.project or projects.DEFAULT
-    require(key, "classify", name)
-    return await service.replica.snapshot(name)
+    return await served(service, await service.authenticate(secret), request.path_params.get("project"))
 
 
-async def _json_body(request: Request, limit: int) -> dict[str, Any] | None:
-    """Whatever its content type: Opsdroid declares none."""
-    body = await LimitedRequest(request, limit).body()
+def _fields(body: bytes) -> dict[str, Any] | None:
+    """Whatever the body's content type: Opsdroid declares none."""
     try:
         fields = parse_json(body)
     except InvalidInput:

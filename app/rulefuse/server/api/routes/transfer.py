@@ -11,7 +11,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
-from rulefuse.server.api.access import PROJECT, Caller, LimitedRequest, guarded, runs_the_server
+from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
 from rulefuse.server.api.cpu_limiter import CpuLimiter
 from rulefuse.server.api.fields import IfMatch, ProjectName
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
@@ -19,8 +19,15 @@ from rulefuse.server.api.service import Server
 from rulefuse.server.services import exports
 from rulefuse.server.services.imports import plan_import, with_usable_models
 from rulefuse.server.store import projects
+from rulefuse.server.store.keys import Key
 
-router = guarded("author", "import and export", PROJECT)
+
+def _body_limit(request: Request, key: Key) -> int:
+    is_zip = request.query_params.get("filename", "").lower().endswith(".zip")
+    return limits.ARCHIVE_BYTES if is_zip and runs_the_server(key) else limits.BODY_BYTES
+
+
+router = guarded("author", "import and export", PROJECT, _body_limit)
 
 
 _EXPORTS: dict[Format, tuple[str, str]] = {
@@ -91,8 +98,6 @@ async def import_file(
     """Adds the file's contents, all or nothing. Importing it again changes nothing."""
     if "multipart" in request.headers.get("content-type", ""):
         raise InvalidInput("Send the file itself as the body, not a form: with curl, `--data-binary @FILE`.")
-    if isinstance(request, LimitedRequest) and runs_the_server(key) and filename.lower().endswith(".zip"):
-        request.limit = limits.ARCHIVE_BYTES
     language, blank = await service.read(
         project, lambda s, row: (row.settings.get("language"), not projects.holds_data(s, row))
     )

@@ -40,6 +40,7 @@ from rulefuse.server.api.routes import (
     sequences,
     training,
     transfer,
+    upkeep,
 )
 from rulefuse.server.api.service import Service, StillCompiling
 from rulefuse.server.logs import configure_logging, log
@@ -65,6 +66,7 @@ ROUTERS = (
     keys.router,
     keys.own,
     projects.admin,
+    upkeep.router,
     health.probes,
     health.router,
     console.router,

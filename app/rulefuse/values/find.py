@@ -28,36 +28,17 @@ KINDS = (
 )
 
 _KIND_OF = {
-    "period": "datetime",
     "datetime": "datetime",
-    "date": "date",
+    "period": "datetime",
+    "period_in_context": "datetime",
     "date_in_context": "date",
-    "time": "time",
+    "date": "date",
     "time_in_context": "time",
-    "money": "money",
-    "percent": "percent",
-    "duration": "duration",
-    "ordinal": "ordinal",
-    "number": "number",
+    "time": "time",
+    **{kind: kind for kind in ("money", "percent", "duration", "ordinal", "number")},
 }
-_RANK = {
-    category: rank
-    for rank, category in enumerate(
-        [
-            "datetime",
-            "period",
-            "date_in_context",
-            "date",
-            "time_in_context",
-            "time",
-            "money",
-            "percent",
-            "duration",
-            "ordinal",
-            "number",
-        ]
-    )
-}
+"""The grammar's categories that are values. Where two have equal support, the earlier wins."""
+_RANK = {category: rank for rank, category in enumerate(_KIND_OF)}
 _UNBROKEN = frozenset(("number", "money", "percent", "date", "duration"))
 _AFTER_TENTATIVE = ("stop", "date", "period")
 

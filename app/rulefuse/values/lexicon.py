@@ -23,8 +23,10 @@ _UNSPACED = "\u0e00-\u0e4f\u3040-\u30ff\u3400-\u9fff"
 """Thai, kana and Han: each character is an atom."""
 _ISO = r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?"
 _DATE = r"(?:\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-(?:\d\d){1,2})(?![-:]?\d)|\d++(?: ?/ ?\d++)++"
-_THOUSANDS = r"[1-9]\d{0,2}(?:[%s]\d{3}(?!\d)){1,5}(?:[.,]\d++)?"
+_THOUSANDS = r"[1-9]\d{0,2}(?:(?:[%s]\d{3}| 000)(?!\d)){1,5}(?:[.,]\d++)?"
 _DIGITS = r"\d++(?:[.,:٫٬]\d++)*+"
+_DOLLAR = r"[A-Za-z]{1,2}\$"
+"""A$ is a currency, and `a $` is not."""
 _WORD = rf"(?:[^\W\d_¼-¾⅐-⅞{_UNSPACED}]|[\u0300-\u036f])++"
 # A hyphen is an atom only before digits or apart from words: `twenty-five` is `twenty five`.
 _SIGN = r"(?<!\w)-|-(?![^\W\d])|(?<![\w.])\.\d++(?![.,]\d)|[^\s'’´`-]|\n"
@@ -39,7 +41,7 @@ _ANCHORS = frozenset(
     {"digits", "fraction", "month_and_year", "clock", "bare_clock", "date", "bare_date", "datetime", "number"}
     | {"small", "tens", "score", "hundred", "hundreds", "scale", "nth", "unit", "calendar_unit", "fortnight"}
     | {"month", "weekday", "relative_day", "holiday", "weekend", "noon", "now", "part", "part_adverb"}
-    | {"tonight", "last_night", "near_part", "fixed_duration"}
+    | {"tonight", "last_night", "near_part", "fixed_duration", "easter", "end_of_day", "year_to_date"}
 )
 """Every value holds a word of one of these categories."""
 _IN_COMPOUNDS = {
@@ -66,8 +68,10 @@ class Lexicon(dict[str, Word]):
 
     def __init__(self, tag: str) -> None:
         self.region = region = region_of(tag)
-        thousands = _THOUSANDS % (_SPACES + (" " if region.spaced_thousands else ""))
-        self.split = re.compile(rf"({_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{thousands}|{_DIGITS})|{_SIGN})").split
+        thousands = _THOUSANDS % (_SPACES + (" " if region.decimal_comma else ""))
+        self.split = re.compile(
+            rf"({_DOLLAR}|{_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{thousands}|{_DIGITS})|{_SIGN})"
+        ).split
         cells: dict[tuple[str, ...], dict[str, list[Edge]]] = defaultdict(dict)
         for category, meaning, words in terms(region):
             for keys in self._spellings(words):
@@ -82,8 +86,9 @@ class Lexicon(dict[str, Word]):
                 if not _ANCHORS.isdisjoint(cell) and self._anchors.isdisjoint(keys):
                     self._anchors.add(max(keys, key=len))
         joining = set(word_file(region.language).get("compounds", ()))
-        parts = "|".join(key for key, cell in self._cells.items() if not joining.isdisjoint(cell))
-        self._compound = regex.compile(f"({parts}){{2,16}}").fullmatch if parts else None
+        parts = [key for key, cell in self._cells.items() if not joining.isdisjoint(cell)]
+        longest_first = "|".join(sorted(parts, key=len, reverse=True))
+        self._compound = regex.compile(f"({longest_first}){{2,16}}").fullmatch if parts else None
 
     def _spellings(self, words: str) -> set[tuple[str, ...]]:
         glued = GLUED if words[0] == GLUED and words[1:] else ""

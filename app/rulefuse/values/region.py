@@ -15,7 +15,6 @@ class Region:
     """That of the tag or, for a bare language, the one where it is most used."""
     currency: str | None
     decimal_comma: bool
-    spaced_thousands: bool
     month_first: bool
     locale: "Locale | None"
 
@@ -39,8 +38,7 @@ def region_of(tag: str) -> Region:
                 country=country,
                 currency=currency,
                 decimal_comma=symbols["decimal"] == ",",
-                spaced_thousands=symbols["group"].isspace(),
                 month_first=order.index("M") < order.index("d"),
                 locale=locale,
             )
-    return Region(language, country, currency, False, False, False, None)
+    return Region(language, country, currency, False, False, None)

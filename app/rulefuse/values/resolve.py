@@ -34,7 +34,7 @@ _CATEGORIES = {
     "percent": ("percent", "number"),
     "money": ("money", "number"),
     "date": ("date", "bare_date"),
-    "time": ("time", "bare_clock"),
+    "time": ("time", "bare_clock", "datetime"),
     "datetime": ("datetime", "period", "date", "time", "bare_period", "bare_clock", "bare_date"),
     "duration": ("duration",),
 }

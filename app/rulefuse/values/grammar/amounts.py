@@ -63,6 +63,11 @@ def _duration(count: Number, unit: str) -> Duration | None:
     return Duration.of(count.value, unit) if count.value >= 0 else None
 
 
+@rule("duration", "all unit")
+def _whole(unit: str) -> Duration:
+    return Duration.of(1, unit)
+
+
 @rule("duration", "count? fixed_duration")
 def _fixed(count: Number | None, fixed_duration: int) -> Duration | None:
     return _duration(Number(fixed_duration // 60 * (count.value if count else 1)), "minute")

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from dateutil.easter import easter as easter_sunday
+
 from rulefuse.values.digits import in_short_year
 from rulefuse.values.grammar.base import block, rule, same
 from rulefuse.values.meanings import (
@@ -16,6 +18,7 @@ from rulefuse.values.meanings import (
     calendar_day,
     existing,
     midnight,
+    next_and_last,
     start_of,
 )
 
@@ -45,6 +48,11 @@ def _ordinal_day(ordinal: int) -> int | None:
 
 
 same("day", "~the it:day")
+
+
+@rule("day", "ordinal unit")
+def _nth_day(ordinal: int, unit: str) -> int | None:
+    return _ordinal_day(ordinal) if unit == "day" else None
 
 
 @rule("year", "number")
@@ -113,6 +121,29 @@ def _holiday(holiday: str, year: int | None) -> Day:
     return calendar_day(day, month, year)
 
 
+@rule("date", "easter of? year?")
+def _movable_feast(easter: int, year: int | None) -> Day:
+    def read(now: datetime) -> list[datetime]:
+        sundays = map(easter_sunday, [year] if year else range(now.year - 1, now.year + 2))
+        days = [day + timedelta(easter) for day in existing(now, (s.timetuple()[:3] for s in sundays))]
+        return next_and_last(days, lambda day: day < midnight(now))
+
+    return Day(read, recurs=not year)
+
+
+@rule("date", "in count workday", "count workday from_now", "shift workday")
+def _workdays(count: Number | None, shift: str | None) -> Day | None:
+    """Saturdays and Sundays are skipped; public holidays are not known."""
+    days = count.value if count else int(shift in ("next", "coming"))
+
+    def read(now: datetime) -> list[datetime]:
+        weekday = min(now.weekday(), 4)
+        weeks, rest = divmod(weekday + int(days), 5)
+        return [start_of(now, "week") + timedelta(7 * weeks + rest)]
+
+    return Day(read) if isinstance(days, int) and days > 0 else None
+
+
 @rule("date", "weekday:plain_weekday", "~on|since|until weekday")
 @rule("bare_date", "weekday")
 def on_weekday(weekday: int) -> Day:
@@ -137,7 +168,7 @@ def _shifted_weekday(shift: str, shift_again: str | None, weekday: int) -> Day:
         return {
             "before_last": [past - week],
             "last": [past, this_week - week],
-            "this": [today if latest == today else coming, this_week],
+            "this": [today, coming] if latest == today else [coming, this_week],
             "coming": [coming, this_week + week],
             "next": [this_week + week, coming],
             "after_next": [this_week + 2 * week, coming + week],
@@ -176,7 +207,7 @@ def _weekday_of_week(weekday: int, period: Period) -> Day | None:
     )
 
 
-@rule("date", "day of period", "day:ordinal period", "period on day")
+@rule("date", "day of period:period|whole_unit", "day:ordinal period", "period on day")
 def _day_of_month(day: int, period: Period) -> Day | None:
     if period.grain != "month" or period.named:
         return None
@@ -198,7 +229,7 @@ def _date_of_year(date: Day, period: Period) -> Day | None:
 @rule(
     "date", "ordinal weekday of|in period:period|whole_unit", "final weekday of|in period:period|whole_unit"
 )
-def _nth_weekday(ordinal: int | None, weekday: int, period: Period) -> Day | None:
+def nth_weekday(ordinal: int | None, weekday: int, period: Period) -> Day | None:
     def read(now: datetime) -> list[datetime]:
         found = []
         for start, end in period.read(now):

@@ -46,9 +46,24 @@ def _spelt(value: Exact) -> Number:
     return Number(value)
 
 
-@rule("round", "count:below_1000|one|article scale")
-def _spelt_scale(count: int, scale: int) -> Number:
+@rule("round", "count:below_1000|one|article|fraction scale")
+def _spelt_scale(count: Exact, scale: int) -> Number:
     return Number(count * scale, scale=scale)
+
+
+@rule("fraction", "count:small denominator")
+def _fraction(count: int, denominator: int) -> Decimal | None:
+    return Decimal(count) / denominator if 0 < count < denominator else None
+
+
+@rule("quarters", "count:small|one|article? quarter")
+def _quarters(count: int | None) -> Decimal | None:
+    return _fraction(1 if count is None else count, 4)
+
+
+@rule("round", "quarters of? article? scale")
+def _quarter_scale(quarters: Decimal, scale: int) -> Number:
+    return Number(quarters * scale, scale=scale)
 
 
 @rule("round", "scale")
@@ -67,14 +82,15 @@ def _digits_hundred(count: Number) -> Number | None:
 
 
 @rule("round", "half article|one? scale", "count:below_100|one and_a_half scale")
-@rule("round", "count:below_100|one|article scale and_a_half")
+@rule("round", "count:below_100|one|article scale and_a_half !scale")
 def _half_scale(count: int | None, scale: int) -> Number:
     return Number(((count or 0) + HALF) * scale, scale=scale)
 
 
-@rule("number", "round and? rest:number !scale !hundred")
-def _sum(round: Number, rest: Number) -> Number | None:
-    fits = 0 < rest.value < round.scale and not rest.digits and round.scale > 12
+@rule("number", "round and_:and? rest:number !scale !hundred !quarter !denominator")
+def _sum(round: Number, and_: str | None, rest: Number) -> Number | None:
+    """Digits follow only after `and`: `3 hundred and 21`, but not `a thousand 50 times`."""
+    fits = 0 < rest.value < round.scale and (and_ or not rest.digits) and round.scale > 12
     return Number(round.value + rest.value) if fits else None
 
 
@@ -95,7 +111,12 @@ def _decimal(whole: Number, places: str | int | None, digits: Number | None) -> 
     return Number(Decimal(f"{whole.value}.{tail}")) if isinstance(whole.value, int) and tail else None
 
 
-@rule("decimal", "whole:number and_a_half", "whole:digits and? fraction")
+@rule(
+    "decimal",
+    "whole:number and_a_half",
+    "whole:digits and? fraction",
+    "whole:number and fraction:fraction|quarters !unit",
+)
 def _mixed(whole: Number, fraction: Decimal | None) -> Number | None:
     plain = isinstance(whole.value, int) and whole.value > 0 and whole.scale == 1
     return Number(whole.value + (fraction or HALF)) if plain else None

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from rulefuse.values.grammar.base import rule, same
-from rulefuse.values.grammar.dates import STEPS
+from rulefuse.values.grammar.dates import STEPS, nth_weekday
 from rulefuse.values.grammar.times import DayPart
 from rulefuse.values.meanings import (
     DAY,
@@ -28,7 +28,8 @@ PARTS = {
     "night": (18, 24),
 }
 
-same("period", "~the|in|on it:period", "~in|during|since|until|from it:bare_period")
+same("period", "~the|in|on it:period", "~in it:bare_period")
+same("period_in_context", "~during|since|until|from|before|after it:bare_period")
 same("bare_period", "~the it:bare_period")
 
 
@@ -86,7 +87,7 @@ def _months(month: int, count: int, year: int | None, grain: str) -> Period:
     return Period(read, grain, named=True)
 
 
-@rule("period", "month:plain_month", "month comma|of? year !currency", "~month_of month")
+@rule("period", "month:plain_month", "month comma|of|dash|slash|in? year !currency", "~month_of month")
 @rule("bare_period", "month")
 def month_period(month: int, year: int | None) -> Period:
     return _months(month, 1, year, "month")
@@ -129,7 +130,7 @@ def _quarter(ordinal: int, year: int | None) -> Period | None:
     return _months(3 * ordinal - 2, 3, year, "quarter") if 1 <= ordinal <= 4 else None
 
 
-@rule("period", "quarter_mark digits of? year?")
+@rule("period", "quarter_mark digits of|dash? year?", "year dash? quarter_mark digits")
 def _quarter_in_digits(digits: Number, year: int | None) -> Period | None:
     return _quarter(int(digits.value), year) if digits.digits else None
 
@@ -144,12 +145,62 @@ def _weekend(shift: str | None) -> Period:
     return Period(read, "day")
 
 
-@rule("period", "unit of date")
+@rule("period", "unit of|starting date")
 def _week_of(unit: str, date: Day) -> Period | None:
     def read(now: datetime) -> list[Span]:
         return [(monday := start_of(day, "week"), monday + timedelta(7)) for day in date.read(now)]
 
     return Period(read, "week") if unit == "week" else None
+
+
+@rule("period", "ordinal unit of|in period:period|bare_period", "final unit of|in period:period|bare_period")
+def _nth_week(ordinal: int | None, unit: str, period: Period) -> Period | None:
+    """A week belongs to the month or year that holds its Thursday, as in ISO 8601."""
+    thursdays = nth_weekday(ordinal, 3, period) if unit == "week" else None
+    return thursdays and _week_of(unit, thursdays)
+
+
+@rule("period", "week_mark digits of? year?")
+@rule("period", "~in|for|during unit digits of? year?", tentative=True)
+def _numbered_week(unit: str | None, digits: Number, year: int | None) -> Period | None:
+    fits = digits.digits and 1 <= digits.value <= 53
+    within = year_period(year) if year else _shifted_unit("this", "year")
+    return _nth_week(int(digits.value), unit or "week", within) if fits and within else None
+
+
+@rule("period", "third dash|of? period:period|bare_period|whole_unit")
+def _third_of(third: int, period: Period) -> Period | None:
+    def read(now: datetime) -> list[Span]:
+        cuts = [(start, (end - start).days / 3) for start, end in period.read(now)]
+        return [
+            (start + timedelta(round(third * days)), start + timedelta(round((third + 1) * days)))
+            for start, days in cuts
+        ]
+
+    return Period(read, "day") if SECONDS[period.grain] > DAY else None
+
+
+@rule("period", "rest_of period:period|whole_unit")
+def _rest_of(period: Period) -> Period | None:
+    def read(now: datetime) -> list[Span]:
+        return [(max(start, midnight(now)), end) for start, end in period.read(now)]
+
+    return Period(read, "day") if SECONDS[period.grain] > DAY else None
+
+
+@rule("period", "year_to_date")
+def _year_to_date() -> Period:
+    return Period(lambda now: [(start_of(now, "year"), midnight(now) + timedelta(1))], "day")
+
+
+@rule("period", "duration starting date")
+def _lasting(duration: Duration, date: Day) -> Period | None:
+    whole_days = SECONDS[duration.unit] >= DAY and not duration.seconds
+    return (
+        Period(lambda now: [(day, duration.after(day)) for day in date.read(now)], "day")
+        if whole_days
+        else None
+    )
 
 
 def _hours(day: datetime, part: str) -> Span:

@@ -23,7 +23,7 @@ Hours = tuple[Clock, Clock]
 
 def _between(start: str, end: str, hide: str = "") -> tuple[str, ...]:
     """The patterns of a range. With `hide`, all but that end is context."""
-    frames = ("from start to|dash end", "between start and|dash end", "start to|dash end")
+    frames = ("from start to|dash end", "between start and|to|dash end", "start to|dash end")
     parts = {"start": f"start:{start}", "end": f"end:{end}"}
     return tuple(
         " ".join(("~" if hide and word != hide else "") + parts.get(word, word) for word in frame.split())
@@ -42,7 +42,7 @@ def _spans(
 def _first_from(end: Day, start: datetime, now: datetime) -> datetime | None:
     """A day that only its name or number gives is counted from the start: `Friday to Monday`."""
     days = end.read(start) if end.recurs else end.read(now)
-    return min((day for day in days if day >= start), default=None)
+    return next((day for day in days if day >= start), None)
 
 
 def _last_until(start: Day, end: datetime) -> datetime | None:
@@ -80,13 +80,13 @@ def _days(start: Day, end: Day) -> Period | None:
 @rule("date_in_context", *_between("date|bare_date", "date", "start"))
 def _first_day(start: Day, end: Day) -> Day | None:
     period = _days(start, end)
-    return period and Day(lambda now: [first for first, _ in period.read(now)])
+    return period and Day(lambda now: [first for first, _ in period.read(now)] + start.read(now))
 
 
 @rule("date_in_context", *_between("date", "date|bare_date", "end"))
 def _last_day(start: Day, end: Day) -> Day | None:
     period = _days(start, end)
-    return period and Day(lambda now: [after - timedelta(1) for _, after in period.read(now)])
+    return period and Day(lambda now: [after - timedelta(1) for _, after in period.read(now)] + end.read(now))
 
 
 @rule("period", *_between("period|bare_period", "period|bare_period"))
@@ -100,6 +100,29 @@ def _periods(start: Period, end: Period) -> Period | None:
         return _spans(firsts, lambda first: end.read(first if end.named else now)[0][1], now)
 
     return Period(read, start.grain) if start.grain == end.grain and SECONDS[start.grain] >= DAY else None
+
+
+@rule("period", *_between("period|bare_period", "date|now"), *_between("date|now", "period|bare_period"))
+@rule("period", *_between("now", "date"), *_between("date", "now"))
+def _mixed(start: Period | Day | str, end: Period | Day | str) -> Period | None:
+    """Of each end, the reading nearest to the other: `from January to today`."""
+
+    def spans(side: Period | Day | str, now: datetime) -> list[Span]:
+        if isinstance(side, Period):
+            return side.read(now)
+        return [
+            (day, day + timedelta(1))
+            for day in (side.read(now) if isinstance(side, Day) else [midnight(now)])
+        ]
+
+    def read(now: datetime) -> list[Span]:
+        pairs = [
+            (first, last) for first, _ in spans(start, now) for _, last in spans(end, now) if first < last
+        ]
+        return sorted(pairs, key=lambda pair: pair[1] - pair[0])[:1]
+
+    timed = any(isinstance(side, Period) and SECONDS[side.grain] < DAY for side in (start, end))
+    return None if timed else Period(read, "day")
 
 
 _FRAMED = (*_between("time|bare_clock", "time")[:2], *_between("time", "bare_clock")[:2])
@@ -147,7 +170,7 @@ def _hours_of_day(hours: Hours, date: Day | None) -> Period:
     return Period(read, "minute" if hours[0].minutes or hours[1].minutes else "hour")
 
 
-@rule("period", "day_part comma? hours:hours|bare_hours")
+@rule("period", "day_part comma? hours:hours|bare_hours", "hours:hours|bare_hours comma? day_part")
 def _hours_of_part(day_part: DayPart, hours: Hours) -> Period | None:
     start, end = (time._replace(hours=(time.hours[0] % 12 or 12,)) for time in hours)
     settled = in_part(start, day_part.part)

@@ -221,9 +221,14 @@ def _offset(offset: tuple[Duration, int]) -> Moment | None:
     )
 
 
-@rule("time", "now")
+@rule("datetime", "now")
 def _now() -> Moment:
     return Moment(lambda now: [now])
+
+
+@rule("datetime", "end_of_day date?", "date end_of_day")
+def _end_of_day(date: Day | None) -> Moment | None:
+    return on_date(date or Day(lambda now: [midnight(now)]), Clock((23,), 59))
 
 
 @rule("day_part", "date:date|plain_date part_lead? part:part|part_adverb", "~part_lead|the? part of date")

@@ -140,7 +140,9 @@ async def inspect_rule(
     if index is None:
         raise NotFound(f"There is no rule on line {body.line}.")
     tokens = tokenize(body.message, rules.language) if body.message else None
-    sentences, drawn = await limiter(lambda: (samples(rules, index, SAMPLES), graph(rules, index, tokens)))
+    sentences, drawn = await limiter(
+        lambda: (samples(rules, index, SAMPLES), graph(rules, index, tokens, body.message))
+    )
     words = [token.word for token in tokens or ()]
     return Inspection(rule=rules.rules[index], samples=sentences, automaton=drawn, words=words)
 

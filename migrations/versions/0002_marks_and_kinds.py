@@ -15,6 +15,7 @@ def upgrade() -> None:
     whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
     op.add_column("projects", sa.Column("stamp", whole, nullable=False, server_default="0"))
     op.add_column("workers", sa.Column("queues", sa.Text(), nullable=False, server_default=""))
+    op.add_column("jobs", sa.Column("turn", whole, nullable=True))
     op.create_index("ix_jobs_status", "jobs", ["status"])
     op.create_table(
         "answer_counts",

@@ -5,7 +5,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from rulefuse.cli.client import Code, Failure, find_key
+from rulefuse.cli.client import Client, Code, Failure
+from rulefuse.cli.own_server import announced
 from tests.support.processes import ADMIN_KEY, free_port
 
 
@@ -29,26 +30,31 @@ def test_help_loads_nothing_slow():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 
-def test_the_local_admin_key_is_found_and_no_proxy_gets_it(
-    offline, key_file, server, web_server, monkeypatch
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
+def test_the_data_folders_own_server_gets_the_admin_key_and_no_proxy_does(
+    offline, server, web_server, monkeypatch, host
 ):
+    monkeypatch.setenv("RULEFUSE_DATA_DIR", str(server.deployment.settings["data_dir"]))
+    monkeypatch.setenv("RULEFUSE_ADMIN_KEY", ADMIN_KEY)
     monkeypatch.setenv("http_proxy", web_server)
     monkeypatch.setenv("no_proxy", "")
-    assert "keys" in offline("keys", "--url", server.url, "--json").json()
+    assert "keys" in offline("keys", "--url", f"http://{host}:{server.port}", "--json").json()
 
 
-@pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "::1"])
-def test_the_admin_key_may_come_from_the_servers_own_setting(key_file, monkeypatch, host):
-    monkeypatch.setenv("RULEFUSE_ADMIN_KEY", "from-the-environment")
-    assert find_key(None, host) == "from-the-environment"
-    assert find_key(" given\n", host) == "given"
+def test_the_key_file_is_offered_to_a_port_only_while_its_server_holds_it(
+    offline, key_file, server, tmp_path
+):
+    with announced(tmp_path / "state", "0.0.0.0", server.port):
+        assert "keys" in offline("keys", "--url", server.url, "--json").json()
+    refusal = offline("keys", "--url", server.url)
+    assert (refusal.code, "needs a key" in refusal.err) == (3, True)
 
 
 @pytest.mark.parametrize("host", ["nlu.example", "192.0.2.1", "localhost.example", "127.0.0.1.example"])
 def test_the_admin_key_is_not_chosen_for_another_machine(key_file, monkeypatch, host):
     monkeypatch.setenv("RULEFUSE_ADMIN_KEY", "from-the-environment")
     with pytest.raises(Failure, match="needs a key") as refusal:
-        find_key(None, host)
+        Client(f"http://{host}", None)
     assert refusal.value.code == Code.DENIED
 
 

@@ -1,6 +1,7 @@
 """Talks to a server, and turns whatever goes wrong into one message and an exit code."""
 
 import re
+import socket
 from contextlib import suppress
 from enum import IntEnum
 from functools import cached_property
@@ -13,7 +14,10 @@ from rulefuse.errors import InvalidInput, RulefuseError
 if TYPE_CHECKING:
     import httpx
 
+    from rulefuse.server.settings import Settings
+
 _SEGMENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
+_START = " Start it with `rulefuse serve`, or check --url."
 
 
 class Code(IntEnum):
@@ -41,12 +45,15 @@ class Client(client.Client):
 
     def __init__(self, url: str, key: str | None, project: str | None = None) -> None:
         try:
-            host = parse_url(url).host
+            address = parse_url(url)
         except InvalidInput as error:
             raise Failure(error.message, Code.USAGE) from None
-        self._local = is_local(host)
+        self._local = is_local(address.host)
         named = segment(project, "project") if project is not None else None
-        super().__init__(url, find_key(key, host), named)
+        key = (key or "").strip()
+        if not key:
+            address, key = _as_admin(address)
+        super().__init__(str(address), key, named)
 
     @cached_property
     def project(self) -> str:
@@ -62,9 +69,7 @@ class Client(client.Client):
         except RulefuseError as error:
             message = error.message
             if isinstance(error, client.Unreachable):
-                message += (
-                    " Start it with `rulefuse serve`, or check --url." if self._local else " Check --url."
-                )
+                message += _START if self._local else " Check --url."
             raise Failure(message, exit_code(error), **error.details) from None
 
 
@@ -75,25 +80,35 @@ def segment(name: str, kind: str) -> str:
     return name
 
 
-def find_key(given: str | None, host: str) -> str:
-    """The admin key belongs to this machine's server, and is offered to no other."""
-    key = (given or "").strip()
-    if not key and not is_local(host):
-        raise Failure(f"{host} needs a key: give it with --key or RULEFUSE_KEY.", Code.DENIED)
-    return key or _admin_key()
-
-
-def _admin_key() -> str:
+def _as_admin(address: "httpx.URL") -> tuple["httpx.URL", str]:
+    """The admin key belongs to the data folder's own server, and is offered to no other."""
+    advice = "give it with --key or RULEFUSE_KEY"
+    if not is_local(address.host):
+        raise Failure(f"{address.host} needs a key: {advice}.", Code.DENIED)
+    from rulefuse.cli.own_server import own_address
     from rulefuse.server.settings import load_settings
 
-    settings = load_settings()
+    settings, port = load_settings(), address.port or (443 if address.scheme == "https" else 80)
+    if host := own_address(settings.data_dir, address.host, port):
+        return address.copy_with(host=host), _admin_key(settings)
+    url = str(address).rstrip("/")
+    try:
+        socket.create_connection((address.host, port), client.CONNECT_SECONDS).close()
+    except OSError as error:
+        raise Failure(f"Cannot reach {url} ({error}).{_START}", Code.UNREACHABLE) from None
+    raise Failure(
+        f"{url} is not the server of {settings.data_dir}, so it needs a key: {advice}.", Code.DENIED
+    )
+
+
+def _admin_key(settings: "Settings") -> str:
     if settings.admin_key:
         return settings.admin_key.get_secret_value().strip()
     with suppress(FileNotFoundError):
         if key := settings.key_file.read_text().strip():
             return key
     raise Failure(
-        f"There is no admin key in {settings.key_file}. Start a server with `rulefuse serve`, "
+        f"There is no admin key in {settings.key_file}. Set RULEFUSE_ADMIN_KEY as for the server, "
         "or give a key with --key or RULEFUSE_KEY.",
         Code.DENIED,
     )

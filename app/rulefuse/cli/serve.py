@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
@@ -13,8 +14,10 @@ from typing import Any
 
 import uvicorn
 
+from rulefuse.cli.own_server import announced
 from rulefuse.errors import Unavailable
 from rulefuse.inference.runtime import choose_runtime
+from rulefuse.server.api.connections import Connection
 from rulefuse.server.jobs.queue import migrate
 from rulefuse.server.logs import log
 from rulefuse.server.settings import Settings
@@ -28,6 +31,7 @@ UVICORN: dict[str, Any] = {
     "proxy_headers": False,
     "server_header": False,
     "ws": "none",
+    "http": Connection,
     # Longer than a proxy keeps an idle connection, so that it is never we who close one under it.
     "timeout_keep_alive": 75,
     # Long enough for a rule write to end in 200 or 202.
@@ -43,14 +47,18 @@ def serve(settings: Settings, host: str, port: int, workers: int, demo: bool, ap
     _check_port(host, port)
     database = Database(settings.url)
     migrate(database)
-    print(_welcome(settings, database, _address(host, port), demo), flush=True)
+    with suppress(OSError):  # The log's disk may be full.
+        print(_welcome(settings, database, _address(host, port) + settings.root_path, demo), flush=True)
     database.engine.dispose()
     # uvicorn raises the signal again once it has drained; this lets the clean-up below run.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
-            TemporaryDirectory(prefix="rulefuse-metrics-")
-        )
+        stack.enter_context(announced(settings.data_dir, host, port))
+        if workers > 1:
+            # In memory where that can be had: a process dies when it counts into a file on a full disk.
+            memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+            folder = TemporaryDirectory(prefix="rulefuse-metrics-", dir=memory)
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(folder)
         if not api_only:
             stack.enter_context(_supervised_worker())
         uvicorn.run(
@@ -82,50 +90,68 @@ def _welcome(settings: Settings, database: Database, address: str, demo: bool) -
     lines = [f"Rulefuse is starting at {address}"]
     if not settings.admin_key:
         lines.append(f"The admin key is in {settings.key_file}")
-    if demo or sys.stdout.isatty():
-        with database.write() as session:
-            _, secret = keys.create(session, "author", None, "console link", LINK_HOURS * 3600)
-        lines += [
-            "",
-            f"Open the console (this link signs you in for {LINK_HOURS} hours):",
-            f"  {address}/#key={secret}",
-        ]
-    if demo:
-        from rulefuse.server.jobs.demo import MESSAGE, NAME, load_demo
-
-        if not load_demo(database):
-            return "\n".join([*lines, "", f"The demo was not loaded: `{NAME}` is a project of your own.", ""])
-        with database.write() as session:
-            _, secret = keys.create(
-                session, "classify", projects.lock(session, NAME), "demo command", LINK_HOURS * 3600
-            )
-        lines += [
-            "",
-            "The demo bot answers from its rules at once, and trains in the background. Try:",
-            f"  curl -s --retry 5 --retry-connrefused {address}/classify -H 'Authorization: Bearer {secret}' "
-            "-H 'Content-Type: application/json' "
-            f'-d \'{{"project": "{NAME}", "text": "{MESSAGE}"}}\'',
-        ]
+    try:
+        if demo or sys.stdout.isatty():
+            secret, ends = _printed_key(settings, database, "author", None, "console link")
+            lines += [
+                "",
+                f"Open the console (this link signs you in until {ends}):",
+                f"  {address}/#key={secret}",
+            ]
+        if demo:
+            lines += ["", *_demo(settings, database, address)]
+    except Unavailable:
+        lines += ["", "The database takes no writes, so there is no link to the console. Is its disk full?"]
     return "\n".join([*lines, ""])
+
+
+def _demo(settings: Settings, database: Database, address: str) -> list[str]:
+    from rulefuse.server.jobs.demo import MESSAGE, NAME, load_demo
+
+    if not load_demo(database):
+        return [f"The demo was not loaded: `{NAME}` is a project of your own."]
+    secret, _ = _printed_key(settings, database, "classify", NAME, "demo command")
+    return [
+        "The demo bot answers from its rules at once, and trains in the background. Try:",
+        f"  curl -s --retry 5 --retry-connrefused {address}/classify -H 'Authorization: Bearer {secret}' "
+        "-H 'Content-Type: application/json' "
+        f'-d \'{{"project": "{NAME}", "text": "{MESSAGE}"}}\'',
+    ]
+
+
+def _printed_key(
+    settings: Settings, database: Database, role: keys.Role, project: str | None, name: str
+) -> tuple[str, str]:
+    """The key and when it ends. A restart prints the same one."""
+    with database.write() as session:
+        owner = projects.lock(session, project) if project else None
+        secret, ends = keys.renewable(
+            session, role, owner, name, LINK_HOURS * 3600, settings.ensure_admin_key()
+        )
+    return secret, time.strftime("%H:%M", time.localtime(ends))
 
 
 @contextmanager
 def _supervised_worker() -> Iterator[None]:
     stop = threading.Event()
+    running: list[subprocess.Popen[bytes]] = []
 
     def supervise() -> None:
         command = [sys.executable, "-P", "-m", "rulefuse", "worker", "--supervised"]
-        while not stop.is_set():
-            # In a group of its own, so that on Ctrl-C it outlasts the requests that wait for a compile.
-            with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as worker:
-                while worker.poll() is None:
-                    if stop.wait(0.25):
-                        worker.terminate()
-                        with suppress(subprocess.TimeoutExpired):
-                            worker.wait(5)
-                        return
-            log.error("worker ended; starting another", status=worker.returncode)
-            stop.wait(1)
+        pause = 0.0
+        while not stop.wait(pause):
+            started = time.monotonic()
+            try:
+                # In a group of its own, so that on Ctrl-C it outlasts the requests that wait for a compile.
+                with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as worker:
+                    running[:] = [worker]
+                    status: object = worker.wait()
+            except OSError as error:
+                status = str(error)
+            if not stop.is_set():
+                log.error("worker ended; starting another", status=status)
+            # One that cannot start, as on a full disk, must not take the CPU from serving.
+            pause = min(pause + 1, 10) if time.monotonic() - started < 60 else 1
 
     thread = threading.Thread(target=supervise, daemon=True)
     thread.start()
@@ -133,4 +159,6 @@ def _supervised_worker() -> Iterator[None]:
         yield
     finally:
         stop.set()
-        thread.join()
+        for worker in running:
+            worker.terminate()
+        thread.join(5)

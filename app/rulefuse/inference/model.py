@@ -46,7 +46,7 @@ class IntentModel:
         self.labels = self._outputs.names
         self.hint_weight = manifest.hint_weight
         self._gate = manifest.gate
-        lexicon = Lexicon.shared(files)
+        lexicon = self.lexicon = Lexicon.shared(files)
         rules = read_rules(files, manifest)
         self.edges = rules.edges
         self._reader = Reader(
@@ -57,9 +57,9 @@ class IntentModel:
         )
         self._network = OnnxNetwork(files, NETWORK, manifest.unit, lexicon, runtime)
         self._exact_match = ExactMatch(files[EXACT_MATCH])
+        # Without the lexicon, which models share.
         self.nbytes = (
-            lexicon.nbytes
-            + self._exact_match.nbytes
+            self._exact_match.nbytes
             + self._network.nbytes
             + rules.nbytes
             + sum(entries.nbytes for entries in rules.lists.values())

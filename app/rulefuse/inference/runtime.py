@@ -1,8 +1,13 @@
 """Opens ONNX graphs on the chosen device. The only importer of onnxruntime."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
+
+import numpy as np
 
 from rulefuse.errors import BadBundle, Unavailable
 
@@ -16,10 +21,12 @@ Session = Any
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
-# The ONNX graph `y = Relu(x)` on one float, opset 17: enough to see where a session really lands.
+# The ONNX graph `h = LSTM(x, w, w); y = Gemm(h, h)`, opset 17. The one needs cuDNN, the other cuBLAS.
 _PROBE = bytes.fromhex(
-    "08083a330a0c0a0178120179220452656c751201675a0f0a0178120a0a08080112040a020801"
-    "620f0a0179120a0a08080112040a02080142040a001011"
+    "08083aa5010a280a01780a01770a0177120012016822044c53544d2a120a0b68696464656e5f73697a651802a001020a0f0a"
+    "01681201662207466c617474656e0a1e0a01660a0166120179220447656d6d2a0d0a067472616e73421801a001021201675a"
+    "170a017812120a100801120c0a0208030a0208010a0208025a170a017712120a100801120c0a0208010a0208080a02080262"
+    "130a0179120e0a0c080112080a0208010a02080142040a001011"
 )
 
 
@@ -38,19 +45,41 @@ class Runtime:
         # TF32 would make scores differ from the CPU's in the third digit.
         providers = [(_CUDA, {"use_tf32": "0"}), _CPU] if self.device == "cuda" else [_CPU]
         try:
-            session = onnxruntime.InferenceSession(graph, options, providers=providers)
+            with _as_file(graph) as source:
+                session = onnxruntime.InferenceSession(source, options, providers=providers)
         except Exception as error:  # onnxruntime's errors share no base class
             raise BadBundle(f"The model's ONNX graph cannot be loaded: {error}") from error
         if self.device == "cuda" and _CUDA not in session.get_providers():
             raise Unavailable("onnxruntime fell back to the CPU: check the NVIDIA driver, CUDA and cuDNN.")
-        # The session keeps its graph's bytes only to start again on another device after a failed run.
-        session.disable_fallback()
-        session._model_bytes = None
+        session.disable_fallback()  # Or a failed run would quietly start again on the CPU.
         return session
+
+    def probe(self) -> None:
+        """A session that opens proves nothing: kernels and cuDNN are looked for only at the first run."""
+        session = self.open(_PROBE)
+        inputs = {"x": np.ones((3, 1, 2), np.float32), "w": np.full((1, 8, 2), 0.25, np.float32)}
+        try:
+            [found] = session.run(None, inputs)
+        except Exception as error:
+            raise Unavailable(f"onnxruntime cannot compute on the GPU: {error}") from error
+        if not np.allclose(found, Runtime().open(_PROBE).run(None, inputs)[0], atol=1e-3):
+            raise Unavailable("onnxruntime gets wrong results on the GPU.")
+
+
+@contextmanager
+def _as_file(graph: bytes) -> Iterator[str | bytes]:
+    """A session keeps for life the bytes that it is given, but not a file's. Linux has files in memory."""
+    if sys.platform == "linux":
+        with os.fdopen(os.memfd_create("graph"), "wb") as file:
+            file.write(graph)
+            file.flush()
+            yield f"/proc/self/fd/{file.fileno()}"
+    else:
+        yield graph
 
 
 def choose_runtime(wanted: Literal["auto", "cpu", "cuda"], threads: int) -> Runtime:
-    """Trusts only a session that landed on the GPU: the GPU wheel lists CUDA even where it cannot use it."""
+    """Trusts only a GPU that has computed: the GPU wheel lists CUDA even where it cannot use it."""
     if wanted == "cpu":
         return Runtime("cpu", threads)
     try:
@@ -58,7 +87,7 @@ def choose_runtime(wanted: Literal["auto", "cpu", "cuda"], threads: int) -> Runt
             raise Unavailable("this onnxruntime has no CUDA support: replace it with onnxruntime-gpu.")
         onnxruntime.preload_dlls()
         runtime = Runtime("cuda", threads)
-        runtime.open(_PROBE)
+        runtime.probe()
     except (Unavailable, BadBundle) as error:
         if wanted == "cuda":
             raise Unavailable(f"RULEFUSE_DEVICE is cuda, but {error.message}") from error

@@ -10,8 +10,10 @@ from rulefuse.data.training import TrainRequest
 from rulefuse.errors import Overloaded, RulefuseError
 from rulefuse.server.jobs.progress import fail
 from rulefuse.server.jobs.queue import JobQueue
+from rulefuse.server.logs import log
 from rulefuse.server.store import activity, files, jobs, messages, models, projects
 from rulefuse.server.store.database import Database
+from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
 
 AUTOMATIC = "auto_train"
@@ -46,6 +48,32 @@ def fail_abandoned(database: Database) -> None:
             fail(database, workflow.workflow_id, error)
 
 
+class Strays:
+    """Queues again what the database says that this worker runs, though it does not.
+
+    A database that comes back older has forgotten that a job ended, and its project's next ones would wait.
+    """
+
+    def __init__(self, worker_id: str) -> None:
+        self.running: list[str] = []
+        self._worker_id = worker_id
+        self._suspects: set[str] = set()
+
+    def requeue(self) -> None:
+        ours = DBOS.list_workflows(executor_id=self._worker_id, status="PENDING", load_input=False)
+        strays = [workflow for workflow in ours if workflow.workflow_id not in self.running]
+        # Twice, since DBOS takes a moment to start a job and to record its end.
+        for stray in strays:
+            if stray.workflow_id in self._suspects:
+                log.warning("job queued again", job=stray.workflow_id)
+                DBOS.resume_workflow(
+                    stray.workflow_id,
+                    queue_name=stray.queue_name,
+                    queue_partition_key=stray.queue_partition_key,
+                )
+        self._suspects = {stray.workflow_id for stray in strays} - self._suspects
+
+
 def prune(database: Database, keep_jobs: int) -> None:
     with database.write() as session:
         jobs.prune(session, keep_jobs)
@@ -63,6 +91,7 @@ def prune(database: Database, keep_jobs: int) -> None:
             activity.expire(session, project)
     with database.write() as session:
         files.sweep(session)
+    empty_log(database, wait_seconds=0.1)
 
 
 def _due(project: ProjectRow) -> bool:

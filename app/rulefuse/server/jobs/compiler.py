@@ -4,8 +4,10 @@ from collections import OrderedDict
 from threading import Lock
 
 from rulefuse import limits
+from rulefuse.data.artifacts import Progress
 from rulefuse.errors import InvalidInput, StaleRevision
 from rulefuse.patterns import RuleError, RuleSet, compile_rules
+from rulefuse.server.jobs.pacing import Pacer
 from rulefuse.server.jobs.progress import Reporter, patiently, reporting_failure
 from rulefuse.server.services import imports, intents
 from rulefuse.server.services.edits import (
@@ -28,14 +30,21 @@ class Compiler:
         self._database = database
         self._warm: OrderedDict[int, revisions.LoadedRevision] = OrderedDict()
         self._lock = Lock()
+        self._pacer = Pacer()
 
     def run(self, job_id: str) -> None:
         """Safe to run twice, and beside another run of the same job."""
-        with reporting_failure(self._database, job_id):
-            while not patiently(lambda: self._attempt(job_id)):
+        with reporting_failure(self._database, job_id), self._pacer.job() as give_way:
+            report = Reporter(self._database, job_id)
+
+            def progress(share: float, stage: str) -> None:
+                give_way()
+                report(share, stage)
+
+            while not patiently(self._database, lambda: self._attempt(job_id, progress)):
                 pass
 
-    def _attempt(self, job_id: str) -> bool:
+    def _attempt(self, job_id: str, progress: Progress) -> bool:
         """False if another revision was published meanwhile."""
         with self._database.read() as session:
             job, project = jobs.open_job(session, job_id)
@@ -60,7 +69,7 @@ class Compiler:
         )
         # A new language outdates the automata and the model, which an empty project does not have.
         changed |= draft.language != language and bool(base.number or project.data_version)
-        rules = self._compile(job_id, draft, action, base.rules) if changed else base.rules
+        rules = self._compile(progress, draft, action, base.rules) if changed else base.rules
         new, digests = revisions.pack(draft.source, rules, base) if changed else ({}, {})
         if isinstance(action, Import):
             draft.result |= imports.survey(action, rules)
@@ -85,11 +94,9 @@ class Compiler:
             self._remember(project.id, revisions.LoadedRevision(project.revision, rules, digests))
         return True
 
-    def _compile(self, job_id: str, draft: NextRevision, action: Action, previous: RuleSet) -> RuleSet:
+    def _compile(self, progress: Progress, draft: NextRevision, action: Action, previous: RuleSet) -> RuleSet:
         try:
-            return compile_rules(
-                draft.source, draft.lists, draft.language, previous, Reporter(self._database, job_id)
-            )
+            return compile_rules(draft.source, draft.lists, draft.language, previous, progress)
         except RuleError as error:
             if isinstance(action, Import):
                 raise imports.relocate(error, action, draft.source) from None

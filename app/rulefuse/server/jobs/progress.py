@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from sqlalchemy import select, true
 from sqlalchemy.exc import DBAPIError
 
 from rulefuse.errors import RulefuseError, Unavailable
@@ -18,17 +19,33 @@ from rulefuse.server.store.database import Database
 T = TypeVar("T")
 
 REPORT_SECONDS = 0.25
+# Five seconds of them, which a restart or a deadlock does not last.
+REFUSALS = 10
 
 
-def patiently(work: Callable[[], T]) -> T:
-    """Outlasts an outage of the database, so that a finished training is not lost to it."""
+def patiently(database: Database, work: Callable[[], T]) -> T:
+    """Outlasts an outage of the database, so that a finished training is not lost to it.
+
+    Not so a database that answers and yet refuses the work, as a full one does: other jobs are waiting.
+    """
+    refusals = 0
     while True:
         try:
             return work()
         except Unavailable as error:
             if not isinstance(error.__cause__, DBAPIError):
                 raise
+            refusals = refusals + 1 if _answers(database) else 0
+            if refusals >= REFUSALS:
+                cause = str(error.__cause__.orig).partition("\n")[0]
+                raise Unavailable(f"The database refuses to store the job's result: {cause}.") from None
             time.sleep(0.5)
+
+
+def _answers(database: Database) -> bool:
+    with suppress(Unavailable), database.read() as session:
+        return bool(session.scalar(select(true())))
+    return False
 
 
 class Reporter:
@@ -50,7 +67,10 @@ def fail(database: Database, job_id: str, error: RulefuseError) -> None:
         with suppress(jobs.JobEnded), database.write() as session:
             jobs.fail(session, jobs.open_job(session, job_id, lock=True)[0], error)
 
-    patiently(record)
+    while True:  # Until there is room for this much: nothing else would end the job.
+        with suppress(Unavailable):
+            return record()
+        time.sleep(1)
 
 
 @contextmanager
@@ -72,7 +92,16 @@ def die_with_parent() -> None:
     """For a process whose standard input is a pipe from its parent: even `kill -9` closes that."""
 
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        if sys.platform == "win32":
+            import ctypes
+            import msvcrt
+
+            # A thread that blocks on the pipe would hang every later load of a DLL, such as torch's.
+            pipe = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+            while ctypes.windll.kernel32.PeekNamedPipe(pipe, None, 0, None, None, None):
+                time.sleep(0.25)
+        else:
+            os.read(sys.stdin.fileno(), 1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

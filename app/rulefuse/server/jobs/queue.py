@@ -9,11 +9,14 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import Files
+from rulefuse.errors import NotFound
 from rulefuse.server.store import jobs, projects, schema
 from rulefuse.server.store.database import Database
+from rulefuse.server.store.sqlite_file import keep_reserve
 from rulefuse.server.store.tables import JobRow, ProjectRow
 
-QueueName = Literal["compile", "train"]
+# DBOS's own queues. A worker of the train queue takes both of the last two.
+Lane = Literal["compile", "train", "evaluate"]
 
 APPLICATION = "rulefuse"
 # Fixed: DBOS runs a workflow only under the version that queued it, so a changing one strands jobs.
@@ -42,11 +45,15 @@ class JobQueue:
         """The project must be locked, so that its jobs are queued in the order of their commits."""
         body = request.model_dump_json().encode() if isinstance(request, BaseModel) else orjson.dumps(request)
         job = jobs.create(session, project, kind, key, {**(attached or {}), jobs.REQUEST: body})
-        queue: QueueName = "compile" if kind == "compile" else "train"
         options = EnqueueOptions(
-            queue_name=queue, workflow_name=queue, workflow_id=job.id, app_version=APPLICATION_VERSION
+            queue_name=(lane := _lane(kind, request)),
+            workflow_name="compile" if lane == "compile" else "train",
+            workflow_id=job.id,
+            app_version=APPLICATION_VERSION,
         )
-        if queue == "compile":
+        if lane == "train":
+            options["priority"] = job.turn = jobs.next_turn(session, project)
+        else:
             options["queue_partition_key"] = str(project.id)
         if kind == "train":
             project.train_asked_at = time.time()
@@ -54,9 +61,22 @@ class JobQueue:
         return job
 
 
+def _lane(kind: jobs.Kind, request: object) -> Lane:
+    """Scoring takes seconds, so it does not wait for trainings. A cross-validation is several of those."""
+    if kind == "compile":
+        return "compile"
+    return "evaluate" if kind in ("evaluate", "compare") and not getattr(request, "folds", None) else "train"
+
+
 def migrate(database: Database) -> None:
+    """Writes nothing to a database that is up to date, which may be full."""
+    keep_reserve(database)
     with schema.migration_lock(database):
         schema.upgrade(database)
         DBOS.migrate(database.address)
-        with database.write() as session:
-            projects.create(session, projects.DEFAULT, {})
+        try:
+            with database.read() as session:
+                projects.get(session, projects.DEFAULT)
+        except NotFound:
+            with database.write() as session:
+                projects.create(session, projects.DEFAULT, {})

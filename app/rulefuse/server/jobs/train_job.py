@@ -53,7 +53,7 @@ class Run:
             with self.database.write() if write else self.database.read() as session:
                 return work(session, *jobs.open_job(session, self.job_id, lock=write))
 
-        return patiently(attempt)
+        return patiently(self.database, attempt)
 
     def bot(self, session: Session, project: ProjectRow, model: ModelRow | None) -> Bot:
         return as_bot(session, project, model, Runtime("cpu", self.settings.train_threads))

@@ -42,7 +42,7 @@ def _attempt(database: Database, job_id: str) -> int:
         with database.write() as session:
             jobs.report(session, job_id, 0.0, "starting")
 
-    patiently(begin)
+    patiently(database, begin)
     command = [sys.executable, "-P", "-m", "rulefuse.server.jobs.train_job", job_id]
     # In a group of its own, Ctrl-C does not reach it: the job is then resumed, not failed. Not in a session
     # of its own, which Linux would give a full share of the CPU however nice it is.

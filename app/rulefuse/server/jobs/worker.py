@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 import uuid
@@ -17,14 +18,22 @@ from rulefuse.errors import NotFound, Unavailable
 from rulefuse.server.jobs import chores
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.heartbeat import Heartbeat
-from rulefuse.server.jobs.queue import APPLICATION, APPLICATION_VERSION, JobQueue, QueueName, migrate
+from rulefuse.server.jobs.queue import APPLICATION, APPLICATION_VERSION, JobQueue, migrate
 from rulefuse.server.jobs.trainer import run_in_child
+from rulefuse.server.log_sink import sink
 from rulefuse.server.logs import log
 from rulefuse.server.settings import Settings
+from rulefuse.server.store import jobs
 from rulefuse.server.store.database import Database, reachable
+from rulefuse.server.store.watch import watch
+from rulefuse.server.store.workers import QueueName
 
 RECOVERY_ATTEMPTS = 3
 PRUNE_SECONDS = 30
+# Many, so that large uploads leave places for small edits. The `Pacer` says which of them runs.
+COMPILES = 16
+# Our own look for new jobs is cheap. DBOS's costs twenty times as much, and is only there to back it up.
+POLL_SECONDS, DBOS_POLL_SECONDS = 0.05, 5
 
 
 def run_worker(
@@ -40,19 +49,22 @@ def run_worker(
     worker_id = uuid.uuid4().hex
     heartbeat = Heartbeat(database, worker_id, queues)
     heartbeat.beat()
-    _launch(database, worker_id, queues)
+    strays = chores.Strays(worker_id)
+    wake = _launch(database, worker_id, queues, strays.running)
     log.info("worker started", worker=worker_id, queues=list(queues))
 
     def beat() -> None:
         heartbeat.beat()
+        if heartbeat.recover_dead():
+            wake.set()
         if health_file:
             health_file.touch()
-        heartbeat.recover_dead()
 
     queue = JobQueue(database)
     for seconds, chore in (
         (1, lambda: chores.retrain_settled(database, queue)),
         (5, lambda: chores.fail_abandoned(database)),
+        (5, strays.requeue),
         (PRUNE_SECONDS, lambda: chores.prune(database, settings.keep_jobs)),
     ):
         threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
@@ -65,11 +77,15 @@ def run_worker(
     with suppress(Unavailable):
         heartbeat.leave()
     log.info("worker stopped", worker=worker_id)
+    sink.drain()
     # No waiting for running jobs: they take minutes, and the next worker resumes them.
     os._exit(0)
 
 
-def _launch(database: Database, worker_id: str, queues: Collection[QueueName]) -> None:
+def _launch(
+    database: Database, worker_id: str, queues: Collection[QueueName], running: list[str]
+) -> threading.Event:
+    """Setting the event says that there may be a job to start."""
     DBOS(
         config={
             "name": APPLICATION,
@@ -77,27 +93,60 @@ def _launch(database: Database, worker_id: str, queues: Collection[QueueName]) -
             "executor_id": worker_id,
             "system_database_url": database.address,
             "serializer": DBOSPortableJSONSerializer(),
+            "notification_listener_polling_interval_sec": 3600,  # No workflow waits for a message.
             "run_migrations": False,
             "log_level": "WARNING",
         }
     )
-    compiler = Compiler(database)
+    # A thread that compiles gives the interpreter to one that waits after this long, not 5 ms.
+    sys.setswitchinterval(0.001)
+    compiler, wake = Compiler(database), threading.Event()
+
+    def run(step: str, work: Callable[[str], None], job_id: str) -> None:
+        running.append(job_id)
+        try:
+            DBOS.run_step({"name": step}, work, job_id)
+        finally:
+            running.remove(job_id)
+            wake.set()
 
     @DBOS.workflow(name="compile", max_recovery_attempts=RECOVERY_ATTEMPTS)
     def compile_job(job_id: str) -> None:
-        DBOS.run_step({"name": "compile"}, compiler.run, job_id)
-        # The project's next edit can start once DBOS has recorded this one; it need not wait for a poll.
-        threading.Timer(0.02, DBOS.wake_queue, ["compile"]).start()
+        run("compile", compiler.run, job_id)
 
     @DBOS.workflow(name="train", max_recovery_attempts=RECOVERY_ATTEMPTS)
     def train_job(job_id: str) -> None:
-        DBOS.run_step({"name": "train"}, run_in_child, database, job_id)
+        run("train", lambda job: run_in_child(database, job), job_id)
 
-    DBOS.listen_queues(list(queues))
+    lanes = [*queues, *(["evaluate"] if "train" in queues else [])]
+    DBOS.listen_queues(lanes)
     DBOS.launch()
-    # A partition is a project: its edits compile one at a time, and a long upload holds up no other project.
-    DBOS.register_queue("compile", partition_concurrency=1, worker_concurrency=4, polling_interval_sec=0.1)
-    DBOS.register_queue("train", worker_concurrency=1, polling_interval_sec=0.25)
+    # A partition is a project, which so has one place in the queue. Trainings take turns by their priority.
+    DBOS.register_queue(
+        "compile",
+        partition_concurrency=1,
+        worker_concurrency=COMPILES,
+        polling_interval_sec=DBOS_POLL_SECONDS,
+    )
+    DBOS.register_queue(
+        "evaluate", partition_concurrency=1, worker_concurrency=2, polling_interval_sec=DBOS_POLL_SECONDS
+    )
+    DBOS.register_queue("train", worker_concurrency=1, polling_interval_sec=DBOS_POLL_SECONDS)
+    threading.Thread(target=_wake_queues, args=(wake, lanes), daemon=True).start()
+    watch(database, jobs.QUEUED, POLL_SECONDS, wake.set)
+    return wake
+
+
+def _wake_queues(wake: threading.Event, lanes: list[str]) -> NoReturn:
+    """Has DBOS look at once, and a few times more: a job's place is free only once its end is recorded."""
+    while True:
+        wake.wait()
+        wake.clear()
+        for seconds in (0.01, 0.04, 0.15, 0.5, 1, 0):
+            for lane in lanes:
+                DBOS.wake_queue(lane)
+            if wake.wait(seconds):
+                break
 
 
 def _repeat(chore: Callable[[], None], seconds: float) -> NoReturn:

@@ -100,5 +100,5 @@ def load_snapshot(
         rules.nbytes
         + sum(w.nbytes for w in rules.lists.values())
         + sum(m.model.nbytes for m in loaded.values()),
-        None,
+        model.lexicon if model else None,
     )

@@ -104,6 +104,7 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
     # Its own knows only ASCII, and searches should ignore case as on PostgreSQL.
     connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
     connection.execute("PRAGMA foreign_keys=ON")
+    connection.execute("PRAGMA secure_delete=ON")  # Or deleted text stays in the file's free pages.
     connection.execute("PRAGMA journal_size_limit=33554432")
 
 

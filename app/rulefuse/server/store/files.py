@@ -77,11 +77,12 @@ def read_all(session: Session, owner: Owner) -> dict[str, bytes]:
     return {name: read(session, digest) for name, digest in listing(session, owner).items()}
 
 
-def sweep(session: Session) -> None:
-    """Deletes the blobs that nothing names, except those that a writer holds."""
+def sweep(session: Session) -> bool:
+    """Deletes some blobs that nothing names, except those that a writer holds. False if there were none."""
     unnamed = select(BlobRow.digest).where(~exists().where(FileRow.digest == BlobRow.digest))
     doomed = session.scalars(unnamed.limit(1000).with_for_update(skip_locked=True)).all()
     session.execute(delete(BlobRow).where(BlobRow.digest.in_(doomed), BlobRow.digest.in_(unnamed)))
+    return bool(doomed)
 
 
 def _intact(session: Session, digest: str) -> bool:

@@ -19,6 +19,8 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 OPEN = ("queued", "running")
 REQUEST = "request"
+# Changes whenever a job is added.
+QUEUED = select(func.count(), func.max(JobRow.order)).where(JobRow.status == "queued")
 
 
 class JobEnded(Exception):
@@ -56,6 +58,14 @@ def request(session: Session, job: JobRow) -> bytes:
 def unfinished(session: Session, project: ProjectRow | None = None) -> list[JobRow]:
     query = select(JobRow).where(JobRow.status.in_(OPEN))
     return list(session.scalars(query.filter_by(project_id=project.id) if project else query))
+
+
+def next_turn(session: Session, project: ProjectRow) -> int:
+    """The round in which the project's next training runs. Each project has one in a round."""
+    waiting = select(JobRow.turn).where(JobRow.status.in_(OPEN), JobRow.turn.is_not(None))
+    current = session.scalar(waiting.order_by(JobRow.turn).limit(1))
+    own = session.scalar(waiting.filter_by(project_id=project.id).order_by(JobRow.turn.desc()).limit(1))
+    return own + 1 if own else current or 1
 
 
 def still_open(session: Session, ids: list[str]) -> set[str]:

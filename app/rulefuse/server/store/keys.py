@@ -1,5 +1,6 @@
 """API keys. Only a hash is stored; keys are 192 random bits, so a fast hash is enough."""
 
+import hmac
 import secrets
 import time
 from dataclasses import dataclass
@@ -44,6 +45,23 @@ def create(
     session.add(row)
     session.flush()
     return row, secret
+
+
+def renewable(
+    session: Session, role: Role, project: ProjectRow | None, name: str, lifetime: float, seed: str
+) -> tuple[str, float]:
+    """A short-lived key and its end. Whoever has `seed` gets the same one again, until its last hour."""
+
+    def secret_of(row: KeyRow) -> str:
+        return f"rf_{hmac.new(seed.encode(), row.id.encode(), sha256).hexdigest()[:48]}"
+
+    alike = select(KeyRow).filter_by(role=role, project_id=project.id if project else None, name=name)
+    fresh = session.scalars(alike.where(~KeyRow.revoked, KeyRow.expires_at > time.time() + 3600))
+    row = next((row for row in fresh.all() if row.digest == digest_of(secret_of(row))), None)
+    if row is None:
+        row, _ = create(session, role, project, name, lifetime)
+        row.digest = digest_of(secret_of(row))
+    return secret_of(row), row.expires_at or 0.0
 
 
 def usable(session: Session) -> dict[str, Key]:

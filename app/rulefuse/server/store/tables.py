@@ -157,6 +157,7 @@ class JobRow(Base):
     kind: Mapped[str]
     key: Mapped[str]
     status: Mapped[str] = mapped_column(default="queued")
+    turn: Mapped[int | None]
     progress: Mapped[float] = mapped_column(default=0.0)
     stage: Mapped[str | None]
     error: Mapped[str | None]

@@ -15,7 +15,8 @@ from rulefuse.server.api.fields import ProjectName
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.edits import Configure
 from rulefuse.server.services.examples import untrained_intents
-from rulefuse.server.store import examples, messages, models, projects, revisions
+from rulefuse.server.store import examples, files, messages, models, projects, revisions
+from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
 
 router = guarded("author", "projects")
@@ -80,7 +81,7 @@ async def put_project(
         projects.configure(row, changes)
         return {}
 
-    if to_compile := await service.transact(put, write=True):
+    if to_compile := await service.transact(put, write=True, project=project):
         await service.edit(project, key, Configure(settings=to_compile), None)
     return await get_project(project, service)
 
@@ -105,8 +106,11 @@ async def delete_project(
         session.delete(row)
         session.flush()
         projects.create(session, projects.DEFAULT, {})
+        while files.sweep(session):
+            pass
 
     await service.change(project, remove)
+    await service.compute(lambda: empty_log(service.database, wait_seconds=1))
 
 
 @router.get(f"{PROJECT}/intents")

@@ -101,3 +101,15 @@ def test_a_check_uses_the_language_that_an_empty_project_was_just_given(project)
     project.classify("loads the project")
     ok(project.put(json={"language": "tr"}))
     assert len(check(project, "[a]\nIrmak\n[b]\nırmak\n")["overlaps"]) == 1
+
+
+def test_answers_are_counted_by_source_but_not_those_that_are_explained_or_guessed(project):
+    ok(project.upload("[greet]\nhello (?<name> .)\n"))
+    for text in ("hello you", "hello Ann", "what", ""):
+        project.classify(text)
+    project.classify("hello you", explain=True)
+    [[guess]] = ok(project.post("/entities/guess", json={"examples": [{"text": "hello Bo"}]}))["entities"]
+    assert (guess["name"], guess["value"]) == ("name", "Bo")
+    hours = ok(project.get("/activity"))["hours"]
+    assert [sum(hour[source] for hour in hours) for source in ("rule", "model", "fallback")] == [2, 0, 2]
+    assert {reason for hour in hours for reason in hour["reasons"]} == {"no_model", "empty"}

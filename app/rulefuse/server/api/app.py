@@ -7,10 +7,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from copy import deepcopy
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
@@ -22,9 +25,11 @@ from rulefuse.server.api.heavy import StepAside
 from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.middleware import Middleware
 from rulefuse.server.api.routes import (
+    activity,
     analysis,
     classify,
     console,
+    entities,
     examples,
     health,
     jobs,
@@ -43,6 +48,7 @@ from rulefuse.server.api.routes import (
     upkeep,
 )
 from rulefuse.server.api.service import Service, StillCompiling
+from rulefuse.server.jobs import demo
 from rulefuse.server.logs import configure_logging, log
 from rulefuse.server.settings import load_settings
 
@@ -56,6 +62,8 @@ ROUTERS = (
     examples.router,
     messages.router,
     review.router,
+    activity.router,
+    entities.router,
     transfer.router,
     training.router,
     jobs.router,
@@ -119,7 +127,20 @@ def _routes(service: Service) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     app.add_exception_handler(Exception, _failed)
+    app.openapi = partial(_document, app.openapi, service)  # type: ignore[method-assign]
     return app
+
+
+def _document(build: Callable[[], dict[str, Any]], service: Service) -> dict[str, Any]:
+    """Where the demo is loaded, a reader's first request goes to it, and not to the empty `default`."""
+    document = build()
+    if demo.NAME not in service.replica.link.catalogue.projects:
+        return document
+    document = deepcopy(document)
+    schemas = document["components"]["schemas"]
+    schemas["ClassifyRequest"]["examples"] = [{"text": demo.MESSAGE, "project": demo.NAME}]
+    schemas["BatchRequest"]["examples"] = [{"texts": ["hello", demo.MESSAGE], "project": demo.NAME}]
+    return document
 
 
 def _stop_after(parent: BaseProcess) -> None:
@@ -135,7 +156,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # What is loaded by now lives for ever; the collector need not walk it again.
     gc.freeze()
     gc.set_threshold(10_000)
-    chores = (service.replica.follow(), _gauge(service))
+    chores = (service.replica.follow(), service.answer_counts.keep_flushing(), _gauge(service))
     tasks = [asyncio.create_task(chore) for chore in chores]
     log.info("serving", device=service.replica.runtime.device, version=health.VERSION)
     yield
@@ -143,6 +164,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         task.cancel()
     service.request_log.flush()
     await service.message_buffer.flush()
+    await service.answer_counts.flush()
     metrics.leave()
 
 

@@ -13,6 +13,7 @@ import orjson
 
 from rulefuse.server.api import metrics
 from rulefuse.server.logs import log
+from rulefuse.server.services.answer_counts import AnswerCounts
 
 # This many lines fit in one atomic write to a pipe, so that those of several processes never mix.
 LINES = 14
@@ -23,7 +24,8 @@ _JSON = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 
 
 class RequestLog:
-    def __init__(self) -> None:
+    def __init__(self, counts: AnswerCounts) -> None:
+        self._counts = counts
         self._entries: list[tuple[bytes, str, str, int, float, datetime]] = []
         self._answers: defaultdict[tuple[str, str, str | None], int] = defaultdict(int)
         self._timer: asyncio.TimerHandle | None = None
@@ -42,6 +44,7 @@ class RequestLog:
         while self._answers:
             (project, source, reason), total = self._answers.popitem()
             metrics.answers(project, source).inc(total)
+            self._counts.add(project, reason or source, total)
             if reason:
                 metrics.fallbacks(project, reason).inc(total)
         entries, self._entries = self._entries, []

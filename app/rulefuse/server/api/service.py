@@ -17,6 +17,7 @@ from rulefuse.server.api.heavy import StepAside
 from rulefuse.server.api.request_log import RequestLog
 from rulefuse.server.jobs.compiler import check_revision
 from rulefuse.server.jobs.queue import JobQueue
+from rulefuse.server.services.answer_counts import AnswerCounts
 from rulefuse.server.services.costs import Costs
 from rulefuse.server.services.edits import Action, Edit
 from rulefuse.server.services.message_buffer import MessageBuffer
@@ -53,7 +54,8 @@ class Service:
         self.replica = Replica(self.database, runtime, settings.model_memory_mb * 2**20)
         self.batcher = Batcher(settings.inference_queue)
         self.message_buffer = MessageBuffer(self.database, self.replica.link)
-        self.request_log = RequestLog()
+        self.answer_counts = AnswerCounts(self.database, self.replica.link)
+        self.request_log = RequestLog(self.answer_counts)
         self.costs = Costs()
         self.explaining = CapacityLimiter(1)
         self._link = self.replica.link

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections import Counter, defaultdict
+from functools import partial
 
 from rulefuse.errors import NotFound
 from rulefuse.server.logs import log
+from rulefuse.server.services.link import Link
 from rulefuse.server.store import activity, projects
 from rulefuse.server.store.database import Database
 
@@ -17,8 +19,8 @@ Totals = Counter[tuple[int, str]]
 class AnswerCounts:
     """While the database is away, the counts wait."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, link: Link) -> None:
+        self._database, self._link = database, link
         self._waiting: defaultdict[str, Totals] = defaultdict(Counter)
         self._flushing = asyncio.Lock()
 
@@ -30,7 +32,7 @@ class AnswerCounts:
             for project in list(self._waiting):
                 totals = self._waiting.pop(project)
                 try:
-                    await asyncio.to_thread(self._store, project, totals)
+                    await self._link.run(partial(self._store, project, totals))
                 except NotFound:
                     continue
                 except Exception as error:
@@ -45,4 +47,4 @@ class AnswerCounts:
 
     def _store(self, name: str, totals: Totals) -> None:
         with self._database.write() as session:
-            activity.add(session, projects.lock(session, name), totals)
+            activity.add(session, projects.get(session, name), totals)

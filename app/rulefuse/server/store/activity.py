@@ -18,7 +18,7 @@ def this_hour() -> int:
 
 
 def add(session: Session, project: ProjectRow, totals: Mapping[tuple[int, str], int]) -> None:
-    """`totals` is by hour and outcome."""
+    """`totals` is by hour and outcome. They are written in order, so that two replicas cannot deadlock."""
     statement = upsert(session, AnswerCountRow)
     session.execute(
         statement.on_conflict_do_update(
@@ -27,7 +27,7 @@ def add(session: Session, project: ProjectRow, totals: Mapping[tuple[int, str], 
         ),
         [
             {"project_id": project.id, "hour": hour, "outcome": outcome, "total": total}
-            for (hour, outcome), total in totals.items()
+            for (hour, outcome), total in sorted(totals.items())
         ],
     )
 

@@ -39,7 +39,10 @@ class Classifications(BaseModel):
 
 @router.post("/classify", response_model=Answer)
 async def classify(body: ClassifyRequest, service: Server, key: Caller) -> Response:
-    """Says what a message means, and where the answer came from."""
+    """Says what a message means, and where the answer came from.
+
+    Name the `project`, unless the key is tied to one. A project without rules or a model answers null.
+    """
     snapshot = await served(service, key, body.project, "author" if body.explain else "classify")
     if body.explain:
         [answer] = await explain(service, snapshot, [body.text], body)

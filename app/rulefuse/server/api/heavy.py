@@ -1,15 +1,14 @@
 """Says which requests are too heavy for the interpreter that classifies. `helpers.py` answers them."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from fastapi import Depends
-
-T = TypeVar("T")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 # Checking this much JSON, or describing this much of a rule file, takes a few milliseconds.
 LARGE_BYTES = 128 * 2**10
+# And so does describing this many rows.
+LARGE_PAGE = 1_000
 
 _HEAVY: set[Callable[..., Any]] = set()
 
@@ -28,12 +27,4 @@ def heavy(endpoint: Endpoint) -> Endpoint:
 
 
 def is_heavy(endpoint: Callable[..., Any]) -> bool:
-    return endpoint in _HEAVY or CpuLimiter in endpoint.__annotations__.values()
-
-
-class _CpuLimiter:
-    async def __call__(self, work: Callable[[], T]) -> T:
-        return work()
-
-
-CpuLimiter = Annotated[_CpuLimiter, Depends()]
+    return endpoint in _HEAVY

@@ -14,8 +14,8 @@ from rulefuse.patterns.convert import convert_regex
 from rulefuse.patterns.syntax.rule import PastedRegex
 from rulefuse.quality.effect import Effect, effect
 from rulefuse.server.api.access import PROJECT, guarded
-from rulefuse.server.api.cpu_limiter import CpuLimiter
 from rulefuse.server.api.fields import Body, Id, ProjectName, example
+from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.rules import RULE_FILE, RuleText
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.snapshot import Snapshot
@@ -108,54 +108,50 @@ class Converted(BaseModel):
 
 
 @router.post(f"{PROJECT}/rules/check", openapi_extra=RULE_FILE)
+@heavy
 async def check_rules(
     project: ProjectName,
     text: RuleText,
     service: Server,
-    limiter: CpuLimiter,
     with_effect: Annotated[
         bool, Query(alias="effect", description="Also try the file on the examples.")
     ] = True,
 ) -> Check:
     """A rule file's errors, what its rules do to each other, and what saving it would change."""
     try:
-        snapshot, rules = await _compile_draft(service, limiter, project, text)
+        snapshot, rules = await _compile_draft(service, project, text)
     except RuleError as error:
         return Check(errors=list(error.problems))
-    check = await limiter(lambda: Check.of(rules, analyse(rules)))
+    check = Check.of(rules, analyse(rules))
     if with_effect:
         live, stored = snapshot.classifier, await service.read(project, examples.everything)
         draft = live.with_rules(rules)
-        check.effect = await limiter(lambda: effect(live, draft, stored))
+        check.effect = effect(live, draft, stored)
     return check
 
 
 @router.post(f"{PROJECT}/rules/inspect")
-async def inspect_rule(
-    project: ProjectName, body: InspectBody, service: Server, limiter: CpuLimiter
-) -> Inspection:
+@heavy
+async def inspect_rule(project: ProjectName, body: InspectBody, service: Server) -> Inspection:
     """Sentences that one rule matches, and its minimal DFA with a message's path through it."""
-    _, rules = await _compile_draft(service, limiter, project, body.rules)
+    _, rules = await _compile_draft(service, project, body.rules)
     index = next((i for i, rule in enumerate(rules.rules) if rule.line == body.line), None)
     if index is None:
         raise NotFound(f"There is no rule on line {body.line}.")
     tokens = tokenize(body.message, rules.language) if body.message else None
-    sentences, drawn = await limiter(
-        lambda: (samples(rules, index, SAMPLES), graph(rules, index, tokens, body.message))
-    )
+    sentences, drawn = samples(rules, index, SAMPLES), graph(rules, index, tokens, body.message)
     words = [token.word for token in tokens or ()]
     return Inspection(rule=rules.rules[index], samples=sentences, automaton=drawn, words=words)
 
 
 @router.post("/rules/convert")
-async def convert(body: RegexBody, limiter: CpuLimiter) -> Converted:
+@heavy
+async def convert(body: RegexBody) -> Converted:
     """Turns an ordinary character regex into a word-level pattern, or says why it cannot."""
-    return Converted(pattern=await limiter(lambda: convert_regex(body.regex)))
+    return Converted(pattern=convert_regex(body.regex))
 
 
-async def _compile_draft(
-    service: Service, limiter: CpuLimiter, project: str, text: str | None
-) -> tuple[Snapshot, RuleSet]:
+async def _compile_draft(service: Service, project: str, text: str | None) -> tuple[Snapshot, RuleSet]:
     snapshot = await service.replica.current(project)
     live = snapshot.compiled.rules
     if text is None:
@@ -169,6 +165,4 @@ async def _compile_draft(
                 f"The file takes over {COMPILE_SECONDS} s to compile. Use `rulefuse check` on it."
             )
 
-    return snapshot, await limiter(
-        lambda: compile_rules(source.replace(text), live.lists, live.language, live, in_time)
-    )
+    return snapshot, compile_rules(source.replace(text), live.lists, live.language, live, in_time)

@@ -12,6 +12,7 @@ from rulefuse.data.validation import Name, StoredText, mark_fault, validated
 from rulefuse.errors import StaleRevision
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example, remarks
+from rulefuse.server.api.heavy import LARGE_PAGE, heavy
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.examples import Conflicting, conflicts, take_over
 from rulefuse.server.services.summaries import held_out
@@ -154,6 +155,8 @@ async def list_examples(
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Examples:
+    if limit > LARGE_PAGE:
+        service.step_aside(project)
     conditions = examples.matching(intent, out_of_scope, test, search, text)
 
     def read(session: Session, row: ProjectRow) -> Examples:
@@ -192,6 +195,7 @@ async def delete_example(project: ProjectName, id: Number, service: Server) -> N
 
 
 @router.delete("/examples")
+@heavy
 async def delete_examples(
     project: ProjectName, intent: Annotated[Name, Query(examples=["greet"])], service: Server
 ) -> Deleted:

@@ -68,11 +68,11 @@ async def cancel_job(id: JobId, service: Server, key: Caller) -> Job:
     """Nothing that a cancelled job made goes live."""
 
     def cancel(session: Session) -> None:
-        _visible(session, id, key)
         with suppress(jobs.JobEnded):
             jobs.cancel(session, jobs.open_job(session, id, lock=True)[0])
 
-    await service.transact(cancel, write=True)
+    _, project = await service.transact(lambda session: _visible(session, id, key))
+    await service.transact(cancel, write=True, project=project)
     job = await get_job(id, service, key)
     if job.status != "cancelled":
         raise Conflict(f"The job has already {job.status}.")

@@ -83,7 +83,7 @@ async def _create(service: Service, body: KeyBody) -> NewKey:
         )
         return NewKey.of(Key(row.id, body.role, body.project, row.name, row.created_at), key=secret)
 
-    return await service.transact(create, write=True)
+    return await service.transact(create, write=True, project=body.project)
 
 
 @router.get("/keys")

@@ -13,8 +13,8 @@ from rulefuse.errors import InvalidInput
 from rulefuse.formats.word_list import ListFile, read_word_list
 from rulefuse.patterns import is_name
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.cpu_limiter import CpuLimiter
 from rulefuse.server.api.fields import Body, IfMatch, ProjectName, etag, example
+from rulefuse.server.api.heavy import LARGE_BYTES, heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
 from rulefuse.server.api.service import Server
@@ -87,6 +87,8 @@ class Lists(Revised):
 async def list_lists(project: ProjectName, service: Server) -> Lists:
     compiled = (await service.replica.current(project)).compiled
     lists = sorted(compiled.rules.lists.items())
+    if sum(words.nbytes for _, words in lists) > 8 * LARGE_BYTES:
+        service.step_aside(project)
     sizes = await service.compute(
         lambda: [ListSummary(name=n, entries=len(words.entries)) for n, words in lists]
     )
@@ -94,20 +96,21 @@ async def list_lists(project: ProjectName, service: Server) -> Lists:
 
 
 @router.post("/lists/parse", openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}})
+@heavy
 async def parse_list(
     project: ProjectName,
     request: Request,
-    limiter: CpuLimiter,
     filename: Annotated[str, Query(max_length=1000, examples=["city.csv"])] = "",
     header: Annotated[bool | None, Query(description="Whether the first row holds names.")] = None,
     encoding: Annotated[Name | None, Query(description="By default detected.", examples=["utf-8"])] = None,
 ) -> ListFile:
     """The entries of a table or a text file, with a value and its synonyms in each row. Stores nothing."""
     data = await request.body()
-    return await limiter(lambda: read_word_list(data, filename, encoding=encoding, header=header))
+    return read_word_list(data, filename, encoding=encoding, header=header)
 
 
 @router.get("/lists/{name}")
+@heavy
 async def get_list(project: ProjectName, name: ListName, service: Server, response: Response) -> StoredList:
     def read(session: Session, row: ProjectRow) -> StoredList:
         digest = revisions.list_digests(session, row, row.revision).get(name)
@@ -125,7 +128,7 @@ async def put_list(
 ) -> Revised:
     """Creates or replaces the list that rules call `@name`."""
     _check_name(name)
-    entries = await service.compute(lambda: [entry.plain() for entry in body.entries])
+    entries = [entry.plain() for entry in body.entries]
     return Revised(**await service.edit(project, key, PutList(name=name, entries=entries), expected))
 
 

@@ -9,6 +9,7 @@ from rulefuse import limits
 from rulefuse.data.validation import Name, StoredText, validated
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Offset, ProjectName, example, moment
+from rulefuse.server.api.heavy import LARGE_PAGE
 from rulefuse.server.api.routes.examples import Added, Deleted, ExampleBody, Marks
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages, projects
@@ -82,6 +83,8 @@ async def list_messages(
     project: ProjectName, service: Server, limit: Limit = 100, offset: Offset = 0
 ) -> Messages:
     """Newest first."""
+    if limit > LARGE_PAGE:
+        service.step_aside(project)
 
     def read(session: Session, row: ProjectRow) -> Messages:
         page = [
@@ -90,7 +93,7 @@ async def list_messages(
         ]
         return Messages(messages=page, total=messages.count(session, row))
 
-    await service.message_buffer.flush()
+    await service.message_buffer.flush(project)
     return await service.read(project, read)
 
 
@@ -133,5 +136,5 @@ async def restore_messages(project: ProjectName, body: Restoring, service: Serve
 @router.delete("/messages")
 async def delete_messages(project: ProjectName, service: Server) -> Deleted:
     """Deletes all of the project's messages."""
-    await service.message_buffer.flush()
+    await service.message_buffer.flush(project)
     return Deleted(deleted=await service.write(project, messages.clear))

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from rulefuse.quality.inbox import Group, Topic, Unlabelled, review
 from rulefuse.quality.suggestions import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.server.api.access import PROJECT, guarded
-from rulefuse.server.api.cpu_limiter import CpuLimiter
 from rulefuse.server.api.fields import Limit, Offset, ProjectName
+from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages
 from rulefuse.server.store.tables import ProjectRow
@@ -33,9 +33,8 @@ class Suggestions(BaseModel):
 
 
 @router.get("/inbox")
-async def get_inbox(
-    project: ProjectName, service: Server, limiter: CpuLimiter, limit: Limit = 50, offset: Offset = 0
-) -> Inbox:
+@heavy
+async def get_inbox(project: ProjectName, service: Server, limit: Limit = 50, offset: Offset = 0) -> Inbox:
     """Messages that would teach most come first, judged by the rules and the model that are live now."""
 
     def read(session: Session, row: ProjectRow) -> list[Unlabelled]:
@@ -43,10 +42,9 @@ async def get_inbox(
             Unlabelled(m.id, m.text, m.times, m.uploaded) for m in messages.unlabelled(session, row, REVIEWED)
         ]
 
-    await service.message_buffer.flush()
     waiting = await service.read(project, read)
     classifier = (await service.replica.current(project)).classifier
-    found = await limiter(lambda: review(classifier, waiting))
+    found = review(classifier, waiting)
     page = slice(offset, offset + limit)
     return Inbox(
         groups=found.groups[page], topics=found.topics[page], total=len(found.groups), messages=len(waiting)
@@ -54,10 +52,10 @@ async def get_inbox(
 
 
 @router.get("/rules/suggestions")
+@heavy
 async def get_suggestions(
     project: ProjectName,
     service: Server,
-    limiter: CpuLimiter,
     limit: Annotated[int, Query(ge=1, le=MAX_SUGGESTIONS)] = 100,
 ) -> Suggestions:
     """Short patterns that are precise on the examples and cover what no rule does, best first."""
@@ -65,6 +63,4 @@ async def get_suggestions(
         project, lambda s, row: (examples.everything(s, row), messages.texts(s, row))
     )
     rules = (await service.replica.current(project)).compiled.rules
-    return Suggestions(
-        suggestions=await limiter(lambda: suggest_rules(labelled, unlabelled, rules, limit, background()))
-    )
+    return Suggestions(suggestions=suggest_rules(labelled, unlabelled, rules, limit, background()))

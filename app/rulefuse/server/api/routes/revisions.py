@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import Id, IfMatch, Limit, Number, Offset, ProjectName, moment
+from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
 from rulefuse.server.api.service import Server
@@ -62,6 +63,7 @@ async def list_revisions(
 
 
 @router.get("/revisions/{number}")
+@heavy
 async def get_revision(
     project: ProjectName,
     number: Number,

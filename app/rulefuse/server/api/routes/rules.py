@@ -14,8 +14,8 @@ from rulefuse.formats.decode import decode
 from rulefuse.patterns import Mode, Rule, Source
 from rulefuse.patterns.syntax.merge import Clash, merge_rules
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.cpu_limiter import CpuLimiter
 from rulefuse.server.api.fields import Body, Id, IfMatch, Number, ProjectName, etag, example, remarks
+from rulefuse.server.api.heavy import LARGE_BYTES, heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import PutRule, RemoveRule, ReplaceRules
@@ -106,6 +106,8 @@ async def get_rules(
     )
     headers = {**etag(number), "Vary": "Accept"}
     if format == "json" or (format is None and "application/json" in accept):
+        if len(source.text) > LARGE_BYTES:
+            service.step_aside(project)
         body = await service.compute(lambda: RuleFile.of(number, source).model_dump_json())
         return Response(body, headers=headers, media_type="application/json")
     return PlainTextResponse(source.text, headers=headers)
@@ -128,9 +130,8 @@ async def add_rule(
 
 
 @router.post("/rules/merge")
-async def merge_rule_file(
-    project: ProjectName, body: MergeBody, service: Server, limiter: CpuLimiter
-) -> MergedRules:
+@heavy
+async def merge_rule_file(project: ProjectName, body: MergeBody, service: Server) -> MergedRules:
     """Your edit on top of the live rules. Nothing is stored: PUT `text`, with `revision` as If-Match."""
     if UNSTORABLE.search(f"{body.base}{body.text}"):
         raise InvalidInput("The rule file holds characters that are not text. Save it as UTF-8.")
@@ -140,7 +141,7 @@ async def merge_rule_file(
         return row.revision, base, revisions.source(session, row, row.revision).text
 
     revision, base, live = await service.read(project, read)
-    merged = await limiter(lambda: merge_rules(base, body.text, live))
+    merged = merge_rules(base, body.text, live)
     return MergedRules(revision=revision, text=merged.text, conflicts=merged.conflicts)
 
 

@@ -118,7 +118,7 @@ async def compare_models(project: ProjectName, body: CompareBody, service: Serve
             models.get(session, row, INTENT_MODEL, number)
         return service.queue.submit(session, row, "compare", CompareRequest(a=body.a, b=body.b), key.id)
 
-    await service.message_buffer.flush()
+    await service.message_buffer.flush(project)
     return Job.of(await service.write(project, submit))
 
 

@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from rulefuse import limits
 from rulefuse.data.validation import Name
 from rulefuse.errors import InvalidInput
-from rulefuse.formats.contents import Contents, Skipped
+from rulefuse.formats.contents import Skipped
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
 from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
-from rulefuse.server.api.cpu_limiter import CpuLimiter
 from rulefuse.server.api.fields import IfMatch, ProjectName
+from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services import exports
@@ -81,11 +81,11 @@ class ImportReport(BaseModel):
     responses=MAY_TAKE_LONG,
     openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}},
 )
+@heavy
 async def import_file(
     project: ProjectName,
     request: Request,
     service: Server,
-    limiter: CpuLimiter,
     key: Caller,
     expected: IfMatch,
     filename: Annotated[str, Query(max_length=1000, examples=["examples.csv"])] = "",
@@ -102,20 +102,16 @@ async def import_file(
         project, lambda s, row: (row.settings.get("language"), not projects.holds_data(s, row))
     )
     data = await request.body()
-
-    def read() -> Contents:
-        bot = read_bot(
-            data,
-            filename,
-            text_column=text_column,
-            intent_column=intent_column,
-            header=header,
-            encoding=encoding,
-            language=language,
-        )
-        return with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
-
-    bot = await limiter(read)
+    bot = read_bot(
+        data,
+        filename,
+        text_column=text_column,
+        intent_column=intent_column,
+        header=header,
+        encoding=encoding,
+        language=language,
+    )
+    bot = with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
     action, attached = plan_import(bot, adopt_language=blank and language is None, prune=prune)
     return ImportReport(**await service.edit(project, key, action, expected, attached))
 
@@ -125,10 +121,10 @@ async def import_file(
     response_class=Response,
     responses={200: {"content": {kind.split(";")[0]: {} for _, kind in _EXPORTS.values()}}},
 )
+@heavy
 async def export_project(
     project: ProjectName,
     service: Server,
-    limiter: CpuLimiter,
     format: Format = "jsonl",
     models: Annotated[bool, Query(description="Whether a zip also holds the live models.")] = True,
 ) -> Response:
@@ -138,4 +134,4 @@ async def export_project(
     )
     extension, media_type = _EXPORTS[format]
     headers = {"Content-Disposition": f'attachment; filename="{project}.{extension}"'}
-    return Response(await limiter(lambda: write_bot(bot, format)), headers=headers, media_type=media_type)
+    return Response(write_bot(bot, format), headers=headers, media_type=media_type)

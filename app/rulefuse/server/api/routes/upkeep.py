@@ -9,6 +9,7 @@ from rulefuse.data.example import Example
 from rulefuse.data.validation import Name, StoredText
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import Body, Id, IfMatch, ProjectName, example, remarks
+from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.examples import CONFLICTS, Deleted
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
@@ -114,6 +115,7 @@ class Renamed(Revised):
 
 
 @router.post("/examples/change")
+@heavy
 async def change_examples(project: ProjectName, body: BulkChange, service: Server) -> BulkChanged:
     """Relabels examples, or makes them tests or ordinary ones."""
 
@@ -133,6 +135,7 @@ async def change_examples(project: ProjectName, body: BulkChange, service: Serve
 
 
 @router.post("/examples/delete")
+@heavy
 async def delete_selected_examples(
     project: ProjectName, body: ExampleSelection, service: Server
 ) -> BulkDeleted:
@@ -145,6 +148,7 @@ async def delete_selected_examples(
 
 
 @router.post("/examples/split")
+@heavy
 async def split_examples(project: ProjectName, service: Server, body: SplitBody | None = None) -> SetAside:
     """Makes tests of each intent's examples, until they are that share of it. Train again before scoring."""
     asked = body or SplitBody()

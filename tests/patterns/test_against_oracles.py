@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 from automata.fa.dfa import DFA
 
-from rulefuse.entities import captures
+from rulefuse.entities import merge
 from rulefuse.patterns import RuleSet, sample
 from rulefuse.patterns.matching.wordlist import TAGS
 from tests.support.patterns import (
@@ -79,7 +79,7 @@ def test_captures_are_those_of_re(larger):
             spans = {(name, *m.span(name)) for m in regex.finditer(letters) for name in regex.groupindex}
             expected = {(name, 2 * first, 2 * last - 1) for name, first, last in spans if first < last}
             if regex.groups:
-                ours = {(e.name, e.start, e.end) for e in captures.captured(text, found, match.rule.intent)}
+                ours = {(e.name, e.start, e.end) for e in merge.captured(text, found, match.rule.intent)}
                 assert ours == expected, (match.rule.pattern, text)
                 captured += len(ours)
     assert captured > 5000

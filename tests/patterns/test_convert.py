@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from rulefuse.entities.captures import captured
+from rulefuse.entities.merge import captured
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.patterns.convert import MAX_REGEX_CHARS, convert_regex

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from rulefuse import limits
-from rulefuse.entities.captures import captured
+from rulefuse.entities.merge import captured
 from rulefuse.patterns import RuleError, RuleSet, bounds, near_misses, sample
 from tests.support.patterns import compiled, intents, one_rule, problems, scan
 

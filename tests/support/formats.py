@@ -4,7 +4,7 @@ import io
 import zipfile
 from pathlib import Path
 
-from rulefuse.entities.captures import captured
+from rulefuse.entities.merge import captured
 from rulefuse.formats.read import read_bot
 from rulefuse.patterns import Source, WordList, compile_rules
 from rulefuse.text.tokenizer import tokenize

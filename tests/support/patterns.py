@@ -6,7 +6,7 @@ In that regex each word is one letter.
 from typing import NamedTuple
 
 from rulefuse.data.example import Entry
-from rulefuse.entities.captures import captured
+from rulefuse.entities.merge import captured
 from rulefuse.patterns import RuleError, Source, WordList, compile_rules
 from rulefuse.text import tokenize
 

@@ -1,28 +1,52 @@
-"""The entities that rules capture."""
+"""What rules capture, before the merge chooses among it."""
 
-from datetime import datetime
+import re
+from collections.abc import Collection, Sequence
 
-from rulefuse.data.answer import Entity
-from rulefuse.patterns import Scan
+from rulefuse.patterns import Rule, RuleSet, Scan
+from rulefuse.patterns.automata.nfa import Op
 from rulefuse.patterns.matching.ruleset import Capture
-from rulefuse.values import KINDS, in_digits, local_time, resolve
+
+Found = tuple[Rule, Capture]
+
+_IMPLIED = Rule(0, None, "lookup", "", 0)
+_BARE = re.compile(r"\(\?<[^>]+>\s*@[^\s()|]+(?:\s*\|\s*@[^\s()|]+)*\s*\)")
 
 
-def captured(
-    text: str, scan: Scan, intent: str | None, now: datetime | None = None, timezone: str = "UTC"
-) -> list[Entity]:
-    """What the `entity:` rules and the matching rules of `intent` capture, from left to right."""
-    found: dict[tuple[int, int, str], Capture] = {}
-    for match in scan.matches:
-        if match.rule.mode == "veto" or match.rule.intent not in (None, intent):
-            continue
-        for capture in scan.captures(match):
-            if capture.listed or (capture.start, -capture.end, capture.name) not in found:
-                found[capture.start, -capture.end, capture.name] = capture
-    entities = []
-    for name, start, end, value, listed in map(found.__getitem__, sorted(found)):
-        kinds = [listed] if value is None and listed in KINDS else []
-        resolved = resolve(text, start, end, scan.rules.language, local_time(now, timezone), kinds)
-        words = text[start:end] if scan.rules.exact else in_digits(text[start:end], resolved)
-        entities.append(Entity(name, value or words, start, end, resolved=resolved))
-    return entities
+def captures(scan: Scan, lists: Sequence[str] = ()) -> list[Found]:
+    """Those of every matching rule but the vetoes, whatever its intent; and the entries of `lists`."""
+    found = [
+        (match.rule, capture)
+        for match in scan.matches
+        if match.rule.mode != "veto"
+        for capture in scan.captures(match)
+    ]
+    for name in lists:
+        found += [(_IMPLIED, Capture(name, *entry, name)) for entry in scan.entries(name).values()]
+    return found
+
+
+def implied_lookups(rules: RuleSet, marked: Collection[str]) -> list[str]:
+    """A list that is named after a marked entity is its lookup, with no rule to say so."""
+    looked_up = {
+        name
+        for rule, compiled in zip(rules.rules, rules.compiled, strict=True)
+        if is_bare(rule)
+        for name in compiled.lists
+    }
+    return [name for name in marked if name in rules.lists and name not in looked_up]
+
+
+def is_bare(rule: Rule) -> bool:
+    """Is it one capture of a list or a built-in value, wherever that stands?"""
+    return rule.intent is None and _BARE.fullmatch(rule.pattern) is not None
+
+
+def capture_names(rules: RuleSet) -> set[str]:
+    return {
+        step.capture
+        for compiled in rules.compiled
+        if compiled.has_captures
+        for step in compiled.automaton.nfa.steps
+        if step.op == Op.OPEN
+    }

@@ -21,6 +21,8 @@ MANIFEST, RULES, VOCABULARY, EXACT_MATCH = "manifest.json", "rules.bin", "vocabu
 NETWORK, FIRST_STAGE = "network", "first_stage"
 GRAPH, CPU_GRAPH, TAGS, STATES = "graph.onnx", "graph.cpu.onnx", "tags.npy", "states.npy"
 SINGLE_GRAPH = "graph.single.onnx"
+# A model that finds entities has a schema, and a second graph beside each network.
+TAGGER, TAGGER_GRAPH = "tagger.json", "tagger.onnx"
 
 
 class Gate(BaseModel, frozen=True):

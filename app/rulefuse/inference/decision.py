@@ -22,9 +22,9 @@ from rulefuse.data.answer import (
 )
 from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.settings import ProjectSettings
-from rulefuse.entities.captures import captured
 from rulefuse.errors import InvalidInput
 from rulefuse.inference.engine import Plan, Stage, consult, run_all
+from rulefuse.inference.entities import EntityFinder
 from rulefuse.inference.fallback import refusal
 from rulefuse.inference.model import IntentModel, Message, Prediction
 from rulefuse.patterns import Match, RuleSet, Scan, near_misses
@@ -79,6 +79,7 @@ class Classifier:
         self._index = {label: i for i, label in enumerate(self._labels)}
         self._retired = self._outside(self.intents)
         self._stages = (Stage(model.first_stage, True), Stage(model.predict, False)) if model else ()
+        self._entities = EntityFinder(rules, model.tagger if model else None, self._stages, settings)
 
     def with_rules(self, rules: RuleSet) -> "Classifier":
         return Classifier(rules, self.model, self.taught, self.settings, self.revision, self.model_number)
@@ -112,7 +113,11 @@ class Classifier:
         prediction = None
         if reading.needs_model or (always_predict and self.model and reading.message.tokens):
             [prediction] = yield from consult(self._stages, [reading.message])
-        return self._answer(reading, prediction, query), reading, prediction
+        answer = self._answer(reading, prediction, query)
+        answer.entities = yield from self._entities.plan(
+            reading.message, reading.scan, answer.intent, prediction, query
+        )
+        return answer, reading, prediction
 
     def narrow(self, intents: Collection[str] | None) -> frozenset[str]:
         """The intents in the running for a request that names `intents`."""
@@ -154,7 +159,6 @@ class Classifier:
             for m in reading.scan.matches
             if m.rule.intent is not None
         ]
-        entities = captured(text, reading.scan, intent, query.now, self.settings.timezone)
         return Answer(
             text,
             intent,
@@ -163,7 +167,7 @@ class Classifier:
             reason,
             ranking[:top_k],
             matches,
-            entities,
+            [],
             self.revision,
             self.model_number,
         )

@@ -5,6 +5,7 @@ an answer. Examples are kept as 64-bit hashes, which take 16 bytes each with the
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from hashlib import blake2b
 
 import numpy as np
@@ -40,11 +41,11 @@ class ExactMatch:
         if (label := self._find(words)) is None:
             return prediction
         if label in (OUT_OF_SCOPE, _IDLE):
-            return Prediction(prediction.logits, 0.0)
+            return replace(prediction, familiarity=0.0)
         logits = prediction.logits.copy()
         rivals = np.logaddexp.reduce(np.delete(logits, label), initial=-np.inf)
         logits[label] = max(logits[label], rivals + _LEAD)
-        return Prediction(logits, 1.0)
+        return replace(prediction, logits=logits, familiarity=1.0)
 
 
 def index_examples(

@@ -15,6 +15,7 @@ from rulefuse.inference.bundle import (
     FIRST_STAGE,
     NETWORK,
     STATES,
+    TAGGER,
     VOCABULARY,
     Manifest,
     read_rules,
@@ -25,6 +26,7 @@ from rulefuse.inference.labels import Labels
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import OnnxNetwork, Prediction
 from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.tagger import Tagger
 from rulefuse.text.tokenizer import tokenize
 
 __all__ = ["IntentModel", "Message", "Prediction"]
@@ -65,6 +67,8 @@ class IntentModel:
             + sum(entries.nbytes for entries in rules.lists.values())
             + _VOCABULARY_GROWTH * len(files[VOCABULARY])
         )
+        self.tagger = Tagger(files, manifest, lexicon, rules.edges) if TAGGER in files else None
+        self.nbytes += self.tagger.nbytes if self.tagger else 0
         self._first_stage: OnnxNetwork | None = None
         if manifest.gate:
             # A round trip to a GPU takes longer than the whole first stage on the CPU.
@@ -129,7 +133,7 @@ class IntentModel:
 
     def _correct(self, message: Message, sentence: Sentence, prediction: Prediction) -> Prediction:
         if self._reader.is_garbled(sentence):
-            prediction = Prediction(prediction.logits, 0.0)
+            prediction = replace(prediction, familiarity=0.0)
         prediction = self._exact_match.correct(_words(message), prediction)
         if self._outputs.merged:
             prediction = replace(prediction, logits=self._outputs.fold(prediction.logits))

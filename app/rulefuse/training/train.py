@@ -3,6 +3,7 @@
 import os
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import orjson
@@ -15,6 +16,8 @@ from rulefuse.inference.bundle import (
     EXACT_MATCH,
     FIRST_STAGE,
     NETWORK,
+    TAGGER,
+    TAGGER_GRAPH,
     VOCABULARY,
     Gate,
     Manifest,
@@ -35,6 +38,8 @@ from rulefuse.training.loop import build, calibrate, fit, set_means
 from rulefuse.training.networks.intents import EncoderNetwork
 from rulefuse.training.networks.pretrained import Pretrained, default_encoder, load_pretrained
 from rulefuse.training.recipes import Recipe, load_recipe
+from rulefuse.training.tagging.export import export_head
+from rulefuse.training.tagging.task import Tagging
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -68,7 +73,8 @@ def train(
     pretrained = load_pretrained(encoder)
     progress(0.03, "reading the examples")
     corpus = Corpus(examples, messages, rules, recipe, Lexicon.shared(pretrained.lexicon), rng)
-    learner = Learner(build(recipe, pretrained, corpus).to(where), corpus.reader.lexicon, where)
+    tagging = Tagging.of(examples, corpus, recipe, seed)
+    learner = _learner(recipe, pretrained, corpus, tagging, where)
     steps = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if recipe.first_stage else 0.95))
     if isinstance(learner.network, EncoderNetwork):
         round_weights(learner.network.transformer)
@@ -76,14 +82,14 @@ def train(
     gate, files = None, _features(pretrained, corpus)
     if recipe.first_stage:
         light = load_recipe(recipe.first_stage)
-        student = Learner(build(light, pretrained, corpus).to(where), learner.lexicon, where)
+        student = _learner(light, pretrained, corpus, tagging, where)
         gate = distil(student, learner, corpus, light, rng, _part(progress, 0.7, 0.95))
-        files |= _export(student, FIRST_STAGE, probes)[0]
+        files |= _export(student, FIRST_STAGE, probes, tagging)[0]
     if isinstance(learner.network, EncoderNetwork):
         set_means(learner, learner.network, corpus, rng)
     calibrate(learner, corpus)
     progress(0.95, "exporting")
-    network_files, drift = _export(learner, NETWORK, probes)
+    network_files, drift = _export(learner, NETWORK, probes, tagging)
     manifest = _manifest(recipe, encoder, corpus, learner, gate)
     report = {
         "encoder": encoder,
@@ -92,6 +98,7 @@ def train(
         "examples": len(corpus.examples) + len(corpus.held_out),
         "out_of_scope_examples": len(corpus.out_of_scope),
         "labelled_messages": len(corpus.guesses),
+        "entities": sorted({slot.name for slot in tagging.schema.slots}) if tagging else [],
         "steps": steps,
         "temperature": learner.network.temperature,
         **drift,
@@ -119,9 +126,23 @@ def _part(progress: Progress, start: float, end: float) -> Progress:
     return lambda done, stage: progress(start + (end - start) * done, stage)
 
 
-def _export(learner: Learner, folder: str, probes: list[Sentence]) -> tuple[Files, dict[str, float]]:
+def _learner(
+    recipe: Recipe, pretrained: Pretrained, corpus: Corpus, tagging: Tagging | None, where: torch.device
+) -> Learner:
+    learner = Learner(build(recipe, pretrained, corpus).to(where), corpus.reader.lexicon, where)
+    return replace(learner, side=tagging.task(learner, recipe)) if tagging else learner
+
+
+def _export(
+    learner: Learner, folder: str, probes: list[Sentence], tagging: Tagging | None
+) -> tuple[Files, dict[str, float]]:
     """From the CPU, so that a graph is the same wherever it was trained."""
-    return export(Learner(learner.network.to(_CPU), learner.lexicon, _CPU), folder, probes)
+    learner = replace(learner, network=learner.network.to(_CPU), device=_CPU)
+    files, drift = export(learner, folder, probes)
+    if tagging:
+        schema = tagging.schema.model_dump_json().encode()
+        files = {**files, TAGGER: schema, f"{folder}/{TAGGER_GRAPH}": export_head(learner, tagging)}
+    return files, drift
 
 
 def _features(pretrained: Pretrained, corpus: Corpus) -> dict[str, bytes]:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from rulefuse.data.artifacts import Files
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.data.validation import validated
-from rulefuse.entities.captures import captured
+from rulefuse.entities.merge import captured
 from rulefuse.errors import BadBundle, InvalidInput
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.inference.runtime import Runtime

@@ -42,7 +42,7 @@ class Augmenter:
                 item = item.spliced(i, i + 1, ())
         if rng.random() < TYPO_SHARE:
             i = rng.randrange(len(item.words))
-            item = item.spliced(i, i + 1, (self._slip(item.words[i]),))
+            item = item.spliced(i, i + 1, (self.slip(item.words[i]),))
         return item
 
     def hollow(self, words: Sequence[str]) -> list[str]:
@@ -56,6 +56,9 @@ class Augmenter:
             return [self._mash() for _ in range(rng.randint(1, 3))]
         return rng.choices(self._odd, k=rng.randint(1, 5))
 
+    def odd_word(self) -> str:
+        return self._rng.choice(self._odd)
+
     def _mash(self) -> str:
         return "".join(self._rng.choices(sorted(set(self._letters[:2000])), k=self._rng.randint(4, 9)))
 
@@ -63,7 +66,7 @@ class Augmenter:
         order: list[int] = np.linalg.norm(self._lexicon.word_vectors(words), axis=1).argsort().tolist()
         return order
 
-    def _slip(self, word: str) -> str:
+    def slip(self, word: str) -> str:
         if len(word) < 3 or not word.isalpha():
             return word
         i, letter = self._rng.randrange(1, len(word)), self._rng.choice(self._letters)

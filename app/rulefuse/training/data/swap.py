@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 
 from rulefuse.inference.features import MAX_WORDS
 from rulefuse.patterns import WordList
+from rulefuse.patterns.matching.wordlist import Lookup, Message
+from rulefuse.text import Token
 from rulefuse.training.data.items import Item, Span, Words
 
 SWAP_SHARE = 0.5
@@ -59,6 +61,12 @@ class ValueSwapper:
         return item.spans + self._listed.get(item, ())
 
 
+def _entries(entries: WordList, words: Words) -> dict[tuple[int, int], str | None]:
+    """The value of each entry among the words, by its first and last."""
+    _, found = Lookup("", entries, None).tag(Message(words, [Token(word, 0, 0) for word in words], ""))
+    return {span: entry.value for span, entry in found.items()}
+
+
 def _lists_of_marks(items: Sequence[Item], lists: Mapping[str, WordList]) -> dict[str, list[str]]:
     """For each marked entity, the lists of its name or that hold most of its values."""
     marked: dict[str, set[Words]] = defaultdict(set)
@@ -69,7 +77,7 @@ def _lists_of_marks(items: Sequence[Item], lists: Mapping[str, WordList]) -> dic
         entity: [
             name
             for name, entries in lists.items()
-            if name == entity or 2 * sum((0, len(v)) in entries.tag(v).values for v in values) > len(values)
+            if name == entity or 2 * sum((0, len(v)) in _entries(entries, v) for v in values) > len(values)
         ]
         for entity, values in marked.items()
     }
@@ -81,7 +89,7 @@ def _listed_spans(items: Sequence[Item], lists: Mapping[str, WordList]) -> dict[
         (item, Span(name, first, last), value)
         for item in dict.fromkeys(items)
         for name, entries in lists.items()
-        for (first, last), value in entries.tag(item.words).values.items()
+        for (first, last), value in _entries(entries, item.words).items()
         if all(span.last <= first or span.first >= last for span in item.spans)
     ]
     variety = Counter(kind for kind, _ in {((span.name, item.labels), value) for item, span, value in found})

@@ -1,0 +1,146 @@
+"""The one merge of what rules capture, what lookups suggest and what the tagger finds.
+
+docs/entities.md gives the order of precedence.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from rulefuse.data.answer import Entity
+from rulefuse.entities.captures import Found, captures, is_bare
+from rulefuse.patterns import Rule, RuleSet, Scan
+from rulefuse.patterns.matching.ruleset import Capture
+from rulefuse.values import KINDS, in_digits, local_time, resolve
+
+
+@dataclass(slots=True)
+class Sources:
+    text: str
+    intent: str | None
+    rules: RuleSet
+    now: datetime
+    found: Sequence[Found]
+    """The captures of every matching rule."""
+    tagged: Sequence[Entity] = ()
+    learnt: Collection[str] = ()
+    """The entities that examples mark, whose lookups the tagger overrules."""
+    kinds: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The built-in values that an entity usually is."""
+    expect: Collection[str] = ()
+    answers: Sequence[Capture] = ()
+    """What would fill an expected entity, were it among the words that its rules want around it."""
+
+
+def captured(text: str, scan: Scan, intent: str | None) -> list[Entity]:
+    """The entities that the rules give with no model."""
+    return merge(Sources(text, intent, scan.rules, local_time(None, "UTC"), captures(scan)))
+
+
+def merge(sources: Sources) -> list[Entity]:
+    """From left to right, and the longer first."""
+    ruled = [(rule, _entity(capture, sources)) for rule, capture in _distinct(sources, lookups=False)]
+    entities = [entity for _, entity in ruled]
+    for guess in sources.tagged:
+        _settle(guess, sources)
+        if not _yields(guess, ruled):
+            entities.append(guess)
+    if listed := [c for _, c in _distinct(sources, lookups=True) if c.name not in sources.learnt]:
+        entities += [_entity(c, sources) for c in listed if _stands(c, listed, entities, sources.expect)]
+    for name in sources.expect:
+        if all(other.name != name for other in entities) and (answer := _answer(name, sources, entities)):
+            entities = [e for e in entities if e.source == "rule" or not _overlap(e, answer)]
+            entities.append(_entity(answer, sources))
+    if len(entities) > 1:
+        entities.sort(key=lambda e: (e.start, -e.end, e.name))
+    return entities
+
+
+def _distinct(sources: Sources, lookups: bool) -> list[Found]:
+    """Where several rules capture the same, one that names a list or a built-in value speaks for them."""
+    kept: dict[tuple[str, int, int], Found] = {}
+    for rule, capture in sources.found:
+        counts = (rule.mode == "lookup") == lookups and rule.intent in (None, sources.intent)
+        if counts and (capture.listed or capture[:3] not in kept):
+            kept[capture[:3]] = rule, capture
+    return list(kept.values())
+
+
+def _entity(capture: Capture, sources: Sources) -> Entity:
+    name, start, end, value, _ = capture
+    words = sources.text[start:end]
+    kinds = _built_in(capture) or sources.kinds.get(name, ())
+    resolved = resolve(sources.text, start, end, sources.rules.language, sources.now, kinds)
+    value = value or (words if sources.rules.exact else in_digits(words, resolved))
+    return Entity(name, value, start, end, resolved=resolved)
+
+
+def _settle(guess: Entity, sources: Sources) -> None:
+    """Gives a tagged entity its `resolved`, and the value of a list entry at the same words."""
+    same = [c for _, c in sources.found if c[:3] == (guess.name, guess.start, guess.end)]
+    kinds = next(filter(None, map(_built_in, same)), sources.kinds.get(guess.name, ()))
+    guess.resolved = resolve(sources.text, guess.start, guess.end, sources.rules.language, sources.now, kinds)
+    if listed := next((capture.value for capture in same if capture.value), None):
+        guess.value = listed
+    # An album may be called "One".
+    elif kinds and guess.value == sources.text[guess.start : guess.end]:
+        guess.value = in_digits(guess.value, guess.resolved)
+
+
+def _built_in(capture: Capture) -> tuple[str, ...]:
+    return (capture.listed,) if capture.value is None and capture.listed in KINDS else ()
+
+
+def _yields(guess: Entity, ruled: list[tuple[Rule, Entity]]) -> bool:
+    """Does a rule take the tagger's entity's place? It then gets the role and group, which rules lack."""
+    yields = False
+    for rule, other in ruled:
+        if other.name == guess.name and _overlap(other, guess):
+            other.role, other.group = guess.role, guess.group
+            yields = True
+        elif other.name == guess.name:
+            # In "pay $50 of my balance", the amount is not also "balance".
+            yields |= other.resolved is not None and guess.resolved is None and is_bare(rule)
+        else:
+            # A bare rule says what words are, such as a city, and leaves open what they are for.
+            yields |= _overlap(other, guess) and not _inside(other, guess) and not is_bare(rule)
+    return yields
+
+
+def _stands(capture: Capture, listed: list[Capture], entities: list[Entity], expect: Collection[str]) -> bool:
+    for other in entities:
+        claims = other.name == capture.name or (other.source == "model" and not _built_in(capture))
+        if _inside(capture, other) or (claims and _overlap(capture, other)):
+            return False
+    # Only an expectation can choose between entities that share a list, as origin and destination do.
+    shared = any(
+        o[1:3] == capture[1:3] and o.name != capture.name and o.listed == capture.listed for o in listed
+    )
+    return not any(_inside(capture, other) for other in listed) and (not shared or capture.name in expect)
+
+
+def _answer(name: str, sources: Sources, entities: list[Entity]) -> Capture | None:
+    """The longest that is free. The tagger is overruled only by an answer that is the whole message."""
+    for capture in sorted(sources.answers, key=lambda capture: capture.start - capture.end):
+        if capture.name == name:
+            whole = not any(map(str.isalnum, sources.text[: capture.start] + sources.text[capture.end :]))
+            rivals = [
+                e
+                for e in entities
+                if _overlap(e, capture) and (e.name in sources.expect or _inside(capture, e))
+            ]
+            if not rivals and (whole or name not in sources.learnt):
+                return capture
+    return None
+
+
+def _overlap(first: Entity | Capture, second: Entity | Capture) -> bool:
+    return first.start < second.end and second.start < first.end
+
+
+def _inside(inner: Entity | Capture, outer: Entity | Capture) -> bool:
+    return (
+        outer.start <= inner.start
+        and inner.end <= outer.end
+        and inner.end - inner.start < outer.end - outer.start
+    )

@@ -1,0 +1,45 @@
+"""What a tagger was taught: the part of a model bundle that says what its inputs and outputs mean."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from rulefuse.entities.tags import Slot
+from rulefuse.text import tokenize
+
+
+class Schema(BaseModel, frozen=True):
+    slots: tuple[Slot, ...]
+    names: tuple[str, ...]
+    """The slots' names, and those that rules capture: each is a feature."""
+    marked: tuple[str, ...]
+    """The names that examples mark. The rest were learnt from rules alone."""
+    by_label: tuple[tuple[int, ...], ...]
+    """For each of the model's labels, the slots that it was seen with."""
+    values: dict[str, dict[str, str | None]]
+    """For the words of each mark, with spaces between: its names, and the value if the mark gave one."""
+    kinds: dict[str, tuple[str, ...]]
+    """The built-in values that an entity usually is, the commonest first."""
+    whole: tuple[str, ...]
+    """The entities whose marks keep what others lose at their edges, as `McDonald's` does."""
+
+    @cached_property
+    def _lengths(self) -> dict[str, set[int]]:
+        lengths: dict[str, set[int]] = {}
+        for phrase in self.values:
+            lengths.setdefault(phrase.partition(" ")[0], set()).add(phrase.count(" ") + 1)
+        return lengths
+
+    def seen(self, words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+        """Each name and span of words that an example marks."""
+        lengths = self._lengths
+        for first, word in enumerate(words):
+            for length in lengths.get(word, ()):
+                if (last := first + length) <= len(words):
+                    for name in self.values.get(" ".join(words[first:last]), ()):
+                        yield name, first, last
+
+
+def phrase_of(text: str, language: str) -> str:
+    return " ".join(token.word for token in tokenize(text, language))

@@ -1,0 +1,55 @@
+"""Scores entities against the examples' marks. One is right if its name, words, role and group all are."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from rulefuse.data.answer import Answer, Entity
+from rulefuse.data.example import Example, Mark
+from rulefuse.data.reports import EntityScore, EntityScores, WrongEntities
+from rulefuse.quality.thresholds import share
+
+
+def entity_scores(examples: Sequence[Example], answers: Sequence[Answer]) -> EntityScores | None:
+    """None if no example has marks. Nobody marks what a rule finds anyway, such as every date."""
+    names = {mark.name for example in examples for mark in example.entities}
+    if not names:
+        return None
+    support, found, right = Counter[str](), Counter[str](), Counter[str]()
+    wrong = []
+    for example, answer in zip(examples, answers, strict=True):
+        marked = _spans(example.entities, example.text)
+        given = _spans([e for e in answer.entities if e.name in names or e.source == "model"], example.text)
+        support.update(mark.name for mark in marked)
+        found.update(mark.name for mark in given)
+        right.update(mark.name for mark in marked if mark in given)
+        missed, extra = [m for m in marked if m not in given], [m for m in given if m not in marked]
+        if missed or extra:
+            wrong.append(WrongEntities(example.text, missed, extra))
+    return EntityScores(
+        **_figures(right.total(), support.total(), found.total()),
+        names=[
+            EntityScore(name=n, **_figures(right[n], support[n], found[n])) for n in sorted(support | found)
+        ],
+        wrong=wrong,
+    )
+
+
+def _spans(entities: Sequence[Mark] | Sequence[Entity], text: str) -> dict[Mark, None]:
+    """A mark may take in the space beside its words."""
+    spans = {}
+    for entity in entities:
+        words = text[entity.start : entity.end]
+        start = entity.end - len(words.lstrip())
+        spans[Mark(entity.name, start, start + len(words.strip()), None, entity.role, entity.group)] = None
+    return spans
+
+
+def _figures(right: int, support: int, found: int) -> dict[str, Any]:
+    return {
+        "support": support,
+        "right": right,
+        "precision": share(right, found),
+        "recall": share(right, support),
+        "f1": 2 * right / (support + found),
+    }

@@ -1,0 +1,1 @@
+"""Teaches a network to find entities, beside the intents that it learns."""

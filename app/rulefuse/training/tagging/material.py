@@ -1,0 +1,145 @@
+"""What there is to learn entities from: the examples' marks, and what the author's rules capture."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rulefuse.data.example import Example, Mark, in_order
+from rulefuse.entities.captures import capture_names, captures, is_bare
+from rulefuse.entities.features import over_words
+from rulefuse.entities.schema import Schema, phrase_of
+from rulefuse.entities.tags import Slot
+from rulefuse.patterns import RuleSet, sample
+from rulefuse.patterns.syntax.rule import Rule
+from rulefuse.text import tokenize
+from rulefuse.training.data.corpus import Corpus, some
+from rulefuse.values import find_values
+
+_SAMPLES_A_RULE, _MOST_SAMPLES = 24, 2_000
+_MOST_PLAIN = 2_000
+# An entity is of a built-in kind if this share of its values is one.
+_USUALLY = 0.4
+
+
+@dataclass(frozen=True)
+class Material:
+    """No two marks of an example overlap."""
+
+    marked: list[Example]
+    sampled: list[Example]
+    plain: list[Example]
+    schema: Schema
+
+
+def gather(examples: Sequence[Example], corpus: Corpus, rng: random.Random) -> Material | None:
+    """None if the project has nothing to tag."""
+    rules = corpus.reader.rules
+    teachers = {i: rule for i, rule in enumerate(rules.rules) if _teaches(rules, i)}
+    if not teachers and not any(example.entities for example in examples):
+        return None
+    named = sorted({mark.name for example in examples for mark in example.entities})
+    teaching = set(teachers.values())
+    real = [_completed(example, rules, teaching) for example in examples]
+    made = [_completed(example, rules, teaching) for example in _sampled(rules, teachers, examples, rng)]
+    marked, sampled = ([example for example in group if example.entities] for group in (real, made))
+    if not marked and not sampled:
+        return None
+    generated = [Example(" ".join(item.words), corpus.labels[item.labels[0]]) for item in corpus.generated]
+    plain = [_completed(example, rules, teaching) for example in some(generated, _MOST_PLAIN, rng)] + real
+    schema = _schema(marked, sampled, named, rules, corpus.labels)
+    return Material(marked, sampled, [example for example in plain if not example.entities], schema)
+
+
+def slot_of(mark: Mark) -> Slot:
+    return Slot(mark.name, mark.role, mark.group)
+
+
+def _teaches(rules: RuleSet, index: int) -> bool:
+    """A lookup only suggests, and a built-in value with no context is found in full by its rule."""
+    rule, compiled = rules.rules[index], rules.compiled[index]
+    if not compiled.has_captures or rule.mode in ("veto", "lookup"):
+        return False
+    return rule.intent is not None or not is_bare(rule) or any(name in rules.lists for name in compiled.lists)
+
+
+def _completed(example: Example, rules: RuleSet, teachers: set[Rule]) -> Example:
+    """Its marks and then its captures, as far as they do not overlap. Of nested ones, the inner is learnt."""
+    text, found = example.text, list[Mark]()
+    if teachers:
+        found = [
+            Mark(capture.name, capture.start, capture.end)
+            for rule, capture in captures(rules.scan(tokenize(text, rules.language), text))
+            if rule in teachers and rule.intent in (None, example.intent)
+        ]
+    kept: list[Mark] = []
+    for group in (example.entities, found):
+        for mark in sorted(group, key=lambda mark: mark.end - mark.start):
+            if not any(map(mark.overlaps, kept)) and tokenize(text[mark.start : mark.end]):
+                kept.append(mark)
+    return replace(example, entities=in_order(kept))
+
+
+def _sampled(
+    rules: RuleSet, teachers: dict[int, Rule], examples: Sequence[Example], rng: random.Random
+) -> Iterator[Example]:
+    """Sentences that the rules match. People say more than a rule does, so some get an example's ends."""
+    talk = [
+        phrase_of(e.text, rules.language).split() for e in some(examples, _MOST_PLAIN, rng) if not e.entities
+    ]
+    fillers = [word for words in talk for word in words]
+    in_context = [i for i, rule in teachers.items() if rule.intent is not None or not is_bare(rule)]
+    for index in in_context:
+        for _ in range(max(2, min(_SAMPLES_A_RULE, _MOST_SAMPLES // len(in_context)))):
+            if words := sample(rules, index, rng, fillers):
+                before, after = (rng.choice(talk) if talk and rng.random() < 0.4 else [] for _ in range(2))
+                words = before[: rng.randint(1, 3)] + words + after[-rng.randint(1, 3) :]
+                yield Example(" ".join(words), teachers[index].intent)
+
+
+def _schema(
+    marked: list[Example], sampled: list[Example], named: list[str], rules: RuleSet, labels: list[str]
+) -> Schema:
+    slots = dict.fromkeys(slot_of(mark) for example in marked + sampled for mark in example.entities)
+    numbers = {slot: number for number, slot in enumerate(slots)}
+    by_intent: dict[str | None, set[int]] = defaultdict(set)
+    values: dict[str, dict[str, str | None]] = defaultdict(dict)
+    kinds: dict[str, Counter[str]] = defaultdict(Counter)
+    totals: Counter[str] = Counter()
+    for example in marked + sampled:
+        for mark in example.entities:
+            by_intent[example.intent].add(numbers[slot_of(mark)])
+            words = example.text[mark.start : mark.end].strip()
+            whole = (v.kind for v in find_values(words, rules.language) if 2 * (v.end - v.start) > len(words))
+            kinds[mark.name].update(dict.fromkeys(whole, 1))
+            totals[mark.name] += 1
+    for example in marked:
+        for mark in example.entities:
+            names = values[phrase_of(example.text[mark.start : mark.end], rules.language)]
+            names[mark.name] = names.get(mark.name) or mark.value
+    # An `entity:` rule holds for every intent, and so does what is learnt from it.
+    everywhere = {numbers[slot_of(mark)] for e in sampled if e.intent is None for mark in e.entities}
+    usual = {
+        name: tuple(kind for kind, count in counts.most_common() if count >= _USUALLY * totals[name])
+        for name, counts in kinds.items()
+    }
+    return Schema(
+        slots=tuple(slots),
+        names=tuple(sorted({slot.name for slot in slots} | capture_names(rules))),
+        marked=tuple(name for name in named if name in totals),
+        by_label=tuple(tuple(sorted(by_intent[label] | everywhere)) for label in labels),
+        values=values,
+        kinds={name: found for name, found in usual.items() if found},
+        whole=_whole(marked, rules),
+    )
+
+
+def _whole(examples: list[Example], rules: RuleSet) -> tuple[str, ...]:
+    votes: Counter[str] = Counter()
+    for example in examples:
+        tokens = tokenize(example.text, rules.language)
+        for name, first, last in over_words(tokens, [(m.name, m.start, m.end) for m in example.entities]):
+            words = tokens[first].start, tokens[last - 1].end
+            if (trimmed := rules.edges.trim(example.text, *words, name)) != words:
+                votes[name] += -1 if any((m.start, m.end) == trimmed for m in example.entities) else 1
+    return tuple(name for name, count in votes.items() if count > 0)

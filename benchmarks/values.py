@@ -20,6 +20,7 @@ from rulefuse.data.settings import ProjectSettings
 from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.values import KINDS, find_values
+from rulefuse.values.find import forget
 
 NLUPP_NOW = datetime(2022, 3, 15, 9, tzinfo=UTC)
 
@@ -166,7 +167,7 @@ def cost(texts):
     def micros(bot, messages):
         best = float("inf")
         for _ in range(3):
-            find_values.cache_clear()
+            forget()
             start = time.process_time()
             for text in messages:
                 bot.classify([text])

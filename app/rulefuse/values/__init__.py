@@ -1,7 +1,6 @@
 """Built-in values: numbers, money, dates, times, durations and addresses in a message, and what they mean."""
 
 from rulefuse.values.find import KINDS, Value, find_values
-from rulefuse.values.lexicon import may_hold
 from rulefuse.values.resolve import Resolved, in_digits, local_time, resolve
 from rulefuse.values.wordfiles import leads_of, samples_of
 
@@ -13,7 +12,6 @@ __all__ = [
     "in_digits",
     "leads_of",
     "local_time",
-    "may_hold",
     "resolve",
     "samples_of",
 ]

@@ -18,7 +18,7 @@ _DOMAIN = re.compile(
     r"(?:\.[a-z]{2})?(?![\w@-])(?:/[^\s<>\"]*[\w/])?",
     re.IGNORECASE,
 ).finditer
-_MIGHT_BE_DOMAIN = re.compile(r"\.[A-Za-z]{2}").search
+_MIGHT_BE_ADDRESS = re.compile(r"@|://|\.[A-Za-z]{2}|[Ww]\.\w").search
 _SCHEME = re.compile(r"[a-z]{2,16}://", re.IGNORECASE).match
 _DIGITS = range(7, 16)
 """E.164 allows 15."""
@@ -28,7 +28,7 @@ _UNBROKEN_DIGITS = range(9, 13)
 
 def find_addresses(text: str, language: str) -> list[tuple[str, int, int]]:
     """The kind, start and end of each e-mail address and URL."""
-    if "://" not in text and "@" not in text and not _MIGHT_BE_DOMAIN(text):
+    if not _MIGHT_BE_ADDRESS(text):
         return []
     found = []
     for word, start, end in tokenize(text, language):
@@ -40,11 +40,16 @@ def find_addresses(text: str, language: str) -> list[tuple[str, int, int]]:
     return found + [("url", *match.span()) for match in _DOMAIN(text) if match.start() not in taken]
 
 
-def find_phones(text: str, others: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """By shape alone. `others` are the spans of dates, times and amounts, which are no numbers to call."""
+def find_phones(text: str, others: Sequence[tuple[str, int, int, object, int]]) -> Iterator[tuple[int, int]]:
+    """By shape alone. Of the `others` found, dates, times and amounts are no numbers to call."""
     if not _MIGHT_BE_PHONE(text):
         return
-    taken = {index for start, end in others for index in range(start, end)}
+    taken = {
+        at
+        for kind, start, end, _, _ in others
+        if kind in ("date", "time", "money")
+        for at in range(start, end)
+    }
     for match in _PHONE(text):
         written = match[0]
         digits = sum(map(str.isdecimal, written))

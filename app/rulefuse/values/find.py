@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
-from operator import itemgetter
+from itertools import accumulate, compress
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from rulefuse.text.tokenizer import is_unspaced
@@ -11,7 +11,7 @@ from rulefuse.values.addresses import find_addresses, find_phones
 from rulefuse.values.chart import Cell
 from rulefuse.values.grammar import GRAMMAR
 from rulefuse.values.lexicon import Word, lexicon_of
-from rulefuse.values.meanings import BLOCKED
+from rulefuse.values.meanings import BLOCKED, Number
 
 KINDS = (
     "number",
@@ -40,6 +40,9 @@ _KIND_OF = {
 """The grammar's categories that are values. Where two have equal support, the earlier wins."""
 _RANK = {category: rank for rank, category in enumerate(_KIND_OF)}
 _UNBROKEN = frozenset(("number", "money", "percent", "date", "duration"))
+_SHORT_TEXT, _SHORT_RUN = 500, 40
+"""In characters and in pieces. They bound what the caches hold."""
+_IS_ANCHOR, _START = attrgetter("anchor"), itemgetter(1)
 _AFTER_TENTATIVE = ("stop", "date", "period")
 
 
@@ -63,28 +66,69 @@ class _Candidate(NamedTuple):
     tentative: bool
 
 
-@lru_cache(maxsize=512)
 def find_values(text: str, language: str) -> tuple[Value, ...]:
-    """From left to right. Rules, the tagger and `resolve` all ask about one message, hence the cache."""
-    found = find_addresses(text, language)
-    values = [Value(kind, start, end, text[start:end]) for kind, start, end in found]
-    for _, start, end in found:
-        text = text[:start] + "_" * (end - start) + text[end:]
+    """From left to right. Rules, the tagger and `resolve` all ask about one message, hence the caches."""
+    return (_find_short if len(text) <= _SHORT_TEXT else _find_long)(text, language)
+
+
+def forget() -> None:
+    """Empties the caches, for a benchmark."""
+    for cached in (_find_short, _find_long, _read_short):
+        cached.cache_clear()
+
+
+def _find(text: str, language: str) -> tuple[Value, ...]:
+    values = []
+    if found := find_addresses(text, language):
+        values = [Value(kind, start, end, text[start:end]) for kind, start, end in found]
+        masked = list(text)
+        for _, start, end in found:
+            masked[start:end] = "_" * (end - start)
+        text = "".join(masked)
     lexicon = lexicon_of(language)
     pieces = lexicon.split(text)
     words = list(map(lexicon.__getitem__, pieces[1::2]))
-    if len(words) == 1 or any(word.anchor for word in words):
-        values += _read(pieces, words, lexicon.cells(pieces, words))
-        taken = [(value.start, value.end) for value in values if value.kind in ("date", "time", "money")]
-        values += [Value("phone", start, end, text[start:end]) for start, end in find_phones(text, taken)]
-    return tuple(sorted(values, key=itemgetter(1)))
+    if any(map(_IS_ANCHOR, words)):
+        values += _read_runs(pieces, words, language)
+        values += [Value("phone", start, end, text[start:end]) for start, end in find_phones(text, values)]
+    elif len(words) == 1 and (one := words[0].cell.get("one")):
+        # `une` is an article, unless it is all that was said.
+        values.append(Value("number", len(pieces[0]), len(text) - len(pieces[2]), Number(one[0].meaning), 1))
+    return tuple(sorted(values, key=_START))
+
+
+_find_short, _find_long = lru_cache(512)(_find), lru_cache(4)(_find)
+
+
+def _read_runs(pieces: Sequence[str], words: Sequence[Word], language: str) -> Iterator[Value]:
+    """Only the runs of known words around an anchor are parsed, and the common ones only once."""
+    offsets = [0, *accumulate(map(len, pieces))]
+    last = 0
+    for first in compress(range(len(words)), map(_IS_ANCHOR, words)):
+        if first < last:
+            continue
+        last = first + 1
+        while first and (words[first - 1].known or not pieces[2 * first]):
+            first -= 1
+        while last < len(words) and (words[last].known or not pieces[2 * last]):
+            last += 1
+        # Of the word after the run, all that counts is whether a tentative value may stand before it.
+        after = "!" if last == len(words) or "stop" in words[last].cell else "_"
+        run = ("", *pieces[2 * first + 1 : 2 * last], " ", after, "")
+        base = offsets[2 * first + 1]
+        for kind, start, end, meaning, width in (_read_short if len(run) < _SHORT_RUN else _read)(
+            run, language
+        ):
+            yield tuple.__new__(Value, (kind, base + start, base + end, meaning, width))
 
 
 def parse_whole(text: str, language: str) -> dict[str, Any]:
     """The meaning of all of `text` in each category that fits, also where `find_values` has doubts."""
     lexicon = lexicon_of(language)
     pieces = lexicon.split(text)
-    cells = lexicon.cells(pieces, list(map(lexicon.__getitem__, pieces[1::2])))
+    if len(pieces) > 3 and not any(lexicon[atom].anchor for atom in pieces[1::2]):
+        return {}
+    cells = lexicon.cells(pieces)
     return {
         category: edge.meaning
         for category, edges in GRAMMAR.parse(cells)[0].items()
@@ -93,15 +137,15 @@ def parse_whole(text: str, language: str) -> dict[str, Any]:
     }
 
 
-def _read(pieces: Sequence[str], words: Sequence[Word], cells: Sequence[Cell]) -> Iterator[Value]:
-    chart = GRAMMAR.parse(cells)
+def _read(pieces: tuple[str, ...], language: str) -> list[Value]:
+    chart = GRAMMAR.parse(lexicon_of(language).cells(pieces))
     candidates = []
     for start, cell in enumerate(chart):
         for category in cell:
             if kind := _KIND_OF.get(category):
                 for length, meaning, lead, trail, tentative in cell[category]:
                     end = start + length
-                    if tentative and end < len(cells) and chart[end].keys().isdisjoint(_AFTER_TENTATIVE):
+                    if tentative and chart[end].keys().isdisjoint(_AFTER_TENTATIVE):
                         continue
                     first, last = start + lead, end - trail
                     if _is_whole(pieces, chart, first, last, kind):
@@ -109,13 +153,16 @@ def _read(pieces: Sequence[str], words: Sequence[Word], cells: Sequence[Cell]) -
                         candidates.append(
                             tuple.__new__(_Candidate, (order, kind, first, last, meaning, tentative))
                         )
-    if len(cells) == 1 and "lone_number" in chart[0]:
-        candidates.append(_Candidate((-1, 0, 0), "number", 0, 1, chart[0]["lone_number"][0].meaning, False))
     offsets = list(accumulate(map(len, pieces)))
-    for order, kind, first, last, meaning, _ in _choose(candidates):
-        if last - first > 1 and words[last - 1].key == "." and not _has_dots(pieces, first, last):
+    values = []
+    for order, kind, first, last, meaning, _ in _choose(candidates) if candidates else ():
+        if last - first > 1 and pieces[2 * last - 1] == "." and not _has_dots(pieces, first, last):
             last -= 1
-        yield tuple.__new__(Value, (kind, offsets[2 * first], offsets[2 * last - 1], meaning, -order[0]))
+        values.append(Value(kind, offsets[2 * first], offsets[2 * last - 1], meaning, -order[0]))
+    return values
+
+
+_read_short = lru_cache(4096)(_read)
 
 
 def _has_dots(pieces: Sequence[str], first: int, last: int) -> bool:

@@ -61,6 +61,8 @@ class Word(NamedTuple):
     cell: Cell
     phrases: dict[int, dict[tuple[str, ...], Cell]]
     anchor: bool
+    known: bool
+    """It may be part of a value or of its context."""
 
 
 class Lexicon(dict[str, Word]):
@@ -85,6 +87,9 @@ class Lexicon(dict[str, Word]):
                 self._phrases[keys[0]].setdefault(len(keys) - 1, {})[keys[1:]] = cell
                 if not _ANCHORS.isdisjoint(cell) and self._anchors.isdisjoint(keys):
                     self._anchors.add(max(keys, key=len))
+        self._known = {
+            key.removeprefix(GLUED) for keys, cell in cells.items() if cell.keys() != {"stop"} for key in keys
+        }
         joining = set(word_file(region.language).get("compounds", ()))
         parts = [key for key, cell in self._cells.items() if not joining.isdisjoint(cell)]
         longest_first = "|".join(sorted(parts, key=len, reverse=True))
@@ -113,15 +118,17 @@ class Lexicon(dict[str, Word]):
                 if edge.length == len(parts) and category in _IN_COMPOUNDS
             }
         phrases = self._phrases.get(key) or self._phrases.get(key.removeprefix(GLUED), {})
-        word = Word(key, cell, phrases, key in self._anchors or not _ANCHORS.isdisjoint(cell))
+        anchor = key in self._anchors or not _ANCHORS.isdisjoint(cell)
+        word = Word(key, cell, phrases, anchor, anchor or key in self._known or key[0].isdecimal())
         if len(self) >= _MOST_CACHED:
             self.clear()
         if len(atom) <= _LONGEST_CACHED:
             self[atom] = word
         return word
 
-    def cells(self, pieces: Sequence[str], words: Sequence[Word]) -> list[Cell]:
+    def cells(self, pieces: Sequence[str]) -> list[Cell]:
         """What starts at each atom. `pieces` are the gaps and atoms in turn, as `split` gives them."""
+        words = list(map(self.__getitem__, pieces[1::2]))
         cells: list[Cell] = []
         idiom_end = 0
         for index, word in enumerate(words):
@@ -145,11 +152,3 @@ class Lexicon(dict[str, Word]):
 @lru_cache(maxsize=64)
 def lexicon_of(tag: str) -> Lexicon:
     return Lexicon(tag)
-
-
-def may_hold(word: str, kind: str, language: str) -> bool:
-    """A message holds a value of the kind only if this is true of one of its tokens."""
-    if kind in ("email", "url"):
-        return kind == "url" or "@" in word
-    lexicon = lexicon_of(language)
-    return any(lexicon[atom].anchor or "one" in lexicon[atom].cell for atom in lexicon.split(word)[1::2])

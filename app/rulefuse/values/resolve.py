@@ -1,8 +1,10 @@
 """From a span of a message to the `resolved` of an entity."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -45,6 +47,8 @@ _UNPROMPTED = {
     **{kind: (kind,) for kind in ("ordinal", "money", "percent", "duration")},
 }
 _LONGEST = 200
+"""In characters: no value is longer."""
+_START = itemgetter(1)
 
 
 def local_time(now: datetime | None, timezone: str) -> datetime:
@@ -84,7 +88,9 @@ def _meanings(
 ) -> Iterator[tuple[str, Any]]:
     """The likeliest first: as wanted in the message, as wanted alone, then as anything."""
     words = text[start:end]
-    same = [value for value in find_values(text, language) if value.start == start and value.end == end]
+    found = find_values(text, language)
+    starting = found[bisect_left(found, start, key=_START) : bisect_right(found, start, key=_START)]
+    same = [value for value in starting if value.end == end]
     if len(same) > 1:
         is_code = words[0] in "+0"
         same.sort(key=lambda v: (not (is_code and v.kind == "phone"), -v.width, _LIKELIEST.index(v.kind)))

@@ -94,7 +94,8 @@ def suspects(rules: RuleSet, walkers: dict[int, Walker], deadline: Deadline) -> 
         for index, walker in walkers.items():
             deadline.check()
             if not same_stretch:
-                others = rules.prefilter.candidates(rules.prefilter.look_up(list(walker.words))[0])
+                met = rules.prefilter.look_up(list(walker.words))[0] | rules.prefilter.any_value
+                others = rules.prefilter.candidates(met)
             elif walker.has_gap:
                 others = (
                     sharing(holds, walker.words) & sharing(starts, walker.first) & sharing(ends, walker.last)

@@ -1,6 +1,7 @@
 """One compiled rule at run time: its DFA says whether it matches, and its NFA says where."""
 
 import zlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -12,13 +13,20 @@ import orjson
 
 from rulefuse.patterns.automata.alphabet import Alphabet
 from rulefuse.patterns.automata.dfa import Branch, Dfa, Row
-from rulefuse.patterns.automata.nfa import FIRST_POSITION, Leaf, Nfa, Step
+from rulefuse.patterns.automata.nfa import ACCEPTING, FIRST_POSITION, LEAD, Leaf, Nfa, Op, Step, bits
 from rulefuse.patterns.matching.spans import SpanFinder
 from rulefuse.patterns.syntax.tree import WordRegex
 
 _MOST_LINKED = 4_000
+_MOST_RECALLED, _LONGEST_RECALLED = 256, 48
+"""Shapes of message that one rule remembers, and their length in words: at most about 40 kB."""
 _ZEROS = repeat(0)
+_LONE_CAPTURE = Counter([Op.OPEN, Op.EITHER, Op.AGAIN, Op.CLOSE, Op.DONE])
 _NONE: frozenset[Any] = frozenset()
+
+
+Span = tuple[int, int, int]
+"""A match's first word, its last word excluded, and how many of its words are literal."""
 
 
 class Reading(NamedTuple):
@@ -46,6 +54,16 @@ class Automaton:
                 targets = [state] * len(dfa.bases[0]) if entry is None else dfa.targets(entry)
                 row += [*map(rows.__getitem__, targets), dfa.accepting[state]]
             self._linked = rows[0]
+        self._recalled: dict[bytes, Span | None] | None = None
+        if not self._by_tag and len(dfa.bases[0] if dfa.bases else ()) <= 256:
+            self._recalled = {}
+        # Words that the rule does not name make no difference before its first word, or after its last.
+        gaps = sum(1 << position for position, leaf in nfa.leaves.items() if leaf.negated)
+        opening = nfa.reach(nfa.start)
+        open_ended = any(nfa.follow(position) & ACCEPTING for position in bits(gaps))
+        self._front = b"" if opening & gaps or opening != nfa.reach(nfa.start, True) else b"\0"
+        self._back = b"" if open_ended or any(step.op == Op.END for step in nfa.steps) else b"\0"
+        self.lone_capture = _lone_capture(nfa) if self._by_tag else None
 
     @cached_property
     def finder(self) -> SpanFinder:
@@ -63,6 +81,26 @@ class Automaton:
         if self._linked:
             return reduce(getitem, classes, self._linked)[-1] is True
         return self.dfa.accepting[self.dfa.path(classes, reading.tags)[-1]]
+
+    def search(self, reading: Reading) -> Span | None:
+        """The leftmost match. Most messages have one of a few shapes once their words are classes."""
+        if (recalled := self._recalled) is None:
+            return self._search(reading, self.classes(reading))
+        classes = bytes(self.classes(reading) if self._regexes else map(self._class_of, reading[0], _ZEROS))
+        rest = classes.lstrip(self._front)
+        skipped, shape = len(classes) - len(rest), rest.rstrip(self._back)
+        if shape in recalled:
+            span = recalled[shape]
+            return span and (span[0] + skipped, span[1] + skipped, span[2])
+        span = self._search(reading, list(classes))
+        if len(shape) <= _LONGEST_RECALLED and len(recalled) < _MOST_RECALLED:
+            recalled[shape] = span and (span[0] - skipped, span[1] - skipped, span[2])
+        return span
+
+    def _search(self, reading: Reading, classes: list[int]) -> Span | None:
+        if not self.accepts(reading, classes):
+            return None
+        return next(self.finder.spans(self.positions(reading, classes), []))
 
     def matches(self, reading: Reading) -> bool:
         return self.accepts(reading, self.classes(reading))
@@ -120,6 +158,15 @@ class Automaton:
             Alphabet(literals, regexes, others),
             Dfa(accepting, entries, list(map(Branch._make, branches)), rows, bases),
         )
+
+
+def _lone_capture(nfa: Nfa) -> tuple[str, str] | None:
+    """The capture and the list of a pattern that is just `(?<name> @list)`, which needs no automaton."""
+    leaves = [leaf for leaf in nfa.leaves.values() if leaf.tag != LEAD]
+    ops = Counter(step.op for step in nfa.steps if step.op != Op.READ)
+    if len(leaves) == 4 and ops == _LONE_CAPTURE and all(leaf.listed and not leaf.negated for leaf in leaves):
+        return nfa.steps[nfa.start].capture, leaves[0].listed
+    return None
 
 
 @dataclass(eq=False, slots=True)

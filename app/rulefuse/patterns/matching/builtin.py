@@ -8,10 +8,16 @@ from operator import itemgetter
 
 from rulefuse.patterns.matching.wordlist import OUTSIDE, WHOLE, Found, Message, Tagging, mark
 from rulefuse.text import tokenize
-from rulefuse.values import find_values, may_hold, samples_of
+from rulefuse.values import find_values, samples_of
 
 _IN_DIGITS = re.compile(r"\d+(?:[.,]\d+)*").fullmatch
+_HAS_DIGIT = re.compile(r"\d").search
 _START, _END = itemgetter(1), itemgetter(2)
+
+
+def kinds_in(text: str, language: str) -> set[str]:
+    kinds = {value[0] for value in find_values(text, language)}
+    return kinds | {"number"} if _HAS_DIGIT(text) else kinds
 
 
 @dataclass(frozen=True)
@@ -25,10 +31,6 @@ class BuiltIn:
         written = samples_of(self.kind, self.language)
         return [" ".join(token.word for token in tokenize(text, self.language)) for text in written]
 
-    def starts_entry(self, word: str) -> bool:
-        """True of some word of every value, though not always of its first."""
-        return may_hold(word, self.kind, self.language)
-
     def tag(self, message: Message) -> Tagging:
         words, tokens, text = message
         tags, found = [OUTSIDE] * len(words), {}
@@ -37,7 +39,7 @@ class BuiltIn:
                 first, last = bisect_right(tokens, start, key=_END), bisect_left(tokens, end, key=_START)
                 if first < last and not tags[first]:
                     mark(tags, first, last)
-                    found[first, last] = Found(start, end, None)
+                    found[first, last] = tuple.__new__(Found, (start, end, None))
         if self.kind == "number":
             # The parts of a date, a version or a long code are numbers too, even with no value.
             for index, (word, start, end) in enumerate(tokens):

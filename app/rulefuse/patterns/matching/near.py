@@ -25,7 +25,7 @@ class NearMiss:
 def near_misses(rules: RuleSet, scan: Scan, limit: int) -> list[NearMiss]:
     """The deciding and hinting rules that matched the most of their own words, best first."""
     matched = {match.index for match in scan.matches}
-    reading, met = scan.reading, rules.prefilter.look_up(scan.reading.words)[0]
+    reading, met = scan.reading, rules.prefilter.look_up(scan.reading.words)[0] | rules.prefilter.any_value
     hopeful = sorted(
         (unmet, index)
         for index, unmet in enumerate(rules.prefilter.unmet(met))

@@ -6,11 +6,12 @@ needs leaves the candidates, however common each word is on its own.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from rulefuse.patterns.automata.nfa import Nfa, bits
 from rulefuse.patterns.matching.automaton import Compiled
 from rulefuse.patterns.matching.matchers import Matcher
+from rulefuse.patterns.matching.wordlist import Lookup
 from rulefuse.patterns.syntax.tree import Capture, Chain, Choice, Listed, Node, Repeat, WordRegex, Words
 from rulefuse.values import KINDS
 
@@ -75,8 +76,8 @@ def _needs(node: Node) -> list[frozenset[str]]:
 
 
 class Prefilter:
-    def __init__(self, compiled: Sequence[Compiled], lists: Mapping[str, Callable[[str], bool]]) -> None:
-        """`lists` says of each list that the rules use whether a word starts an entry."""
+    def __init__(self, compiled: Sequence[Compiled], lists: Sequence[Lookup], kinds: Iterable[str]) -> None:
+        """`lists` and `kinds` are the word lists and the built-in values that the rules use."""
         self._count = count = len(compiled)
         self._lists = lists
         self._bits: dict[str, list[int]] = defaultdict(list)
@@ -90,6 +91,12 @@ class Prefilter:
         self._free = self._mask(free)
         self._anywhere = (1 << NEEDS * count) - 1 ^ self._mask(self._bits.pop(_FIRST_WORD, ()))
         self._matcher = Matcher((exact, coarse) for rule in compiled for exact, coarse in rule.regexes)
+        self._by_kind = {kind: self._mask(self._bits.get(_list_key(kind), ())) for kind in kinds}
+        self.any_value = self.met_by(self._by_kind)
+        with_values = (
+            n for n, rule in enumerate(compiled) if not self._by_kind.keys().isdisjoint(rule.lists)
+        )
+        self._with_values = self._mask(with_values) if self._by_kind else 0
         self._masks: dict[str, int] = {}
         self._cache: dict[str, tuple[int, frozenset[str]]] = {}
         entry_bytes = 200 + NEEDS * count // 7
@@ -105,6 +112,17 @@ class Prefilter:
                 met |= mask
             hits.append(matched)
         return met, hits
+
+    def met_by(self, kinds: Iterable[str]) -> int:
+        """The needs that built-in values of these kinds meet. No single word tells."""
+        met = 0
+        for kind in kinds:
+            met |= self._by_kind.get(kind, 0)
+        return met
+
+    def awaits_values(self, met: int) -> bool:
+        """Could some rule that uses built-in values match, if the message held them all?"""
+        return bool(self.candidates(met | self.any_value) & self._with_values)
 
     def candidates(self, met: int, first_word: str | None = None) -> int:
         """A bit for each rule whose needs are all met."""
@@ -123,7 +141,7 @@ class Prefilter:
     def _learn(self, word: str) -> tuple[int, frozenset[str]]:
         hits = self._matcher.hits(word)
         keys = [_regex_key(exact) for exact in hits]
-        keys += [_list_key(name) for name, starts_entry in self._lists.items() if starts_entry(word)]
+        keys += [_list_key(entries.name) for entries in self._lists if entries.starts_entry(word)]
         if len(self._cache) >= self._most_cached:
             self._cache.clear()
             self._masks.clear()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rulefuse.errors import BadBundle
 from rulefuse.patterns.automata.nfa import bits
 from rulefuse.patterns.matching.automaton import Compiled, Reading
-from rulefuse.patterns.matching.builtin import BuiltIn
+from rulefuse.patterns.matching.builtin import BuiltIn, kinds_in
 from rulefuse.patterns.matching.edges import Edges
 from rulefuse.patterns.matching.envelope import checksum, seal, unseal
 from rulefuse.patterns.matching.prefilter import Prefilter
@@ -97,6 +97,10 @@ class Scan:
         if not compiled.has_captures:
             return
         automaton, captures = compiled.automaton, list[Captured]()
+        if automaton.lone_capture:
+            name, listed = automaton.lone_capture
+            yield from [Capture(name, *found, listed) for _, found in sorted(self.entries(listed).items())]
+            return
         admitted = automaton.positions(self.reading, automaton.classes(self.reading))
         for _span in automaton.finder.spans(admitted, captures):
             while captures:
@@ -144,6 +148,7 @@ class RuleSet:
         self.offsets = [0, *accumulate(rule.states for rule in compiled)]
         self.state_count = self.offsets[-1]
         self._used = sorted({name for rule in compiled for name in rule.lists})
+        self._kinds = [name for name in self._used if name not in lists]
         self.taggers: dict[str, Lookup | BuiltIn] = {kind: BuiltIn(kind, language) for kind in KINDS}
         for name, entries in self.lists.items():
             self.taggers[name] = Lookup(name, entries, None if exact else self.edges)
@@ -160,7 +165,8 @@ class RuleSet:
 
     @cached_property
     def prefilter(self) -> Prefilter:
-        return Prefilter(self.compiled, {name: self.taggers[name].starts_entry for name in self._used})
+        lookups = [tagger for name in self._used if isinstance(tagger := self.taggers[name], Lookup)]
+        return Prefilter(self.compiled, lookups, self._kinds)
 
     @cached_property
     def digest(self) -> str:
@@ -182,23 +188,26 @@ class RuleSet:
         """The words as the automata see them, and the needs of the index that they meet."""
         met, hits = self.prefilter.look_up(words)
         message = _spelt_out(words) if text is None else tuple.__new__(Message, (words, tokens, text))
-        return Reading(words, hits, _Tags(self.taggers, message)), met
+        if self._kinds and self.prefilter.awaits_values(met):
+            met |= self.prefilter.met_by(kinds_in(message.text, self.language))
+        return tuple.__new__(Reading, (words, hits, _Tags(self.taggers, message))), met
 
     def scan(self, tokens: Sequence[Token], text: str | None = None) -> Scan:
         """Pass the `text` of a real message: built-in values are read from it, punctuation included."""
         reading, met = self.read([token[0] for token in tokens], tokens, text)
-        matches = []
-        for index in bits(self.prefilter.candidates(met, tokens[0][0] if tokens else None)):
-            compiled = self.compiled[index]
-            automaton = compiled.unpacked or compiled.automaton
-            classes = automaton.classes(reading)
-            if automaton.accepts(reading, classes):
-                first, last, literals = next(
-                    automaton.finder.spans(automaton.positions(reading, classes), [])
-                )
-                matches.append(Match(self.rules[index], index, first, last, literals))
-        matches.reverse()
-        return Scan(tokens, matches, reading, self)
+        scan = Scan(tokens, [], reading, self)
+        candidates = self.prefilter.candidates(met, tokens[0][0] if tokens else None)
+        rules, compiled, add, new = self.rules, self.compiled, scan.matches.append, tuple.__new__
+        for index in bits(candidates):
+            automaton = compiled[index].unpacked or compiled[index].automaton
+            if automaton.lone_capture and rules[index].intent is None:
+                if entries := scan.entries(automaton.lone_capture[1]):
+                    first, last = min(entries)
+                    add(new(Match, (rules[index], index, first, last, last - first)))
+            elif span := automaton.search(reading):
+                add(new(Match, (rules[index], index, *span)))
+        scan.matches.reverse()
+        return scan
 
     def to_bytes(self) -> bytes:
         rows = [
@@ -244,6 +253,6 @@ class RuleSet:
     def _ready(self) -> "RuleSet":
         """Builds what a first message would need, so that no request waits for it."""
         _ = self.prefilter, self.digest
-        if any(rule.has_captures for rule in self.compiled) or not self.lists.keys() >= set(self._used):
+        if any(rule.has_captures for rule in self.compiled) or self._kinds:
             find_values("0", self.language)
         return self

@@ -62,7 +62,7 @@ def test_export_takes_its_format_from_the_ending_and_overwrites_only_when_forced
     assert cli("export", "nlu.yml").code == 1
     assert Path("nlu.yml").read_text() == NLU
     assert cli("export", "nlu.yml", "--force", "--json").json()["format"] == "rasa"
-    assert "lookup: drink" in Path("nlu.yml").read_text()
+    assert "[latte](drink)" in Path("nlu.yml").read_text()
     assert cli("export", "out.txt").code == 2
     assert "Cannot write" in cli("export", "missing/out.csv").err
 

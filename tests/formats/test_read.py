@@ -18,9 +18,9 @@ NAMES = sorted(path.name for path in FILES.iterdir())
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_the_content_tells_the_format_also_as_windows_saves_it(name, encoding):
-    text = (FILES / name).read_text(encoding="utf-8").replace("\n", "\r\n")
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
+def test_the_content_tells_the_format_however_it_is_saved(name, encoding, end):
+    text = (FILES / name).read_text(encoding="utf-8").replace("\n", end)
     assert read_bot(text.encode(encoding), "upload.txt") == fixture(name)
 
 

@@ -13,6 +13,7 @@ CITIES = [Entry("New York", ("nyc", "big apple")), Entry("Köln")]
         ("a.csv", "New York,nyc,big apple\nKöln\n"),
         ("a.csv", "city,synonym\nNew York,nyc\nNew York,big apple\nKöln,\n"),
         ("a.csv", "Our cities\nID;Value;Synonyms;Country\n1;New York;nyc, big apple;US\n2;Köln;;DE\n"),
+        ("a.csv", "synonym,city\nnyc,New York\nbig apple,New York\n,Köln\n"),
         ("a.tsv", "New York\tnyc\tbig apple\r\nKöln\r\n"),
         ("a.txt", "New York | nyc | big apple\n\nKöln\n"),
     ],

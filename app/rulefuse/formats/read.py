@@ -46,7 +46,7 @@ _YAML_START = re.compile(
 )
 # In endpoints.yml, `nlu:` holds a server's address and no list.
 _RASA_DATA = re.compile(r'^nlu:(?!(?:\s|#.*)*+\w+:)|"rasa_nlu_data"', re.MULTILINE)
-_LU_INTENT = re.compile(r"^#.*[\r\n]++[ \t]*- ", re.MULTILINE)
+_LU_INTENT = re.compile(r"(?<![^\r\n])#[^\r\n]*+[\r\n]++[ \t]*- ")
 _RASA_DOMAIN = re.compile(r"^entities:", re.MULTILINE)
 _RASA_CONFIG = re.compile(r"^pipeline:", re.MULTILINE)
 

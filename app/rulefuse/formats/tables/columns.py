@@ -74,8 +74,8 @@ def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) ->
     remark = ""
     if not headed and choice.header is None and intent and _stands_out(texts[0], intent):
         headed, remark = True, "was read as the header. If it is an example, give header=false."
-    places = [column.index for column in texts]
-    return Layout(top + headed, first if headed else None, places, intent and intent.index, remark=remark)
+    places, label = [column.index for column in texts], intent.index if intent else None
+    return Layout(top + headed, first if headed else None, places, label, remark=remark)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -97,9 +97,10 @@ def _by_name(columns: list[Column], choice: Choice, headed: bool) -> tuple[list[
         raise InvalidInput("Several columns could hold the texts.")
     if not choice.intent:
         others = [column for column in named if column not in texts]
-        intent, *rivals = _best(others, INTENT, "intent") or _kinds(others, texts) or [None]
-        if rivals:
+        intents = _best(others, INTENT, "intent") or _kinds(others, texts)
+        if len(intents) > 1:
             raise InvalidInput("Several columns could hold the intents.")
+        intent = next(iter(intents), None)
     rest = [c for c in columns if c.values and c not in (*texts, intent) and not (headed and _is_remark(c))]
     if not texts and intent:
         texts = [column for column in rest if ANSWER.isdisjoint(words(column.top))]

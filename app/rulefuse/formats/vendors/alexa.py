@@ -16,7 +16,7 @@ def read(draft: Draft, root: Node) -> None:
         for value in kind["values"]:
             name = value["name"]
             draft.entry(value.place, kind["name"].text, name["value"].text, name["synonyms"].texts)
-    builtins = {}
+    builtins: dict[str, str] = {}
     for intent in model["intents"]:
         types = {slot["name"].text: slot["type"].text for slot in intent["slots"]}
         for slot, kind_name in types.items():

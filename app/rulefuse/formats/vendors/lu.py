@@ -33,7 +33,8 @@ def read(draft: Draft, text: str) -> None:
             if culture := re.match(r">\s*!#\s*@app\.culture\s*=\s*(\S+)", line):
                 draft.language = primary_language(culture[1])
         elif not draft.usable(place, "line", line, 10 * limits.MESSAGE_CHARS):
-            continue
+            # What stands under a lost heading does not belong to the one before.
+            item = item if line[0] in "-*+" else partial(_stray, draft)
         elif line[0] == "#":
             item = _heading(draft, place, line.lstrip("#").strip())
         elif line[0] in "-*+":
@@ -69,7 +70,9 @@ def _heading(draft: Draft, place: str, name: str) -> Item:
 def _utterance(draft: Draft, intent: str, place: str, source: str) -> None:
     if _LINK.fullmatch(source):
         return _stray(draft, place, source)
-    text, marks, types = "", [], {}
+    text = ""
+    marks: list[Mark] = []
+    types: dict[str, str] = {}
     opened: list[tuple[str, int, int]] = []
     has_slot = False
     for piece in _PIECE.findall(source):

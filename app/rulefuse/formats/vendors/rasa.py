@@ -15,7 +15,7 @@ OTHER_SECTIONS = (
     *("stories", "rules", "responses", "intents", "entities", "slots", "forms", "actions"),
     *("session_config", "pipeline", "policies", "flows"),
 )
-HEADING = re.compile(r"^##[ \t]*(intent|synonym|regex|lookup)[ \t]*:(.*)", re.MULTILINE | re.IGNORECASE)
+HEADING = re.compile(r"(?<![^\r\n])##[ \t]*(intent|synonym|regex|lookup)[ \t]*:(.*)", re.IGNORECASE)
 
 _KINDS = ("intent", "synonym", "regex", "lookup")
 
@@ -125,7 +125,7 @@ def _without_comments(text: str) -> str:
     """Each comment leaves its line ends, so that the lines keep their numbers."""
     pieces, start = [], 0
     while (opening := text.find("<!--", start)) >= 0 and (closing := text.find("-->", opening)) >= 0:
-        pieces += [text[start:opening], "\n" * text.count("\n", opening, closing)]
+        pieces += [text[start:opening], re.sub(r"[^\r\n]+", "", text[opening:closing])]
         start = closing + 3
     return "".join([*pieces, text[start:]])
 

@@ -80,7 +80,7 @@ pipeline:
 - name: DucklingEntityExtractor
   locale: en_GB
   timezone: Europe/London
-  dimensions: [time, amount-of-money, distance]
+  dimensions: [time, amount-of-money, number, distance]
 """
 
 
@@ -97,6 +97,7 @@ def test_a_project_folder_gives_ducklings_dimensions_and_names_what_nothing_fill
     data, name = read_source(tmp_path)
     bot = read_bot(data, name)
     assert entities(bot, "£5 tomorrow") == {("amount-of-money", "£5"), ("time", "tomorrow")}
+    assert entities(bot, "just 5") == {("number", "5")}
     assert (bot.language, bot.settings) == ("en-GB", {"timezone": "Europe/London"})
     assert bot.unfilled_entities == ["distance", "account"] and "nothing will fill" in report(bot)
     assert b"credentials" not in data

@@ -58,6 +58,8 @@ class Draft:
     """Entities that stand for any words in a template."""
     builtins: dict[str, dict[str, None]] = field(default_factory=dict)
     """The names of our built-in values that each entity stands for."""
+    outermost: set[str] = field(default_factory=set)
+    """The built-ins that the other tool does not find inside a longer one."""
     expected: list[str] = field(default_factory=list)
     """The entities of a Rasa domain."""
     settings: dict[str, Any] = field(default_factory=dict)

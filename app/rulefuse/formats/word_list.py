@@ -76,7 +76,9 @@ def _rows(draft: Draft, data: bytes, suffix: str) -> list[Row]:
 def _is_header(row: Row, filename: str) -> bool:
     """It speaks of synonyms or values, or has the file's own name above one column."""
     first, *rest = (set(headers.words(cell)) for cell in row.cells)
-    named = bool(first) and (first <= _VALUE | _SYNONYM or first == set(headers.words(filename.rpartition(".")[0])))
+    named = bool(first) and (
+        first <= _VALUE | _SYNONYM or first == set(headers.words(filename.rpartition(".")[0]))
+    )
     return named or any(name & _SYNONYM or (name and name <= _VALUE) for name in rest)
 
 

@@ -41,7 +41,9 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
         slots = draft.slots.get(kind, {})
         if not (slots and draft.slots_only) and kind not in slots:
             book.add_capture("lookup", kind, book.listed(kind))
-            book.add_capture("entity", kind, book.patterns(kind))
+            # With marks, a tagger would overrule the lookup.
+            yields = kind in draft.outermost and kind not in draft.marked
+            book.add_capture("lookup" if yields else "entity", kind, book.patterns(kind))
         for slot in slots:
             book.add_capture("lookup", slot, book.listed(kind) + book.patterns(kind))
     _add_spare_synonyms(draft, book)

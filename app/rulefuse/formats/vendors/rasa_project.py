@@ -24,6 +24,8 @@ def read_config(draft: Draft, config: Node) -> None:
 def _duckling(draft: Draft, component: Node) -> None:
     for dimension in component["dimensions"].texts or DIMENSIONS:
         add_builtin(draft, component.place, dimension, "datetime" if dimension == "time" else None)
+    # Duckling finds no number in `$50`, and no duration in `in two hours`.
+    draft.outermost |= {"number", "ordinal", "duration"}
     if re.fullmatch(r"[a-z]{2}_[A-Z]{2}", locale := component["locale"].text):
         draft.language = locale.replace("_", "-")
     if (zone := component["timezone"].text) and zone in available_timezones():

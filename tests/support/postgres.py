@@ -2,15 +2,17 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
 import pytest
 
-from tests.support.processes import free_port
+from tests.support.processes import descendants, free_port
 
 
 class Postgres:
@@ -31,6 +33,33 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open, and nothing answers on them."""
+        main = int((self._folder / "data" / "postmaster.pid").read_text().split()[0])
+        os.kill(main, signal.SIGSTOP)
+        processes = [main]
+        try:
+            for pid in descendants(main):
+                os.kill(pid, signal.SIGSTOP)
+                processes.append(pid)
+            yield
+        finally:
+            for pid in processes:
+                os.kill(pid, signal.SIGCONT)
+
+    def copy(self):
+        """As a standby has it, which then stops following."""
+        self.stop()
+        subprocess.run(["cp", "-a", "data", "standby"], cwd=self._folder, check=True)
+        self.start()
+
+    def fail_over(self):
+        self.stop()
+        shutil.rmtree(self._folder / "data")
+        (self._folder / "standby").rename(self._folder / "data")
+        self.start()
 
     def new_database(self):
         """The URL of an empty database."""

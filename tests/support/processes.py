@@ -3,14 +3,20 @@
 import os
 import re
 import socket
+import ssl
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
+import pytest
 
 ADMIN_KEY = "test-admin-key-0123456789"
+# Loading certificates, which no test needs, would take a client longer than its requests.
+_NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def free_port():
@@ -32,9 +38,29 @@ def wait_until(condition, seconds=60):
     return value
 
 
+class Descendant(NamedTuple):
+    depth: int
+    state: str
+    command: str
+
+
+def descendants(root, depth=1):
+    """The living processes below one of the test's own, by id. Linux only."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux's /proc")
+    found = {}
+    for path in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            state, parent, *_ = (path / "stat").read_text().rpartition(")")[2].split()
+            if int(parent) == root and state != "Z":
+                found[int(path.name)] = Descendant(depth, state, (path / "cmdline").read_text())
+                found |= descendants(int(path.name), depth + 1)
+    return found
+
+
 def client(url, key=ADMIN_KEY):
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    return httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
+    return httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False, verify=_NO_AUTHORITIES)
 
 
 class Process:

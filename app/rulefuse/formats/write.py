@@ -2,6 +2,8 @@
 
 import csv
 import io
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 from rulefuse.data.example import Example
@@ -13,13 +15,12 @@ from rulefuse.formats.rasa_export import write_rasa
 from rulefuse.formats.tables.sheets import guard
 
 Format = Literal["jsonl", "csv", "rasa", "zip"]
+Batches = Callable[[], Iterable[list[Example]]]
 
 
 def write_bot(bot: Contents, format: Format) -> bytes:
-    if format == "jsonl":
-        return folder.examples_file(bot.examples)
-    if format == "csv":
-        return _csv(bot.examples)
+    if format in ("jsonl", "csv"):
+        return b"".join(stream_examples(lambda: [bot.examples], format))
     if format == "rasa":
         return write_rasa(bot)
     if format == "zip":
@@ -28,14 +29,22 @@ def write_bot(bot: Contents, format: Format) -> bytes:
     raise InvalidInput(f"There is no format '{shown(format)}'. Choose jsonl, csv, rasa or zip.")
 
 
-def _csv(examples: list[Example]) -> bytes:
-    width = 3 if any(example.test for example in examples) else 2
-    stream = io.StringIO(newline="")
-    csv.writer(stream).writerow(("text", "intent", "test")[:width])
-    # All are quoted, or a spreadsheet that splits at semicolons would find a formula inside a text.
-    csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(
-        (guard(example.text), guard(example.intent), "true" * example.test)[:width] for example in examples
-    )
-    text = stream.getvalue()
+def stream_examples(batches: Batches, format: Literal["jsonl", "csv"]) -> Iterator[bytes]:
+    """Holds one batch at a time. A table's head depends on all its rows, so it goes through them twice."""
+    if format == "jsonl":
+        yield from map(folder.examples_file, batches())
+        return
+    has_tests, is_ascii = False, True
+    for example in chain.from_iterable(batches()):
+        has_tests |= example.test
+        is_ascii &= f"{example.text}{example.intent}".isascii()
+    width = 3 if has_tests else 2
     # Excel reads UTF-8 only after a byte order mark.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    yield f"{','.join(('text', 'intent', 'test')[:width])}\r\n".encode("ascii" if is_ascii else "utf-8-sig")
+    for batch in batches():
+        stream = io.StringIO(newline="")
+        # All are quoted, or a spreadsheet that splits at semicolons would find a formula inside a text.
+        csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(
+            (guard(e.text), guard(e.intent), "true" if e.test else "")[:width] for e in batch
+        )
+        yield stream.getvalue().encode()

@@ -14,7 +14,8 @@ from rulefuse.sequences.model import GRAPH, MANIFEST, Manifest, SequenceModel
 from rulefuse.sequences.network import SequenceNetwork
 from rulefuse.sequences.spec import SequenceSpec
 from rulefuse.sequences.window import Window
-from rulefuse.training.train import Device, prepare
+from rulefuse.training.device import Device
+from rulefuse.training.train import prepare
 
 # Up to this many examples none can be spared, and a second training on all of them takes seconds.
 _REFIT_EXAMPLES = 20_000

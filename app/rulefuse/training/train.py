@@ -1,17 +1,14 @@
 """Trains an intent model: from a project's examples, rules and messages to a checked bundle."""
 
-import os
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import orjson
 import torch
 
 from rulefuse.data.artifacts import Files, Progress, Trained
 from rulefuse.data.example import Example
-from rulefuse.errors import TrainingError
 from rulefuse.inference.bundle import (
     EXACT_MATCH,
     FIRST_STAGE,
@@ -30,6 +27,7 @@ from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.edges import learn_edges
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
 from rulefuse.training.data.held_out import without_tests
+from rulefuse.training.device import Device, choose_device
 from rulefuse.training.distil import distil
 from rulefuse.training.export.graph import export
 from rulefuse.training.export.quantise import round_weights
@@ -40,8 +38,6 @@ from rulefuse.training.networks.pretrained import Pretrained, default_encoder, l
 from rulefuse.training.recipes import Recipe, load_recipe
 from rulefuse.training.tagging.export import export_head
 from rulefuse.training.tagging.task import Tagging
-
-Device = Literal["auto", "cpu", "cuda"]
 
 _PROBES = 50
 _CPU = torch.device("cpu")
@@ -108,18 +104,12 @@ def train(
 
 def prepare(device: Device, threads: int, seed: int) -> torch.device:
     """Sets torch up so that a run repeats, and picks where it runs."""
-    if device == "cuda" and not torch.cuda.is_available():
-        raise TrainingError(
-            "RULEFUSE_DEVICE is cuda, but torch finds no GPU. Install a CUDA build of torch and check the "
-            "NVIDIA driver, or set the device to auto."
-        )
+    chosen = choose_device(device)  # Before seeding: trying a GPU draws random numbers.
     torch.set_num_threads(threads)
     torch.manual_seed(seed)
-    if device == "cpu" or not torch.cuda.is_available():
-        return _CPU
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(True, warn_only=True)
-    return torch.device("cuda")
+    if chosen.type == "cuda":
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    return chosen
 
 
 def _part(progress: Progress, start: float, end: float) -> Progress:

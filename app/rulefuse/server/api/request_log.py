@@ -5,13 +5,13 @@ One at a time, through the logger, they would cost a request as much as its rule
 
 import asyncio
 import logging
-import sys
 from collections import defaultdict
 from datetime import UTC, datetime
 
 import orjson
 
 from rulefuse.server.api import metrics
+from rulefuse.server.log_sink import sink
 from rulefuse.server.logs import log
 from rulefuse.server.services.answer_counts import AnswerCounts
 
@@ -66,8 +66,7 @@ class RequestLog:
             for request_id, route, method, status, seconds, moment in entries
             if route not in _PROBES
         )
-        sys.stderr.buffer.write(b"".join(orjson.dumps(line, option=_JSON) for line in lines))
-        sys.stderr.buffer.flush()
+        sink.write(b"".join(orjson.dumps(line, option=_JSON) for line in lines))
 
     def _on_time(self) -> None:
         self._timer = None

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import TypeVar
 
 from sqlalchemy import select, true
@@ -15,6 +16,7 @@ from rulefuse.errors import RulefuseError, Unavailable
 from rulefuse.server.logs import log
 from rulefuse.server.store import jobs
 from rulefuse.server.store.database import Database
+from rulefuse.server.store.sqlite_file import keep_reserve
 
 T = TypeVar("T")
 
@@ -63,13 +65,13 @@ class Reporter:
 
 
 def fail(database: Database, job_id: str, error: RulefuseError) -> None:
-    def record() -> None:
-        with suppress(jobs.JobEnded), database.write() as session:
-            jobs.fail(session, jobs.open_job(session, job_id, lock=True)[0], error)
-
-    while True:  # Until there is room for this much: nothing else would end the job.
+    for attempt in count():  # Until there is room for this much: nothing else would end the job.
         with suppress(Unavailable):
-            return record()
+            with suppress(jobs.JobEnded), database.write() as session:
+                jobs.fail(session, jobs.open_job(session, job_id, lock=True)[0], error)
+            break
+        if not attempt:
+            keep_reserve(database)
         time.sleep(1)
 
 

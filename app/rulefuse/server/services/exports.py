@@ -1,13 +1,17 @@
 """A whole project as its contents, for export, or as a `Bot`, for a job."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 from sqlalchemy.orm import Session
 
 from rulefuse.bot import Bot
 from rulefuse.formats.contents import Contents, StoredModel
+from rulefuse.formats.write import stream_examples
 from rulefuse.inference.runtime import Runtime
 from rulefuse.server.store import examples, files, messages, models, projects, revisions
+from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import MessageRow, ModelRow, ProjectRow
 
 
@@ -32,6 +36,13 @@ def as_contents(session: Session, project: ProjectRow, with_models: bool) -> Con
             if with_models
         ],
     )
+
+
+def streamed(database: Database, name: str, format: Literal["jsonl", "csv"]) -> Iterator[bytes]:
+    """The examples as they stood at one moment, in constant memory."""
+    with database.read() as session:
+        project = projects.get(session, name)
+        yield from stream_examples(lambda: [examples.everything(session, project)], format)
 
 
 def as_bot(session: Session, project: ProjectRow, model: ModelRow | None, runtime: Runtime) -> Bot:

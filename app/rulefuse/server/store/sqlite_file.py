@@ -8,12 +8,13 @@ from pathlib import Path
 
 from rulefuse.server.store.database import Database
 
-# Even to be read, the database needs 32 KiB for an index beside it. Each start on a full disk spends a part.
+# Even to be read, the database needs 32 KiB for an index beside it. A part pays for that, or for
+# recording that a job has failed.
 _PART_BYTES, _PARTS = 256 * 2**10, 8
 
 
 def keep_reserve(database: Database) -> None:
-    """Sets room aside while there is plenty, and gives it up so that a server on a full disk can start."""
+    """Sets room aside while there is plenty, and gives it up a part at a time once the disk is full."""
     if not database.is_sqlite:
         return
     reserve, whole = Path(f"{database.url.database}.reserve"), _PART_BYTES * _PARTS

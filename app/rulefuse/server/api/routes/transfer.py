@@ -1,8 +1,10 @@
 """Import and export."""
 
+from itertools import chain
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from rulefuse import limits
@@ -129,9 +131,13 @@ async def export_project(
     models: Annotated[bool, Query(description="Whether a zip also holds the live models.")] = True,
 ) -> Response:
     """The examples as `jsonl` or `csv`, with the lists as `rasa`, or the whole project as `zip`."""
+    extension, media_type = _EXPORTS[format]
+    headers = {"Content-Disposition": f'attachment; filename="{project}.{extension}"'}
+    if format in ("jsonl", "csv"):
+        parts = exports.streamed(service.database, project, format)
+        first = next(parts, b"")  # An unknown project is a 404, which must come before the headers.
+        return StreamingResponse(chain([first], parts), headers=headers, media_type=media_type)
     bot = await service.read(
         project, lambda session, row: exports.as_contents(session, row, models and format == "zip")
     )
-    extension, media_type = _EXPORTS[format]
-    headers = {"Content-Disposition": f'attachment; filename="{project}.{extension}"'}
     return Response(write_bot(bot, format), headers=headers, media_type=media_type)

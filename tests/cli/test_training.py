@@ -54,3 +54,19 @@ def test_evaluate_with_nothing_to_score_fails(cli, project):
     result = cli("evaluate", "--min-accuracy", 0)
     assert result.code == 1
     assert "mark some" in result.err
+
+
+def test_evaluate_scores_entities_and_takes_a_pass_mark_for_them(cli, project):
+    ok(project.upload("entity: (?<day> @date)\n[weather]\nin (?<city> oslo | new)\n"))
+    marks = {"in Oslo tomorrow": (3, 7), "in New York": (3, 11), "in Oslo ": (2, 8), "at Lima": (3, 7)}
+    rows = [
+        {"text": text, "intent": "weather", "entities": [{"name": "city", "start": start, "end": end}]}
+        for text, (start, end) in marks.items()
+    ]
+    Path("t.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    failed = cli("evaluate", "t.jsonl", "--min-entity-f1", 0.6)
+    assert failed.code == 1
+    assert "in New York: missed city = New York, extra city = New" in failed.out
+    scores = json.loads(cli("evaluate", "t.jsonl", "--min-entity-f1", 0.5, "--json").out)["entities"]
+    assert [scores[figure] for figure in ("precision", "recall", "f1")] == [2 / 3, 2 / 4, 4 / 7]
+    assert [(row["name"], row["support"], row["f1"]) for row in scores["names"]] == [("city", 4, 4 / 7)]

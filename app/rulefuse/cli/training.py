@@ -78,6 +78,9 @@ def evaluate(
     min_accuracy: Annotated[
         float | None, typer.Option(min=0, max=1, help="The pass mark, such as 0.9: fail below it.")
     ] = None,
+    min_entity_f1: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The same for the F1 of the marked entities.")
+    ] = None,
     model: Annotated[int | None, typer.Option(min=1, help="By default the live model.")] = None,
     text_column: TextColumn = None,
     intent_column: IntentColumn = None,
@@ -119,13 +122,27 @@ def evaluate(
         report = follow(source, source.call("POST", f"{source.path}/evaluate", json=body))
     else:
         report = asdict(source.evaluate(examples))
-    passed = min_accuracy is None or report["accuracy"] >= min_accuracy
+    shortfalls = _shortfalls(report, min_accuracy, min_entity_f1)
     if as_json:
-        output.emit({**report, "passed": passed})
+        output.emit({**report, "passed": not shortfalls})
     else:
         _show_evaluation(report)
-    if not passed:
-        raise Failure(f"The accuracy, {report['accuracy']:.4f}, is below the pass mark of {min_accuracy}.")
+    if shortfalls:
+        raise Failure(" ".join(shortfalls))
+
+
+def _shortfalls(report: dict[str, Any], min_accuracy: float | None, min_entity_f1: float | None) -> list[str]:
+    found = []
+    if min_accuracy is not None and report["accuracy"] < min_accuracy:
+        found.append(f"The accuracy, {report['accuracy']:.4f}, is below the pass mark of {min_accuracy}.")
+    if min_entity_f1 is not None:
+        if not (entities := report["entities"]):
+            found.append("No example marks an entity, so there is no F1 to hold against --min-entity-f1.")
+        elif entities["f1"] < min_entity_f1:
+            found.append(
+                f"The entities' F1, {entities['f1']:.4f}, is below the pass mark of {min_entity_f1}."
+            )
+    return found
 
 
 def _train_here(path: Path, target: Path, as_json: bool, **options: Any) -> None:
@@ -146,20 +163,39 @@ def _tested(result: dict[str, Any]) -> str:
     return "" if accuracy is None else f" It gets {output.percent(accuracy)} of the test examples right."
 
 
-def _show_evaluation(report: dict[str, Any]) -> None:
-    weakest = sorted((row for row in report["intents"] if row["f1"] < 1), key=lambda row: row["f1"])
-    if weakest:
+def _show_weakest(title: str, rows: list[dict[str, Any]], name: str) -> None:
+    if weakest := sorted((row for row in rows if row["f1"] < 1), key=lambda row: row["f1"]):
         output.table(
-            ("Weakest intents", "Examples", "Precision", "Recall", "F1"),
+            (title, "Examples", "Precision", "Recall", "F1"),
             (
-                (
-                    row["intent"],
-                    row["support"],
-                    *(output.percent(row[k]) for k in ("precision", "recall", "f1")),
-                )
+                (row[name], row["support"], *(output.percent(row[k]) for k in ("precision", "recall", "f1")))
                 for row in weakest[: output.SHOWN]
             ),
         )
+
+
+def _show_entities(scores: dict[str, Any]) -> None:
+    _show_weakest("Weakest entities", scores["names"], "name")
+    output.listing(
+        "Wrong entities:",
+        [
+            f"{wrong['text']}: "
+            + ", ".join(
+                f"{fault} {mark['name']} = {wrong['text'][mark['start'] : mark['end']]}"
+                for fault in ("missed", "extra")
+                for mark in wrong[fault]
+            )
+            for wrong in scores["wrong"]
+        ],
+    )
+    output.say(
+        f"Entities: F1 {output.percent(scores['f1'])}, precision {output.percent(scores['precision'])}, "
+        f"recall {output.percent(scores['recall'])} ({scores['right']:,} of {scores['support']:,})."
+    )
+
+
+def _show_evaluation(report: dict[str, Any]) -> None:
+    _show_weakest("Weakest intents", report["intents"], "intent")
     output.listing(
         "Wrong answers:",
         [
@@ -168,6 +204,8 @@ def _show_evaluation(report: dict[str, Any]) -> None:
         ],
     )
     output.listing("Intents that the project does not have:", report["unknown_intents"])
+    if report["entities"]:
+        _show_entities(report["entities"])
     right = report["examples"] - len(report["wrong"])
     by = f"model {report['model']}" if report["model"] else "no model"
     output.say(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rulefuse.data.answer import Mode, Origin
+from rulefuse.data.example import Mark
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,37 @@ class ThresholdScore:
 
 
 @dataclass(frozen=True)
+class SpanScore:
+    """Of `support` marks, `right` were found with their name, words, role and group."""
+
+    support: int
+    right: int
+    precision: float | None
+    recall: float | None
+    f1: float
+
+
+@dataclass(frozen=True)
+class EntityScore(SpanScore):
+    name: str
+
+
+@dataclass(frozen=True)
+class WrongEntities:
+    text: str
+    missed: list[Mark]
+    extra: list[Mark]
+
+
+@dataclass(frozen=True)
+class EntityScores(SpanScore):
+    """Over all entities together, and under `names` for each."""
+
+    names: list[EntityScore]
+    wrong: list[WrongEntities]
+
+
+@dataclass(frozen=True)
 class Scores:
     """A share is None where there is nothing to take it of."""
 
@@ -102,6 +134,7 @@ class Evaluation(Scores):
     unknown_intents: list[str]
     network: Scores | None
     rules: list[RuleScore]
+    entities: EntityScores | None
     threshold: float
     thresholds: list[ThresholdScore]
     tested_on: Literal["tests", "given", "folds"] = "tests"

@@ -21,6 +21,7 @@ from rulefuse.data.reports import (
 from rulefuse.errors import InvalidInput
 from rulefuse.inference.decision import Classifier
 from rulefuse.inference.engine import Plan, run_all
+from rulefuse.quality.entities import entity_scores
 from rulefuse.quality.thresholds import BEST, THRESHOLDS, Memory, across, curve, remembering, share
 
 BINS = 10
@@ -116,6 +117,7 @@ def report(classifier: Classifier, trials: Sequence[Trial]) -> Evaluation:
         unknown_intents=sorted({e.intent for e in examples if e.intent} - classifier.intents),
         network=_scores(network) if classifier.model and network else None,
         rules=_rule_figures(classifier, examples, answers),
+        entities=entity_scores(examples, answers),
         threshold=classifier.settings.threshold,
         thresholds=curve(examples, [trial.across for trial in trials]),
     )

@@ -1,6 +1,6 @@
 """Holds back a new model that does clearly worse than the live one on the project's test examples."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence, Set
 from math import sqrt
 
 from rulefuse.data.example import Example
@@ -11,6 +11,8 @@ from rulefuse.quality.evaluation import has_learnt, quick_report
 LEAST_DROP = 0.02
 # Examples that were marked as tests after the live model had learnt them flatter it.
 LEAST_DROP_ON_LEARNT = 0.25
+# Two seeds alone can differ by two points of entity F1.
+LEAST_F1_DROP = 0.03
 
 
 def objection(live: Classifier, new: Classifier, tests: Sequence[Example]) -> str | None:
@@ -34,11 +36,21 @@ def _objection(before: Evaluation, after: Evaluation, least_drop: float) -> str 
                 f"{subject} gets {new.right} of {new.examples} test examples right, "
                 f"and the live model {old.right}. Activate it by hand to use it anyway."
             )
+    if (was := before.entities) and (now := after.entities):
+        changed = ({wrong.text for wrong in scores.wrong} for scores in (was, now))
+        if was.f1 - now.f1 >= max(least_drop, LEAST_F1_DROP) and _beyond_chance(*changed):
+            return (
+                f"Its F1 on the test examples' entities is {now.f1:.1%}, "
+                f"and the live model's {was.f1:.1%}. Activate it by hand to use it anyway."
+            )
     return None
 
 
 def _clearly_worse(old: Scores, new: Scores, least_drop: float) -> bool:
-    """A sign test: the net loss exceeds the standard deviation that chance gives the changed answers."""
     was_wrong, is_wrong = ({(w.text, w.expected) for w in scores.wrong} for scores in (old, new))
-    net_loss = len(is_wrong) - len(was_wrong)
-    return net_loss > sqrt(len(was_wrong ^ is_wrong)) and net_loss >= least_drop * new.examples
+    return len(is_wrong) - len(was_wrong) >= least_drop * new.examples and _beyond_chance(was_wrong, is_wrong)
+
+
+def _beyond_chance(was_wrong: Set[Hashable], is_wrong: Set[Hashable]) -> bool:
+    """A sign test: the net loss exceeds the standard deviation that chance gives the changed answers."""
+    return len(is_wrong) - len(was_wrong) > sqrt(len(was_wrong ^ is_wrong))

@@ -9,6 +9,7 @@ from typing import Any, Literal
 Mode = Literal["decide", "hint", "veto", "entity", "lookup"]
 # The modes of rules that only capture, and so belong to no intent.
 ENTITY_MODES = ("entity", "lookup")
+TieBreak = Literal["model", "words", "order"]
 Origin = Literal["rule", "model", "fallback"]
 Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded"]
 
@@ -68,10 +69,14 @@ class CloseRule:
 
 @dataclass
 class Explanation:
+    """`words` are weighed for the intent `weighed_for`. `tie_break` says what chose among deciding rules."""
+
     model_ranking: list[Ranked]
     familiarity: float | None
     words: list[WeighedWord]
     near_misses: list[CloseRule]
+    weighed_for: str | None = None
+    tie_break: TieBreak | None = None
 
 
 @dataclass

@@ -18,6 +18,7 @@ from rulefuse.data.answer import (
     Ranked,
     Reason,
     RuleMatch,
+    TieBreak,
     WeighedWord,
 )
 from rulefuse.data.query import PLAIN, Query
@@ -177,7 +178,7 @@ class Classifier:
     ) -> Explanation:
         message = reading.message
         ranking = self._network_ranking(prediction, top_k)
-        words = []
+        words, label = [], None
         if self.model and ranking:
             label = answer.intent if answer.intent in self._index else ranking[0].intent
             words = [
@@ -195,7 +196,7 @@ class Classifier:
             for m in near_misses(self.rules, reading.scan, NEAR_MISSES)
         ]
         familiarity = float(prediction.familiarity) if prediction else None
-        return Explanation(ranking, familiarity, words, close)
+        return Explanation(ranking, familiarity, words, close, label, _tie_break(reading))
 
     def _network_ranking(self, prediction: Prediction | None, top_k: int) -> list[Ranked]:
         return self._rank(_softmax(prediction.logits), self._retired, top_k) if prediction else []
@@ -256,6 +257,16 @@ class Classifier:
 
 def _strength(match: Match) -> tuple[int, int]:
     return -match.literals, match.index
+
+
+def _tie_break(reading: RuleResult) -> TieBreak | None:
+    if len(reading.deciders) < 2:
+        return None
+    if reading.needs_model:
+        return "model"
+    deciding = [match for match in reading.scan.matches if match.rule.mode == "decide"]
+    first, second = (max(m.literals for m in deciding if m.rule.intent == i) for i in reading.deciders[:2])
+    return "words" if first > second else "order"
 
 
 def _intents(matches: list[Match], mode: str, skip: Collection[str | None]) -> list[str]:

@@ -31,6 +31,8 @@ class Edge:
     label: str
     otherwise: bool
     """Taken by every word that the state's other edges do not name."""
+    coincidence: bool = False
+    """Taken only by a word that is two things at once, such as `from` in a list of cities."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +90,7 @@ def _edges(automaton: Automaton, state: int, names: dict[int, list[str]], shown:
     # The first row is for a word outside every list; the others are named only where they differ from it.
     rows = [(tags, dfa.targets(row)) for tags, row in dfa.choices(state)]
     plain = rows[0][1]
-    labels: dict[int, list[str]] = defaultdict(list)
+    labels: dict[int, list[tuple[str, ...]]] = defaultdict(list)
     for tags, targets in rows:
         listed = [_TAGS[tag].format(name) for name, tag in tags.items() if tag != OUTSIDE]
         for symbol, target in enumerate(targets):
@@ -98,13 +100,14 @@ def _edges(automaton: Automaton, state: int, names: dict[int, list[str]], shown:
                 and not (listed and targets == plain)
             ):
                 words = [[name] for name in names[symbol]] if symbol else [[]]
-                labels[target] += [" and ".join([*word, *listed]) for word in words]
+                labels[target] += [(*word, *listed) for word in words]
     edges = []
-    for target, label in labels.items():
+    for target, ways in labels.items():
         if target == plain[0]:
             edges.append(Edge(state, target, "other" if len(labels) > 1 else "any", True))
         else:
-            label = sorted(dict.fromkeys(label), key=lambda name: name.count(" and "))
+            fewest = min(map(len, ways))
+            label = [" and ".join(way) for way in dict.fromkeys(ways) if len(way) == fewest]
             more = f" and {len(label) - _MOST_NAMES} more" if len(label) > _MOST_NAMES else ""
-            edges.append(Edge(state, target, ", ".join(label[:_MOST_NAMES]) + more, False))
+            edges.append(Edge(state, target, ", ".join(label[:_MOST_NAMES]) + more, False, fewest > 1))
     return edges

@@ -4,6 +4,7 @@ import pytest
 
 from rulefuse.errors import TrainingError
 from rulefuse.training.networks.pretrained import ENGLISH, MULTILINGUAL, default_encoder, load_pretrained
+from rulefuse.training.recipes import load_recipe
 
 
 @pytest.mark.parametrize(
@@ -38,3 +39,10 @@ def test_a_corrupt_file_says_which_encoder_cannot_be_read(encoder_folder, tmp_pa
     (folder / name).write_bytes(b"not that")
     with pytest.raises(TrainingError, match="corrupt cannot be read"):
         load_pretrained(str(folder))
+
+
+def test_large_is_default_with_a_larger_encoder_in_any_language():
+    large, default = load_recipe("large"), load_recipe("default")
+    assert (large.network, large.margin, bool(large.first_stage)) == ("encoder", default.margin, False)
+    assert default_encoder("en", ["hello"], large.encoder_size).endswith("/all-mpnet-base-v2")
+    assert "multilingual-mpnet" in default_encoder("de", ["hallo"], large.encoder_size)

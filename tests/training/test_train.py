@@ -26,7 +26,7 @@ from tests.support.intent_model import (
 
 
 def test_the_five_recipes_ship_and_another_name_lists_them():
-    assert recipe_names() == ["default", "fast", "instance", "nnsc", "word"]
+    assert recipe_names() == ["default", "fast", "instance", "large", "nnsc", "word"]
     with pytest.raises(InvalidInput, match="default, fast"):
         load_recipe("../pyproject")
 

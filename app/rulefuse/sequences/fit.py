@@ -18,6 +18,7 @@ from rulefuse.sequences.examples import Examples
 from rulefuse.sequences.network import SequenceNetwork
 from rulefuse.sequences.relations import first_places
 from rulefuse.sequences.window import PAD
+from rulefuse.training.optimiser import AdamW
 
 Share = Callable[[float], None]
 
@@ -91,17 +92,16 @@ def _epochs(
 
     averaged = copy.deepcopy(network).eval()
     network.train()
-    optimizer = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
+    optimizer = AdamW(network.parameters(), _DECAY)
     batches = math.ceil(len(ids) / _BATCH)
     epoch_steps = batches * math.ceil(_MIN_EPOCH_STEPS / batches)
     shuffles = (torch.randperm(len(ids), device=ids.device).tensor_split(batches) for _ in count())
     for step, rows in enumerate(chain.from_iterable(shuffles), 1):
         losses = network.losses(*disguise(ids[rows], targets[rows], network, disguised))
         penalty = prior * sum(weight.square().sum() for weight in network.token_weights())
-        optimizer.zero_grad()
         torch.autograd.backward((losses * weights[rows]).mean() + penalty)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        optimizer.step()
+        optimizer.step(_RATE)
         with torch.no_grad():
             for mean, latest in zip(averaged.parameters(), network.parameters(), strict=True):
                 # The average leans on the last eighth of the steps so far.

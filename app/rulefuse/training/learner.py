@@ -14,6 +14,7 @@ from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import padded
 from rulefuse.training.data.corpus import Sample
 from rulefuse.training.networks.intents import NONE_LEVEL, SCALE, CosineNetwork, Network
+from rulefuse.training.optimiser import AdamW
 
 BATCH = 32
 
@@ -111,17 +112,10 @@ def optimise(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: flo
         groups[network.unit == "words" or name.startswith("transformer")].append(parameter)
     side = learner.side
     groups[False] += side.head.parameters() if side else ()
-    optimiser = torch.optim.AdamW(
-        [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": _HEAD_RATE}],
-        fused=True,
-    )
+    optimisers = [(AdamW(groups[True]), rate), (AdamW(groups[False]), _HEAD_RATE)]
     # Each task takes its own number of steps, spread evenly over those of the longer.
     tasks = [(loss, steps), *([(side.loss, side.steps)] if side else [])]
     total = max(count for _, count in tasks)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser,
-        lambda tick: min((tick + 1) / (_WARM_UP * total + 1), (total - tick) / ((1 - _WARM_UP) * total)),
-    )
     for tick in range(total):
         network.train()
         for task, count in tasks:
@@ -129,9 +123,9 @@ def optimise(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: flo
                 with learner.mixed_precision():
                     value = task()
                 value.backward()  # type: ignore[no-untyped-call]
-        optimiser.step()
-        optimiser.zero_grad()
-        schedule.step()
+        share = min((tick + 1) / (_WARM_UP * total + 1), (total - tick) / ((1 - _WARM_UP) * total))
+        for optimiser, peak in optimisers:
+            optimiser.step(share * peak)
         yield from range(tick * steps // total, (tick + 1) * steps // total)
 
 

@@ -3,10 +3,12 @@
 import math
 import tomllib
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from rulefuse.errors import InvalidInput
 from rulefuse.shipped import shipped
+
+EncoderSize = Literal["small", "large"]
 
 _FEW_EXAMPLES = 300
 _MOST_GROWTHS = 12.5
@@ -32,6 +34,7 @@ class Recipe:
     feature_gain: float = 1.0
     margin: float = 0.0
     first_stage: str | None = None
+    encoder_size: EncoderSize = "small"
 
     def gain(self, examples: int) -> float:
         """Strong features carry a paper network through few examples, but drown the words among many."""
@@ -54,4 +57,9 @@ def load_recipe(name: str) -> Recipe:
     names = recipe_names()
     if name not in names:
         raise InvalidInput(f"There is no recipe {name!r}. Choose one of: {', '.join(names)}.")
-    return Recipe(name, **tomllib.loads((shipped("models") / f"{name}.toml").read_text(encoding="utf-8")))
+    return Recipe(name, **_fields(name))
+
+
+def _fields(name: str) -> dict[str, Any]:
+    own = tomllib.loads((shipped("models") / f"{name}.toml").read_text(encoding="utf-8"))
+    return _fields(own.pop("extends")) | own if "extends" in own else own

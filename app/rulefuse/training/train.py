@@ -64,7 +64,7 @@ def train(
     rules = rules.with_edges(learn_edges(examples, phrases, rules.language))
     progress(0.0, "loading the encoder")
     encoder = encoder or default_encoder(
-        rules.language, [e.text for e in examples] or [r.pattern for r in rules.rules]
+        rules.language, [e.text for e in examples] or [r.pattern for r in rules.rules], recipe.encoder_size
     )
     pretrained = load_pretrained(encoder)
     progress(0.03, "reading the examples")

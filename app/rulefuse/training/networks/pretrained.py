@@ -20,6 +20,7 @@ from rulefuse.inference.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENI
 from rulefuse.text.languages import code_of, languages_of
 from rulefuse.text.tokenizer import tokenize
 from rulefuse.training.data.background import background
+from rulefuse.training.recipes import EncoderSize
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -27,6 +28,13 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ENCODERS: dict[EncoderSize, tuple[str, str]] = {
+    "small": (ENGLISH, MULTILINGUAL),
+    "large": (
+        "sentence-transformers/all-mpnet-base-v2",
+        "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+    ),
+}
 
 _NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 _TABLE = "embeddings.word_embeddings.weight"
@@ -43,13 +51,14 @@ class Pretrained:
     spread: float
 
 
-def default_encoder(language: str, texts: Sequence[str]) -> str:
+def default_encoder(language: str, texts: Sequence[str], size: EncoderSize = "small") -> str:
     """English is also what a project says when nobody set its language, so its words have a say."""
     sentences = [[token.word for token in tokenize(text)] for text in texts[:: len(texts) // 1_000 + 1]]
     words = [word for sentence in sentences for word in sentence]
     foreign = sum(word.isalpha() and not word.isascii() for word in words)
     english = code_of(language) == "en" and languages_of(language, sentences) == ("en",)
-    return ENGLISH if english and foreign <= _FOREIGN_SHARE * len(words) else MULTILINGUAL
+    for_english, for_others = _ENCODERS[size]
+    return for_english if english and foreign <= _FOREIGN_SHARE * len(words) else for_others
 
 
 def load_pretrained(encoder: str) -> Pretrained:

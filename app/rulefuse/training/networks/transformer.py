@@ -39,7 +39,8 @@ _FAMILIES = {
     "mpnet": _Family("encoder.layer", _MPNET, 2),
     "distilbert": _Family("transformer.layer", _DISTIL),
 }
-DROPOUT = 0.1
+# Of 256: the usual tenth.
+_DROPPED = 26
 # oneDNN compiles a kernel for each shape that it meets, and keeps it.
 _ROWS_STEP = 32
 
@@ -100,7 +101,7 @@ class Transformer(nn.Module):
         if self.bias is not None:
             bias = bias + self.bias[:, :longest, :longest]
         packed = functional.embedding(slots, (vectors + self.positions[:longest]).flatten(0, 1))
-        packed = functional.dropout(self.norm(packed), DROPOUT, self.training)
+        packed = _dropout(self.norm(packed), self.training)
         outputs = [packed]
         for layer in self.layers[: self.tapped[-1]] if tap and tap.only else self.layers:
             packed = layer(packed, grid, slots, bias)
@@ -130,10 +131,19 @@ class _Layer(nn.Module):
             scores = query @ key.transpose(2, 3) * (width // self.heads) ** -0.5
             mixed = (scores + bias).softmax(-1) @ value
         attended = functional.embedding(slots, mixed.transpose(1, 2).reshape(-1, width))
-        packed = self.first_norm(packed + functional.dropout(self.merge(attended), DROPOUT, self.training))
+        packed = self.first_norm(packed + _dropout(self.merge(attended), self.training))
         fed = self.narrow(functional.gelu(self.widen(packed)))
-        result: Tensor = self.second_norm(packed + functional.dropout(fed, DROPOUT, self.training))
+        result: Tensor = self.second_norm(packed + _dropout(fed, self.training))
         return result
+
+
+def _dropout(rows: Tensor, training: bool) -> Tensor:
+    """Draws a byte for each value. torch's own draws a double, which on a CPU is a tenth of a step."""
+    if not training:
+        return rows
+    bits = rows.new_empty(-(-rows.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
+    kept = bits.view(torch.uint8)[: rows.numel()].view_as(rows) >= _DROPPED
+    return rows * kept.to(rows.dtype) / (1 - _DROPPED / 256)
 
 
 def _linear(weights: dict[str, Tensor], *names: str) -> nn.Linear:

@@ -117,6 +117,35 @@ def test_only_prune_deletes_what_the_zip_lacks(project):
     assert [ok(project.get())[kind] for kind in lacking] == [1, 0, 1]
 
 
+def test_a_zip_changes_a_working_projects_settings_and_model_only_to_replace_it(trained, project):
+    ok(send(project, own_zip("[a]\nold\n", ["old"], threshold=0.9)))
+    zipped = exported(trained)
+    report = ok(send(project, zipped))
+    assert {"name": "threshold", "project": 0.9, "file": 0.1, "applied": False} in report["settings"]
+    assert report["only_in_project"] == {"rules": ["[a] old"], "examples": ["a: old"]}
+    assert [ok(project.get())[name] for name in ("threshold", "model")] == [0.9, None]
+
+    before = exported(project), ok(project.get())
+    tried = ok(send(project, zipped, mode="replace", dry_run=True))
+    assert (exported(project), ok(project.get())) == before
+    done = ok(send(project, zipped, mode="replace"))
+    assert tried | {"dry_run": False, "revision": done["revision"]} == done
+    assert [ok(project.get())[name] for name in ("threshold", "model", "rules")] == [0.1, 1, 1]
+    assert sorted(exported(project, "jsonl").splitlines()) == sorted(exported(trained, "jsonl").splitlines())
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_a_dry_run_shows_rows_and_stores_nothing(servers, database):
+    project = Project(servers(database).http)
+    report = ok(send(project, NLU, "nlu.yml", dry_run=True))
+    assert (report["samples"][0], report["added"]["examples"]) == (
+        {"text": "one latte please", "intent": "order"},
+        4,
+    )
+    assert [ok(project.get())[name] for name in ("revision", "examples", "lists")] == [0, 0, 0]
+    assert ok(send(project, NLU, "nlu.yml"))["added"] == report["added"]
+
+
 def test_the_zip_restores_the_project_on_another_server(trained, servers):
     copy = Project(servers("postgresql").http)
     assert ok(send(copy, exported(trained)))["added"]["models"] == 1

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,18 +36,81 @@ def test_push_creates_the_project_and_sends_only_the_bots_own_files(cli, bot, se
     assert (project.get("/rules").text, ok(project.get())["language"]) == (RULES, "de")
 
 
-def test_push_deletes_nothing_and_names_what_the_folder_lacks_until_it_prunes(cli, bot, project):
+def test_push_makes_the_rules_and_lists_the_folders_but_deletes_examples_only_to_prune(cli, bot, project):
     cli("push", bot)
     (bot / "bot.rules").write_text("[fly]\nto @city\n")
     (bot / "lists.json").write_text('{"city": ["Oslo"]}')
     (bot / "examples.jsonl").write_text('{"text": "fly me", "intent": "fly"}\n')
-    lacking = {"rules": ["[greet] hello"], "list_entries": ["city: Rome"], "examples": ["greet: hi"]}
 
-    assert cli("push", bot, "--json").json()["only_on_server"] == lacking
-    assert [project.classify(text)["intent"] for text in ("hello", "to Rome")] == ["greet", "fly"]
-    assert cli("push", bot, "--prune", "--json").json()["deleted"] == lacking
+    report = cli("push", bot, "--json").json()
+    assert report["deleted"] == {"rules": ["[greet] hello"], "list_entries": ["city: Rome"]}
+    assert report["only_on_server"] == {"examples": ["greet: hi"]}
     assert [project.classify(text)["intent"] for text in ("hello", "to Rome")] == [None, None]
-    assert ok(project.get())["examples"] == 1
+    assert cli("push", bot, "--prune", "--json").json()["deleted"] == {"examples": ["greet: hi"]}
+    assert cli("history", "restore", "1").code == 0
+    assert project.classify("to Rome")["intent"] == "fly"
+
+
+@pytest.mark.parametrize("options", [(), ("--prune",)])
+def test_push_merges_with_what_was_changed_on_the_server(cli, bot, project, options):
+    cli("push", bot)
+    ok(project.post("/rules", json={"intent": "fly", "pattern": "take off"}))
+    ok(project.patch("/lists/city", json={"add": ["Bern"], "remove": ["Rome"]}))
+    ok(project.put(json={"threshold": 0.7}))
+    ok(project.post("/examples/change", json={"where": {"search": "hi"}, "intent": "fly"}))
+    (bot / "bot.rules").write_text(RULES + "[bye]\nbye\n")
+    (bot / "lists.json").write_text('{"city": ["Oslo", "Rome", "Riga"]}')
+    for again in (options, ()):
+        assert cli("push", bot, *again).code == 0
+        assert project.get("/rules").text == RULES + "take off\n[bye]\nbye\n"
+        assert [entry["value"] for entry in ok(project.get("/lists/city"))["entries"]] == [
+            "Oslo",
+            "Riga",
+            "Bern",
+        ]
+        assert {example["intent"] for example in ok(project.get("/examples"))["examples"]} == {"fly"}
+        assert ok(project.get())["threshold"] == 0.7
+
+
+def test_push_stops_at_a_conflict_and_a_fresh_clone_at_any_later_edit(cli, bot, project):
+    cli("push", bot)
+    ok(project.upload(RULES.replace("hello", "hello there")))
+    clone = shutil.copytree(bot, "clone")
+    (bot / "bot.rules").write_text(RULES.replace("hello", "hello you"))
+    for folder in (bot, clone):
+        result = cli("push", folder)
+        assert (result.code, "hello there" in result.err, ok(project.get())["revision"]) == (1, True, 2)
+    assert cli("push", bot, "--force").code == 0
+    assert project.classify("hello you")["intent"] == "greet"
+
+
+def test_push_fills_a_project_that_was_made_again_and_spares_a_part_whose_file_is_missing(cli, bot, project):
+    cli("push", bot)
+    ok(project.delete(params={"confirm": project.name}))
+    cli("push", bot)
+    (bot / "bot.rules").unlink()
+    cli("push", bot)
+    assert (project.get("/rules").text, ok(project.get())["examples"]) == (RULES, 2)
+
+
+def test_an_intent_that_is_renamed_in_the_folder_stays_online(cli, bank):
+    cli("pull", "bank")
+    file = Path("bank/examples.jsonl")
+    file.write_text(file.read_text().replace("lost_card", "card"))
+    assert cli("push", "bank", "--json").json()["renamed"] == {"lost_card": "card"}
+    assert (bank.classify("i lost my card")["intent"], ok(bank.get())["examples"]) == ("card", 10)
+    assert "Merged card into balance" in cli("intents", "rename", "card", "balance").out
+
+
+def test_promote_shows_the_difference_and_changes_nothing_until_told(cli, bank, server):
+    live = Project(server.http, threshold=0.9)
+    ok(live.upload("[old]\nold\n"))
+    asked = cli("promote", bank.name, live.name)
+    assert (asked.code, ok(live.get())["revision"]) == (1, 1)
+    assert all(change in asked.out for change in ("[old] old", "threshold: 0.9 -> 0", "Model 1 goes live"))
+    assert cli("promote", bank.name, live.name, "--yes").code == 0
+    assert live.classify("someone has my card") == bank.classify("someone has my card") | {"revision": 2}
+    assert "No rule, list, example" in cli("promote", bank.name, live.name, "--dry-run").out
 
 
 def test_a_push_that_does_not_compile_points_at_the_folders_line_and_changes_nothing(cli, bot, project):
@@ -89,19 +153,10 @@ def test_pull_overwrites_nothing_in_a_folder_that_it_has_never_seen(cli, bot, pr
     assert (cli("pull", bot).code, contents(bot)) == (1, before)
 
 
-@pytest.mark.parametrize(
-    ("file", "text"),
-    [
-        ("examples.jsonl", '{"text": "hi", "intent": "greet", "note": "from the survey"}\n'),
-        ("bot.rules", "# Why this rule is here\n[bye]\nbye\n"),
-    ],
-)
-def test_pull_keeps_what_a_push_could_not_carry(cli, bot, project, file, text):
-    ok(project.upload("[old]\nold\n"))
-    (bot / "bot.rules").unlink()
-    (bot / file).write_text(text)
+def test_pull_keeps_what_a_push_could_not_carry(cli, bot):
+    (bot / "examples.jsonl").write_text('{"text": "hi", "intent": "greet", "note": "from the survey"}\n')
     assert cli("push", bot).code == 0
-    assert f"written: {bot / file} may hold edits" in cli("pull", bot).err
+    assert f"written: {bot / 'examples.jsonl'} may hold edits" in cli("pull", bot).err
 
 
 def test_a_forgotten_project_option_does_not_prune_the_default_project(cli, bot, name, monkeypatch):

@@ -45,7 +45,7 @@ def test_each_point_of_the_curve_is_what_that_threshold_serves(bot):
 
 
 def test_cross_validation_answers_each_example_with_a_model_that_never_saw_it(bot):
-    report = bot.split(0.2).evaluate(folds=2, threshold=1)
+    report = bot.split(0.2).configure(threshold=1).cross_validate(2, threads=1)
     assert (report.examples, report.folds, report.recipe, report.model) == (8, 2, "word", None)
     # At this threshold only a text that was learnt word for word is answered.
     assert (report.fallback_rate, bot.evaluate(bot.examples, threshold=1).fallback_rate) == (1, 0)

@@ -34,6 +34,13 @@ def follow(client: Client, job: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
+def edit(client: Client, method: str, path: str, **options: Any) -> dict[str, Any]:
+    """The result of a write to the project's rules or lists, however long it takes to compile."""
+    response = client.send(method, client.path + path, **options)
+    reply: dict[str, Any] = client.parse(response)
+    return follow(client, reply) if response.status_code == 202 else reply
+
+
 def _wait(client: Client, job: dict[str, Any], show: Progress) -> dict[str, Any]:
     started = heard = time.monotonic()
     while job["status"] in _OPEN:

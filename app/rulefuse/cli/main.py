@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from rulefuse.cli import check, classify, keys, models, service, sync, training, transfer
+from rulefuse.cli import check, classify, keys, models, promote, service, sync, training, transfer, upkeep
 from rulefuse.cli.client import exit_code
 from rulefuse.cli.output import note
 from rulefuse.errors import RulefuseError
@@ -16,8 +16,10 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for commands in (service, transfer, sync, check, classify, training):
+for commands in (service, transfer, sync, promote, check, classify, training):
     app.add_typer(commands.app)
+for group in (upkeep.intents, upkeep.examples, upkeep.history):
+    app.add_typer(group, rich_help_panel=upkeep.PANEL)
 app.add_typer(models.app, name="models", rich_help_panel=training.PANEL)
 app.add_typer(keys.app, name="keys", rich_help_panel=service.PANEL)
 

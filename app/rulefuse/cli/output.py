@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 import typer
 
@@ -35,13 +36,28 @@ def emit(value: object) -> None:
     print(json.dumps(value), flush=True)
 
 
-def listing(title: str, lines: Sequence[str], most: int | None = SHOWN, err: bool = False) -> None:
+def listing(
+    title: str, lines: Sequence[str], most: int | None = SHOWN, err: bool = False, total: int | None = None
+) -> None:
+    """`total` counts the lines, where only the first are given."""
+    total = total or len(lines)
     if lines:
         say(title, "yellow", err)
         for line in lines[:most]:
             say(f"  {line}", err=err)
-        if most and len(lines) > most:
-            say(f"  and {len(lines) - most:,} more, which --json lists", err=err)
+        if most and total > most:
+            say(f"  and {total - most:,} more, which --json lists", err=err)
+
+
+def by_kind(title: str, kinds: Mapping[str, Sequence[str]], totals: Mapping[str, int] | None = None) -> None:
+    for kind, lines in kinds.items():
+        total = (totals or {}).get(kind.replace("entries", "phrases"), len(lines))
+        listing(f"{title}, {kind.replace('_', ' ')} ({total:,}):", lines, total=total)
+
+
+def warnings(reply: Mapping[str, Any]) -> None:
+    for warning in reply.get("warnings", ()):
+        note(warning, "yellow")
 
 
 def skipped(items: Iterable[Mapping[str, str]], err: bool = False) -> None:

@@ -1,5 +1,6 @@
 """`push` and `pull`: a bot kept as a folder in git."""
 
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,46 +22,78 @@ _LOOKS_LIKE_DATA = (".rules", ".jsonl", ".csv", ".tsv", ".xlsx")
 def push(
     path: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The bot's folder.")] = Path(),
     prune: Annotated[
-        bool, typer.Option("--prune", help="Also delete the rules, lists and examples that the folder lacks.")
+        bool, typer.Option("--prune", help="Also delete the examples that the folder lacks.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Overwrite what was changed on the server, instead of merging.")
     ] = False,
     project: Project = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
     as_json: Json = False,
 ) -> None:
-    """Send a bot folder to the server, all or nothing."""
-    from rulefuse.cli.compare import surplus, taken_whole
-    from rulefuse.cli.ledger import Ledger
+    """Make a project's rules, lists and settings those of a folder, and add its examples. All or nothing."""
+    from rulefuse.cli.ledger import Ledger, taken_whole
+    from rulefuse.cli.merging import merged, undone
     from rulefuse.formats import archive, folder
+    from rulefuse.formats.difference import surplus
 
     files = read_folder(path)
-    bot = folder.from_files(files)
+    local = folder.from_files(files)
     client = Client(url, key, project)
-    ledger = Ledger.open(path, client)
     with ensured_project(client):
-        extra = surplus(folder.from_files(_download(client)), bot)
+        revision, created = _position(client)
+        ledger = Ledger.open(path, client, created)
+        before = folder.from_files(_download(client))
+        # What --prune may delete is what its user has been shown: all that the server held last time.
+        base = None if force else ledger.state("server" if prune else "folder")
+        # A missing file says nothing of its part, where an empty one says that there is none.
+        bot = replace(
+            local,
+            rules=local.rules if prune or folder.RULES in files else (base or before).rules,
+            lists=local.lists if prune or folder.LISTS in files else (base or before).lists,
+        )
+        if base:
+            bot, conflicts = merged(client, base, bot, before, prune)
+            _stop_at(conflicts, "Changed both here and on the server:")
+        elif not (force or prune):
+            _stop_at(undone(client, bot, before, revision), "Changed on the server since the last push:")
         try:
-            report = upload(client, archive.pack(files), filename="bot.zip", prune="true" if prune else None)
+            report = upload(
+                client,
+                archive.pack(folder.to_files(bot)),
+                revision,
+                filename="bot.zip",
+                mode="sync",
+                prune="true" if prune else None,
+            )
         except Failure as failure:
             # Compiled again here, to show each error under its line.
-            if not failure.details.get("errors") or not (errors := compile_bot(bot)[1]):
+            if not failure.details.get("errors") or not (
+                errors := compile_bot(replace(bot, rules=local.rules))[1]
+            ):
                 raise
-            show_diagnostics(path / folder.RULES, bot.rules, errors, err=True)
+            show_diagnostics(path / folder.RULES, local.rules, errors, err=True)
             raise Failure("The rules do not compile. Nothing was pushed.") from None
-    ledger.record(taken_whole(files, bot, merged=not prune and bool({"rules", "definitions"} & set(extra))))
+    report["skipped"] += map(asdict, local.skipped)
+    after = folder.from_files(_download(client))
+    ledger.record(taken_whole(files, local), local, after, created)
 
     for other in sorted(path.iterdir()):
         if other.suffix in _LOOKS_LIKE_DATA and other.name not in files:
             output.note(f"{other} is no part of a bot folder, and was not sent.", "yellow")
+    deleted = surplus(replace(before, examples=before.examples if prune else []), after)
+    extra = surplus(after, local)
     if as_json:
-        output.emit({"project": client.project, **report, "deleted" if prune else "only_on_server": extra})
+        output.emit({"project": client.project, **report, "deleted": deleted, "only_on_server": extra})
         return
-    show_report(client, report)
-    for kind, lines in extra.items():
-        where = "Deleted" if prune else "Only on the server"
-        output.listing(f"{where}, {kind.replace('_', ' ')} ({len(lines):,}):", lines)
-    if extra and not prune:
-        output.say("These still count. `push --prune` deletes them; `pull` brings them into the folder.")
+    show_report(client, report, lacking=False)
+    output.by_kind("Deleted", deleted)
+    if deleted.keys() - {"examples"}:
+        output.say(f"`rulefuse history restore {revision}` brings back the rules and lists as they were.")
+    output.by_kind("Only on the server", extra)
+    if extra:
+        output.say("These still count. `pull` brings them into the folder; `push --prune` deletes them.")
 
 
 @app.command(rich_help_panel=BOT_PANEL)
@@ -76,9 +109,11 @@ def pull(
 ) -> None:
     """Write a project's settings, rules, lists and examples into a folder."""
     from rulefuse.cli.ledger import Ledger, digest
+    from rulefuse.formats.folder import from_files
 
     client = Client(url, key, project)
-    ledger = Ledger.open(path, client)
+    _, created = _position(client)
+    ledger = Ledger.open(path, client, created)
     remote = _download(client)
     local = {name: (path / name).read_bytes() for name in remote if (path / name).exists()}
     changed = [name for name in remote if name not in local or digest(local[name]) != digest(remote[name])]
@@ -91,7 +126,8 @@ def pull(
     path.mkdir(parents=True, exist_ok=True)
     for name in changed:
         write_whole(path / name, remote[name])
-    ledger.record(remote)
+    bot = from_files(remote)
+    ledger.record(remote, bot, bot, created)
     if as_json:
         output.emit({"project": client.project, "folder": str(path), "written": changed})
     elif changed:
@@ -100,11 +136,25 @@ def pull(
         output.say(f"{path} is up to date with {client.project}.")
 
 
+def _position(client: Client) -> tuple[int, str]:
+    """The live revision, and when the project was made."""
+    history = client.call("GET", f"{client.path}/revisions", params={"limit": 1})
+    return history["total"], history["since"]
+
+
 def _download(client: Client) -> dict[str, bytes]:
-    """Without the messages, which may be users' own words and do not belong in git."""
-    from rulefuse.formats import archive, folder
+    from rulefuse.cli.ledger import SYNCED
+    from rulefuse.formats import archive
 
     query = {"format": "zip", "models": "false"}
     files = archive.unpack(client.send("GET", f"{client.path}/export", params=query).content)
-    names = (folder.MANIFEST, folder.RULES, folder.LISTS, folder.EXAMPLES)
-    return {name: files[name] for name in names if name in files}
+    return {name: files[name] for name in SYNCED if name in files}
+
+
+def _stop_at(conflicts: list[str], title: str) -> None:
+    if conflicts:
+        output.listing(title, conflicts, None, err=True)
+        raise Failure(
+            "Nothing was pushed. Make the folder agree (commit, `pull --force`, and merge in git), "
+            "or overwrite the server's changes with `push --force`."
+        )

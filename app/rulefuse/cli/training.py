@@ -1,5 +1,6 @@
 """`train` and `evaluate`."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,7 +23,9 @@ from rulefuse.cli.options import (
     Url,
     load_bot,
 )
+from rulefuse.cli.scores import show_evaluation
 from rulefuse.cli.upload import note_encoding
+from rulefuse.data.artifacts import no_progress
 from rulefuse.formats.disk import read_source
 
 app = typer.Typer()
@@ -38,6 +41,7 @@ def train(
     encoder: Annotated[
         str | None, typer.Option(help="A Hugging Face id, or a folder on the trainer.")
     ] = None,
+    activate: Annotated[bool, typer.Option(help="Put it live, or keep it aside to compare first.")] = True,
     wait: Annotated[bool, typer.Option(help="Follow the job, or only start it.")] = True,
     target: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="With --bot: the zip to write.")
@@ -56,7 +60,9 @@ def train(
         return
     client = Client(url, key, project)
     job = client.call(
-        "POST", f"{client.path}/train", json={"recipe": recipe, "seed": seed, "encoder": encoder}
+        "POST",
+        f"{client.path}/train",
+        json={"recipe": recipe, "seed": seed, "encoder": encoder, "activate": activate},
     )
     result = follow(client, job) if wait else job
     if as_json:
@@ -65,7 +71,9 @@ def train(
         output.say(f"Started job {job['id']}.")
     elif result["activated"]:
         output.say(f"Model {result['model']} of {client.project} is live.{_tested(result)}", "green")
-    if wait and not result["activated"]:
+    elif not activate:
+        output.say(f"Model {result['model']} of {client.project} is kept aside.{_tested(result)}", "green")
+    if wait and activate and not result["activated"]:
         raise Failure(f"Model {result['model']} was held back. {result['reason']}")
 
 
@@ -82,6 +90,16 @@ def evaluate(
         float | None, typer.Option(min=0, max=1, help="The same for the F1 of the marked entities.")
     ] = None,
     model: Annotated[int | None, typer.Option(min=1, help="By default the live model.")] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Cross-validate, which needs no tests: 5 is usual.")
+    ] = None,
+    recipe: Annotated[str | None, typer.Option(help="With --folds. By default that of the model.")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Try this one. The project keeps its own.")
+    ] = None,
+    curve: Annotated[
+        bool, typer.Option("--curve", help="Show what each threshold answers and refuses.")
+    ] = False,
     text_column: TextColumn = None,
     intent_column: IntentColumn = None,
     header: Header = None,
@@ -95,6 +113,10 @@ def evaluate(
     """Score the project's answers on labelled examples, which are not stored."""
     if bot and model:
         raise Failure("A bot's file holds one model, so --model does not go with --bot.", Code.USAGE)
+    if (folds and file) or (recipe and not folds):
+        raise Failure(
+            "--folds uses the bot's own examples and no file, and --recipe goes with it.", Code.USAGE
+        )
     source = load_bot(bot) if bot else Client(url, key, project)
     examples = None
     if file:
@@ -118,15 +140,26 @@ def evaluate(
         if not (examples := read.examples):
             raise Failure(f"{file} holds no labelled examples.")
     if isinstance(source, Client):
-        body = {"model": model, "examples": [example.to_json() for example in examples or ()] or None}
+        body: dict[str, Any] = {
+            "model": model,
+            "examples": [example.to_json() for example in examples or ()] or None,
+        }
+        body |= {"folds": folds, "recipe": recipe, "threshold": threshold}
         report = follow(source, source.call("POST", f"{source.path}/evaluate", json=body))
     else:
-        report = asdict(source.evaluate(examples))
+        source = source if threshold is None else source.configure(threshold=threshold)
+        with progress_bar() if folds else nullcontext(no_progress) as progress:
+            found = (
+                source.cross_validate(folds, recipe, progress=progress)
+                if folds
+                else source.evaluate(examples)
+            )
+        report = asdict(found)
     shortfalls = _shortfalls(report, min_accuracy, min_entity_f1)
     if as_json:
         output.emit({**report, "passed": not shortfalls})
     else:
-        _show_evaluation(report)
+        show_evaluation(report, curve)
     if shortfalls:
         raise Failure(" ".join(shortfalls))
 
@@ -161,55 +194,3 @@ def _train_here(path: Path, target: Path, as_json: bool, **options: Any) -> None
 def _tested(result: dict[str, Any]) -> str:
     accuracy = result.get("test_accuracy")
     return "" if accuracy is None else f" It gets {output.percent(accuracy)} of the test examples right."
-
-
-def _show_weakest(title: str, rows: list[dict[str, Any]], name: str) -> None:
-    if weakest := sorted((row for row in rows if row["f1"] < 1), key=lambda row: row["f1"]):
-        output.table(
-            (title, "Examples", "Precision", "Recall", "F1"),
-            (
-                (row[name], row["support"], *(output.percent(row[k]) for k in ("precision", "recall", "f1")))
-                for row in weakest[: output.SHOWN]
-            ),
-        )
-
-
-def _show_entities(scores: dict[str, Any]) -> None:
-    _show_weakest("Weakest entities", scores["names"], "name")
-    output.listing(
-        "Wrong entities:",
-        [
-            f"{wrong['text']}: "
-            + ", ".join(
-                f"{fault} {mark['name']} = {wrong['text'][mark['start'] : mark['end']]}"
-                for fault in ("missed", "extra")
-                for mark in wrong[fault]
-            )
-            for wrong in scores["wrong"]
-        ],
-    )
-    output.say(
-        f"Entities: F1 {output.percent(scores['f1'])}, precision {output.percent(scores['precision'])}, "
-        f"recall {output.percent(scores['recall'])} ({scores['right']:,} of {scores['support']:,})."
-    )
-
-
-def _show_evaluation(report: dict[str, Any]) -> None:
-    _show_weakest("Weakest intents", report["intents"], "intent")
-    output.listing(
-        "Wrong answers:",
-        [
-            f"{w['text']}: {w['predicted'] or 'no intent'} instead of {w['expected'] or 'no intent'}"
-            for w in report["wrong"]
-        ],
-    )
-    output.listing("Intents that the project does not have:", report["unknown_intents"])
-    if report["entities"]:
-        _show_entities(report["entities"])
-    right = report["examples"] - len(report["wrong"])
-    by = f"model {report['model']}" if report["model"] else "no model"
-    output.say(
-        f"Accuracy {output.percent(report['accuracy'])} ({right:,} of {report['examples']:,}), "
-        f"macro-F1 {output.percent(report['macro_f1'])}, "
-        f"fallbacks {output.percent(report['fallback_rate'])}; revision {report['revision']}, {by}."
-    )

@@ -34,6 +34,11 @@ class Format(StrEnum):
     zip = "zip"
 
 
+class Mode(StrEnum):
+    ADD = "add"
+    REPLACE = "replace"
+
+
 _BY_SUFFIX = {".yml": Format.rasa, ".yaml": Format.rasa} | {f".{format}": format for format in Format}
 
 
@@ -47,6 +52,12 @@ def import_file(
     intent_column: IntentColumn = None,
     header: Header = None,
     encoding: Encoding = None,
+    mode: Annotated[
+        Mode, typer.Option(help="`replace` makes the project equal to an exported zip.")
+    ] = Mode.ADD,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be read, and store nothing.")
+    ] = False,
     project: Project = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
@@ -55,7 +66,7 @@ def import_file(
     """Add another tool's bot, a table of examples, a rule file or an export to a project."""
     client = Client(url, key, project)
     data, filename = read_source(path)
-    with ensured_project(client, language):
+    with ensured_project(client, language, keep=not dry_run):
         report = upload(
             client,
             data,
@@ -64,6 +75,8 @@ def import_file(
             intent_column=intent_column,
             header=header,
             encoding=encoding,
+            mode=mode.value,
+            dry_run=dry_run,
         )
     if as_json:
         output.emit({"project": client.project, **report})

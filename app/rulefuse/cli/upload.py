@@ -6,30 +6,37 @@ from typing import Any
 
 from rulefuse.cli import output
 from rulefuse.cli.client import Client, Code, Failure
-from rulefuse.cli.jobs import follow
+from rulefuse.cli.jobs import edit, follow
 
 
 @contextmanager
-def ensured_project(client: Client, language: str | None = None) -> Iterator[None]:
-    """Creates the project if it is missing. A refused upload leaves no new project or language behind."""
+def ensured_project(client: Client, language: str | None = None, keep: bool = True) -> Iterator[None]:
+    """Creates the project if it is missing. A refusal or a dry run leaves no new project or language."""
     before = None
     if language and client.project in client.call("GET", "/projects")["projects"]:
         before = client.call("GET", client.path)["language"]
     created = _put_project(client, language)
+
+    def undo() -> None:
+        with suppress(Failure):
+            if created:
+                # Without `confirm`, the server deletes only a project that holds nothing.
+                client.send("DELETE", client.path)
+            elif before:
+                _put_project(client, before)
+
     try:
         yield
     except KeyboardInterrupt:
         output.note("Stopped. The server takes all of the upload or none of it, and it is safe to repeat.")
         raise
     except Failure as failure:
-        with suppress(Failure):
-            if failure.code == Code.FAILED and created:
-                # Without `confirm`, the server deletes only a project that holds nothing.
-                client.send("DELETE", client.path)
-            elif failure.code == Code.FAILED and before:
-                _put_project(client, before)
+        if failure.code != Code.UNREACHABLE:
+            undo()
         raise
-    if created:
+    if not keep:
+        undo()
+    elif created:
         output.note(f"Created the project {client.project}.")
 
 
@@ -41,12 +48,13 @@ def _put_project(client: Client, language: str | None) -> bool:
     return response.status_code == 201
 
 
-def upload(client: Client, data: bytes, **query: str | bool | None) -> dict[str, Any]:
-    """The import's report."""
+def upload(
+    client: Client, data: bytes, revision: int | None = None, **query: str | bool | None
+) -> dict[str, Any]:
+    """The import's report. With a `revision`, it is refused if the project has moved on from that."""
     params = {name: value for name, value in query.items() if value is not None}
-    response = client.send("POST", f"{client.path}/import", content=data, params=params)
-    report: dict[str, Any] = client.parse(response)
-    return follow(client, report) if response.status_code == 202 else report
+    headers = {} if revision is None else {"If-Match": f'"{revision}"'}
+    return edit(client, "POST", "/import", content=data, params=params, headers=headers)
 
 
 def note_encoding(encoding: str, sample: str | None) -> None:
@@ -54,16 +62,28 @@ def note_encoding(encoding: str, sample: str | None) -> None:
         output.note(f"Read as {encoding}. If this line looks wrong, give --encoding: {sample}", "yellow")
 
 
-def show_report(client: Client, report: dict[str, Any]) -> None:
-    read = output.counts({name: report[name] for name in ("intents", "examples", "lists")})
+def show_report(client: Client, report: dict[str, Any], lacking: bool = True) -> None:
+    read = output.counts({name: report[name] for name in ("intents", "examples", "lists", "messages")})
     output.say(f"Read {read} ({report['format']}, language {report['language']}).")
     note_encoding(report["encoding"], report["encoding_sample"])
+    if report["dry_run"]:
+        rows = [(row["intent"] or "out of scope", row["text"]) for row in report["samples"]]
+        if rows := rows + [("", text) for text in report["message_samples"]]:
+            output.table(("Intent", "Text"), rows)
+    verb = "Would add" if report["dry_run"] else "Added"
     added = (
-        f"Added {output.counts(report['added'])}"
+        f"{verb} {output.counts(report['added'])}"
         if any(report["added"].values())
         else "No new rules or examples"
     )
-    output.say(f"{added}. {client.project} is at revision {report['revision']}.", "green")
+    state = (
+        "Nothing was stored" if report["dry_run"] else f"{client.project} is at revision {report['revision']}"
+    )
+    output.say(f"{added}. {state}.", "green")
+    # Another tool's file is not expected to hold all that the project does.
+    if lacking and report["format"] == "rulefuse":
+        _show_lacking(report)
+    _show_effects(report)
     if (entities := report["entities"])["annotated"]:
         output.say(f"The rules find {entities['found']:,} of the {entities['annotated']:,} marked entities.")
     output.listing(
@@ -74,3 +94,52 @@ def show_report(client: Client, report: dict[str, Any]) -> None:
         ],
     )
     output.skipped(report["skipped"])
+
+
+def show_changes(report: dict[str, Any]) -> None:
+    """All that a dry run says would change."""
+    output.by_kind("New", report["new"], report["added"])
+    _show_lacking(report)
+    _show_effects(report)
+    switched = any(model["model"] != model["was_live"] for model in report["models"])
+    if not (
+        switched
+        or any(report[k] for k in ("new", "only_in_project", "settings", "changed_examples", "renamed"))
+    ):
+        output.say("No rule, list, example, setting or model differs.")
+
+
+def _show_lacking(report: dict[str, Any]) -> None:
+    deleted = "To delete" if report["dry_run"] else "Deleted"
+    title = deleted if report["mode"] == "replace" else "Only in the project, and kept"
+    output.by_kind(title, report["only_in_project"], report["removed"] | report["not_in_file"])
+
+
+def _show_effects(report: dict[str, Any]) -> None:
+    for title, applied in (
+        ("Settings that change:", True),
+        ("Settings of the file that are not taken:", False),
+    ):
+        settings = [s for s in report["settings"] if s["applied"] == applied]
+        output.listing(title, [f"{s['name']}: {s['project']} -> {s['file']}" for s in settings], None)
+    output.listing(
+        "Renamed, in the models too:", [f"{old} -> {new}" for old, new in report["renamed"].items()]
+    )
+    if report["changed_examples"]:
+        output.say(
+            f"{output.count(report['changed_examples'], 'example')} with other marks or another test flag."
+        )
+    for model in report["models"]:
+        name = (
+            f"Sequence model {model['name']}, version {model['model']}"
+            if model["name"]
+            else f"Model {model['model']}"
+        )
+        if not model["live"]:
+            output.say(f"{name} is kept aside, and the live one stays.", "yellow")
+        elif model["model"] != model["was_live"]:
+            output.say(
+                f"{name} goes live" + (f", in place of {model['was_live']}." if model["was_live"] else ".")
+            )
+    output.listing("Until the next training, only rules answer for:", report["untrained_intents"])
+    output.warnings(report)

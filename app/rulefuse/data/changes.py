@@ -7,6 +7,9 @@ from typing import TypeVar
 K = TypeVar("K")
 V = TypeVar("V")
 
+PUSH = "Push"
+"""The summary of a revision that was made from a folder."""
+
 _ABSENT = object()
 
 

@@ -12,7 +12,6 @@ from rulefuse.server.jobs.progress import Reporter, patiently, reporting_failure
 from rulefuse.server.services import imports, intents
 from rulefuse.server.services.edits import (
     Action,
-    Configure,
     Edit,
     Import,
     NextRevision,
@@ -71,26 +70,36 @@ class Compiler:
         changed |= draft.language != language and bool(base.number or project.data_version)
         rules = self._compile(progress, draft, action, base.rules) if changed else base.rules
         new, digests = revisions.pack(draft.source, rules, base) if changed else ({}, {})
-        if isinstance(action, Import):
-            draft.result |= imports.survey(action, rules)
+        report = (
+            imports.survey(action, draft, before, base.rules, rules) if isinstance(action, Import) else None
+        )
+        dry_run = report is not None and report.dry_run
 
         with self._database.write() as session:
             job, project = jobs.open_job(session, job_id, lock=True)
             if project.revision != base.number:
                 return False
-            if isinstance(action, Configure | Import):
-                projects.configure(project, action.settings)
-            renaming = isinstance(action, RenameIntent) and not draft.result["merged"]
-            current = intents.current_versions(session, project) if renaming else []
-            if changed:
-                digests |= files.put(session, new)
-                revisions.publish(session, project, digests, summary, job.key, len(rules.rules))
-            if isinstance(action, Import):
-                imports.land(session, project, job, action, draft.result)
-            if isinstance(action, RenameIntent):
-                draft.result["examples"] = intents.rename(session, project, action.old, action.new, current)
+            # A dry run does all that the import would, so that it reports and refuses the same.
+            with session.begin_nested() as savepoint:
+                blank = report is not None and not projects.holds_data(session, project)
+                renaming = isinstance(action, RenameIntent) and not draft.result["merged"]
+                current = intents.current_versions(session, project) if renaming else []
+                if draft.settings:
+                    projects.configure(project, draft.settings)
+                if changed:
+                    digests |= files.put(session, new)
+                    revisions.publish(session, project, digests, summary, job.key, len(rules.rules))
+                if isinstance(action, Import) and report:
+                    imports.land(session, project, job, action, report, blank)
+                    draft.result = report.model_dump(mode="json")
+                if isinstance(action, RenameIntent):
+                    draft.result["examples"] = intents.rename(
+                        session, project, action.old, action.new, current
+                    )
+                if dry_run:
+                    savepoint.rollback()
             jobs.succeed(session, job, {"revision": project.revision, **draft.result})
-        if changed:
+        if changed and not dry_run:
             self._remember(project.id, revisions.LoadedRevision(project.revision, rules, digests))
         return True
 

@@ -4,7 +4,7 @@ An edit names a change and not its result. So concurrent editors do not overwrit
 fails to compile leaves nothing behind for the next to trip over.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
@@ -13,14 +13,16 @@ from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.artifacts import ModelKey
+from rulefuse.data.changes import PUSH
 from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.formats.contents import Skipped
 from rulefuse.formats.vendors.rasa_notes import carried_over
 from rulefuse.patterns import Mode, Problem, RuleError, Source, WordList
 from rulefuse.patterns.syntax.lex import names_in, plain_name
+from rulefuse.server.services.import_report import ImportMode
 from rulefuse.server.services.lists import edited
-from rulefuse.server.store import examples, revisions
+from rulefuse.server.store import examples, projects, revisions
 from rulefuse.server.store.tables import ProjectRow
 
 
@@ -35,6 +37,7 @@ class NextRevision:
     language: str
     result: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def warn_of_hidden_lists(self, source: Source, lists: Mapping[str, WordList]) -> None:
         """Only where this edit has touched the list or made the definition, so that it is said once."""
@@ -180,6 +183,7 @@ class Configure(BaseModel):
     settings: dict[str, Any]
 
     def apply(self, draft: NextRevision) -> str:
+        draft.settings = self.settings
         draft.set_language(self.settings["language"])
         return f"Set the language to {draft.language}"
 
@@ -190,13 +194,16 @@ def _model_key(key: object) -> object:
 
 
 class Import(BaseModel):
-    """Adds a bot's contents; with `prune`, also removes what the bot lacks.
+    """A bot's contents. `models` describes bundles that are attached to the job as `PLACE/FILE`.
 
-    `models` describes bundles that are attached to the job as `PLACE/FILE`.
+    `add` deletes nothing. `sync` makes the rules, lists and settings those of the bot, and with `prune` the
+    examples too. `replace` always prunes, and also puts the bot's models live.
     """
 
     do: Literal["import"] = "import"
     format: str
+    mode: ImportMode = "add"
+    dry_run: bool = False
     prune: bool
     rules: str
     lists: dict[str, list[Entry]]
@@ -209,40 +216,41 @@ class Import(BaseModel):
     skipped: list[Skipped]
     models: list[tuple[Annotated[ModelKey, BeforeValidator(_model_key)], dict[str, Any]]]
 
+    @property
+    def mirrors(self) -> bool:
+        return self.prune or self.mode != "add"
+
     def apply(self, draft: NextRevision) -> str:
-        draft.set_language(self.settings.get("language", draft.language))
+        # Another tool's file sets the language only of a project that has not chosen one.
+        may_set = self.format == "rulefuse" or "language" not in draft.project.settings
+        if self.mirrors or (may_set and not projects.holds_data(draft.session, draft.project)):
+            draft.settings = self.settings
+        draft.set_language(draft.settings.get("language", draft.language))
+        if self.mirrors:
+            draft.source = draft.source.replace(self.rules)
+            draft.lists = {name: words for name, words in draft.lists.items() if name in self.lists}
+        else:
+            self._add_rules(draft)
+        for name, entries in self.lists.items():
+            kept = draft.lists[name].entries if name in draft.lists else ()
+            draft.put_list(name, entries if self.mirrors else _merged(list(kept), entries))
+        return PUSH if self.mode == "sync" else f"Import ({self.format})"
+
+    def _add_rules(self, draft: NextRevision) -> None:
         before, verbatim = draft.source, draft.source.replace(self.rules)
-        lost = set(before.rule_ids) - set(verbatim.rule_ids)
-        lost_definitions = before.definitions().keys() - verbatim.definitions().keys()
+        old, new = before.definitions(), verbatim.definitions()
+        loses = set(before.rule_ids) - set(verbatim.rule_ids) or old.keys() - new.keys()
         # A project's own file brings its comments and order along, unless that would delete something.
-        own_file = self.format == "rulefuse" and self.rules.strip() and not lost and not lost_definitions
-        if self.prune or own_file or not before.text.strip():
+        if not before.text.strip() or (self.format == "rulefuse" and self.rules.strip() and not loses):
             draft.source = verbatim
         else:
             merged = before.merge(self.rules)
             draft.source = merged.replace(carried_over(merged.text, self.rules))
-
-        held, offered = (
-            _phrases({name: words.entries for name, words in draft.lists.items()}),
-            _phrases(self.lists),
-        )
-        draft.result["added"] = {
-            "rules": len(set(draft.source.rule_ids) - set(before.rule_ids)),
-            "lists": len(self.lists.keys() - draft.lists.keys()),
-            "list_phrases": len(offered - held),
-        }
-        draft.result["removed" if self.prune else "not_in_file"] = {
-            "rules": len(lost),
-            "definitions": len(lost_definitions),
-            "lists": len(draft.lists.keys() - self.lists.keys()),
-            "list_phrases": len(held - offered),
-        }
-        for name, entries in self.lists.items():
-            kept = [] if self.prune or name not in draft.lists else list(draft.lists[name].entries)
-            draft.put_list(name, _merged(kept, entries))
-        if self.prune:
-            draft.lists = {name: draft.lists[name] for name in self.lists}
-        return f"Import ({self.format})"
+        draft.warnings += [
+            f"The file's definition of @{name} replaces the project's: {pattern}"
+            for name, pattern in old.items()
+            if new.get(name, pattern).split() != pattern.split()
+        ]
 
 
 Action = (
@@ -268,15 +276,6 @@ class Edit(BaseModel):
 
 def missing_list(name: str) -> NotFound:
     return NotFound(f"The project has no list {name!r}.")
-
-
-def _phrases(lists: Mapping[str, Sequence[Entry]]) -> set[tuple[str, str, str]]:
-    return {
-        (name, e.value, text)
-        for name, entries in lists.items()
-        for e in entries
-        for text in (e.value, *e.synonyms)
-    }
 
 
 def _merged(kept: list[Entry], added: list[Entry]) -> list[Entry]:

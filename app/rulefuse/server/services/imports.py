@@ -1,36 +1,58 @@
 """What an import takes of a file, its report, and its part that is not rules or lists."""
 
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
+from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import Files
+from rulefuse.data.changes import renames
+from rulefuse.data.example import distinct
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.data.validation import validated
 from rulefuse.entities.merge import captured
 from rulefuse.errors import BadBundle, InvalidInput
 from rulefuse.formats.contents import Contents, Skipped
+from rulefuse.formats.difference import difference
 from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns import Problem, RuleError, RuleSet, Source
-from rulefuse.server.services.edits import Import
+from rulefuse.server.services.edits import Import, NextRevision
+from rulefuse.server.services.examples import change, conflicts, untrained_intents
+from rulefuse.server.services.import_report import (
+    SAMPLES,
+    EntityRecall,
+    ImportedModel,
+    ImportMode,
+    ImportReport,
+    Sample,
+    SettingChange,
+)
+from rulefuse.server.services.intents import rename_in_models
 from rulefuse.server.services.snapshot import open_bundle
 from rulefuse.server.store import examples, files, messages, models, projects
 from rulefuse.server.store.tables import JobRow, ProjectRow
 from rulefuse.text import tokenize
 
+T = TypeVar("T")
 
-def plan_import(bot: Contents, adopt_language: bool = True, prune: bool = False) -> tuple[Import, Files]:
-    """The edit that adds this bot to a project, and the files to attach to its job."""
-    if prune and bot.format != "rulefuse":
-        raise InvalidInput(f"Only a project's own zip can prune; this file's format is {bot.format}.")
+
+def plan_import(
+    bot: Contents, mode: ImportMode = "add", prune: bool = False, dry_run: bool = False
+) -> tuple[Import, Files]:
+    """The edit that brings this bot into a project, and the files to attach to its job."""
+    if (prune or mode != "add") and bot.format != "rulefuse":
+        verb = "prune" if prune else mode
+        raise InvalidInput(f"Only a project's own zip can {verb}; this file's format is {bot.format}.")
+    settings = bot.settings | ({"language": bot.language} if bot.language else {})
     sized = [replace(m, info={**m.info, "size": sum(map(len, m.files.values()))}) for m in bot.models]
     action = Import(
         format=bot.format,
-        prune=prune,
+        mode=mode,
+        dry_run=dry_run,
+        prune=prune or mode == "replace",
         rules=bot.rules,
         lists=bot.lists,
-        settings=_settings(bot, adopt_language),
+        settings=validated(ProjectSettings, settings).model_dump(exclude_unset=True),
         examples=bot.examples,
         messages=bot.messages,
         encoding=bot.encoding,
@@ -42,14 +64,6 @@ def plan_import(bot: Contents, adopt_language: bool = True, prune: bool = False)
     return action, {
         f"{i}/{name}": data for i, model in enumerate(sized) for name, data in model.files.items()
     }
-
-
-def _settings(bot: Contents, adopt_language: bool) -> dict[str, Any]:
-    """Another tool's file sets the language only of a project that is blank and has not chosen one."""
-    settings = dict(bot.settings)
-    if bot.language and (adopt_language or bot.format == "rulefuse"):
-        settings["language"] = bot.language
-    return validated(ProjectSettings, settings).model_dump(exclude_unset=True)
 
 
 def with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
@@ -70,25 +84,52 @@ def with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
     return replace(bot, models=usable, skipped=skipped)
 
 
-def survey(action: Import, rules: RuleSet) -> dict[str, Any]:
-    """What the report says of the file itself. `rules` are the project's, with the file's among them."""
+def survey(action: Import, draft: NextRevision, before: Source, old: RuleSet, rules: RuleSet) -> ImportReport:
+    """The report so far: on the file itself, and on the step from the `old` rules and lists to `rules`."""
     marked = {(e.text, mark.name, mark.start, mark.end) for e in action.examples for mark in e.entities}
     found = set()
     for text in {text for text, *_ in marked}:
         entities = captured(text, rules.scan(tokenize(text, rules.language)), None)
         found |= {(text, entity.name, entity.start, entity.end) for entity in entities}
-    pairs = {(example.text, example.intent) for example in action.examples}
-    return {
-        "format": action.format,
-        "intents": len({intent for _, intent in pairs} - {None}),
-        "examples": len(pairs),
-        "out_of_scope": sum(intent is None for _, intent in pairs),
-        "duplicates": len(action.examples) - len(pairs),
-        "lists": len(action.lists),
-        "entities": {"annotated": len(marked), "found": len(found & marked)},
-        **action.model_dump(include={"encoding", "encoding_sample", "unfilled_entities"}),
-        "skipped": [asdict(skipped) for skipped in action.skipped],
-    }
+    pairs = distinct(action.examples)
+    held = projects.settings_of(draft.project).model_dump()
+    report = ImportReport(
+        **action.model_dump(
+            include={"format", "encoding", "encoding_sample", "mode", "dry_run", "unfilled_entities"}
+        ),
+        language=draft.language,
+        revision=draft.project.revision,
+        intents=len({example.intent for example in pairs} - {None}),
+        examples=len(pairs),
+        out_of_scope=sum(example.intent is None for example in pairs),
+        duplicates=len(action.examples) - len(pairs),
+        lists=len(action.lists),
+        messages=len(action.messages),
+        samples=[Sample(text=example.text, intent=example.intent) for example in _spread(pairs)],
+        message_samples=_spread(action.messages),
+        entities=EntityRecall(annotated=len(marked), found=len(found & marked)),
+        skipped=action.skipped,
+        settings=[
+            SettingChange(name=name, project=held[name], file=value, applied=name in draft.settings)
+            for name, value in action.settings.items()
+            if value != held[name]
+        ],
+        warnings=draft.warnings,
+    )
+    project = Contents(
+        rules=before.text, lists={name: list(words.entries) for name, words in old.lists.items()}
+    )
+    new, lacking = difference(Contents(rules=action.rules, lists=action.lists), project)
+    if not action.mirrors:  # A definition that the file has too is replaced, and not kept.
+        theirs = Source(action.rules).definitions()
+        kept = [line for line in lacking.pop("definitions", ()) if line[1:].partition(" =")[0] not in theirs]
+        lacking |= {"definitions": kept} if kept else {}
+    report.note(("rules", "definitions", "lists", "list_entries"), new, lacking, deleted=action.mirrors)
+    return report
+
+
+def _spread(items: list[T]) -> list[T]:
+    return items[:: len(items) // SAMPLES or 1][:SAMPLES]
 
 
 def relocate(error: RuleError, action: Import, merged: Source) -> RuleError:
@@ -107,43 +148,85 @@ def relocate(error: RuleError, action: Import, merged: Source) -> RuleError:
     return RuleError(map(moved, error.problems)) if merged.text != upload.text else error
 
 
-def land(session: Session, project: ProjectRow, job: JobRow, action: Import, result: dict[str, Any]) -> None:
-    """Adds its counts to `result`."""
-    others = examples.outside(session, project, action.examples)
-    result["removed" if action.prune else "not_in_file"]["examples"] = len(others)
+def land(
+    session: Session, project: ProjectRow, job: JobRow, action: Import, report: ImportReport, blank: bool
+) -> None:
+    """Stores the examples, messages and models, and completes the report. A `blank` project held no data."""
+    _land_examples(session, project, action, report)
+    report.added["messages"] = messages.upload(session, project, action.messages)
+    if report.added["messages"]:
+        projects.mark_edited(project)
+    _land_models(session, project, job, action, report, blank)
+    report.conflicts = conflicts(session, project, (example.text for example in action.examples))
+    report.untrained_intents = untrained_intents(session, project)
+    if not action.dry_run:
+        report.revision = project.revision
+
+
+def _land_examples(session: Session, project: ProjectRow, action: Import, report: ImportReport) -> None:
+    given = {(example.text, example.intent): example for example in distinct(action.examples)}
+    stored = examples.by_id(session, project)
+    if action.mirrors and (names := renames(((e.text, e.intent) for e in stored.values()), given)):
+        for old, new in names.items():
+            change(session, project, {i: e for i, e in stored.items() if e.intent == old}, {"intent": new})
+        rename_in_models(session, project, names)
+        report.renamed, stored = names, examples.by_id(session, project)
+    sides = Contents(examples=list(given.values())), Contents(examples=list(stored.values()))
+    report.note(("examples",), *difference(*sides), deleted=action.prune)
+    lacking = []
+    for row_id, held in stored.items():
+        if (repeat := given.get((held.text, held.intent))) is None:
+            lacking.append(row_id)
+        else:
+            report.changed_examples += held != (repeat if action.prune else held.updated(repeat))
     if action.prune:
-        examples.remove(session, project, others)
-    result["added"] |= {
-        "examples": examples.add(session, project, action.examples, exact=action.prune),
-        "messages": messages.upload(session, project, action.messages),
-        "models": _land_models(session, project, job, action),
-    }
-    conflicts = examples.conflicts(session, project, (example.text for example in action.examples))
-    result["conflicts"] = [{"text": text, "intents": intents} for text, intents in conflicts.items()]
-    result["language"] = projects.settings_of(project).language
+        examples.remove(session, project, lacking)
+    examples.add(session, project, given.values(), exact=action.prune)
 
 
-def _land_models(session: Session, project: ProjectRow, job: JobRow, action: Import) -> int:
-    attached = files.listing(session, job)
-    added = 0
+def _land_models(
+    session: Session, project: ProjectRow, job: JobRow, action: Import, report: ImportReport, blank: bool
+) -> None:
+    attached, live = files.listing(session, job), models.live(session, project)
+    report.added["models"] = 0
     for place, (key, info) in enumerate(action.models):
         prefix = f"{place}/"
         digests = {n.removeprefix(prefix): digest for n, digest in attached.items() if n.startswith(prefix)}
-        if any(files.listing(session, model) == digests for model in models.versions(session, project, key)):
-            continue
-        # A model that was up to date where it came from is so here only if the project holds nothing else.
-        current = not info.get("stale") and (action.prune or max(project.revision, project.data_version) <= 1)
-        model = models.add(
-            session,
-            project,
-            key,
-            digests,
-            job_order=job.order,
-            revision=project.revision if current else -1,
-            data_version=project.data_version if current else -1,
-            size=info["size"],
-            info={name: value for name, value in info.items() if name not in ("size", "stale", "encoder")},
+        model = next(
+            (m for m in models.versions(session, project, key) if files.listing(session, m) == digests), None
         )
-        models.activate(session, project, model)
-        added += 1
-    return added
+        # A sequence model of a new name replaces nothing.
+        welcome = action.mirrors or blank or (key.kind == "sequence" and key not in live)
+        goes_live = action.mode == "replace" or (model is None and welcome)
+        if model is None:
+            report.added["models"] += 1
+            model = models.add(
+                session,
+                project,
+                key,
+                digests,
+                job_order=job.order,
+                revision=-1,
+                data_version=-1,
+                size=info["size"],
+                info={
+                    name: value for name, value in info.items() if name not in ("size", "stale", "encoder")
+                },
+                held_back="It was imported into a project that held data. Activate it by hand to use it.",
+            )
+        if goes_live:
+            models.choose(session, project, model)
+            # A model that was up to date at its source is so here only if the project holds nothing else.
+            if not info.get("stale") and (action.prune or blank):
+                model.revision, model.data_version = project.revision, project.data_version
+        was_live = live[key].number if key in live else None
+        report.models.append(
+            ImportedModel(**key._asdict(), model=model.number, live=model.active, was_live=was_live)
+        )
+    if action.mode == "replace":
+        report.warnings += [
+            f"The zip brings no {f'sequence model {key.name}' if key.name else 'intent model'}, "
+            f"so the project's version {model.number} stays live."
+            for key, model in live.items()
+            if key not in dict(action.models)
+        ]

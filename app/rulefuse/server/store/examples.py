@@ -50,13 +50,6 @@ def add(session: Session, project: ProjectRow, examples: Iterable[Example], exac
     return len(rows)
 
 
-def outside(session: Session, project: ProjectRow, examples: Iterable[Example]) -> list[int]:
-    """The ids of the stored examples that are not among these."""
-    kept = {fingerprint(example.text, example.intent) for example in examples}
-    stored = session.execute(select(ExampleRow.id, ExampleRow.digest).filter_by(project_id=project.id))
-    return [row_id for row_id, digest in stored if digest not in kept]
-
-
 def get(session: Session, project: ProjectRow, example_id: int) -> ExampleRow:
     row = session.scalar(select(ExampleRow).filter_by(project_id=project.id, id=example_id))
     if row is None:
@@ -100,7 +93,7 @@ def rewrite(session: Session, project: ProjectRow, changes: Mapping[int, Example
 def by_id(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> dict[int, Example]:
     columns = ExampleRow.id, ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.entities
     query = select(*columns).filter_by(project_id=project.id).where(*conditions).order_by(ExampleRow.id)
-    return {row_id: _example(*fields) for row_id, *fields in session.execute(query)}
+    return {row[0]: _example(*row[1:]) for row in session.execute(query)}
 
 
 def with_texts(session: Session, project: ProjectRow, texts: Collection[str]) -> dict[int, Example]:

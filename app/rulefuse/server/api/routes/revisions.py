@@ -38,6 +38,7 @@ class Revision(BaseModel):
 class Revisions(BaseModel):
     revisions: list[Revision]
     total: int
+    since: datetime = Field(description="When the project was made, as revision 0.")
 
 
 class RevisionDetail(Revision):
@@ -57,7 +58,9 @@ async def list_revisions(
 
     def read(session: Session, row: ProjectRow) -> Revisions:
         history = revisions.history(session, row, limit, offset)
-        return Revisions(revisions=[_describe(revision) for revision in history], total=row.revision)
+        return Revisions(
+            revisions=list(map(_describe, history)), total=row.revision, since=moment(row.created_at)
+        )
 
     return await service.read(project, read)
 

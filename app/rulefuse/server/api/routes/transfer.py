@@ -5,12 +5,10 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
 
 from rulefuse import limits
 from rulefuse.data.validation import Name
 from rulefuse.errors import InvalidInput
-from rulefuse.formats.contents import Skipped
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
 from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
@@ -19,8 +17,8 @@ from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services import exports
+from rulefuse.server.services.import_report import ImportMode, ImportReport
 from rulefuse.server.services.imports import plan_import, with_usable_models
-from rulefuse.server.store import projects
 from rulefuse.server.store.keys import Key
 
 
@@ -39,43 +37,11 @@ _EXPORTS: dict[Format, tuple[str, str]] = {
     "zip": ("zip", "application/zip"),
 }
 _EXAMPLE = "text,intent\nwhen does the flight leave,flight_time\nwhat time is departure,flight_time\n"
+_MODES = (
+    "`add` changes no setting and no live model of a project that holds data. For its own zip, `sync` "
+    "makes the rules, lists and settings those of the zip, and `replace` also examples and live model."
+)
 _FILE = {"schema": {"type": "string", "format": "binary"}, "example": _EXAMPLE}
-
-
-class Conflicting(BaseModel):
-    text: str
-    intents: list[str | None]
-
-
-class EntityRecall(BaseModel):
-    annotated: int
-    found: int
-
-
-class ImportReport(BaseModel):
-    format: str
-    language: str
-    encoding: str
-    encoding_sample: str | None = Field(description="Unless it is UTF-8: a line that depended on it.")
-    revision: int
-    intents: int = Field(description="In the file; out of scope is not an intent.")
-    examples: int = Field(
-        description="Distinct pairs of text and intent in the file, out-of-scope ones included."
-    )
-    out_of_scope: int
-    duplicates: int = Field(description="Pairs that the file holds more than once.")
-    lists: int
-    added: dict[str, int] = Field(description="What was new to the project.")
-    removed: dict[str, int] = Field({}, description="With `prune`: what the file lacked.")
-    not_in_file: dict[str, int] = Field({}, description="Without `prune`: what the file lacks, and was kept.")
-    entities: EntityRecall = Field(
-        description="Entities marked in the file, and how many the rules find again."
-    )
-    conflicts: list[Conflicting] = Field(
-        description="Texts that now stand under several intents. All are kept."
-    )
-    unfilled_entities: list[str] = Field(description="Those of a Rasa domain that nothing will fill.")
-    skipped: list[Skipped]
 
 
 @router.post(
@@ -95,14 +61,16 @@ async def import_file(
     intent_column: Annotated[Name | None, Query(description="A header, or a number from 1.")] = None,
     header: Annotated[bool | None, Query(description="Whether a table's first row holds names.")] = None,
     encoding: Annotated[Name | None, Query(description="By default detected.", examples=["utf-8"])] = None,
-    prune: Annotated[bool, Query(description="For a project's own zip: also delete what it lacks.")] = False,
+    mode: Annotated[ImportMode, Query(description=_MODES)] = "add",
+    prune: Annotated[
+        bool, Query(description="As `sync`, and also deletes the examples that the zip lacks.")
+    ] = False,
+    dry_run: Annotated[bool, Query(description="Gives the report, and stores nothing.")] = False,
 ) -> ImportReport:
     """Adds the file's contents, all or nothing. Importing it again changes nothing."""
     if "multipart" in request.headers.get("content-type", ""):
         raise InvalidInput("Send the file itself as the body, not a form: with curl, `--data-binary @FILE`.")
-    language, blank = await service.read(
-        project, lambda s, row: (row.settings.get("language"), not projects.holds_data(s, row))
-    )
+    language = await service.read(project, lambda _, row: row.settings.get("language"))
     data = await request.body()
     bot = read_bot(
         data,
@@ -114,7 +82,7 @@ async def import_file(
         language=language,
     )
     bot = with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
-    action, attached = plan_import(bot, adopt_language=blank and language is None, prune=prune)
+    action, attached = plan_import(bot, mode, prune, dry_run)
     return ImportReport(**await service.edit(project, key, action, expected, attached))
 
 

@@ -1,0 +1,85 @@
+"""Edits by several authors at once, bulk changes, and renaming."""
+
+from tests.support.project import BANK, labelled, ok
+
+
+def stored(project, **filters):
+    return ok(project.get("/examples", params=filters))["examples"]
+
+
+def test_a_repeated_rule_is_added_once_and_two_edits_merge(project):
+    rule = {"intent": "greet", "pattern": "hello"}
+    assert ok(project.post("/rules", json=rule)) == ok(project.post("/rules", json=rule))
+    ok(project.post("/rules", json={"intent": "greet", "pattern": "hi"}))
+    merged = ok(project.post("/rules/merge", json={"base": 1, "text": "[greet]\nhello\n[bye]\nbye\n"}))
+    assert merged == {"revision": 2, "text": "[greet]\nhello\nhi\n[bye]\nbye\n", "conflicts": []}
+
+
+def test_list_entries_change_one_by_one_and_history_shows_them(project):
+    def edit(**body):
+        return project.patch("/lists/city", json=body)
+
+    rome = {"value": "Rome", "synonyms": []}
+    ok(edit(add=["Rome", "Boston"]))
+    assert ok(edit(add=[{"value": "boston", "synonyms": ["bos"]}, "Oslo"]))["added"] == 1
+    for _ in ("once", "and retried"):
+        assert ok(edit(remove=[rome], add=["Roma"]))["revision"] == 3
+    assert edit(remove=[rome], add=["Rom"]).status_code == 412
+    entries = ok(project.get("/lists/city"))["entries"]
+    assert [(e["value"], *e["synonyms"]) for e in entries] == [("Roma",), ("Boston", "bos"), ("Oslo",)]
+    assert ok(project.get("/revisions/3"))["list_changes"][0]["removed"] == [rome]
+
+    ok(project.upload("[fly]\nto @city\n"))
+    assert "line 2" in project.delete("/lists/city").json()["detail"].lower()
+    assert "hides the list" in ok(project.upload("@city = paris\n[fly]\nto @city\n"))["warnings"][0]
+    assert "hides the list" in ok(project.put("/lists/city", json={"entries": ["x"]}))["warnings"][0]
+    assert "warnings" not in ok(project.put("/lists/new", json={"entries": ["y"]}))
+    undone = ok(project.get("/revisions/6", params={"against": 7}))["list_changes"]
+    assert [(change["name"], change["status"]) for change in undone] == [("new", "deleted")]
+
+
+def test_an_example_edited_from_a_stale_view_is_refused_and_a_second_intent_is_named(project):
+    project.teach({"greet": ["hi"]})
+    path = f"/examples/{stored(project)[0]['id']}"
+    ok(project.patch(path, json={"intent": "hello", "was": {"intent": "greet", "entities": []}}))
+    stale = project.patch(path, json={"intent": "bye", "was": {"intent": "greet"}})
+    assert (stale.status_code, stale.json()["example"]["intent"]) == (412, "hello")
+    assert project.teach({"bye": ["hi"]})["conflicts"] == [{"text": "hi", "intents": ["hello", "bye"]}]
+    ok(project.post("/examples", json={"examples": labelled({"greet": ["hi"]}), "relabel": True}))
+    assert [e["intent"] for e in stored(project)] == ["greet"]
+
+
+def test_examples_are_relabelled_set_aside_and_deleted_in_bulk(bank):
+    bank.teach({"other": ["i lost my card", "WHAT is my balance"]}, test=True)
+    ids = [e["id"] for e in stored(bank, intent="other")]
+    reply = ok(bank.post("/examples/change", json={"ids": [*ids, 0], "intent": "lost_card"}))
+    assert reply == {"changed": 2, "merged": 1, "missing": [0]}
+    assert [e["test"] for e in stored(bank, search="i lost my card")] == [True]
+    reply = ok(bank.post("/examples/change", json={"ids": ids[1:], "intent": "new"}))
+    assert reply["untrained_intents"] == ["new"]
+    assert ok(bank.post("/examples/delete", json={"where": {"intent": "new"}}))["deleted"] == 1
+
+    split = ok(bank.post("/examples/split", json={"share": 0.4}))
+    assert (split["set_aside"], split["tests"]) == (3, 4)
+    assert ok(bank.post("/examples/split", json={"share": 0.4}))["set_aside"] == 0
+    assert len(stored(bank, test=True, intent="balance")) == 2
+
+
+def test_a_renamed_intent_answers_at_once_and_a_merge_adds_up_its_parts(bank):
+    text = "where is the card i had"
+    before = bank.classify(text)["ranking"]
+    renamed = ok(bank.post("/intents/rename", json={"from": "lost_card", "to": "card"}))
+    assert (renamed["examples"], renamed["merged"]) == (len(BANK["lost_card"]), False)
+    assert bank.classify("i lost my card")["intent"] == "card"
+    assert [r["confidence"] for r in bank.classify(text)["ranking"]] == [r["confidence"] for r in before]
+    assert (ok(bank.get())["model"], ok(bank.get())["model_stale"]) == (1, False)
+
+    rule = ok(bank.post("/rules", json={"intent": "card", "pattern": "freeze"}))["id"]
+    assert ok(bank.post("/intents/rename", json={"from": "card", "to": "balance"}))["merged"]
+    assert [(m["rule"], m["intent"]) for m in bank.classify("freeze")["matches"]] == [(rule, "balance")]
+    [ranked] = bank.classify(text, explain=True)["ranking"]
+    assert (ranked["intent"], round(ranked["confidence"], 4)) == (
+        "balance",
+        round(sum(r["confidence"] for r in before), 4),
+    )
+    assert bank.post("/intents/rename", json={"from": "card", "to": "x"}).status_code == 404

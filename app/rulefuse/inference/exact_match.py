@@ -17,6 +17,8 @@ from rulefuse.text.accents import plain_spellings
 OUT_OF_SCOPE = -1
 # Refused too, but no example of the project's.
 _IDLE = -2
+# An example of several intents.
+_CONTESTED = -3
 
 # A lead of 3 in logits is a confidence of 95% against one rival.
 _LEAD = 3.0
@@ -28,7 +30,7 @@ class ExactMatch:
         self.nbytes = len(data)
 
     def label_of(self, words: Sequence[str]) -> int | None:
-        """If the words are an example."""
+        """If the words are an example. It is negative unless they are of one intent."""
         label = self._find(words)
         return None if label == _IDLE else label
 
@@ -38,7 +40,7 @@ class ExactMatch:
         return int(self._labels[place]) if place < len(self._keys) and self._keys[place] == key else None
 
     def correct(self, words: Sequence[str], prediction: Prediction) -> Prediction:
-        if (label := self._find(words)) is None:
+        if (label := self._find(words)) is None or label == _CONTESTED:
             return prediction
         if label in (OUT_OF_SCOPE, _IDLE):
             return replace(prediction, familiarity=0.0)
@@ -53,7 +55,7 @@ def index_examples(
 ) -> bytes:
     """Words that are an example of two intents are left to the network. `idle` messages ask for nothing."""
     labels = _labels_by_key((words, _IDLE) for words in idle) | _labels_by_key(examples)
-    rows = sorted((key, *found) for key, found in labels.items() if len(found) == 1)
+    rows = sorted((key, found.pop() if len(found) == 1 else _CONTESTED) for key, found in labels.items())
     return to_npy(np.array(rows, np.int64).reshape(-1, 2).T.copy())
 
 

@@ -55,7 +55,8 @@ class JobQueue:
             options["priority"] = job.turn = jobs.next_turn(session, project)
         else:
             options["queue_partition_key"] = str(project.id)
-        if kind == "train":
+        # A model that is kept aside does not stand in for the automatic one.
+        if kind == "train" and getattr(request, "activate", True):
             project.train_asked_at = time.time()
         self._client.enqueue_in_transaction(session.connection(), options, job.id)
         return job

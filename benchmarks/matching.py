@@ -2,34 +2,23 @@
 
 The messages are ATIS's. The 5,000 rules are its 54 and others cut from training sentences, so they share
 their common words: first from other topics, then from ATIS too, when several rules match each message.
-Times are CPU time; scans are the best of a few runs.
+Times are CPU time.
 """
 
 import argparse
 import csv
+import gc
 import random
 import re
-import subprocess
-import sys
-import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+from rulefuse import limits
 from rulefuse.data.example import Entry
 from rulefuse.patterns import RuleSet, Source, WordList, compile_rules
 from rulefuse.patterns.analysis import analyse
 from rulefuse.text import tokenize
-
-LOAD = """
-import sys, time
-from pathlib import Path
-from rulefuse.patterns import RuleSet
-from rulefuse.text import tokenize
-data = Path(sys.argv[1]).read_bytes()
-start = time.process_time()
-RuleSet.from_bytes(data, {}).scan(tokenize("show me the flights from boston to denver"))
-print(time.process_time() - start)
-"""
 
 
 def timed(work):
@@ -46,8 +35,8 @@ def micros_each(work, texts, runs=5):
     )
 
 
-def scan_micros(rules, texts):
-    return micros_each(lambda text: rules.scan(tokenize(text)), texts)
+def scan_micros(rules, texts, runs=5):
+    return micros_each(lambda text: rules.scan(tokenize(text), text), texts, runs)
 
 
 def rows(path):
@@ -89,11 +78,17 @@ def rule_file(rules):
     return "".join(f"[{intent}]\n{pattern}\n" for intent, pattern, _ in rules)
 
 
-def measure_scan(few, many, made, texts):
-    cold = micros_each(lambda text: many.scan(tokenize(text)), texts, runs=1)
-    base, grown = scan_micros(few, texts), scan_micros(many, texts)
+def measure_scan(few, many, made, texts, earlier):
+    """Rules remember the shapes of messages, so each test message is timed once, after `earlier` ones."""
+    cold = micros_each(lambda text: many.scan(tokenize(text), text), earlier[: len(texts)], runs=1)
+    for rules in few, many:
+        scan_micros(rules, earlier, runs=1)
+    base = grown = 0
+    for part in range(10):  # in turns, so that a busy machine slows both alike
+        base += scan_micros(few, texts[part::10], runs=1) / 10
+        grown += scan_micros(many, texts[part::10], runs=1) / 10
     for rules, micros in (few, base), (many, grown):
-        found = sum(len(rules.scan(tokenize(text)).matches) for text in texts) / len(texts)
+        found = sum(len(rules.scan(tokenize(text), text).matches) for text in texts) / len(texts)
         print(f"  tokenize and scan, {len(rules.rules)} rules: {micros:.1f} µs, {found:.1f} matches each")
     print(f"  ratio {grown / base:.1f}; first pass after loading {cold:.0f} µs")
     regexes = [re.compile(regex).search for *_, regex in made]
@@ -102,16 +97,20 @@ def measure_scan(few, many, made, texts):
 
 
 def measure_edit(source, rules):
-    def edit():
+    """The compiler's work and a replica's, each of which holds the revision before."""
+    live, data = RuleSet.from_bytes(rules.to_bytes(), {}), b""
+    for number in range(3):
         stored = Source(source.text, source.rule_ids, source.next_id)
-        edited, _ = stored.add("warranty", "zorbex .{0,3} /cover(ed|age)/", "decide")
-        return compile_rules(edited, {}, "en", rules).to_bytes()
-
-    data, writing = timed(edit)
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "rules").write_bytes(data)
-        reading = float(subprocess.check_output([sys.executable, "-c", LOAD, path]))
-    print(f"one edit: {writing:.2f} s to compile and store, {reading:.2f} s to load and scan elsewhere")
+        start = time.process_time()
+        source, _ = stored.add("warranty", f"zorbex{number} .{{0,3}} /cover(ed|age)/", "decide")
+        rules = compile_rules(source, {}, "en", rules)
+        data = rules.to_bytes()
+        writing = time.process_time() - start
+        live, reading = timed(partial(RuleSet.from_bytes, data, {}, live))
+        print(
+            f"an edit among {len(rules.rules)}: {writing:.2f} s to compile and store, {reading:.2f} s to load"
+        )
+    print(f"loading them afresh: {timed(lambda: RuleSet.from_bytes(data, {}))[1]:.2f} s")
 
 
 def measure_list(atis, texts):
@@ -133,9 +132,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
+    gc.set_threshold(10_000)  # as the server does
     atis = (data / "atis" / "atis.rules").read_text(encoding="utf-8")
     test = rows(data / "atis" / "test.csv")
     texts = [row["text"] for row in test]
+    earlier = [row["text"] for row in rows(data / "atis" / "train.csv")]
 
     few, seconds = timed(lambda: compile_rules(Source(atis), {}, "en"))
     right = sum({m.rule.intent for m in few.scan(tokenize(r["text"])).matches} == {r["intent"]} for r in test)
@@ -145,12 +146,14 @@ def main():
         source = Source().replace(atis + rule_file(made))
         many, seconds = timed(lambda source=source: compile_rules(source, {}, "en"))
         print(f"5,000 rules from {', '.join(topics)}: compiled in {seconds:.1f} s")
-        measure_scan(few, RuleSet.from_bytes(many.to_bytes(), {}), made, texts)
+        fresh = (RuleSet.from_bytes(rules.to_bytes(), {}) for rules in (few, many))
+        measure_scan(*fresh, made, texts, earlier)
     for times in (10, 100):
         long = [" ".join([text] * times) for text in texts[::20]]
         print(f"54 rules, sentences {times} times as long: {scan_micros(few, long):.0f} µs")
 
-    measure_edit(source, many)
+    full = Source().replace(atis + rule_file(make_rules(data, topics, limits.RULES - 3 - len(few.rules))))
+    measure_edit(full, compile_rules(full, {}, "en", many))
     measure_list(atis, texts)
     thousand = compile_rules(Source(atis + rule_file(made[:946])), {}, "en", many)
     for rules in thousand, many:

@@ -25,7 +25,7 @@ def one_rule(pattern, language="en", **lists):
 
 
 def scan(rules, text):
-    return rules.scan(tokenize(text, rules.language))
+    return rules.scan(tokenize(text, rules.language), text)
 
 
 def intents(rules, text):

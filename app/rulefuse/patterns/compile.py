@@ -37,17 +37,15 @@ def compile_rules(
 ) -> RuleSet:
     """Raises RuleError with every problem. Rules that mean what they meant in `previous` are not rebuilt."""
     lines = source.outline.rules
-    known: dict[tuple[str, str], Compiled] = {}
-    if previous is not None and previous.language == language:
-        known = {(r.pattern, c.cache_key): c for r, c in zip(previous.rules, previous.compiled, strict=True)}
-    scope = Scope(source.outline.definitions, lists, language, (cache_key for _, cache_key in known))
+    known = previous.by_pattern() if previous is not None and previous.language == language else {}
+    scope = Scope(source.outline.definitions, lists, language, {cache_key for _, cache_key in known})
     problems = scope.problems
     problems += source.outline.problems
     compiled, work, excess, exhausted = [], 0, 0, False
     for done, line in enumerate(lines):
         if len(problems) >= bounds.PROBLEMS:
             break
-        cache_key = scope.cache_key(line.pattern)
+        cache_key = scope.cache_key(line.pattern) if "@" in line.pattern else ""
         if (rule := known.get((line.pattern, cache_key))) is None:
             if progress:
                 progress(done / len(lines), "compiling")
@@ -74,9 +72,9 @@ def compile_rules(
     return RuleSet(source.rules(), compiled, lists, language, source.text)
 
 
-def load_rules(data: bytes, lists: Mapping[str, WordList]) -> RuleSet:
+def load_rules(data: bytes, lists: Mapping[str, WordList], previous: RuleSet | None = None) -> RuleSet:
     """Stored rules, compiled again if an older tokenizer cut their words."""
-    stored = RuleSet.from_bytes(data, lists)
+    stored = RuleSet.from_bytes(data, lists, None if is_outdated(data) else previous)
     if not is_outdated(data) or not stored.rules:
         return stored
     if not stored.text:
@@ -91,7 +89,8 @@ def _compile(tree: Node, cache_key: str) -> Compiled:
     dfa = minimise(determinise(nfa, masks, work), work)
     if not any(dfa.accepting):
         raise Mistake("No message can match this rule: it needs a word before its ^ or after its $.")
-    return Compiled(
+    return Compiled.of(
+        Automaton(nfa, alphabet, dfa),
         cache_key=cache_key,
         states=len(dfa.entries),
         work=work.done,
@@ -100,7 +99,6 @@ def _compile(tree: Node, cache_key: str) -> Compiled:
         prefilter=prefilter_of(tree, nfa),
         regexes=[[regex.exact, regex.coarse] for regex in alphabet.regexes],
         lists=sorted(nfa.positions_by_tag()),
-        data=Automaton(nfa, alphabet, dfa).to_bytes(),
     )
 
 

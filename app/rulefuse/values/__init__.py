@@ -1,10 +1,12 @@
 """Built-in values: numbers, money, dates, times, durations and addresses in a message, and what they mean."""
 
+from rulefuse.values.digits import IN_DIGITS
 from rulefuse.values.find import KINDS, Value, find_values
 from rulefuse.values.resolve import Resolved, in_digits, local_time, resolve
 from rulefuse.values.wordfiles import leads_of, samples_of
 
 __all__ = [
+    "IN_DIGITS",
     "KINDS",
     "Resolved",
     "Value",

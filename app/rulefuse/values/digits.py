@@ -11,6 +11,8 @@ from typing import Any
 from rulefuse.values.meanings import Day, Moment, Number, calendar_day, clock, written
 from rulefuse.values.region import Region
 
+IN_DIGITS = r"\d+(?:[.,]\d+)*"
+"""A token that is a number, whether or not its marks make sense."""
 MOST_DIGITS = 18
 """What a 64-bit integer holds. A longer run is a code, with no value."""
 

@@ -62,7 +62,7 @@ def _listed(data: dict[str, Any], region: Region) -> Iterator[Term]:
             if category in ("currency", "sign", "cent"):
                 # Of the currencies that share a name, the region's; else the first. `?` is none.
                 codes = key.split()
-                meaning = (region.currency if region.currency in codes else codes[0]).strip("?")
+                meaning = next((code for code in codes if code == region.currency), codes[0]).strip("?")
             elif category == "fraction":
                 meaning = Decimal(key)
             for form in _forms(words):

@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, reduce
 from itertools import repeat
 from operator import getitem
@@ -184,11 +184,23 @@ class Compiled:
     regexes: list[list[str]]
     """The exact and coarse form of each."""
     lists: list[str]
-    data: bytes
+    packed: bytes
+    """The fields above as a line of JSON, and then the automaton."""
     unpacked: Automaton | None = None
+
+    @classmethod
+    def of(cls, automaton: Automaton, **facts: Any) -> "Compiled":
+        line = orjson.dumps([facts[field.name] for field in fields(cls) if field.name in facts])
+        return cls(**facts, packed=line + b"\n" + automaton.to_bytes())
+
+    @classmethod
+    def from_packed(cls, packed: bytes) -> "Compiled":
+        facts = orjson.loads(packed[: packed.index(b"\n")])
+        facts.append(packed)
+        return cls(*facts)
 
     @property
     def automaton(self) -> Automaton:
         if self.unpacked is None:
-            self.unpacked = Automaton.from_bytes(self.data)
+            self.unpacked = Automaton.from_bytes(self.packed.partition(b"\n")[2])
         return self.unpacked

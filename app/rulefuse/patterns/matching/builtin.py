@@ -8,9 +8,9 @@ from operator import itemgetter
 
 from rulefuse.patterns.matching.wordlist import OUTSIDE, WHOLE, Found, Message, Tagging, mark
 from rulefuse.text import tokenize
-from rulefuse.values import find_values, samples_of
+from rulefuse.values import IN_DIGITS, find_values, samples_of
 
-_IN_DIGITS = re.compile(r"\d+(?:[.,]\d+)*").fullmatch
+_IN_DIGITS = re.compile(IN_DIGITS).fullmatch
 _HAS_DIGIT = re.compile(r"\d").search
 _START, _END = itemgetter(1), itemgetter(2)
 

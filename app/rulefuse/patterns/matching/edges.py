@@ -9,10 +9,11 @@ from functools import cached_property
 from rulefuse.data.example import Example
 from rulefuse.text import Token, tokenize
 from rulefuse.text.tokenizer import fold
+from rulefuse.values import IN_DIGITS
 
 _ELIDING = ("fr", "it", "ca", "oc")
 _APOSTROPHE_BEFORE_ENDINGS = ("tr", "az")
-_UNIT = re.compile(r"\d+(?:[.,]\d+)*([^\W\d]+)").fullmatch
+_UNIT = re.compile(rf"{IN_DIGITS}([^\W\d]+)").fullmatch
 _SHORTEST_STEM = 2
 _MOST_AFFIXES = 100
 

@@ -8,7 +8,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from rulefuse.errors import BadBundle
@@ -16,15 +15,16 @@ from rulefuse.patterns.automata.nfa import bits
 from rulefuse.patterns.matching.automaton import Compiled, Reading
 from rulefuse.patterns.matching.builtin import BuiltIn, kinds_in
 from rulefuse.patterns.matching.edges import Edges
-from rulefuse.patterns.matching.envelope import checksum, seal, unseal
+from rulefuse.patterns.matching.envelope import checksum
 from rulefuse.patterns.matching.prefilter import Prefilter
 from rulefuse.patterns.matching.spans import Captured
+from rulefuse.patterns.matching.storage import Stored, pack, unpack
 from rulefuse.patterns.matching.wordlist import Found, Lookup, Message, WordList
 from rulefuse.patterns.syntax.rule import Rule
 from rulefuse.text import Token
 from rulefuse.values import KINDS, find_values
 
-_UNPACKED_RATIO = 30
+_UNPACKED_RATIO = 25
 
 
 class Match(NamedTuple):
@@ -180,7 +180,9 @@ class RuleSet:
     @cached_property
     def nbytes(self) -> int:
         """An estimate of the memory held once every rule has run, without the lists."""
-        return self.prefilter.nbytes + sum(1500 + _UNPACKED_RATIO * len(rule.data) for rule in self.compiled)
+        return self.prefilter.nbytes + sum(
+            1500 + _UNPACKED_RATIO * len(rule.packed) for rule in self.compiled
+        )
 
     def read(
         self, words: Sequence[str], tokens: Sequence[Token] = (), text: str | None = None
@@ -209,44 +211,21 @@ class RuleSet:
         scan.matches.reverse()
         return scan
 
+    def by_pattern(self) -> dict[tuple[str, str], Compiled]:
+        """By pattern and cache key: what a later revision need not compile or load again."""
+        return {(r.pattern, c.cache_key): c for r, c in zip(self.rules, self.compiled, strict=True)}
+
     def to_bytes(self) -> bytes:
-        rows = [
-            (
-                (rule.id, rule.intent, rule.mode, rule.pattern, rule.line),
-                (
-                    c.cache_key,
-                    c.states,
-                    c.work,
-                    c.excess_work,
-                    c.has_captures,
-                    c.prefilter,
-                    c.regexes,
-                    c.lists,
-                ),
-                len(c.data),
-            )
-            for rule, c in zip(self.rules, self.compiled, strict=True)
-        ]
-        edges = None if self.exact else [self.edges.affixes, self.edges.before_units]
-        head = orjson.dumps([self.language, rows, self.text, edges])
-        return seal("rules", b"".join([head, b"\n", *(rule.data for rule in self.compiled)]))
+        return pack(Stored(self.rules, self.compiled, self.language, self.text, self.edges, self.exact))
 
     @classmethod
-    def from_bytes(cls, data: bytes, lists: Mapping[str, WordList]) -> "RuleSet":
+    def from_bytes(
+        cls, data: bytes, lists: Mapping[str, WordList], previous: "RuleSet | None" = None
+    ) -> "RuleSet":
         """Use `load_rules`, which also takes those of an older tokenizer."""
-        head, _, body = unseal("rules", data).partition(b"\n")
-        language, rows, text, stored = [*orjson.loads(head), "", None][:4]  # Format 1 has the first two.
-        marked, before_units = stored or ({}, ())
-        affixes = {name: (tuple(prefixes), tuple(endings)) for name, (prefixes, endings) in marked.items()}
-        rules, compiled, start = [], [], 0
-        for rule, facts, size in rows:
-            rules.append(Rule(*rule))
-            facts.append(body[start : start + size])
-            compiled.append(Compiled(*facts))
-            start += size
-        loaded = cls(
-            rules, compiled, lists, language, text, Edges(language, affixes, tuple(before_units)), not stored
-        )
+        known = {previous.language: previous.by_pattern()} if previous else {}
+        rules, compiled, language, text, edges, exact = unpack(data, known)
+        loaded = cls(rules, compiled, lists, language, text, edges, exact)
         loaded._checksum = checksum(data)
         return loaded._ready()
 

@@ -151,10 +151,8 @@ class Lookup:
         cuts = {}
         if edges and (self.name in edges.affixes or "'" in "".join(words)):
             cuts = {index: ways for index, word in enumerate(words) if (ways := edges.cuts(word, self.name))}
-        candidates = []
-        for first, word in enumerate(words):
-            if word in lengths or first in cuts:
-                candidates += self._from(words, first, cuts)
+        starts = [first for first, word in enumerate(words) if word in lengths or first in cuts]
+        candidates = [candidate for first in starts for candidate in self._from(words, first, cuts)]
         tags, found = [OUTSIDE] * len(words), {}
         for _, _, first, last, front, back, value in sorted(candidates):
             # An entry that won earlier is no shorter, so it would cover one of this one's ends.

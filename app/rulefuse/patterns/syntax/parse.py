@@ -16,6 +16,7 @@ from rulefuse.patterns.syntax.tree import (
     ANY,
     Anchor,
     Capture,
+    Choice,
     Listed,
     Node,
     Repeat,
@@ -25,6 +26,7 @@ from rulefuse.patterns.syntax.tree import (
     repeat_counts,
 )
 from rulefuse.text import tokenize
+from rulefuse.values import IN_DIGITS
 
 Reader = Callable[[str], Node]
 
@@ -242,6 +244,8 @@ class _Parser:
             return self.note("A ! goes straight before the word to exclude, as in !not. Remove it.", mark)
         noted = len(self.mistakes)
         nodes = self.atom(depth)
+        if len(nodes) == 1 and isinstance(nodes[0], Choice):
+            nodes = [self.single_words(nodes[0])]
         if len(nodes) == 1 and isinstance(node := nodes[0], Words | Listed) and not node.negated:
             return replace(node, negated=True)
         if len(self.mistakes) > noted:
@@ -249,6 +253,13 @@ class _Parser:
         return self.note(
             "A ! excludes single words, as in !(no | not). To rule out a phrase, write a veto: rule.", mark
         )
+
+    def single_words(self, node: Node) -> Node:
+        """Among words to exclude, as in `!(@number | none)`, a number is one word in digits."""
+        if isinstance(node, Choice):
+            return choice([self.single_words(option) for option in node.options])
+        is_number = isinstance(node, Listed) and node.built_in and node.name == "number" and not node.negated
+        return self.slashes(IN_DIGITS) if is_number else node
 
     def repeated(self, nodes: list[Node], first: Piece) -> list[Node]:
         last, mark = self.pieces[self.at - 1], self.take()

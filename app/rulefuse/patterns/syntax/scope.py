@@ -92,7 +92,7 @@ class Scope:
         if name in self._lists:
             return Listed(self._lists[name])
         if name in KINDS:
-            return Listed(name, leads=leads_of(name, self._language))
+            return Listed(name, built_in=True, leads=leads_of(name, self._language))
         self._guesses += 1
         known = [*self._lists, *KINDS, *self._lines][:1000] if self._guesses <= _MOST_GUESSES else []
         close = get_close_matches(shown := excerpt(name), known, n=1)

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, cast
 
 import regex
@@ -21,6 +21,7 @@ _BREAK = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
 _MODE = re.compile(r"(decide|hint|veto|entity|lookup)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
+_is_plain_rule = re.compile(r"[(^/]|\w++ *+(?![:：\s])").match
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
 # [a-z] and [0-9] are pasted regexes, not intents.
 _HEADER = re.compile(r'\[(?!(?:a-z|A-Z|0-9)+\])\s*+(?:("(?:[^"\\]|\\.)*")\s*|([^\[\]]*))\]')
@@ -56,12 +57,12 @@ class Source:
 
     @cached_property
     def outline(self) -> Outline:
-        return _read(self.text)
+        return _read_file(self.text)
 
     def rules(self) -> tuple[Rule, ...]:
         return tuple(
-            Rule(rule_id, line.name, cast(Mode, line.kind), line.pattern, line.number)
-            for rule_id, line in zip(self._ids(), self.outline.rules, strict=True)
+            Rule(rule_id, name, cast(Mode, kind), pattern, number)
+            for rule_id, (number, kind, name, pattern, _) in zip(self._ids(), self.outline.rules, strict=True)
         )
 
     def definitions(self) -> dict[str, str]:
@@ -71,7 +72,7 @@ class Source:
         known: dict[object, deque[int]] = defaultdict(deque)
         for rule_id, line in zip(self._ids(), self.outline.rules, strict=True):
             known[line.identity].append(rule_id)
-        ids, next_id, outline = [], self._next_id(), _read(text)
+        ids, next_id, outline = [], self._next_id(), _read_file(text)
         for line in outline.rules:
             if same := known.get(line.identity):
                 ids.append(same.popleft())
@@ -145,7 +146,7 @@ class Source:
         return self.outline.rules[ids.index(rule_id)]
 
     def lines(self) -> list[str]:
-        return _BREAK.split(self.text)
+        return _split(self.text)
 
     def _join(self, lines: list[str]) -> str:
         return ("\r\n" if "\r\n" in self.text else "\n").join(lines)
@@ -173,7 +174,8 @@ class Source:
         rows = after.get(0, [])
         for number, text in enumerate(lines[:-1], 1):
             rows.append((ids.get(number, 0), text))
-            rows += [(rule_id, _indent(text) + written) for rule_id, written in after.get(number, ())]
+            if number in after:
+                rows += [(rule_id, _indent(text) + written) for rule_id, written in after[number]]
         for name, group in groups.items():
             if name is not None and name not in ends:
                 rows += [(0, "")] if rows and rows[-1][1].strip() else []
@@ -214,13 +216,28 @@ def _write(line: Line) -> str:
     return line.pattern if plain else f"{line.kind}: {line.pattern}"
 
 
+def _split(text: str) -> list[str]:
+    return _BREAK.split(text) if "\r" in text else text.split("\n")
+
+
+@lru_cache(maxsize=2)
+def _read_file(text: str) -> Outline:
+    """An edit starts from the text that the one before it made."""
+    return _read(text)
+
+
 def _read(text: str) -> Outline:
     if len(text) > bounds.FILE_CHARS:
         raise RuleError([Problem(1, 1, f"A rule file may hold {bounds.FILE_CHARS:,} characters.")])
     outline = Outline([], [], [], [])
     intent = None
-    for number, whole in enumerate(_BREAK.split(text), 1):
+    rules, new = outline.rules, tuple.__new__
+    for number, whole in enumerate(_split(text), 1):
         line = whole.rstrip()
+        # Most lines are plain rules, and every edit reads them all.
+        if intent and _is_plain_rule(line) and len(rules) < limits.RULES:
+            rules.append(new(Line, (number, "decide", intent, line, 1)))
+            continue
         start = indent.end() if (indent := _INDENT.match(line)) else 0
         first = line[start : start + 1]
         if first in ("", "#"):

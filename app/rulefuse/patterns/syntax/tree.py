@@ -42,6 +42,7 @@ class Listed(Node):
 
     name: str
     negated: bool = False
+    built_in: bool = False
     leads: frozenset[str] = frozenset()
     """Words such as `the` that may stand before a built-in value, outside what is captured."""
     size = 4

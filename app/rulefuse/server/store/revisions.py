@@ -113,7 +113,7 @@ def _read_compiled(session: Session, digests: files.Digests, previous: LoadedRev
             lists[name] = previous.rules.lists[name]
         else:
             lists[name] = WordList.from_bytes(files.read(session, digests[built]))
-    return load_rules(files.read(session, digests[_AUTOMATA]), lists)
+    return load_rules(files.read(session, digests[_AUTOMATA]), lists, previous.rules if previous else None)
 
 
 def _digests(session: Session, project: ProjectRow, number: int) -> dict[str, str]:

@@ -9,15 +9,9 @@ from rulefuse.errors import InvalidInput, StaleRevision
 from rulefuse.patterns import RuleError, RuleSet, compile_rules
 from rulefuse.server.jobs.pacing import Pacer
 from rulefuse.server.jobs.progress import Reporter, patiently, reporting_failure
-from rulefuse.server.services import imports, intents
-from rulefuse.server.services.edits import (
-    Action,
-    Edit,
-    Import,
-    NextRevision,
-    RenameIntent,
-    Restore,
-)
+from rulefuse.server.services import imports
+from rulefuse.server.services.edits import Action, Edit, Import, NextRevision, Restore
+from rulefuse.server.services.landing import landing
 from rulefuse.server.store import files, jobs, projects, revisions
 from rulefuse.server.store.database import Database
 
@@ -73,33 +67,17 @@ class Compiler:
         report = (
             imports.survey(action, draft, before, base.rules, rules) if isinstance(action, Import) else None
         )
-        dry_run = report is not None and report.dry_run
 
         with self._database.write() as session:
             job, project = jobs.open_job(session, job_id, lock=True)
             if project.revision != base.number:
                 return False
-            # A dry run does all that the import would, so that it reports and refuses the same.
-            with session.begin_nested() as savepoint:
-                blank = report is not None and not projects.holds_data(session, project)
-                renaming = isinstance(action, RenameIntent) and not draft.result["merged"]
-                current = intents.current_versions(session, project) if renaming else []
-                if draft.settings:
-                    projects.configure(project, draft.settings)
+            with landing(session, project, job, action, draft, report):
                 if changed:
                     digests |= files.put(session, new)
                     revisions.publish(session, project, digests, summary, job.key, len(rules.rules))
-                if isinstance(action, Import) and report:
-                    imports.land(session, project, job, action, report, blank)
-                    draft.result = report.model_dump(mode="json")
-                if isinstance(action, RenameIntent):
-                    draft.result["examples"] = intents.rename(
-                        session, project, action.old, action.new, current
-                    )
-                if dry_run:
-                    savepoint.rollback()
             jobs.succeed(session, job, {"revision": project.revision, **draft.result})
-        if changed and not dry_run:
+        if changed and not (report and report.dry_run):
             self._remember(project.id, revisions.LoadedRevision(project.revision, rules, digests))
         return True
 

@@ -22,7 +22,7 @@ from rulefuse.patterns import Mode, Problem, RuleError, Source, WordList
 from rulefuse.patterns.syntax.lex import names_in, plain_name
 from rulefuse.server.services.import_report import ImportMode
 from rulefuse.server.services.lists import edited
-from rulefuse.server.store import examples, projects, revisions
+from rulefuse.server.store import examples, models, projects, revisions
 from rulefuse.server.store.tables import ProjectRow
 
 
@@ -148,9 +148,11 @@ class RenameIntent(BaseModel):
     def apply(self, draft: NextRevision) -> str:
         rules = draft.source.rules()
         known = examples.taught(draft.session, draft.project) | {rule.intent for rule in rules}
-        if self.old not in known:
+        # Where its examples were relabelled by hand, only the model still has the old name.
+        learnt = models.live_labels(draft.session, draft.project) or ()
+        if self.old not in known and self.old not in learnt:
             raise NotFound(f"The project has no intent {self.old!r}.")
-        merged = self.new in known
+        merged = self.new in (known if self.old in known else learnt)
         draft.result |= {"merged": merged, "rules": sum(rule.intent == self.old for rule in rules)}
         draft.source = draft.source.renamed({self.old: self.new})
         if not merged:

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from rulefuse.data.artifacts import INTENT_MODEL
 from rulefuse.data.example import Example, distinct
 from rulefuse.quality.splits import Split, split
 from rulefuse.server.store import examples, models, projects
@@ -27,8 +26,7 @@ def conflicts(session: Session, project: ProjectRow, texts: Iterable[str]) -> li
 
 def untrained_intents(session: Session, project: ProjectRow) -> list[str]:
     """Those with examples that the live model cannot answer. Until a training, only their rules do."""
-    live = models.live(session, project).get(INTENT_MODEL)
-    known = models.labels(session, live) if live else None
+    known = models.live_labels(session, project)
     return [] if known is None else sorted(examples.taught(session, project).difference(known))
 
 

@@ -82,8 +82,11 @@ def refile(session: Session, project: ProjectRow, model: ModelRow, digests: file
     project.version += 1
 
 
-def labels(session: Session, model: ModelRow) -> list[str] | None:
-    """An intent model's, or None if it is corrupt."""
+def live_labels(session: Session, project: ProjectRow) -> list[str] | None:
+    """The intents that the live model knows. None if there is no model, or it is corrupt."""
+    model = live(session, project).get(INTENT_MODEL)
+    if model is None:
+        return None
     try:
         return list(orjson.loads(files.read(session, files.listing(session, model)[MANIFEST]))["labels"])
     except BadBundle:

@@ -107,8 +107,8 @@ def _read_runs(pieces: Sequence[str], words: Sequence[Word], language: str) -> I
     for first in compress(range(len(words)), map(_IS_ANCHOR, words)):
         if first < last:
             continue
-        last = first + 1
-        while first and (words[first - 1].known or not pieces[2 * first]):
+        done, last = last, first + 1
+        while first > done and (words[first - 1].known or not pieces[2 * first]):
             first -= 1
         while last < len(words) and (words[last].known or not pieces[2 * last]):
             last += 1

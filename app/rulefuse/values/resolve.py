@@ -99,7 +99,7 @@ def _meanings(
         yield from ((value.kind, value.meaning) for value in same)
     if len(words) > _LONGEST:
         return
-    alone = parse_whole(words, language)
+    alone = parse_whole(words, language) or parse_whole(words.rstrip(".,!?"), language)
     for kind in kinds:
         yield from ((kind, alone[category]) for category in _CATEGORIES.get(kind, ()) if category in alone)
     if "phone" in kinds and words.isdecimal():

@@ -92,7 +92,7 @@ same("clock", "it:clock|bare_clock oclock")
 
 @rule(
     "clock",
-    f"{_ANY_CLOCK} hour_mark",
+    "time:clock|bare_clock|military hour_mark",
     "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month",
 )
 def _marked(time: Clock, minutes: int | None) -> Clock | None:

@@ -1,0 +1,194 @@
+import random
+from datetime import datetime
+from decimal import Decimal
+
+import orjson
+import pytest
+
+from rulefuse.values import KINDS, find_values, in_digits, local_time, resolve, samples_of
+from rulefuse.values.region import region_of
+from rulefuse.values.wordfiles import terms
+
+TUESDAY = local_time(datetime.fromisoformat("2022-03-15T09:00:00+01:00"), "Europe/Berlin")
+LANGUAGES = ["en", "de", "es", "fr", "pt"]
+
+# A kind, a message with its values in brackets, and what each comes to.
+CASES = {
+    "en": """
+        number | [1,200] or [-5] or [fifty two] or [.5] | 1200; -5; 52; 0.5
+        number | [two hundred and five thousand three hundred] | 205300
+        number | between [one hundred] and [two hundred] | 100; 200
+        number | [2.5 million], [5k], [half a dozen], [three point one four] | 2500000; 5000; 6; 3.14
+        number | [1 1/2] cups or [five and a quarter] | 1.5; 5.25
+        number | [250]g of flour for $[42] | 250; 42
+        number | which one is the mp3 from 5pm on the 3rd |
+        ordinal | the [second] or [21st] or [thirty-first] | 2; 21; 31
+        percent | [15%] or [ten per cent] | 15; 10
+        money | [$50], [40€], [fifty bucks] or [£1.5m] | 50 USD; 40 EUR; 50 USD; 1500000 GBP
+        money | a [$20] fee, not [A$20] | 20 USD; 20 AUD
+        money | [5 dollars and 20 cents], [3 euros 50], [50 pesos] | 5.2 USD; 3.5 EUR; 50 None
+        money | 2 [$50] bills, all 5, try 10 | 50 USD
+        date | [next Friday] or [this Friday] or [last Friday] | 2022-03-25; 2022-03-18; 2022-03-11
+        date | on the [22nd of Apr], [2024-01-05] or [3/4/85] | 2022-04-22; 2024-01-05; 1985-03-04
+        date | the [day after tomorrow], [3 weeks ago], [in 2 months] | 2022-03-17; 2022-02-22; 2022-05-15
+        date | [Friday the 13th], the [end of the month] | 2022-05-13; 2022-03-31
+        date | since [Monday], [first Monday of June], [Good Friday] | 2022-03-14; 2022-06-06; 2022-04-15
+        date | [in 4 business days] | 2022-03-21
+        date | from the [16th] to the [22nd of April] | 2022-04-16; 2022-04-22
+        date | [31 February] or [2023-02-29] or [32 May] | None; None; None
+        date | may I sit on the 2nd floor, 24/7 |
+        time | [5pm], [12 am], [20 to 2], [quarter to 12 pm] | 17:00; 00:00; 13:40; 11:45
+        time | at [5] please, or [in 2 hours], or [half past nine at night] | 17:00; 11:00; 21:30
+        time | from [5] to [7pm], or tomorrow morning at [8] | 17:00; 19:00; 08:00
+        time | [5pm EST] | 22:00
+        time | at 5 shops, 25:00, 15 am, until 7 May, now |
+        datetime | [tomorrow at 5pm] | 2022-03-16T17:00:00+01:00
+        datetime | [in two weeks at noon] | 2022-03-29T12:00:00+02:00
+        datetime | [March 27 at 2:30 am] | 2022-03-27T03:30:00+02:00
+        datetime | [tonight at 1] | 2022-03-16T01:00:00+01:00
+        datetime | [last month], [from May 1 to 7] | 2022-02-01 2022-03-01 month; 2022-05-01 2022-05-08 day
+        datetime | [this weekend], the [last 3 days] | 2022-03-19 2022-03-21 day; 2022-03-12 2022-03-15 day
+        datetime | [from Friday to Monday] | 2022-03-18 2022-03-22 day
+        datetime | [Friday 9-5pm] | 2022-03-18T09:00:00+01:00 2022-03-18T17:00:00+01:00 hour
+        datetime | [from January to today] | 2022-01-01 2022-03-16 day
+        datetime | good morning, [in 99999 years] | None
+        duration | [an hour and a half], [2 days and 3 hours] | 5400 hour; 183600 hour
+        email | write to [Jo@Example.com]. | Jo@example.com
+        url | see [www.Example.com/A] or [example.org], ok.it works | https://www.example.com/A; https://example.org
+        phone | [(415) 555-2671] or [+44 20 7946 0958] | +14155552671; +442079460958
+        phone | 2024-01-05, 192.168.10.100, $123456789, order 1234567 |
+    """,
+    "en-GB": """
+        date | [3/4/2022] or [4/25/2022] | 2022-04-03; 2022-04-25
+        phone | [020 7946 0958] | +442079460958
+    """,
+    "en-CA": "money | [$5], [5 dollars], [US$5] | 5 CAD; 5 CAD; 5 USD",
+    "de": """
+        number | [1.200], [1,5], [1.5], [12 500] | 1200; 1.5; 1.5; 12500
+        number | ein Auto für [fünfzehntausendzweihundertdreiundvierzig] | 15243
+        money | [1.200,50 €] oder [fuenfzig Euro] | 1200.5 EUR; 50 EUR
+        date | guten Morgen, am [3. Mai], [22.04.] oder [heute] Morgen | 2022-05-03; 2022-04-22; 2022-03-15
+        time | um [halb drei], [8 Uhr], [8 Uhr abends], [17.30 Uhr] | 14:30; 08:00; 20:00; 17:30
+        datetime | [Freitagabend um 8] | 2022-03-18T20:00:00+01:00
+        datetime | [vom 1. bis 7. Mai] | 2022-05-01 2022-05-08 day
+    """,
+    "es-MX": """
+        money | [$200] o [dos mil quinientos treinta y cinco pesos] | 200 MXN; 2535 MXN
+        date | [mañana] por la mañana o el [lunes que viene] | 2022-03-16; 2022-03-21
+        time | a la [una menos cuarto] o a las [cinco y media de la tarde] | 12:45; 17:30
+    """,
+    "fr": """
+        number | [quatre-vingt-dix-sept], [soixante et onze], [1 200,5] | 97; 71; 1200.5
+        number | [une] | 1
+        datetime | [demain à 17h30], quatre-vingt-dix-sept | 2022-03-16T17:30:00+01:00
+        date | le [5 sept], [il y a trois jours] | 2022-09-05; 2022-03-12
+        time | cet après-midi pendant 2 heures, à [midi moins le quart] | 11:45
+    """,
+    "pt-BR": """
+        money | [R$ 1.200,50] ou [cento e vinte e cinco reais] | 1200.5 BRL; 125 BRL
+        datetime | segunda via, [sexta às 5 da tarde] | 2022-03-18T17:00:00+01:00
+    """,
+    "ja": """
+        date | 予約は[2024-01-05]です | 2024-01-05
+        money | 合計[１，２００円]です | 1200 JPY
+    """,
+    "ar": "number | أريد [٢٥٠] | 250",
+    "xx": "datetime | [2022-03-16T17:00Z] | 2022-03-16T17:00:00+00:00",
+}
+
+
+def brief(resolved):
+    if resolved is None:
+        return "None"
+    return " ".join(str(value) for key, value in resolved.items() if key not in ("type", "alternatives"))
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [(tag, line.strip()) for tag, text in CASES.items() for line in text.strip().splitlines()],
+)
+def test_values_are_found_and_resolved(language, line):
+    kind, marked, expected = (part.strip() for part in line.split("|"))
+    text = shown = marked.replace("[", "").replace("]", "")
+    found = [value for value in find_values(text, language) if value.kind == kind]
+    for value in reversed(found):
+        shown = f"{shown[: value.start]}[{shown[value.start : value.end]}]{shown[value.end :]}"
+    assert shown == marked
+    resolved = (resolve(text, value.start, value.end, language, TUESDAY, [kind]) for value in found)
+    assert "; ".join(map(brief, resolved)) == expected
+
+
+def whole(text, *kinds, language="en", now=TUESDAY):
+    return resolve(text, 0, len(text), language, now, kinds)
+
+
+def test_the_next_reading_comes_first_and_the_others_follow():
+    assert whole("Friday") == {"type": "date", "value": "2022-03-18", "alternatives": ["2022-03-11"]}
+    assert whole("at 5") == {"type": "time", "value": "17:00", "alternatives": ["05:00"]}
+    assert whole("tomorrow") == {"type": "date", "value": "2022-03-16"}
+    assert whole("29 February")["value"] == "2024-02-29"
+
+
+def test_a_bare_answer_is_the_kind_that_is_expected():
+    assert whole("5") == {"type": "number", "value": 5}
+    assert whole("5", "time")["value"] == "17:00"
+    assert whole("5", "date")["value"] == "2022-04-05"
+    assert whole("5", "money") == {"type": "money", "value": 5, "currency": None}
+    assert whole("tomorrow", "money")["type"] == "date"
+    assert [whole(text) for text in ("May", "a", "Boston", "1" * 30)] == [None] * 4
+
+
+def test_only_spelt_numbers_are_rewritten_in_digits():
+    words = ["fifty two", "1,200", "5k", "tomorrow"]
+    assert [in_digits(text, whole(text)) for text in words] == ["52", "1,200", "5000", "tomorrow"]
+
+
+def test_now_keeps_its_offset_unless_it_only_names_an_instant():
+    def tomorrow(now):
+        return whole("tomorrow at noon", now=local_time(datetime.fromisoformat(now), "Asia/Tokyo"))["value"]
+
+    assert tomorrow("2022-03-15T23:00:00Z") == "2022-03-17T12:00:00+09:00"
+    assert tomorrow("2022-03-15T23:00:00-05:00") == "2022-03-16T12:00:00-05:00"
+
+
+@pytest.mark.parametrize("language", ["en", "en-IN", "de", "de-CH", "fr", "pt-PT", "ru"])
+def test_a_number_comes_back_from_its_regional_format(language):
+    from babel.numbers import format_decimal
+
+    rng = random.Random(0)
+    for _ in range(50):
+        number = Decimal(rng.randrange(-(10**9), 10**9)) / 10 ** rng.randrange(7)
+        text = format_decimal(number, locale=region_of(language).locale, decimal_quantization=False)
+        assert whole(text, language=language) == {"type": "number", "value": float(number)}, text
+
+
+@pytest.mark.parametrize("language", [*LANGUAGES, "ja"])
+def test_any_mix_of_value_words_resolves_or_not_without_failing(language):
+    rng = random.Random(0)
+    words = list(
+        {(category, form[0]): form.lstrip("+") for category, _, form in terms(region_of(language))}.values()
+    )
+    odd = [
+        "0",
+        "5",
+        "24",
+        "31",
+        "2020",
+        "9" * 18,
+        "9" * 5000,
+        ".5",
+        "3/4",
+        "⅟",
+        "²",
+        "-",
+        ".",
+        "9999-12-31",
+        "24:00",
+    ]
+    samples = [text for kind in KINDS for text in samples_of(kind, language)]
+    for _ in range(300):
+        parts = (rng.choice(rng.choice([words, odd, samples])) for _ in range(rng.randint(1, 6)))
+        text = rng.choice([" ", " ", ""]).join(parts)
+        for kind, start, end, *_ in find_values(text, language):
+            assert 0 <= start < end <= len(text)
+            orjson.dumps(resolve(text, start, end, language, TUESDAY, [kind]))

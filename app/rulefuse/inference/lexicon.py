@@ -25,6 +25,7 @@ TABLE, SCALES, COMMON = "lexicon/table.npy", "lexicon/scales.npy", "lexicon/comm
 AS_WRITTEN = "lexicon/as_written"
 
 _CACHED_WORDS = 4096
+_COMPARED_PIECES = 8192
 # Measured: a loaded tokenizer takes about this many times the size of its file.
 _TOKENIZER_GROWTH = 25
 
@@ -67,6 +68,20 @@ class Lexicon:
 
     def count_pieces(self, word: str) -> int:
         return len(self._tokenizer.encode(self._in_sentence(word), add_special_tokens=False))
+
+    def nearest(self, words: Sequence[str], count: int) -> list[list[tuple[int, float]]]:
+        """For each word, the pieces whose vectors are most like its own, with their cosines."""
+        vectors = self.word_vectors(words)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        pieces, cosines = [], []
+        for start in range(0, min(len(self), len(self._table)), _COMPARED_PIECES):
+            rows = self._table[start : min(start + _COMPARED_PIECES, len(self))].astype(np.float32)
+            scores = vectors @ rows.T / np.linalg.norm(rows, axis=1).clip(1e-12)
+            best = np.argpartition(-scores, min(count, len(rows) - 1))[:, :count]
+            pieces.append(best + start)
+            cosines.append(np.take_along_axis(scores, best, 1))
+        found = zip(np.hstack(pieces).tolist(), np.hstack(cosines).tolist(), strict=True)
+        return [sorted(zip(*row, strict=True), key=lambda pair: -pair[1])[:count] for row in found]
 
     def word_vectors(self, words: Sequence[str]) -> Floats:
         return np.array(list(map(self._vector, words)))

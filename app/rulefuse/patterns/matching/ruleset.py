@@ -52,23 +52,32 @@ class Capture(NamedTuple):
 class _Tags(dict[str, list[int]]):
     """Tags the message with a list when a rule first asks."""
 
-    __slots__ = ("found", "message", "taggers")
+    __slots__ = ("found", "taggers", "text", "tokens", "words")
 
-    def __init__(self, taggers: Mapping[str, Lookup | BuiltIn], message: Message) -> None:
-        self.taggers, self.message = taggers, message
+    def __init__(
+        self,
+        taggers: Mapping[str, Lookup | BuiltIn],
+        words: Sequence[str],
+        tokens: Sequence[Token],
+        text: str | None,
+    ) -> None:
+        self.taggers, self.words, self.tokens, self.text = taggers, words, tokens, text
         self.found: dict[str, dict[tuple[int, int], Found]] = {}
 
+    def message(self) -> Message:
+        """Words with no text behind them are read with a space between each two."""
+        if self.text is None:
+            starts = accumulate((len(word) + 1 for word in self.words), initial=0)
+            self.tokens = [
+                Token(word, at, at + len(word)) for word, at in zip(self.words, starts, strict=False)
+            ]
+            self.text = " ".join(self.words)
+        return tuple.__new__(Message, (self.words, self.tokens, self.text))
+
     def __missing__(self, name: str) -> list[int]:
-        tags, self.found[name] = self.taggers[name].tag(self.message)
+        tags, self.found[name] = self.taggers[name].tag(self.message())
         self[name] = tags
         return tags
-
-
-def _spelt_out(words: Sequence[str]) -> Message:
-    """Words with no text behind them, as a message with a space between each two."""
-    starts = accumulate((len(word) + 1 for word in words), initial=0)
-    tokens = [Token(word, start, start + len(word)) for word, start in zip(words, starts, strict=False)]
-    return Message(words, tokens, " ".join(words))
 
 
 @dataclass(slots=True, eq=False)
@@ -115,7 +124,7 @@ class Scan:
         tags = self.reading.tags
         assert isinstance(tags, _Tags)
         tags[name]
-        if tags.message.tokens is self.tokens:
+        if tags.tokens is self.tokens:
             return tags.found[name]
         return {
             (first, last): Found(self.tokens[first].start, self.tokens[last - 1].end, found.value)
@@ -189,10 +198,10 @@ class RuleSet:
     ) -> tuple[Reading, int]:
         """The words as the automata see them, and the needs of the index that they meet."""
         met, hits = self.prefilter.look_up(words)
-        message = _spelt_out(words) if text is None else tuple.__new__(Message, (words, tokens, text))
+        tags = _Tags(self.taggers, words, tokens, text)
         if self._kinds and self.prefilter.awaits_values(met):
-            met |= self.prefilter.met_by(kinds_in(message.text, self.language))
-        return tuple.__new__(Reading, (words, hits, _Tags(self.taggers, message))), met
+            met |= self.prefilter.met_by(kinds_in(tags.message().text, self.language))
+        return tuple.__new__(Reading, (words, hits, tags)), met
 
     def scan(self, tokens: Sequence[Token], text: str | None = None) -> Scan:
         """Pass the `text` of a real message: built-in values are read from it, punctuation included."""

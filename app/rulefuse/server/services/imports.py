@@ -89,7 +89,7 @@ def survey(action: Import, draft: NextRevision, before: Source, old: RuleSet, ru
     marked = {(e.text, mark.name, mark.start, mark.end) for e in action.examples for mark in e.entities}
     found = set()
     for text in {text for text, *_ in marked}:
-        entities = captured(text, rules.scan(tokenize(text, rules.language)), None)
+        entities = captured(text, rules.scan(tokenize(text, rules.language), text), None)
         found |= {(text, entity.name, entity.start, entity.end) for entity in entities}
     pairs = distinct(action.examples)
     held = projects.settings_of(draft.project).model_dump()

@@ -31,6 +31,9 @@ def classify(
         list[str] | None,
         typer.Option(metavar="ENTITY", help="An entity that the bot has just asked for. Repeat for several."),
     ] = None,
+    multiple: Annotated[
+        bool, typer.Option("--multiple", help="Also show each request of a message.")
+    ] = False,
     bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
@@ -39,10 +42,10 @@ def classify(
 ) -> None:
     """Say what messages mean. Prints intent, confidence, source and text, or one JSON object a line."""
     source = load_bot(bot) if bot else Client(url, key, project)
-    show = output.emit if as_json else _describe if explain or sys.stdout.isatty() else _tabulate
+    show = output.emit if as_json else _describe if explain or multiple or sys.stdout.isatty() else _tabulate
 
     def answer(messages: list[str]) -> None:
-        for found in source.classify(messages, explain=explain, expect=expect):
+        for found in source.classify(messages, explain=explain, expect=expect, multiple=multiple):
             show(orjson.loads(orjson.dumps(found.to_json())))
 
     if not texts and sys.stdin.isatty():
@@ -114,6 +117,7 @@ def _describe(result: Any) -> None:
     others = [ranked for ranked in result["ranking"] if ranked["intent"] != result["intent"]]
     details = {
         "entities": [f"{entity['name']} = {entity['value']}" for entity in result["entities"]],
+        "parts": [f'{p["intent"]} "{text[p["start"] : p["end"]]}"' for p in result.get("parts", ())],
         "guesses": _ranked([ranked for ranked in others[:3] if ranked["confidence"] >= 0.01]),
     }
     if why := result.get("explanation"):

@@ -11,7 +11,7 @@ Mode = Literal["decide", "hint", "veto", "entity", "lookup"]
 ENTITY_MODES = ("entity", "lookup")
 TieBreak = Literal["model", "words", "order"]
 Origin = Literal["rule", "model", "fallback"]
-Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded"]
+Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded", "negated"]
 
 
 @dataclass
@@ -36,6 +36,20 @@ class Entity:
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass
+class Part:
+    """One request of a message. Its entities' offsets count from the start of the message too."""
+
+    start: int
+    end: int
+    intent: str
+    confidence: float
+    entities: list[Entity]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"entities": [entity.to_json() for entity in self.entities]}
 
 
 @dataclass
@@ -93,6 +107,7 @@ class Answer:
     revision: int = field(default=0, compare=False)
     model: int | None = field(default=None, compare=False)
     explanation: Explanation | None = None
+    parts: list[Part] | None = None
 
     def to_json(self) -> dict[str, Any]:
         """For orjson, which takes the dataclasses inside. What was not asked for is left out."""
@@ -101,4 +116,8 @@ class Answer:
             fields["entities"] = [entity.to_json() for entity in self.entities]
         if self.explanation is None:
             del fields["explanation"]
+        if self.parts is None:
+            del fields["parts"]
+        else:
+            fields["parts"] = [part.to_json() for part in self.parts]
         return fields

@@ -21,6 +21,7 @@ class Query(BaseModel):
         None,
         description="An ISO time with its offset, which `tomorrow` counts from. By default, the present.",
     )
+    multiple: bool = Field(False, description="Adds `parts`, one for each request in the message.")
     top_k: TopK = 5
     explain: bool = Field(False, description="Adds `explanation`. On a server, it needs an author's key.")
 

@@ -4,8 +4,9 @@
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from rulefuse.data.answer import (
     CloseRule,
     Explanation,
     Origin,
+    Part,
     Ranked,
     Reason,
     RuleMatch,
@@ -27,8 +29,13 @@ from rulefuse.errors import InvalidInput
 from rulefuse.inference.engine import Plan, Stage, consult, run_all
 from rulefuse.inference.entities import EntityFinder
 from rulefuse.inference.fallback import refusal
+from rulefuse.inference.focus import focus, needs_focus
 from rulefuse.inference.model import IntentModel, Message, Prediction
+from rulefuse.inference.opinion import Opinion
+from rulefuse.inference.parts import requests_in
+from rulefuse.inference.phrasing import Phrasing, StoredPhrasing
 from rulefuse.patterns import Match, RuleSet, Scan, near_misses
+from rulefuse.text.languages import languages_of
 from rulefuse.text.tokenizer import Token, tokenize
 
 NEAR_MISSES = 5
@@ -103,6 +110,8 @@ class Classifier:
 
     def plan(self, text: str, query: Query) -> Plan[Answer]:
         answer, reading, prediction = yield from self._plan(text, query, query.explain)
+        if query.multiple:
+            answer.parts = yield from self._parts(answer, reading.message, query)
         if query.explain:
             answer.explanation = self._explanation(answer, reading, prediction, query.top_k)
         return answer
@@ -114,11 +123,51 @@ class Classifier:
         prediction = None
         if reading.needs_model or (always_predict and self.model and reading.message.tokens):
             [prediction] = yield from consult(self._stages, [reading.message])
-        answer = self._answer(reading, prediction, query)
+        opinion = self._opinion(reading, prediction if reading.needs_model else None, query.top_k)
+        if (
+            self.model
+            and (phrasing := self.model.phrasing)
+            and opinion.source != "rule"
+            and needs_focus(phrasing, reading.message, opinion)
+            and not (reading.decided_elsewhere or self.model.was_taught(text))
+        ):
+            ask = partial(self._ask, reading.allowed, query.top_k, False)
+            opinion = yield from focus(phrasing, reading.message, opinion, ask, self.settings.threshold > 0)
+        answer = self._answer(reading, opinion, query)
         answer.entities = yield from self._entities.plan(
             reading.message, reading.scan, answer.intent, prediction, query
         )
         return answer, reading, prediction
+
+    def _ask(
+        self, allowed: frozenset[str], top_k: int, ruled: bool, texts: Sequence[str]
+    ) -> Plan[list[Opinion]]:
+        """About pieces of a message. Rules decide only if `ruled`: `^` and `$` mean the ends of a request."""
+        readings = [self._read(text, allowed) for text in texts]
+        if not ruled:
+            readings = [replace(r, deciders=[], decided_elsewhere=False, needs_model=True) for r in readings]
+        found = iter((yield from consult(self._stages, [r.message for r in readings if r.needs_model])))
+        return [self._opinion(r, next(found) if r.needs_model else None, top_k) for r in readings]
+
+    def _parts(self, whole: Answer, message: Message, query: Query) -> Plan[list[Part]]:
+        """Each request is answered as if it had come alone."""
+        text, parts = message.text, []
+        ask = partial(self._ask, self.narrow(query.intents), 1, True)
+        heed = self.settings.threshold > 0
+        for start, end in (yield from requests_in(self._phrasing, message, whole.intent, ask, heed)):
+            answer, _, _ = yield from self._plan(text[start:end], query, False)
+            if answer.intent is not None:
+                moved = [replace(e, start=start + e.start, end=start + e.end) for e in answer.entities]
+                parts.append(Part(start, end, answer.intent, answer.confidence, moved))
+        if parts or whole.intent is None:
+            return parts
+        return [Part(0, len(text), whole.intent, whole.confidence, list(whole.entities))]
+
+    @cached_property
+    def _phrasing(self) -> Phrasing:
+        if self.model and self.model.phrasing:
+            return self.model.phrasing
+        return Phrasing(languages_of(self.rules.language, []), (), StoredPhrasing())
 
     def narrow(self, intents: Collection[str] | None) -> frozenset[str]:
         """The intents in the running for a request that names `intents`."""
@@ -150,9 +199,15 @@ class Classifier:
             message, scan, allowed, deciders, hinted, bool(pointed) and not deciders, needs_model
         )
 
-    def _answer(self, reading: RuleResult, prediction: Prediction | None, query: Query) -> Answer:
+    def _opinion(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Opinion:
+        source, reason, ranking = self._decide(reading, prediction, top_k)
+        return Opinion(
+            source, reason, ranking, prediction.familiarity if prediction and source != "rule" else 1.0
+        )
+
+    def _answer(self, reading: RuleResult, opinion: Opinion, query: Query) -> Answer:
         top_k = query.top_k
-        source, reason, ranking = self._decide(reading, prediction if reading.needs_model else None, top_k)
+        source, reason, ranking, _ = opinion
         intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
         text, tokens = reading.message.text, reading.message.tokens
         matches = [

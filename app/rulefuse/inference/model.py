@@ -25,6 +25,7 @@ from rulefuse.inference.features import MAX_WORDS, Message, Reader, Sentence
 from rulefuse.inference.labels import Labels
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import OnnxNetwork, Prediction
+from rulefuse.inference.phrasing import PHRASING, Phrasing, StoredPhrasing
 from rulefuse.inference.runtime import Runtime
 from rulefuse.inference.tagger import Tagger
 from rulefuse.text.tokenizer import tokenize
@@ -59,6 +60,10 @@ class IntentModel:
         )
         self._network = OnnxNetwork(files, NETWORK, manifest.unit, lexicon, runtime)
         self._exact_match = ExactMatch(files[EXACT_MATCH])
+        self.phrasing: Phrasing | None = None
+        if PHRASING in files:
+            stored = StoredPhrasing.model_validate_json(files[PHRASING])
+            self.phrasing = Phrasing(manifest.languages, manifest.labels, stored)
         # Without the lexicon, which models share.
         self.nbytes = (
             self._exact_match.nbytes

@@ -23,9 +23,11 @@ from rulefuse.inference.bundle import (
 from rulefuse.inference.exact_match import OUT_OF_SCOPE, index_examples
 from rulefuse.inference.features import Sentence
 from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.phrasing import PHRASING
 from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.edges import learn_edges
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
+from rulefuse.training.data.habits import read_phrasing
 from rulefuse.training.data.held_out import without_tests
 from rulefuse.training.device import Device, choose_device
 from rulefuse.training.distil import distil
@@ -76,6 +78,7 @@ def train(
         round_weights(learner.network.transformer)
     probes = [corpus.read(item.words) for item in balanced(corpus.taught, _PROBES, rng)[:_PROBES]]
     gate, files = None, _features(pretrained, corpus)
+    files[PHRASING] = read_phrasing(examples, corpus).model_dump_json().encode()
     if recipe.first_stage:
         light = load_recipe(recipe.first_stage)
         student = _learner(light, pretrained, corpus, tagging, where)

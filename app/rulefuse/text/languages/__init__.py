@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from rulefuse.text.accents import unaccented
 from rulefuse.text.tokenizer import tokenize
@@ -25,11 +26,15 @@ _VOTERS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """`stop_words` have no accents. `small_talk` has the phrases of each kind, as they are written."""
+    """`stop_words` have no accents. `small_talk` has the phrases of each kind, as they are written.
+
+    `grammar` is the source that `text/grammar.py` compiles.
+    """
 
     code: str
     stop_words: frozenset[str]
     small_talk: dict[str, list[Phrase]]
+    grammar: dict[str, Any]
 
 
 @cache
@@ -37,8 +42,9 @@ def language(code: str) -> Language:
     data = tomllib.loads(files(__package__).joinpath(f"{code}.toml").read_text(encoding="utf-8"))
     return Language(
         code,
-        frozenset(unaccented(word) for (word,) in _phrases(data["stop_words"])),
-        {kind: _phrases(text) for kind, text in data["small_talk"].items()},
+        frozenset(unaccented(word) for (word,) in phrases(data["stop_words"])),
+        {kind: phrases(text) for kind, text in data["small_talk"].items()},
+        data["grammar"],
     )
 
 
@@ -65,5 +71,5 @@ def likeliest(among: Sequence[Language], words: Sequence[str]) -> Language | Non
     return among[counts.index(max(counts))] if counts.count(max(counts)) == 1 else None
 
 
-def _phrases(text: str) -> list[Phrase]:
+def phrases(text: str) -> list[Phrase]:
     return [tuple(token.word for token in tokenize(entry)) for entry in text.split(",")]

@@ -1,0 +1,141 @@
+"""A second look at a message that is more than its request: one with a negation, courtesies or a long story.
+
+The network has read the message whole. It is now asked about the clauses that may hold the request.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from rulefuse.inference.engine import Plan
+from rulefuse.inference.features import MAX_WORDS, Message
+from rulefuse.inference.negated import RuledOut, rule_out
+from rulefuse.inference.opinion import Ask, Opinion
+from rulefuse.inference.phrasing import Phrasing
+from rulefuse.text.clauses import Clause, Wording
+from rulefuse.text.negation import Negation, negation_in
+
+# From this many words, a request may be drowned by the rest: if refused, and even if answered.
+_LONG_REFUSED, _LONG = 12, 24
+# Each passage is one more chance of a wrong answer, so it must be more familiar than a whole message.
+_ASKING_FAMILIARITY, _TELLING_FAMILIARITY = 0.7, 0.9
+# A passage that is phrased as a request outranks a statement by this much.
+_ASKING_LEAD = 0.25
+_SHORTEST_PASSAGE = 2
+_WINDOW = 12
+# Bounds the model's work on one message.
+_MOST_PASSAGES, _MOST_NEGATIONS = 48, 8
+
+
+def needs_focus(phrasing: Phrasing, message: Message, whole: Opinion) -> bool:
+    """The test that every message pays for."""
+    tokens = message.tokens
+    if len(tokens) >= (_LONG_REFUSED if whole.reason else _LONG):
+        return True
+    words = [token.word for token in tokens]
+    if not phrasing.cues.isdisjoint(words):
+        return True
+    distracted = whole.reason is not None or whole.guess in phrasing.social
+    return distracted and len(words) > 2 and not phrasing.talk_starts.isdisjoint(words)
+
+
+def focus(phrasing: Phrasing, message: Message, whole: Opinion, ask: Ask, heed: bool) -> Plan[Opinion]:
+    """Negations count only if `heed`."""
+    wording = phrasing.wording(message.text, message.tokens)
+    clauses = wording.clauses()
+    negations, rest = separate(wording, clauses) if heed else ([], clauses)
+    # "No" is an answer; other small talk is only wrapping.
+    meant = [clause for clause in rest if phrasing.small_talk(wording, clause) in (None, "no")]
+    alone = whole if len(negations) == 1 and not rest else None
+    ruled_out = yield from rule_out(phrasing, wording, negations, ask, alone)
+    negated = whole.guess in ruled_out.strengths and whole.guess not in ruled_out.covered
+    social = whole.guess in phrasing.social and whole.guess not in ruled_out.covered
+    found = None
+    size = sum(map(len, meant))
+    if (negated or social or whole.reason) and 0 < size < _LONG and (negations or len(meant) < len(rest)):
+        [found] = yield from ask([", ".join(map(wording.quote, meant))])
+        words = " ".join(wording.line(clause.first, clause.last) for clause in meant)
+        if ruled_out.allows(found, wording, words) and (negations or found.intent not in phrasing.social):
+            return found
+    if len(message.tokens) >= (_LONG_REFUSED if negated or whole.reason else _LONG):
+        standing = None if negated or social or whole.reason else whole
+        if best := (yield from _best_passage(phrasing, wording, meant, ruled_out, standing, ask)):
+            return best
+    if negated or (social and ruled_out.strengths):
+        return whole._replace(source="fallback", reason="negated")
+    if social and found and found.reason and size > 2 and any(_opens(wording, clause) for clause in meant):
+        return found  # A greeting before a request that the bot cannot meet is no greeting.
+    return whole
+
+
+def separate(wording: Wording, clauses: Sequence[Clause]) -> tuple[list[Negation], list[Clause]]:
+    """The negations, and what is left of the clauses. Of very many negations, the last."""
+    negations, rest = [], []
+    for clause in clauses:
+        if found := negation_in(wording, clause):
+            negations.append(found)
+            clause = Clause(clause.first, found.scope.first, clause.joint)
+        if len(clause):
+            rest.append(clause)
+    return negations[-_MOST_NEGATIONS:], rest
+
+
+def _opens(wording: Wording, clause: Clause) -> bool:
+    return bool(wording.grammar and wording.grammar.opener.match(wording.line(clause.first, clause.last)))
+
+
+def _best_passage(
+    phrasing: Phrasing,
+    wording: Wording,
+    clauses: Sequence[Clause],
+    ruled_out: RuledOut,
+    standing: Opinion | None,
+    ask: Ask,
+) -> Plan[Opinion | None]:
+    """`standing` is the whole message's answer, which only a clearer request for something else replaces."""
+    size = len(wording.tokens)
+    asking = {
+        passage: any(phrasing.asks(wording, part) for part in parts)
+        for passage, parts in _passages(clauses)
+        if _SHORTEST_PASSAGE <= len(passage) < size
+    }
+    # Requests first, and then from both ends inwards.
+    passages = sorted(
+        asking, key=lambda passage: (not asking[passage], min(passage.first, size - passage.last))
+    )
+    if standing and size <= MAX_WORDS:
+        passages = [passage for passage in passages if asking[passage]]
+    passages = passages[:_MOST_PASSAGES]
+    opinions = yield from ask(list(map(wording.quote, passages)))
+    found = [
+        (opinion.strength + _ASKING_LEAD * asking[passage], passage.first, opinion)
+        for passage, opinion in zip(passages, opinions, strict=True)
+        if opinion.familiarity >= (_ASKING_FAMILIARITY if asking[passage] else _TELLING_FAMILIARITY)
+        and opinion.intent not in phrasing.social
+        and ruled_out.allows(opinion, wording, wording.line(passage.first, passage.last))
+    ]
+    if not found:
+        return None
+    score, _, best = max(found, key=lambda entry: entry[:2])
+    if standing and size <= MAX_WORDS:
+        supported = any(opinion.guess == standing.intent for opinion in opinions)
+        if supported or best.strength <= standing.strength:
+            return None
+    return best if standing is None or score > standing.strength else None
+
+
+def _passages(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, Sequence[Clause]]]:
+    """Sentences, clauses, and windows on a clause that runs on, each with the clauses that it is made of."""
+    sentences: list[list[Clause]] = []
+    for clause in clauses:
+        if not sentences or clause.joint == "sentence" or clause.first > sentences[-1][-1].last + 2:
+            sentences.append([])
+        sentences[-1].append(clause)
+    for sentence in sentences:
+        if sentence[-1].last - sentence[0].first <= _LONG:
+            yield Clause(sentence[0].first, sentence[-1].last), sentence
+    for clause in clauses:
+        if len(clause) <= _LONG:
+            yield Clause(clause.first, clause.last), [clause]
+            continue
+        for first in (*range(clause.first, clause.last - _WINDOW, _WINDOW // 2), clause.last - _WINDOW // 2):
+            window = Clause(first, min(first + _WINDOW, clause.last))
+            yield window, [window]

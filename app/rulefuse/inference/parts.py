@@ -1,0 +1,120 @@
+"""Cuts a message into its requests, with a model that was trained on single ones.
+
+Every run of a few neighbouring clauses is classified. Dynamic programming then picks the cuts that make the
+likeliest requests, so "rock and roll" stays whole and "play rock and book a table" does not. For n clauses it
+takes at most `_MOST_JOINED` * n classifications.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log
+
+from rulefuse.inference.engine import Plan
+from rulefuse.inference.features import Message
+from rulefuse.inference.focus import separate
+from rulefuse.inference.negated import rule_out
+from rulefuse.inference.opinion import Ask
+from rulefuse.inference.phrasing import Phrasing
+from rulefuse.text.clauses import Clause, Joint, Wording
+
+_MOST_JOINED = 6
+# With more clauses than this, fewer are joined, so that the work stays that of this many.
+_MOST_CLAUSES = 24
+_NEVER = -9.0
+# What a cut adds to the log strengths of its parts: before words that begin as a request, and before others.
+_GAINS: dict[Joint, tuple[float, float]] = {
+    "sentence": (1.5, 0.3),
+    "conjunction": (1.0, 0.0),
+    "comma": (0.6, -0.1),
+    "none": (0.1, _NEVER),
+}
+# The log strength of words that are left out, as no request of this project's.
+_LEFT_OUT = -1.2
+
+
+@dataclass(frozen=True, slots=True)
+class _Path:
+    """The best way to cut the clauses up to some point, by its last part."""
+
+    score: float
+    intent: str | None = None
+    part: Clause | None = None
+    before: "_Path | None" = None
+
+
+def requests_in(
+    phrasing: Phrasing, message: Message, whole: str | None, ask: Ask, heed: bool
+) -> Plan[list[tuple[int, int]]]:
+    """The offsets of each request, from left to right; none if the message is just its `whole` intent.
+
+    Negations count only if `heed`.
+    """
+    wording = phrasing.wording(message.text, message.tokens)
+    clauses = wording.clauses()
+    negations, rest = separate(wording, clauses) if heed else ([], clauses)
+    rest = [piece for clause in rest for piece in _at_commands(phrasing, wording, clause)]
+    while rest and phrasing.small_talk(wording, rest[0]):
+        del rest[0]
+    if len(rest) + len(negations) < 2:
+        return []
+    ruled_out = yield from rule_out(phrasing, wording, negations, ask)
+    reach = max(1, min(_MOST_JOINED, _MOST_JOINED * _MOST_CLAUSES // max(len(rest), 1)))
+    ends = {found.scope.last for found in negations}
+    runs = {
+        (first, last): Clause(rest[first].first, rest[last].last, rest[first].joint)
+        for first in range(len(rest))
+        for last in range(first, min(first + reach, len(rest)))
+        if not any(rest[first].first < end <= rest[last].first for end in ends)
+    }
+    opinions = yield from ask(list(map(wording.quote, runs.values())))
+    paths: list[list[_Path]] = [[_Path(0.0)], *([] for _ in rest)]
+    for ((first, last), run), opinion in zip(runs.items(), opinions, strict=True):
+        allowed = ruled_out.allows(opinion, wording, wording.line(run.first, run.last))
+        intent = opinion.intent if allowed and opinion.intent not in phrasing.social else None
+        own = log(max(opinion.strength, 1e-6)) if intent else _LEFT_OUT
+        ways = (
+            _Path(path.score + own + _cut_gain(phrasing, wording, path, run, intent), intent, run, path)
+            for path in paths[first]
+        )
+        paths[last + 1].append(max(ways, key=_score))
+    found: dict[Clause, str] = {}
+    path: _Path | None = max(paths[-1], key=_score)
+    while path:
+        if path.part and path.intent:
+            found[path.part] = path.intent
+        path = path.before
+    if not negations and list(found.values()) == [whole]:
+        return []
+    asked = {*found.values(), *phrasing.social}
+    found.update((scope, intent) for intent, scope in ruled_out.covered.items() if intent not in asked)
+    return sorted(map(wording.offsets, found))
+
+
+def _cut_gain(phrasing: Phrasing, wording: Wording, path: _Path, run: Clause, intent: str | None) -> float:
+    """Of a cut between the path's last part and this run."""
+    if path.part is None:
+        return 0.0
+    if intent is None and path.intent is None:
+        return -_LEFT_OUT  # Two runs that are left out cost what one does.
+    asks = phrasing.asks(wording, run)
+    if intent == path.intent:
+        # "It was declined. Why was it declined?" is one request. "Play this and play that" is two.
+        parallel = run.joint == "conjunction" or wording.words[run.first] == wording.words[path.part.first]
+        if not (asks and parallel and run.joint != "none" and phrasing.asks(wording, path.part)):
+            return _NEVER
+    return _GAINS[run.joint][not asks]
+
+
+def _score(path: _Path) -> float:
+    return path.score
+
+
+def _at_commands(phrasing: Phrasing, wording: Wording, clause: Clause) -> Sequence[Clause]:
+    """A request may follow another with nothing between them: "play jazz book a table"."""
+    pieces = [clause]
+    for place in range(clause.first + 2, clause.last - 1):
+        last = pieces[-1]
+        linked = wording.grammar and wording.grammar.link.fullmatch(wording.words[place - 1])
+        if place - last.first > 1 and not linked and phrasing.commands(wording, place):
+            pieces[-1:] = Clause(last.first, place, last.joint), Clause(place, clause.last, "none")
+    return pieces

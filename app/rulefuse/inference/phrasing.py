@@ -1,0 +1,112 @@
+"""How a project's examples are phrased: which intents are refusals or small talk, and how requests begin.
+
+Training writes it into the bundle. A bundle without it is of format 1, and reads each message whole.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+
+from rulefuse.text.accents import unaccented
+from rulefuse.text.clauses import Clause, Wording
+from rulefuse.text.grammar import grammar
+from rulefuse.text.languages import language, likeliest
+from rulefuse.text.negation import Negation
+from rulefuse.text.tokenizer import Token
+
+PHRASING = "phrasing.json"
+
+
+class Habits(BaseModel, frozen=True):
+    """Of one intent's examples."""
+
+    negative: bool = False
+    """Most hold a negator, as those of `deny` do."""
+    denies: bool = False
+    """Some negate a wish, an order or a statement."""
+    undoing: bool = False
+    """They ask to end something, which not wanting that thing asks too."""
+    social: bool = False
+    """Most are small talk."""
+    refused: tuple[str, ...] = ()
+    """Words that they only ever negate."""
+
+    def __or__(self, other: "Habits") -> "Habits":
+        flags = {name: flag or getattr(other, name) for name, flag in self if name != "refused"}
+        return Habits(**flags, refused=self.refused + other.refused)
+
+    def covers(self, wording: Wording, negation: Negation) -> bool:
+        """Is the negation itself a way to ask for this intent?"""
+        scope, patterns = negation.scope, wording.grammar
+        assert patterns
+        line = wording.line(scope.first, scope.last)
+        if self.undoing and patterns.undoing.search(line):
+            return False
+        return (
+            self.negative
+            or (self.denies and negation.affirmed is not None)
+            or (self.undoing and patterns.keeping.search(line) is not None)
+            or not set(wording.words[scope.first : scope.last]).isdisjoint(self.refused)
+        )
+
+
+class StoredPhrasing(BaseModel, frozen=True):
+    """`habits` go by the network's outputs, whose names may change. `starters` begin the examples."""
+
+    habits: tuple[Habits, ...] = ()
+    starters: tuple[str, ...] = ()
+
+
+class Phrasing:
+    def __init__(self, codes: Sequence[str], labels: Iterable[str], stored: StoredPhrasing) -> None:
+        self._languages = [language(code) for code in codes]
+        self._habits: dict[str, Habits] = {}
+        for label, habits in zip(labels, stored.habits, strict=False):
+            self._habits[label] = self._habits[label] | habits if label in self._habits else habits
+        self.starters = frozenset(stored.starters)
+        self.cues = frozenset(cue for code in codes for cue in grammar(code).cues)
+        self.social = frozenset(label for label, habits in self._habits.items() if habits.social)
+        talk = [
+            (phrase, kind)
+            for known in (*self._languages, language("en"))
+            for kind, phrases in known.small_talk.items()
+            for phrase in phrases
+        ]
+        self._talk = {tuple(map(unaccented, phrase)): kind for phrase, kind in talk}
+        self.talk_starts = frozenset(
+            form for phrase, _ in talk for form in (phrase[0], unaccented(phrase[0]))
+        )
+
+    def habits(self, intent: str) -> Habits:
+        return self._habits.get(intent, _NO_HABITS)
+
+    def wording(self, text: str, tokens: Sequence[Token]) -> Wording:
+        chosen = self._languages[0] if self._languages else None
+        if len(self._languages) > 1:
+            chosen = likeliest(self._languages, [unaccented(token.word) for token in tokens]) or chosen
+        return Wording(text, tokens, grammar(chosen.code) if chosen else None)
+
+    def small_talk(self, wording: Wording, clause: Clause) -> str | None:
+        """Its kind, if that is all that the clause is."""
+        if len(clause) > _LONGEST_TALK:
+            return None
+        return self._talk.get(
+            tuple(unaccented(token.word) for token in wording.tokens[clause.first : clause.last])
+        )
+
+    def commands(self, wording: Wording, place: int) -> bool:
+        """Is this token one that begins orders?"""
+        if wording.tokens[place].word in self.starters:
+            return True
+        return bool(wording.grammar and wording.grammar.command.fullmatch(wording.words[place]))
+
+    def asks(self, wording: Wording, clause: Clause) -> bool:
+        """Does it begin as a request does, or end as a question?"""
+        if self.commands(wording, clause.first) or "?" in wording.gap(clause.last):
+            return True
+        patterns, line = wording.grammar, wording.line(clause.first, min(clause.last, clause.first + 8))
+        return patterns is not None and bool(patterns.opener.match(line) or patterns.question.match(line))
+
+
+_NO_HABITS = Habits()
+_LONGEST_TALK = 6

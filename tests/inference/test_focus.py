@@ -1,0 +1,123 @@
+"""Negations, long messages and several requests, on a small real model. Skipped without the encoder."""
+
+from dataclasses import replace
+
+import pytest
+
+from rulefuse import Bot
+from rulefuse.errors import TrainingError
+from rulefuse.inference.bundle import Manifest
+from rulefuse.inference.labels import relabelled_bundle
+from rulefuse.inference.phrasing import PHRASING
+
+INTENTS = {
+    "cancel": "cancel my membership|end my membership|I want to cancel|stop it|I don't want my plan any more",
+    "taxi": "call me a taxi|I need a taxi|order a cab to the airport|get me a taxi|taxi to the station",
+    "weather": "what is the weather|will it rain|weather forecast|is it sunny today|how cold is it",
+    "login": "I can't log in|reset my password|my password is wrong|help me log in|login problem",
+    "quiet": "don't disturb me|do not send notifications|I don't want alerts|don't wake me",
+    "greet": "hello|hi|good morning|hey there",
+    "thanks": "thanks|thank you|many thanks|cheers",
+    "deny": "no|nope|no way|not at all",
+}
+STORY = "My aunt grows pumpkins behind the old barn. Her geese wander along the river bank every spring. "
+
+
+@pytest.fixture(scope="module")
+def bot(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bot") / "examples.csv"
+    rows = [f"{text},{intent}" for intent, texts in INTENTS.items() for text in texts.split("|")]
+    path.write_text("\n".join(["text,intent", *rows]))
+    try:
+        return Bot.load(path).train("fast")
+    except TrainingError as error:
+        pytest.skip(error.message)
+
+
+def with_files(bot, files):
+    return Bot(replace(bot.contents, models=[replace(bot.model, files=files)]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "please do not cancel my membership",
+        "I don't want to cancel my plan any more",
+        "hello, I don't need a taxi, thanks",
+        "don't cancel my membership, I like my plan",
+        STORY * 9 + "I do not want a taxi.",
+    ],
+)
+def test_a_negated_request_falls_back(bot, text):
+    answer = bot.classify(text, multiple=True)
+    assert (answer.intent, answer.source, answer.parts) == (None, "fallback", [])
+    assert answer.reason == "negated" or len(text) > 200
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("I cannot reset my password", "login"),
+        ("I don't use it, cancel my membership", "cancel"),
+        ("I don't want this membership", "cancel"),
+        ("I don't need a taxi I want the weather forecast", "weather"),
+        ("please don't send alerts", "quiet"),
+        ("no thanks", "deny"),
+        ("hello, good morning, I need a cab, thank you so much", "taxi"),
+        (STORY * 9 + "Please call me a taxi.", "taxi"),
+        (STORY * 9 + "Please call me a taxi. " + STORY * 9, "taxi"),
+        ("Please call me a taxi. " + STORY * 2, "taxi"),
+        (STORY * 9 + "Thanks.", None),
+    ],
+)
+def test_the_request_is_found_among_the_rest(bot, text, intent):
+    assert bot.classify(text).intent == bot.classify(text, top_k=1).intent == intent
+
+
+def test_a_request_that_is_not_in_the_running_is_not_found(bot):
+    assert bot.classify(STORY * 2 + "Please call me a taxi.", intents=["weather"]).intent is None
+
+
+def test_a_threshold_of_zero_still_refuses_nothing(bot):
+    eager = Bot(replace(bot.contents, settings={"threshold": 0}))
+    assert eager.classify("I don't need a taxi").intent is not None
+
+
+def test_a_model_from_before_reads_messages_whole(bot):
+    files = {name: data for name, data in bot.model.files.items() if name not in (PHRASING, "manifest.json")}
+    old = with_files(bot, Manifest.read(bot.model.files).seal(files))
+    assert old.classify("please do not cancel my membership").intent == "cancel"
+    assert len(old.classify("call me a taxi and cancel my membership", multiple=True).parts) == 2
+
+
+def test_a_merged_intent_keeps_its_habits(bot):
+    merged = with_files(bot, relabelled_bundle(bot.model.files, {"quiet": "weather"}))
+    assert merged.classify("please don't send alerts").intent == "weather"
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        (
+            "Hi, call me a taxi and then reset my password",
+            {"call me a taxi": "taxi", "reset my password": "login"},
+        ),
+        ("don't cancel my plan but get me a taxi", {"get me a taxi": "taxi"}),
+        ("I need a taxi for Tom and Ann.", {"I need a taxi for Tom and Ann.": "taxi"}),
+        ("hello", {"hello": "greet"}),
+        ("", {}),
+    ],
+)
+def test_each_request_gets_a_part(bot, text, parts):
+    answer = bot.classify(text, multiple=True)
+    assert {text[part.start : part.end]: part.intent for part in answer.parts} == parts
+    assert replace(answer, parts=None) == bot.classify(text)
+
+
+def test_rules_alone_give_parts_with_their_own_entities(tmp_path):
+    path = tmp_path / "bot.rules"
+    path.write_text("[play]\nplay (?<genre> jazz | rock and roll)\n[pay]\npay (?<amount> @number)\n")
+    text = "play rock and roll, pay 50 and pay 7"
+    parts = Bot.load(path).classify(text, multiple=True).to_json()["parts"]
+    found = [(part["intent"], [text[e["start"] : e["end"]] for e in part["entities"]]) for part in parts]
+    assert found == [("play", ["rock and roll"]), ("pay", ["50"]), ("pay", ["7"])]

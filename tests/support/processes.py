@@ -40,7 +40,6 @@ def wait_until(condition, seconds=60):
 
 class Descendant(NamedTuple):
     depth: int
-    state: str
     command: str
 
 
@@ -53,7 +52,7 @@ def descendants(root, depth=1):
         with suppress(OSError):
             state, parent, *_ = (path / "stat").read_text().rpartition(")")[2].split()
             if int(parent) == root and state != "Z":
-                found[int(path.name)] = Descendant(depth, state, (path / "cmdline").read_text())
+                found[int(path.name)] = Descendant(depth, (path / "cmdline").read_text())
                 found |= descendants(int(path.name), depth + 1)
     return found
 

@@ -129,4 +129,4 @@ class Helpers:
         helper.process.kill()
 
     async def _thread(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        return await to_thread.run_sync(work, *arguments, limiter=self._threads)
+        return await to_thread.run_sync(work, *arguments, abandon_on_cancel=True, limiter=self._threads)

@@ -42,7 +42,7 @@ def streamed(database: Database, name: str, format: Literal["jsonl", "csv"]) -> 
     """The examples as they stood at one moment, in constant memory."""
     with database.read() as session:
         project = projects.get(session, name)
-        yield from stream_examples(lambda: [examples.everything(session, project)], format)
+        yield from stream_examples(lambda: examples.in_batches(session, project), format)
 
 
 def as_bot(session: Session, project: ProjectRow, model: ModelRow | None, runtime: Runtime) -> Bot:

@@ -35,7 +35,7 @@ class Link:
         self.connected = True
         # A pool and threads of its own: a revoked key must not wait behind anyone's writes.
         self._database = Database(database.address)
-        self._threads = CapacityLimiter(1)
+        self._threads = CapacityLimiter(10)  # One at a time, but those on a frozen connection stay taken.
         self._changed = changed
         self._next: asyncio.Task[None] | None = None
         self._asking = asyncio.Lock()

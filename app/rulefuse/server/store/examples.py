@@ -1,7 +1,7 @@
 """Labelled examples. A project holds each pair of text and intent once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import blake2b
 from typing import Any
 
@@ -16,6 +16,9 @@ from rulefuse.server.store import projects
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 _FEW = 500
+_IN_ORDER = select(
+    ExampleRow.id, ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.entities
+).order_by(ExampleRow.id)
 
 
 def fingerprint(*parts: str | None) -> str:
@@ -91,9 +94,14 @@ def rewrite(session: Session, project: ProjectRow, changes: Mapping[int, Example
 
 
 def by_id(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> dict[int, Example]:
-    columns = ExampleRow.id, ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.entities
-    query = select(*columns).filter_by(project_id=project.id).where(*conditions).order_by(ExampleRow.id)
+    query = _IN_ORDER.filter_by(project_id=project.id).where(*conditions)
     return {row[0]: _example(*row[1:]) for row in session.execute(query)}
+
+
+def in_batches(session: Session, project: ProjectRow) -> Iterator[list[Example]]:
+    query = _IN_ORDER.filter_by(project_id=project.id).execution_options(yield_per=2_000)
+    for rows in session.execute(query).partitions():
+        yield [_example(*row[1:]) for row in rows]
 
 
 def with_texts(session: Session, project: ProjectRow, texts: Collection[str]) -> dict[int, Example]:

@@ -33,6 +33,10 @@ CASES = {
         date | the [day after tomorrow], [3 weeks ago], [in 2 months] | 2022-03-17; 2022-02-22; 2022-05-15
         date | [Friday the 13th], the [end of the month] | 2022-05-13; 2022-03-31
         date | since [Monday], [first Monday of June], [Good Friday] | 2022-03-14; 2022-06-06; 2022-04-15
+        date | [next Friday] at 5pm, or [Sat] morning | 2022-03-25; 2022-03-19
+        date | for 2 nights from the [3rd], or send it on [May 5] to 2 people | 2022-04-03; 2022-05-05
+        datetime | at [8 tomorrow morning] | 2022-03-16T08:00:00+01:00
+        datetime | for [2 nights from the 3rd] | 2022-04-03 2022-04-05 day
         date | [in 4 business days] | 2022-03-21
         date | from the [16th] to the [22nd of April] | 2022-04-16; 2022-04-22
         date | [31 February] or [2023-02-29] or [32 May] | None; None; None

@@ -33,12 +33,15 @@ _KIND_OF = {
     "period_in_context": "datetime",
     "date_in_context": "date",
     "date": "date",
+    "short_weekday": "date",
     "time_in_context": "time",
     "time": "time",
     **{kind: kind for kind in ("money", "percent", "duration", "ordinal", "number")},
 }
-"""The grammar's categories that are values. Where two have equal support, the earlier wins."""
+"""The grammar's categories that are values. Where two are of one size, the earlier wins."""
 _RANK = {category: rank for rank, category in enumerate(_KIND_OF)}
+_OVERRULING = ("date_in_context", "time_in_context")
+"""Their context counts towards their size: `from 5 to 7pm` holds two times, not five to seven."""
 _UNBROKEN = frozenset(("number", "money", "percent", "date", "duration"))
 _SHORT_TEXT, _SHORT_RUN = 500, 40
 """In characters and in pieces. They bound what the caches hold."""
@@ -58,7 +61,7 @@ class Value(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    order: tuple[int, int, int]
+    order: tuple[int, int, int, int]
     kind: str
     first: int
     last: int
@@ -149,7 +152,8 @@ def _read(pieces: tuple[str, ...], language: str) -> list[Value]:
                         continue
                     first, last = start + lead, end - trail
                     if _is_whole(pieces, chart, first, last, kind):
-                        order = (-length, _RANK[category], first)
+                        size = length if category in _OVERRULING else last - first
+                        order = (-size, _RANK[category], -length, first)
                         candidates.append(
                             tuple.__new__(_Candidate, (order, kind, first, last, meaning, tentative))
                         )
@@ -158,7 +162,7 @@ def _read(pieces: tuple[str, ...], language: str) -> list[Value]:
     for order, kind, first, last, meaning, _ in _choose(candidates) if candidates else ():
         if last - first > 1 and pieces[2 * last - 1] == "." and not _has_dots(pieces, first, last):
             last -= 1
-        values.append(Value(kind, offsets[2 * first], offsets[2 * last - 1], meaning, -order[0]))
+        values.append(Value(kind, offsets[2 * first], offsets[2 * last - 1], meaning, -order[2]))
     return values
 
 
@@ -192,23 +196,31 @@ def _joins(left: str, right: str) -> bool:
     return left.isalnum() and right.isalnum() and not is_unspaced(left) and not is_unspaced(right)
 
 
-def _choose(candidates: list[_Candidate]) -> Iterator[_Candidate]:
-    """Of those of a kind that overlap, the one with most support. A date or a time is a `datetime` too."""
-    candidates.sort(key=itemgetter(0))
-    taken = dict.fromkeys(KINDS, 0)
+def _choose(candidates: list[_Candidate]) -> list[_Candidate]:
+    """Of those of a kind that overlap, the first in order. The dates and times chosen are `datetime` too."""
     # A bit for each boundary between two atoms that lies inside a firm value: `until 7 May` holds no time.
     inner = 0
     for _, kind, first, last, meaning, tentative in candidates:
         if not tentative and kind in _UNBROKEN and meaning is not BLOCKED:
             inner |= (1 << last) - (2 << first)
-    for candidate in candidates:
-        order, kind, first, last, meaning, tentative = candidate
-        atoms = (1 << last) - (1 << first)
-        if taken[kind] & atoms or (tentative and (inner >> first | inner >> last) & 1):
-            continue
-        taken[kind] |= atoms
-        if meaning is not BLOCKED:
-            yield candidate
-            if kind in ("date", "time") and not taken["datetime"] & atoms:
-                taken["datetime"] |= atoms
-                yield _Candidate(order, "datetime", first, last, meaning, tentative)
+    whole = [c for c in candidates if not (c.tentative and (inner >> c.first | inner >> c.last) & 1)]
+    chosen = _apart([c for c in whole if c.kind != "datetime"])
+    moments = [c for c in whole if c.kind == "datetime"] + [
+        _Candidate((first - last, *order[1:]), "datetime", first, last, meaning, tentative)
+        for order, kind, first, last, meaning, tentative in chosen
+        if kind in ("date", "time")
+    ]
+    return chosen + _apart(moments)
+
+
+def _apart(candidates: list[_Candidate]) -> list[_Candidate]:
+    taken: dict[str, int] = {}
+    chosen = []
+    for candidate in sorted(candidates, key=itemgetter(0)):
+        _, kind, first, last, meaning, _ = candidate
+        atoms, others = (1 << last) - (1 << first), taken.get(kind, 0)
+        if not others & atoms:
+            taken[kind] = others | atoms
+            if meaning is not BLOCKED:
+                chosen.append(candidate)
+    return chosen

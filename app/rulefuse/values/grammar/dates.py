@@ -28,7 +28,8 @@ _NO_AMOUNT = "!currency !meridiem !unit !percent_sign !oclock !scale"
 same("date", "~the|on it:date")
 same("bare_date", "~the|on it:bare_date")
 block("date_in_context", "~date|part_lead|the part")
-same("date_in_context", "it:plain_date ~time|part")
+same("short_weekday", "it:plain_date ~time|part")
+same("date_in_context", "~lasting ~duration ~from it:date")
 
 
 def each(base: Day, move: Callable[[datetime], datetime]) -> Day:

@@ -193,7 +193,7 @@ def _year_to_date() -> Period:
     return Period(lambda now: [(start_of(now, "year"), midnight(now) + timedelta(1))], "day")
 
 
-@rule("period", "duration starting date")
+@rule("period", "duration starting date", "~lasting duration from date")
 def _lasting(duration: Duration, date: Day) -> Period | None:
     whole_days = SECONDS[duration.unit] >= DAY and not duration.seconds
     return (

@@ -54,10 +54,11 @@ def _last_until(start: Day, end: datetime) -> datetime | None:
     return max((day for day in days if day <= end), default=None)
 
 
-_DATES = [*_between("date", "date"), *_between("bare_date", "date"), *_between("date", "bare_date")]
+_DATES = [*_between("date", "date"), *_between("bare_date", "date")]
 
 
 @rule("period", *_DATES)
+@rule("period", *_between("date", "bare_date"), tentative=True)
 def _days(start: Day, end: Day) -> Period | None:
     """The last day is included, so the period ends at the midnight after it."""
     from_the_end = start.recurs and bool(
@@ -83,7 +84,8 @@ def _first_day(start: Day, end: Day) -> Day | None:
     return period and Day(lambda now: [first for first, _ in period.read(now)] + start.read(now))
 
 
-@rule("date_in_context", *_between("date", "date|bare_date", "end"))
+@rule("date_in_context", *_between("date", "date", "end"))
+@rule("date_in_context", *_between("date", "bare_date", "end"), tentative=True)
 def _last_day(start: Day, end: Day) -> Day | None:
     period = _days(start, end)
     return period and Day(lambda now: [after - timedelta(1) for _, after in period.read(now)] + end.read(now))

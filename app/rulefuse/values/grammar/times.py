@@ -83,6 +83,7 @@ def _military(digits: Number) -> Clock | None:
 
 
 @rule("bare_clock", "time:hour|military unit")
+@rule("clock", "time:clock unit")
 def _in_hours(time: Clock, unit: str) -> Clock | None:
     return written(time) if unit == "hour" else None
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rulefuse.data.answer import (
     Answer,
     CloseRule,
+    Entity,
     Explanation,
     Origin,
     Part,
@@ -137,6 +138,10 @@ class Classifier:
         answer.entities = yield from self._entities.plan(
             reading.message, reading.scan, answer.intent, prediction, query
         )
+        if start := opinion.start:
+            tail = self._read(text[start:], reading.allowed)
+            late = yield from self._entities.plan(tail.message, tail.scan, answer.intent, None, query)
+            answer.entities = [e for e in answer.entities if e.end <= start] + _moved(late, start)
         return answer, reading, prediction
 
     def _ask(
@@ -157,8 +162,9 @@ class Classifier:
         for start, end in (yield from requests_in(self._phrasing, message, whole.intent, ask, heed)):
             answer, _, _ = yield from self._plan(text[start:end], query, False)
             if answer.intent is not None:
-                moved = [replace(e, start=start + e.start, end=start + e.end) for e in answer.entities]
-                parts.append(Part(start, end, answer.intent, answer.confidence, moved))
+                parts.append(
+                    Part(start, end, answer.intent, answer.confidence, _moved(answer.entities, start))
+                )
         if parts or whole.intent is None:
             return parts
         return [Part(0, len(text), whole.intent, whole.confidence, list(whole.entities))]
@@ -207,7 +213,7 @@ class Classifier:
 
     def _answer(self, reading: RuleResult, opinion: Opinion, query: Query) -> Answer:
         top_k = query.top_k
-        source, reason, ranking, _ = opinion
+        source, reason, ranking = opinion.source, opinion.reason, opinion.ranking
         intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
         text, tokens = reading.message.text, reading.message.tokens
         matches = [
@@ -308,6 +314,10 @@ class Classifier:
             Ranked(self._labels[i], share)
             for i, share in zip(best.tolist(), shares[best].tolist(), strict=True)
         ]
+
+
+def _moved(entities: list[Entity], by: int) -> list[Entity]:
+    return [replace(entity, start=entity.start + by, end=entity.end + by) for entity in entities]
 
 
 def _strength(match: Match) -> tuple[int, int]:

@@ -21,6 +21,8 @@ _ASKING_FAMILIARITY, _TELLING_FAMILIARITY = 0.7, 0.9
 _ASKING_LEAD = 0.25
 _SHORTEST_PASSAGE = 2
 _WINDOW = 12
+# An encoder counts pieces, which may be twice as many as the words.
+_SURELY_READ = MAX_WORDS // 2
 # Bounds the model's work on one message.
 _MOST_PASSAGES, _MOST_NEGATIONS = 48, 8
 
@@ -114,7 +116,9 @@ def _best_passage(
     ]
     if not found:
         return None
-    score, _, best = max(found, key=lambda entry: entry[:2])
+    score, first, best = max(found, key=lambda entry: entry[:2])
+    if first > _SURELY_READ:
+        best = best._replace(start=wording.tokens[first].start)
     if standing and size <= MAX_WORDS:
         supported = any(opinion.guess == standing.intent for opinion in opinions)
         if supported or best.strength <= standing.strength:

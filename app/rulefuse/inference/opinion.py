@@ -12,6 +12,8 @@ class Opinion(NamedTuple):
     reason: Reason | None
     ranking: list[Ranked]
     familiarity: float
+    start: int = 0
+    """Where the piece begins, if it lies beyond what a network reads of the whole message."""
 
     @property
     def guess(self) -> str | None:

@@ -11,7 +11,7 @@ from rulefuse.text.accents import unaccented
 from rulefuse.text.clauses import Clause, Wording
 from rulefuse.text.grammar import grammar
 from rulefuse.text.languages import language, likeliest
-from rulefuse.text.negation import Negation
+from rulefuse.text.negation import Negation, negation_in
 from rulefuse.text.tokenizer import Token
 
 PHRASING = "phrasing.json"
@@ -81,10 +81,14 @@ class Phrasing:
         return self._habits.get(intent, _NO_HABITS)
 
     def wording(self, text: str, tokens: Sequence[Token]) -> Wording:
-        chosen = self._languages[0] if self._languages else None
-        if len(self._languages) > 1:
-            chosen = likeliest(self._languages, [unaccented(token.word) for token in tokens]) or chosen
-        return Wording(text, tokens, grammar(chosen.code) if chosen else None)
+        """In the likeliest of the project's languages. Where that is a tie, in one that finds a refusal."""
+        tied = self._languages
+        if len(tied) > 1:
+            tied = likeliest(tied, [unaccented(token.word) for token in tokens])
+        wordings = [Wording(text, tokens, grammar(known.code)) for known in tied]
+        if len(wordings) > 1:
+            return max(wordings, key=lambda wording: bool(negation_in(wording, Clause(0, len(tokens)))))
+        return wordings[0] if wordings else Wording(text, tokens, None)
 
     def small_talk(self, wording: Wording, clause: Clause) -> str | None:
         """Its kind, if that is all that the clause is."""

@@ -19,8 +19,9 @@ Phrase = tuple[str, ...]
 CODES = ("en", "de", "es", "fr", "pt")
 
 _LONG_CODES = {"eng": "en", "deu": "de", "ger": "de", "spa": "es", "fra": "fr", "fre": "fr", "por": "pt"}
-# Well above the share of one language's sentences that look like its neighbour's.
-_LEAST_SHARE = 0.2
+# Both are above the share of one language's sentences that look like another's. The first is of all
+# sentences, and the second of those that look like any.
+_FOREIGN_SHARE, _LEAST_SHARE = 0.2, 0.12
 _VOTERS = 1_000
 
 
@@ -60,15 +61,20 @@ def languages_of(tag: str, sentences: Sequence[Sequence[str]]) -> tuple[str, ...
         return ()
     known = [language(code) for code in CODES]
     voters = sentences[:: len(sentences) // _VOTERS + 1]
-    votes = Counter(likeliest(known, list(map(unaccented, words))) for words in voters)
-    found = [one.code for one, count in votes.most_common() if one and count > _LEAST_SHARE * len(voters)]
-    return tuple(found) or (code_of(tag),)
+    ballots = (likeliest(known, list(map(unaccented, words))) for words in voters)
+    votes = Counter(tied[0].code for tied in ballots if len(tied) == 1)
+    own = code_of(tag)
+    if votes.total() - votes[own] <= _FOREIGN_SHARE * len(voters):
+        return (own,)
+    found = [code for code, count in votes.most_common() if count > _LEAST_SHARE * votes.total()]
+    # English is also what a project says when nobody set its language.
+    return tuple(found if own == "en" or own in found else [own, *found])
 
 
-def likeliest(among: Sequence[Language], words: Sequence[str]) -> Language | None:
-    """The one with more stop words than any other in these unaccented words."""
+def likeliest(among: Sequence[Language], words: Sequence[str]) -> list[Language]:
+    """Those with the most stop words in these unaccented words."""
     counts = [sum(word in one.stop_words for word in words) for one in among]
-    return among[counts.index(max(counts))] if counts.count(max(counts)) == 1 else None
+    return [one for one, count in zip(among, counts, strict=True) if count == max(counts)]
 
 
 def phrases(text: str) -> list[Phrase]:

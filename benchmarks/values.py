@@ -162,24 +162,24 @@ def recognizers(name, rows, show):
 
 
 def cost(texts):
-    """Each pass starts with no message cached, as real traffic does."""
-
-    def micros(bot, messages):
-        best = float("inf")
-        for _ in range(3):
-            forget()
-            start = time.process_time()
-            for text in messages:
-                bot.classify([text])
-            best = min(best, time.process_time() - start)
-        return best / len(messages) * 1e6
-
-    plain, form = classifier("en-GB", ()), classifier("en-GB", ("money", "datetime", "number"))
+    """The best of a few passes for each handful of messages, none of which is cached when a pass starts."""
+    bots = [classifier("en-GB", kinds) for kinds in ((), ("money", "datetime", "number"), KINDS)]
     holding = [text for text in texts if find_values(text, "en-GB")]
     for title, messages in ("all messages", texts), (f"the {len(holding)} that hold a value", holding):
-        base = micros(plain, messages)
-        added = (micros(bot, messages) - base for bot in (form, classifier("en-GB")))
+        totals = [0.0] * len(bots)
+        for first in range(0, len(messages), 50):
+            for place, bot in enumerate(bots):
+                totals[place] += min(seconds(bot, messages[first : first + 50]) for _ in range(3))
+        added = ((total - totals[0]) / len(messages) * 1e6 for total in totals[1:])
         print("Added to {}: {:.0f} µs with three kinds, {:.0f} µs with all".format(title, *added))
+
+
+def seconds(bot, messages):
+    forget()
+    start = time.process_time()
+    for text in messages:
+        bot.classify([text])
+    return time.process_time() - start
 
 
 def main():

@@ -41,10 +41,22 @@ class _Production(NamedTuple):
     tentative: bool
 
 
-@dataclass(slots=True)
+@dataclass
 class _Node:
     children: dict[str, "_Node"] = field(default_factory=dict)
     productions: list[_Production] = field(default_factory=list)
+
+    @cached_property
+    def in_company(self) -> "_Node":
+        """Without the productions that end here whatever follows."""
+        return _Node(self.children, [production for production in self.productions if production.unless])
+
+
+class Settled(dict[str, Sequence[Edge]]):
+    """The cell of one word, with all that it can be by itself."""
+
+    __slots__ = ("agenda",)
+    agenda: list[tuple[_Node, Edge]]
 
 
 class Grammar:
@@ -87,16 +99,41 @@ class Grammar:
                 )
         return root.children
 
+    @cached_property
+    def _anything(self) -> Cell:
+        """Stands for an unknown next word: it joins nothing, and stops each production with a `!part`."""
+        return {
+            part[1:]: () for _, pattern, _, _ in self._rules for part in pattern.split() if part[0] == "!"
+        }
+
+    def settle(self, cell: Cell) -> Settled:
+        """Works out once what a word can be by itself, such as 5 a number, an hour and a day."""
+        root = self._root
+        settled = Settled(self.parse([cell, self._anything])[0])
+        settled.agenda = [
+            (root[name].in_company, edge) for name, edges in settled.items() if name in root for edge in edges
+        ]
+        return settled
+
     def parse(self, words: Sequence[Cell]) -> list[Cell]:
         """Each atom's cell, with every phrase that starts there; and an empty one for the end."""
         chart: list[Cell] = [*words, {}]
         root = self._root
         for start in range(len(words) - 1, -1, -1):
-            agenda = [
-                (root[name], edge) for name, edges in words[start].items() if name in root for edge in edges
-            ]
+            word = words[start]
+            if isinstance(word, Settled):
+                following = chart[start + 1].keys()
+                agenda = [
+                    a
+                    for a in word.agenda
+                    if a[0].productions or not following.isdisjoint(a[0].children.keys())
+                ]
+            else:
+                agenda = [
+                    (root[name], edge) for name, edges in word.items() if name in root for edge in edges
+                ]
             if agenda:
-                cell = chart[start] = dict(words[start])
+                cell = chart[start] = dict(word)
                 for node, edge in agenda:
                     self._extend(node, (edge,), edge[0], start, chart, cell, agenda)
         return chart
@@ -132,7 +169,7 @@ class Grammar:
                 cell[category] = (*known, edge)
                 if category in self._root:
                     agenda.append((self._root[category], edge))
-        if children := node.children:
+        if (children := node.children) and not following.keys().isdisjoint(children.keys()):
             for name in following:
                 if name in children:
                     for edge in following[name]:

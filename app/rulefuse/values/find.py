@@ -43,8 +43,8 @@ _RANK = {category: rank for rank, category in enumerate(_KIND_OF)}
 _OVERRULING = ("date_in_context", "time_in_context")
 """Their context counts towards their size: `from 5 to 7pm` holds two times, not five to seven."""
 _UNBROKEN = frozenset(("number", "money", "percent", "date", "duration"))
-_SHORT_TEXT, _SHORT_RUN = 500, 40
-"""In characters and in pieces. They bound what the caches hold."""
+_SHORT_TEXT = 500
+"""In characters. Few longer messages are cached, which bounds the memory."""
 _IS_ANCHOR, _START = attrgetter("anchor"), itemgetter(1)
 _AFTER_TENTATIVE = ("stop", "date", "period")
 
@@ -76,7 +76,7 @@ def find_values(text: str, language: str) -> tuple[Value, ...]:
 
 def forget() -> None:
     """Empties the caches, for a benchmark."""
-    for cached in (_find_short, _find_long, _read_short):
+    for cached in (_find_short, _find_long):
         cached.cache_clear()
 
 
@@ -104,7 +104,7 @@ _find_short, _find_long = lru_cache(512)(_find), lru_cache(4)(_find)
 
 
 def _read_runs(pieces: Sequence[str], words: Sequence[Word], language: str) -> Iterator[Value]:
-    """Only the runs of known words around an anchor are parsed, and the common ones only once."""
+    """Only the runs of known words around an anchor are parsed."""
     offsets = [0, *accumulate(map(len, pieces))]
     last = 0
     for first in compress(range(len(words)), map(_IS_ANCHOR, words)):
@@ -119,10 +119,7 @@ def _read_runs(pieces: Sequence[str], words: Sequence[Word], language: str) -> I
         after = "!" if last == len(words) or "stop" in words[last].cell else "_"
         run = ("", *pieces[2 * first + 1 : 2 * last], " ", after, "")
         base = offsets[2 * first + 1]
-        for kind, start, end, meaning, width in (_read_short if len(run) < _SHORT_RUN else _read)(
-            run, language
-        ):
-            yield tuple.__new__(Value, (kind, base + start, base + end, meaning, width))
+        yield from _read(run, base, language)
 
 
 def parse_whole(text: str, language: str) -> dict[str, Any]:
@@ -140,33 +137,31 @@ def parse_whole(text: str, language: str) -> dict[str, Any]:
     }
 
 
-def _read(pieces: tuple[str, ...], language: str) -> list[Value]:
+def _read(pieces: tuple[str, ...], base: int, language: str) -> list[Value]:
     chart = GRAMMAR.parse(lexicon_of(language).cells(pieces))
     candidates = []
     for start, cell in enumerate(chart):
-        for category in cell:
-            if kind := _KIND_OF.get(category):
-                for length, meaning, lead, trail, tentative in cell[category]:
-                    end = start + length
-                    if tentative and chart[end].keys().isdisjoint(_AFTER_TENTATIVE):
-                        continue
-                    first, last = start + lead, end - trail
-                    if _is_whole(pieces, chart, first, last, kind):
-                        size = length if category in _OVERRULING else last - first
-                        order = (-size, _RANK[category], -length, first)
-                        candidates.append(
-                            tuple.__new__(_Candidate, (order, kind, first, last, meaning, tentative))
-                        )
-    offsets = list(accumulate(map(len, pieces)))
+        for category in _KIND_OF.keys() & cell.keys():
+            kind = _KIND_OF[category]
+            for length, meaning, lead, trail, tentative in cell[category]:
+                first, last = start + lead, start + length - trail
+                if tentative and chart[start + length].keys().isdisjoint(_AFTER_TENTATIVE):
+                    continue
+                if (pieces[2 * first] and pieces[2 * last]) or _is_whole(pieces, chart, first, last, kind):
+                    size = length if category in _OVERRULING else last - first
+                    order = (-size, _RANK[category], -length, first)
+                    candidates.append(
+                        tuple.__new__(_Candidate, (order, kind, first, last, meaning, tentative))
+                    )
+    offsets = list(accumulate(map(len, pieces), initial=base))[1:]
     values = []
-    for order, kind, first, last, meaning, _ in _choose(candidates) if candidates else ():
+    for order, kind, first, last, meaning, _ in _choose(candidates):
         if last - first > 1 and pieces[2 * last - 1] == "." and not _has_dots(pieces, first, last):
             last -= 1
-        values.append(Value(kind, offsets[2 * first], offsets[2 * last - 1], meaning, -order[2]))
+        values.append(
+            tuple.__new__(Value, (kind, offsets[2 * first], offsets[2 * last - 1], meaning, -order[2]))
+        )
     return values
-
-
-_read_short = lru_cache(4096)(_read)
 
 
 def _has_dots(pieces: Sequence[str], first: int, last: int) -> bool:
@@ -198,6 +193,8 @@ def _joins(left: str, right: str) -> bool:
 
 def _choose(candidates: list[_Candidate]) -> list[_Candidate]:
     """Of those of a kind that overlap, the first in order. The dates and times chosen are `datetime` too."""
+    if not candidates or (len(candidates) == 1 and candidates[0].kind == "number"):
+        return candidates
     # A bit for each boundary between two atoms that lies inside a firm value: `until 7 May` holds no time.
     inner = 0
     for _, kind, first, last, meaning, tentative in candidates:

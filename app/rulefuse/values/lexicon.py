@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import regex
@@ -32,7 +33,9 @@ _WORD = rf"(?:[^\W\d_¼-¾⅐-⅞{_UNSPACED}]|[\u0300-\u036f])++"
 _SIGN = r"(?<!\w)-|-(?![^\W\d])|(?<![\w.])\.\d++(?![.,]\d)|[^\s'’´`-]|\n"
 _SPACES = "'’\u00a0\u202f\u2009"
 _IS_MINUS = re.compile(r"(?<![^\s(\[=:$€£])[-−](?=[\d$€£])").match
-_MOST_CACHED = 20_000
+_KEY = attrgetter("key")
+_NOTHING: Cell = {}
+_MOST_CACHED = 10_000
 _LONGEST_CACHED = 40
 
 GLUED = "+"
@@ -119,7 +122,13 @@ class Lexicon(dict[str, Word]):
             }
         phrases = self._phrases.get(key) or self._phrases.get(key.removeprefix(GLUED), {})
         anchor = key in self._anchors or not _ANCHORS.isdisjoint(cell)
-        word = Word(key, cell, phrases, anchor, anchor or key in self._known or key[0].isdecimal())
+        word = Word(
+            key,
+            GRAMMAR.settle(cell) if cell else _NOTHING,
+            phrases,
+            anchor,
+            anchor or key in self._known or key[0].isdecimal(),
+        )
         if len(self) >= _MOST_CACHED:
             self.clear()
         if len(atom) <= _LONGEST_CACHED:
@@ -129,6 +138,7 @@ class Lexicon(dict[str, Word]):
     def cells(self, pieces: Sequence[str]) -> list[Cell]:
         """What starts at each atom. `pieces` are the gaps and atoms in turn, as `split` gives them."""
         words = list(map(self.__getitem__, pieces[1::2]))
+        keys = tuple(map(_KEY, words))
         cells: list[Cell] = []
         idiom_end = 0
         for index, word in enumerate(words):
@@ -141,7 +151,7 @@ class Lexicon(dict[str, Word]):
                 word = self[GLUED + atom]
             cell = word.cell
             for length, by_rest in word.phrases.items():
-                if more := by_rest.get(tuple([w.key for w in words[index + 1 : index + 1 + length]])):
+                if more := by_rest.get(keys[index + 1 : index + 1 + length]):
                     cell = {**cell, **{name: [*cell.get(name, ()), *edges] for name, edges in more.items()}}
             if "idiom" in cell:
                 idiom_end = max(idiom_end, index + max(edge.length for edge in cell["idiom"]))

@@ -2,7 +2,7 @@
 
 from calendar import monthrange
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
@@ -93,18 +93,23 @@ class Clock(NamedTuple):
     """Its form belongs to the 24-hour clock, so the first of `hours` is the likeliest at any time of day."""
 
     def on(self, day: datetime) -> list[datetime]:
-        midnight = day.replace(tzinfo=self.zone or day.tzinfo)
-        moments = (
-            midnight + timedelta(hours=h, minutes=self.minutes, seconds=self.seconds) for h in self.hours
-        )
-        # By way of UTC, a time that summer time skips becomes one that exists.
-        return [moment.astimezone(UTC).astimezone(day.tzinfo) for moment in moments]
+        return [self._at(hour, day) for hour in self.hours]
 
     def read(self, now: datetime) -> list[datetime]:
-        floor = now.replace(second=0)
-        days = [self.on(midnight(now) + timedelta(offset)) for offset in (-1, 0, 1, 2)]
-        coming = [min(m for m in moments if m >= floor) for moments in zip(*days, strict=True)]
+        floor, today = now.replace(second=0), midnight(now)
+        # Another zone's day, or the midnight that ends one, may have begun yesterday.
+        days = range(-1 if self.zone or 24 in self.hours else 0, 3)
+        coming = [
+            next(moment for day in days if (moment := self._at(hour, today + timedelta(day))) >= floor)
+            for hour in self.hours
+        ]
         return coming if self.as_written else sorted(coming)
+
+    def _at(self, hour: int, day: datetime) -> datetime:
+        start = day.replace(tzinfo=self.zone) if self.zone else day
+        moment = start + timedelta(0, 3600 * hour + 60 * self.minutes + self.seconds)
+        # By way of UTC, a time that summer time skips becomes one that exists.
+        return moment.astimezone(UTC).astimezone(day.tzinfo)
 
 
 class Moment(NamedTuple):
@@ -119,7 +124,7 @@ class Period(NamedTuple):
 
 
 def midnight(moment: datetime) -> datetime:
-    return datetime.combine(moment.date(), time(), moment.tzinfo)
+    return datetime(moment.year, moment.month, moment.day, 0, 0, 0, 0, moment.tzinfo)
 
 
 def add_months(moment: datetime, months: int) -> datetime:
@@ -137,13 +142,13 @@ def start_of(now: datetime, unit: str) -> datetime:
 
 def existing(now: datetime, dates: Iterable[tuple[int, int, int]]) -> list[datetime]:
     """The midnights of those years, months and days that the calendar has."""
-    return [
-        datetime(year, month, day, tzinfo=now.tzinfo)
-        for year, month, day in dates
-        if 1 <= month <= 12
-        and date.min.year < year < date.max.year
-        and 1 <= day <= monthrange(year, month)[1]
-    ]
+    found = []
+    for year, month, day in dates:
+        try:
+            found.append(datetime(year, month, day, 0, 0, 0, 0, now.tzinfo))
+        except ValueError:
+            continue
+    return found
 
 
 def next_and_last(readings: Iterable[T], is_past: Callable[[T], bool]) -> list[T]:

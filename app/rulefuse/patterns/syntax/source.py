@@ -96,7 +96,7 @@ class Source:
         """Only headers change, so rules keep their ids and their order."""
         lines = self.lines()
         for line in self.outline.headers:
-            if line.name in names:
+            if line.name and line.name in names:
                 lines[line.number - 1] = _indent(lines[line.number - 1]) + header(names[line.name])
         changed = any(line.name in names for line in self.outline.headers)
         return Source(self._join(lines), tuple(self._ids()), self._next_id()) if changed else self

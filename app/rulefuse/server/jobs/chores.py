@@ -74,7 +74,7 @@ class Strays:
         self._suspects = {stray.workflow_id for stray in strays} - self._suspects
 
 
-def prune(database: Database, keep_jobs: int, keep_models: int) -> None:
+def prune(database: Database, keep_jobs: int) -> None:
     with database.write() as session:
         jobs.prune(session, keep_jobs)
         waiting = {job.id for job in jobs.unfinished(session)}
@@ -88,9 +88,6 @@ def prune(database: Database, keep_jobs: int, keep_models: int) -> None:
         with database.write() as session:
             project = projects.lock(session, name)
             messages.expire(session, project)
-            # A project that only receives its models, by imports, has no training to prune them.
-            for key in models.live(session, project):
-                models.prune(session, project, key, keep_models)
             activity.expire(session, project)
     with database.write() as session:
         files.sweep(session)

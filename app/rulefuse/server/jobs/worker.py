@@ -65,7 +65,7 @@ def run_worker(
         (1, lambda: chores.retrain_settled(database, queue)),
         (5, lambda: chores.fail_abandoned(database)),
         (5, strays.requeue),
-        (PRUNE_SECONDS, lambda: chores.prune(database, settings.keep_jobs, settings.keep_models)),
+        (PRUNE_SECONDS, lambda: chores.prune(database, settings.keep_jobs)),
     ):
         threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
     while True:

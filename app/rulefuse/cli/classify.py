@@ -31,6 +31,10 @@ def classify(
         list[str] | None,
         typer.Option(metavar="ENTITY", help="An entity that the bot has just asked for. Repeat for several."),
     ] = None,
+    now: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="An ISO time with offset, which `tomorrow` counts from."),
+    ] = None,
     multiple: Annotated[
         bool, typer.Option("--multiple", help="Also show each request of a message.")
     ] = False,
@@ -45,7 +49,7 @@ def classify(
     show = output.emit if as_json else _describe if explain or multiple or sys.stdout.isatty() else _tabulate
 
     def answer(messages: list[str]) -> None:
-        for found in source.classify(messages, explain=explain, expect=expect, multiple=multiple):
+        for found in source.classify(messages, explain=explain, expect=expect, now=now, multiple=multiple):
             show(orjson.loads(orjson.dumps(found.to_json())))
 
     if not texts and sys.stdin.isatty():

@@ -30,6 +30,7 @@ KINDS = (
 _KIND_OF = {
     "datetime": "datetime",
     "period": "datetime",
+    "range": "datetime",
     "period_in_context": "datetime",
     "date_in_context": "date",
     "date": "date",

@@ -37,13 +37,23 @@ _CATEGORIES = {
     "money": ("money", "number"),
     "date": ("date", "bare_date"),
     "time": ("time", "bare_clock", "datetime"),
-    "datetime": ("datetime", "period", "date", "time", "bare_period", "bare_clock", "bare_date"),
+    "datetime": (
+        "datetime",
+        "period",
+        "range",
+        "date",
+        "time",
+        "bare_period",
+        "bare_range",
+        "bare_clock",
+        "bare_date",
+    ),
     "duration": ("duration",),
 }
 """What a span may be parsed as, for a kind that is wanted."""
 _UNPROMPTED = {
     "number": ("number", "lone_number"),
-    "datetime": ("datetime", "period", "date", "time"),
+    "datetime": ("datetime", "period", "range", "date", "time"),
     **{kind: (kind,) for kind in ("ordinal", "money", "percent", "duration")},
 }
 _LONGEST = 200

@@ -1,4 +1,7 @@
-"""From one date or time to another. Each end lends the other what it lacks: `from 5 to 7 pm`."""
+"""From one date or time to another. Each end lends the other what it lacks: `from 5 to 7 pm`.
+
+A `range` is a period that is part of nothing else, or a row of dates would make ranges of ranges.
+"""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -57,8 +60,8 @@ def _last_until(start: Day, end: datetime) -> datetime | None:
 _DATES = [*_between("date", "date"), *_between("bare_date", "date")]
 
 
-@rule("period", *_DATES)
-@rule("period", *_between("date", "bare_date"), tentative=True)
+@rule("range", *_DATES)
+@rule("range", *_between("date", "bare_date"), tentative=True)
 def _days(start: Day, end: Day) -> Period | None:
     """The last day is included, so the period ends at the midnight after it."""
     from_the_end = start.recurs and bool(
@@ -91,7 +94,7 @@ def _last_day(start: Day, end: Day) -> Day | None:
     return period and Day(lambda now: [after - timedelta(1) for _, after in period.read(now)] + end.read(now))
 
 
-@rule("period", *_between("period|bare_period", "period|bare_period"))
+@rule("range", *_between("period|bare_period", "period|bare_period"))
 def _periods(start: Period, end: Period) -> Period | None:
     def read(now: datetime) -> list[Span]:
         ends = end.read(now)
@@ -104,8 +107,8 @@ def _periods(start: Period, end: Period) -> Period | None:
     return Period(read, start.grain) if start.grain == end.grain and SECONDS[start.grain] >= DAY else None
 
 
-@rule("period", *_between("period|bare_period", "date|now"), *_between("date|now", "period|bare_period"))
-@rule("period", *_between("now", "date"), *_between("date", "now"))
+@rule("range", *_between("period|bare_period", "date|now"), *_between("date|now", "period|bare_period"))
+@rule("range", *_between("now", "date"), *_between("date", "now"))
 def _mixed(start: Period | Day | str, end: Period | Day | str) -> Period | None:
     """Of each end, the reading nearest to the other: `from January to today`."""
 
@@ -155,9 +158,9 @@ def _unframed_hours(start: Clock, end: Clock | Moment) -> Hours | None:
 rule("bare_hours", *_between("bare_clock", "bare_clock")[:2])(_hours)
 
 
-@rule("bare_period", "hours:bare_hours")
-@rule("period", "hours", "date comma? hours", "hours:hours|bare_hours comma? date")
-@rule("period", "date comma? hours:bare_hours", tentative=True)
+@rule("bare_range", "hours:bare_hours")
+@rule("range", "hours", "date comma? hours", "hours:hours|bare_hours comma? date")
+@rule("range", "date comma? hours:bare_hours", tentative=True)
 def _hours_of_day(hours: Hours, date: Day | None) -> Period:
     def on(day: datetime) -> Span:
         start, end = hours[0].on(day)[0], hours[1].on(day)[0]
@@ -172,7 +175,7 @@ def _hours_of_day(hours: Hours, date: Day | None) -> Period:
     return Period(read, "minute" if hours[0].minutes or hours[1].minutes else "hour")
 
 
-@rule("period", "day_part comma? hours:hours|bare_hours", "hours:hours|bare_hours comma? day_part")
+@rule("range", "day_part comma? hours:hours|bare_hours", "hours:hours|bare_hours comma? day_part")
 def _hours_of_part(day_part: DayPart, hours: Hours) -> Period | None:
     start, end = (time._replace(hours=(time.hours[0] % 12 or 12,)) for time in hours)
     settled = in_part(start, day_part.part)
@@ -196,7 +199,7 @@ def _last_hour(start: Clock | Moment, end: Clock | Moment) -> Clock | None:
     return hours and hours[1]
 
 
-@rule("period", *_between("datetime", "datetime|time"))
+@rule("range", *_between("datetime", "datetime|time"))
 def _moments(start: Moment, end: Moment | Clock) -> Period:
     def read(now: datetime) -> list[Span]:
         def end_after(first: datetime) -> datetime | None:

@@ -1,4 +1,3 @@
-import random
 import re
 
 import pytest
@@ -80,53 +79,44 @@ def test_unsaved_text_outlasts_another_page_and_a_reload(console, project):
     expect(console.field("Rule file")).to_have_value(f"# theirs\n{RULES}")
 
 
-def test_someone_elses_edit_is_merged_and_a_list_edit_is_no_conflict(console, project):
+def test_someone_elses_edit_is_merged_before_the_review_and_a_list_edit_is_no_conflict(console, project):
+    project.teach({"fare": ["how much is it"], "greet": ["howdy"]})
     console.open("rules")
     console.field("Rule file").fill(RULES + "how\n")
-    ok(project.upload(RULES.replace("[fare]\n", "[fare]\nhow much\n")))
     with console.slow("PUT", "/rules"):
         start_saving(console)
+        ok(project.upload(RULES.replace("[fare]\n", "[fare]\nhow much\n")))
         console.field("Rule file").fill(RULES + "howdy\n")
     expect(console.dialog).to_contain_text("how much")
     console.accept("Merge")
+    expect(console.dialog).to_contain_text("1 would get another answer")
+    console.accept("Cancel")
     expect(console.field("Rule file")).to_have_value(re.compile("how much.*howdy", re.DOTALL))
-    ok(project.put("/lists/city", json={"entries": ["boston"]}))
     with console.saving(), console.slow("PUT", "/rules"):
         start_saving(console)
+        ok(project.put("/lists/city", json={"entries": ["boston"]}))
         console.open("history")
     assert project.get("/rules").text == RULES.replace("[fare]\n", "[fare]\nhow much\n") + "howdy\n"
 
 
-def test_a_merge_loses_no_line_and_moves_no_rule_to_another_intent_unannounced(console):
-    def edited(lines, side):
-        lines = list(lines)
-        for n in range(rng.randrange(4)):
-            at = rng.randrange(len(lines) + 1)
-            lines[at : at + rng.randrange(3)] = [f"{side}{n}"] * rng.randrange(3)
-        return lines
+def test_a_pasted_regex_is_converted_and_a_link_finds_its_rule_in_the_draft(console, project):
+    ok(project.put("/lists/city", json={"entries": ["boston"]}))
+    console.open("rules")
+    console.field("Rule file").fill(
+        "[trip]\nfrom @city to @city\nhint: \\b(show|list)\\s+flights?\\b\n" + RULES
+    )
+    expect(console.region("Checks").get_by_role("listitem")).to_have_count(1)
+    console.press("Use the word pattern")
+    expect(console.region("Checks")).to_contain_text("Nothing to mend")
+    expect(console.field("Rule file")).to_have_value(re.compile(r"\nhint: \(show \| list\) .*\n\[fare"))
 
-    rng = random.Random(0)
-    bases = [[rng.choice(["", str(n)]) for n in range(rng.randrange(1, 15))] for _ in range(300)]
-    cases = [["\n".join(lines) for lines in (b, edited(b, "mine"), edited(b, "their"))] for b in bases]
-    console.sign_in()
-
-    def merge(cases, part="text"):
-        script = "cases => import('./console/editor/diff.js').then(m => cases.map(c => m.merge(...c)))"
-        return [merged[part] for merged in console.page.evaluate(script, cases)]
-
-    assert merge([[base, mine, base] for base, mine, _ in cases]) == [mine for _, mine, _ in cases]
-    assert merge([[base, mine, mine] for base, mine, _ in cases]) == [mine for _, mine, _ in cases]
-    for (base, mine, theirs), merged in zip(cases, merge(cases), strict=True):
-        assert set(mine.split()) - set(base.split()) <= set(merged.splitlines())
-        assert set(theirs.split()) - set(base.split()) <= set(merged.split())
-    assert merge([["[a]\nx", "[a]\nx\nmine", "[a]\nx\n[b]\ntheirs"], ["x", "mine", "theirs"]]) == [
-        "[a]\nx\nmine\n[b]\ntheirs",
-        "mine\n# theirs: theirs",
-    ]
-    base, longer = "[a]\nx\n[b]\ny", "[a]\nx\n[b]\ny\nnew"
-    cases = [[base, longer, "[a]\nx"], [base, "[a]\nx", longer], [base, longer, "[c]\nx\n[b]\ny"]]
-    stray = {"rule": "new", "from": "[b]", "to": "[a]"}
-    assert merge(cases, "strays") == [[stray], [stray], []]
+    console.open("playground", text="hello")
+    console.page.get_by_role("link", name="line 5").click()
+    inspector = console.region("Rule inspector")
+    expect(inspector.get_by_role("heading")).to_have_text("Line 8greet")
+    console.field("Rule file").press("Control+Home")
+    console.field("Rule file").press("ArrowDown")
+    expect(inspector.locator(".state")).to_have_count(7)
 
 
 def test_history_shows_the_difference_and_restores(console, project):
@@ -136,10 +126,13 @@ def test_history_shows_the_difference_and_restores(console, project):
     expect(console.page.locator(".diff .added code")).to_have_text(["hi"])
     console.page.get_by_role("button", name="Revision 1").click()
     ok(project.upload(RULES.replace("hello", "howdy")))
+    ok(project.put("/lists/city", json={"entries": [{"value": "New York", "synonyms": ["nyc"]}]}))
     console.press("Restore…")
-    expect(console.dialog.locator(".gone code")).to_have_text(["howdy"])
+    expect(console.dialog).to_contain_text("This deletes 1 word list: @city")
+    expect(console.dialog.locator(".gone code")).to_have_text(["howdy", "New York | nyc"])
     console.accept("Restore")
-    expect(console.page.get_by_role("heading", name="Revision 4")).to_be_visible()
+    expect(console.page.get_by_role("heading", name="Revision 5")).to_be_visible()
+    expect(console.region("Revision")).to_contain_text("New York | nyc")
     assert project.get("/rules").text == RULES
 
 

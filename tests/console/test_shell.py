@@ -4,14 +4,20 @@ from tests.support.console import HOSTILE
 from tests.support.processes import ADMIN_KEY
 from tests.support.project import ok
 
-PAGES = "playground rules suggestions lists history examples inbox training evaluation sequences settings"
+PAGES = (
+    "overview playground connect rules suggestions lists history examples intents inbox training evaluation "
+    "sequences settings"
+)
+BEYOND_THE_EDGE = """() => [...document.querySelectorAll("button, a, input, select")]
+    .filter((control) => control.getBoundingClientRect().right > innerWidth)
+    .map((control) => control.outerHTML)"""
 
 
 def test_a_link_signs_in_and_leaves_its_key_nowhere(console):
     requests = console.record_requests()
     console.sign_in()
     console.page.reload()
-    expect(console.field("Message")).to_be_visible()
+    expect(console.region("Answers")).to_be_visible()
     assert ADMIN_KEY not in console.page.evaluate("navigation.entries().map((entry) => entry.url).join()")
     assert not [url for url in requests if ADMIN_KEY in url or not url.startswith(console.url)]
     assert console.page.context.cookies() == []
@@ -27,7 +33,7 @@ def test_the_form_says_why_a_key_will_not_do_and_a_revoked_one_signs_out(console
         ok(server.http.post("/keys", json={"role": role, "project": project.name}))
         for role in ("classify", "author")
     )
-    console.page.goto(console.url)
+    console.page.goto(f"{console.url}/#/default/rules")
     for key, reason in [("wrong", "not valid"), (bot["key"], "role author")]:
         console.field("API key").fill(key)
         console.press("Sign in")
@@ -35,8 +41,10 @@ def test_the_form_says_why_a_key_will_not_do_and_a_revoked_one_signs_out(console
     console.field("API key").fill(author["key"])
     console.press("Sign in")
     expect(console.field("Project").locator("option")).to_have_text([project.name])
+    expect(console.main).to_contain_text(f"The project {project.name}.")
 
     console.open("rules")
+    expect(console.region("Checks")).to_contain_text("Nothing to mend")
     ok(server.http.delete(f"/keys/{author['id']}"))
     console.field("Rule file").fill("# unsaved")
     expect(console.main).to_contain_text("unsaved rules are kept")
@@ -71,15 +79,30 @@ def test_a_project_is_created_configured_and_deleted(console, server, project):
     saved = ok(server.http.get(f"/projects/{name}"))
     assert (saved["keep_messages"], saved["language"], saved["threshold"]) == (True, "tr", 0.9)
 
-    console.press("New key")
-    console.accept("Create")
+    ok(server.http.put(f"/projects/{name}", json={"retention_days": 5}))
+    console.field("Language").fill("no such")
+    console.page.set_viewport_size({"width": 380, "height": 500})
+    console.press("Save the settings")
+    expect(console.main.get_by_text("This must be a language tag")).to_be_in_viewport()
+    console.field("Language").fill("tr")
+    console.press("Save the settings")
+    expect(console.field("Days to keep a message")).to_have_value("5")
+
+    for purpose in ("old", "new"):
+        console.press("New key")
+        console.field("What it is for").fill(purpose)
+        console.accept("Create")
+    console.press("Revoke…", console.main.get_by_role("row", name="old key_"))
+    expect(console.dialog).to_contain_text("Revoke old?")
+    console.accept("Revoke")
+    expect(console.page.locator(".secret")).to_have_count(1)
     key = console.page.locator(".secret").inner_text()
     assert ok(server.http.post("/classify", json={"text": "x"}, headers={"Authorization": f"Bearer {key}"}))
 
     console.press("Delete…")
     console.field(f"Type {name} to confirm").fill(name)
     console.accept("Delete")
-    expect(console.field("Message")).to_be_visible()
+    expect(console.region("Answers")).to_be_visible()
     assert server.http.get(f"/projects/{name}").status_code == 404
 
 
@@ -90,6 +113,8 @@ def test_every_page_of_a_blank_project_opens(console):
         expect(console.page.get_by_role("alert")).to_have_count(0)
     console.page.goto(f"{console.url}/#/../rules")
     expect(console.main).to_contain_text("no project named")
+    console.page.get_by_role("link", name="Examples").click()
+    expect(console.page.get_by_role("heading", name="Examples", exact=True)).to_be_visible()
 
 
 def test_hostile_text_stays_text_and_fits_a_narrow_window(console, project):
@@ -100,9 +125,10 @@ def test_hostile_text_stays_text_and_fits_a_narrow_window(console, project):
     ok(project.post("/messages", json={"texts": [f"{HOSTILE} {long}"]}))
     project.teach({HOSTILE: [HOSTILE, long]})
     console.page.set_viewport_size({"width": 380, "height": 700})
-    for name in ("playground", "rules", "lists", "history", "examples", "inbox"):
+    for name in ("playground", "rules", "lists", "history", "examples", "intents", "inbox", "connect"):
         console.open(name, text=f"{HOSTILE} {long}", line=2)
         expect(console.main).to_contain_text("<b>bold</b>")
         expect(console.page.locator(".loading")).to_have_count(0)
         expect(console.main.locator("img, b")).to_have_count(0)
         assert console.page.evaluate("document.documentElement.scrollWidth") <= 380, name
+        assert console.page.evaluate(BEYOND_THE_EDGE) == []

@@ -4,15 +4,25 @@ from contextlib import contextmanager
 from urllib.parse import urlencode
 
 from tests.support.processes import ADMIN_KEY
+from tests.support.project import ok
 
 HOSTILE = '<img src=x onerror="alert(1)"><b>bold</b>'
 
-_DROP = """([name, text]) => {
+_DROP = """([name, bytes]) => {
     const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
+    dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
     for (const type of ["dragover", "drop"]) {
         document.body.dispatchEvent(new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true}));
     }
+}"""
+_PLACE = """(element, words) => {
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (!walker.nextNode().data.includes(words));
+    const [range, at] = [new Range(), walker.currentNode.data.indexOf(words)];
+    range.setStart(walker.currentNode, at);
+    range.setEnd(walker.currentNode, at + words.length);
+    const {left, right, top, bottom} = range.getBoundingClientRect();
+    return [left, right, (top + bottom) / 2];
 }"""
 
 
@@ -52,10 +62,11 @@ class Console:
         return self.page.expect_response(lambda reply: reply.request.method == "PUT" and reply.ok)
 
     def _logged(self, message):
-        # Chromium logs every refusal of the API, which tests provoke on purpose.
-        refusal = (
-            "responded with a status of 4" in message.text and "/console/" not in message.location["url"]
+        # Chromium logs every refusal of the API and every lost connection, which tests provoke.
+        refused = (
+            "responded with a status of 4" in message.text or "ERR_INTERNET_DISCONNECTED" in message.text
         )
+        refusal = refused and "/console/" not in message.location["url"]
         if message.type == "error" and not refusal:
             self.faults.append(message.text)
 
@@ -90,5 +101,23 @@ class Console:
         outcome.or_(failure).wait_for(timeout=240_000)
         assert failure.all_inner_texts() == []
 
-    def drop(self, filename, text):
-        self.page.evaluate(_DROP, [filename, text])
+    def drop(self, filename, content):
+        data = content.encode() if isinstance(content, str) else content
+        self.page.evaluate(_DROP, [filename, list(data)])
+
+    def select_words(self, within, words):
+        """Drags the mouse from inside the first letter to inside the last."""
+        within.scroll_into_view_if_needed()
+        left, right, y = within.evaluate(_PLACE, words)
+        self.page.mouse.move(left + 1, y)
+        self.page.mouse.down()
+        self.page.mouse.move(right - 1, y)
+        self.page.mouse.up()
+
+    def toast(self, text):
+        return self.page.locator(".toast").filter(has_text=text)
+
+
+def stored(project):
+    """The intent of each example."""
+    return {row["text"]: row["intent"] for row in ok(project.get("/examples"))["examples"]}

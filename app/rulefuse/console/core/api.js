@@ -60,7 +60,7 @@ async function send(method, path, { json, query = {}, revision, ...options }, ke
     .json()
     .catch(() => ({ detail: `The server answered with status ${response.status}.` }));
   if (response.status === 401 && key === currentKey()) signOut(problem.detail);
-  if (response.status === 412)
+  if (response.status === 412 && revision != null)
     problem.detail = "Someone else has just changed the rules or lists, so nothing was saved. Start again.";
   throw new ApiError(response.status, problem);
 }

@@ -1,6 +1,6 @@
 // Builds elements. Strings only ever become text nodes or attribute values, never markup.
 
-const PROPERTIES = new Set(["value", "checked"]);
+const PROPERTIES = new Set(["value", "checked", "indeterminate"]);
 
 /** `h("a.link.quiet", {href, onclick, vars: {width: 3}}, ...children)`; the attributes may be left out. */
 export function h(selector, ...rest) {
@@ -13,12 +13,35 @@ export function svg(selector, ...rest) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
 }
 
-/** Replaces the children. Arrays are flattened; null, undefined and false are left out. */
+/**
+ * Replaces the children. Arrays are flattened; null, undefined and false are left out.
+ * If the focus was among the old ones, it goes to the control that took that one's place.
+ */
 export function fill(element, ...children) {
+  const refocus = element.contains(document.activeElement) && focusKeeper(element);
   const fragment = document.createDocumentFragment();
   for (const child of children.flat(Infinity)) if (child != null && child !== false) fragment.append(child);
   element.replaceChildren(fragment);
+  if (refocus) refocus();
   return element;
+}
+
+// A control is known by its label, and by how many with that label come before it.
+function focusKeeper(element) {
+  const focused = document.activeElement;
+  const label = (control) => control.dataset.key ?? control.ariaLabel ?? control.textContent;
+  const alike = () =>
+    [...element.querySelectorAll(focused.localName)].filter(
+      (control) => label(control) === label(focused) && !control.disabled,
+    );
+  const place = alike().indexOf(focused);
+  return () => {
+    if (document.activeElement === focused) return;
+    const now = alike();
+    const heir = focused.isConnected ? focused : (now[place] ?? now.at(-1));
+    if (!heir) element.tabIndex = -1;
+    (heir ?? element).focus({ preventScroll: true });
+  };
 }
 
 /** Like `fill`, but children that stay the same are left alone, with their focus and any click in progress. */

@@ -12,7 +12,14 @@ const labelWidth = (label) => [...shorten(label, LABEL_CHARS)].length * CHAR_PX 
 export function drawAutomaton({ states, edges, path, state_count: total }) {
   const taken = new Set(path.slice(1).map((state, index) => pair(path[index], state)));
   const onPath = (edge) => taken.has(pair(edge.source, edge.target));
-  const advancing = advancingEdges(states, edges);
+  const plain = advancingEdges(
+    states,
+    edges.filter((edge) => !edge.coincidence),
+  );
+  const accepts = [...plain].some(({ target }) =>
+    states.some((state) => state.id === target && state.accepting),
+  );
+  const advancing = accepts ? plain : advancingEdges(states, edges);
   const shown = [...advancing, ...edges.filter((edge) => onPath(edge) && !advancing.has(edge))];
   const loops = new Map(
     shown.filter((edge) => edge.source === edge.target).map((edge) => [edge.source, edge]),
@@ -83,12 +90,12 @@ export function drawAutomaton({ states, edges, path, state_count: total }) {
     [...loops.values()].map(loop),
     drawn.map(circle),
   );
-  const size = states.length < total ? `${states.length} of its ${number(total)} states` : `${total} states`;
+  const size = drawn.length < total ? `${drawn.length} of its ${number(total)} states` : `${total} states`;
   return [
     h("div.automaton", { tabindex: 0, role: "group", "aria-label": "Automaton" }, picture),
     h(
       "p.muted.small",
-      `${size}, starting at 0; a double ring is a match. Edges that start over or give up are drawn only where the message takes them.`,
+      `${size}, starting at 0; a double ring is a match. Edges that start over, give up, or need a word to be two things at once are drawn only where the message takes them.`,
     ),
   ];
 }
@@ -113,7 +120,10 @@ function advancingEdges(states, edges) {
   // Of the edges into a state that begins a match, keep those that name other words than the beginning does.
   const opening = new Map(outgoing.get(0)?.map((edge) => [edge.target, edge.label]));
   const continues = (edge) => edge.target !== 0 && !edge.otherwise && edge.label !== opening.get(edge.target);
-  return new Set([...tree, ...live.filter((edge) => !restarts(edge) || continues(edge))]);
+  return new Set([
+    ...tree,
+    ...live.filter((edge) => reached.has(edge.source) && (!restarts(edge) || continues(edge))),
+  ]);
 }
 
 function curve(points) {

@@ -1,5 +1,7 @@
 import { h } from "../core/dom.js";
+import { count, number } from "../core/format.js";
 import { paged } from "../ui/table.js";
+import { badge, said } from "../ui/widgets.js";
 import { hunks } from "./diff.js";
 import { coloured } from "./syntax.js";
 
@@ -26,9 +28,35 @@ export function changes(oldText, newText) {
     keep(Math.min(to + CONTEXT, found[index + 1]?.from ?? old.length));
   });
   if (!rows.length) return h("p.muted", "The rule file is the same.");
+  return diff("Changed lines", rows, coloured);
+}
+
+/** Rows are `[kind, line number, text]`. */
+export function diff(label, rows, draw = said) {
   const row = ([kind, line, text]) =>
-    h(`div.${kind}`, h("span.number", line), h("span.sign", SIGNS[kind]), h("code", coloured(text)));
+    h(`div.${kind}`, h("span.number", line), h("span.sign", SIGNS[kind]), h("code", draw(text)));
   return paged(rows, PAGE, (page) =>
-    h("div.diff", { tabindex: 0, role: "group", "aria-label": "Changed lines" }, page.map(row)),
+    h("div.diff", { tabindex: 0, role: "group", "aria-label": label }, page.map(row)),
   );
 }
+
+const TONES = { added: "good", deleted: "bad", changed: "accent" };
+
+/** The entries that differ between two revisions, as the server lists them. */
+export const listChanges = (lists) =>
+  lists.map(({ name, status, added, removed, added_count: more, removed_count: fewer }) => {
+    const rows = (kind, entries) =>
+      entries.map(({ value, synonyms }) => [kind, "", [value, ...synonyms].join(" | ")]);
+    const shown = [...rows("gone", removed), ...rows("added", added)];
+    const unshown = more + fewer - shown.length;
+    return [
+      h(
+        "div.row",
+        h("strong", said(`@${name}`)),
+        badge(TONES[status], status),
+        h("span.muted", `${count(more, "entry", "entries")} added, ${number(fewer)} removed`),
+      ),
+      shown.length > 0 && diff(`Changed entries of @${name}`, shown),
+      unshown > 0 && h("p.muted.small", `${number(unshown)} more are not shown.`),
+    ];
+  });

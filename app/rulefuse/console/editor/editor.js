@@ -90,6 +90,13 @@ export function createEditor(text, { onInput, onLine, signal }) {
       input.value = replacement;
       input.dispatchEvent(new Event("input"));
     },
+    /** Replaces the rest of a line from a column on, as typing would, so that it can be undone. */
+    rewrite(line, column, replacement) {
+      this.goTo(line, column);
+      const rest = [...lines[line - 1]].slice(column - 1).join("");
+      input.setSelectionRange(input.selectionStart, input.selectionStart + rest.length);
+      document.execCommand("insertText", false, replacement);
+    },
     /** `found` is `[{line, tone, message}]`; a line shows its first. */
     mark(found) {
       marks = new Map(found.toReversed().map((mark) => [mark.line, mark]));

@@ -8,18 +8,19 @@ import { badge, empty, intentName, notice, said } from "../ui/widgets.js";
 
 const PAGE = 25;
 
-/** One `{tone, kind, lines, column, message, detail}` for each, the gravest first. */
+/** One `{tone, kind, lines, column, message, detail, conversion}` for each, the gravest first. */
 export function findings({ errors = [], vetoed = [], overlaps = [], redundant = [] }) {
   const covered =
     (tone, kind, words) =>
     ({ line, by_line: by }) => ({ tone, kind, lines: [line, by], message: words(by) });
   return [
-    ...errors.map(({ line, column, message }) => ({
+    ...errors.map(({ line, column, message, pattern, start }) => ({
       tone: "bad",
       kind: "Error",
       lines: [line],
       column,
       message,
+      conversion: pattern && { pattern, start },
     })),
     ...vetoed.map(
       covered(
@@ -53,22 +54,31 @@ export const marksOf = (found) =>
     (both ? lines : [lines[0]]).map((line) => ({ line, tone, message })),
   );
 
-export function findingList(check, found, goTo) {
+export function findingList(check, found, editor) {
+  const checked = editor.text();
   const cut =
     check.complete === false && notice("warn", "The analysis ran out of time, so there may be more.");
   if (!found.length)
     return (
       cut || empty("check", "Nothing to mend", `${count(check.rules, "rule")}, with no errors or overlaps.`)
     );
-  const item = ({ tone, kind, lines, column, message, detail }) =>
+  // After an edit, the line may be another one until the next check is in.
+  const convert = (line, { start, pattern }) =>
+    editor.text() === checked && editor.rewrite(line, start, pattern);
+  const item = ({ tone, kind, lines, column, message, detail, conversion }) =>
     h(
       "li",
       h(
         "div.row",
         badge(tone, kind),
-        lines.map((line) => button(`line ${line}`, () => goTo(line, column), { kind: "link" })),
+        lines.map((line) => button(`line ${line}`, () => editor.goTo(line, column), { kind: "link" })),
       ),
       h("p", detail?.() ?? message),
+      conversion &&
+        h(
+          "div",
+          button("Use the word pattern", () => convert(lines[0], conversion), { kind: "small" }),
+        ),
     );
   return [cut, paged(found, PAGE, (page) => h("ul.findings", page.map(item)))];
 }

@@ -16,7 +16,11 @@ const SYNTAX = [
   ["/fares?/", "One word that this character regex matches whole"],
   ['"c++"', "Text that holds syntax characters"],
   ["i !(never | not) want", "Any one word but these"],
-  ["@ask = show | list", "A definition. @name also calls a word list, and @number any number"],
+  ["@ask = show | list", "A definition. @name also calls a word list"],
+  [
+    "(?<when> @datetime)",
+    "A built-in value, resolved in the reply. Also @date, @time, @duration, @number, @ordinal, @percent, @money, @email, @url and @phone",
+  ],
   ["to (?<city> @city)", "Captures an entity"],
   ["hint: cheapest", "Adds weight to the model's answer; a plain rule decides"],
   ["veto: not now", "Takes the intent out of the running"],
@@ -37,7 +41,7 @@ export function showHelp() {
   }
   const columns = [
     ["Write", ([text]) => pattern(text), "nowrap"],
-    ["Meaning", ([, meaning]) => meaning],
+    ["Meaning", ([, meaning]) => meaning, "grow"],
   ];
   const converter = form(
     convert,

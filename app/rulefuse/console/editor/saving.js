@@ -6,20 +6,13 @@ import { ask, dialog } from "../ui/dialog.js";
 import { button } from "../ui/forms.js";
 import { pagedTable } from "../ui/table.js";
 import { badge, intentName, loading, notice, said } from "../ui/widgets.js";
-import { changes } from "./changes.js";
-import { merge } from "./diff.js";
-import { pattern } from "./syntax.js";
+import { changes, diff } from "./changes.js";
 
 const OUTCOMES = {
   fixed: ["good", "now right"],
   broken: ["bad", "now wrong"],
   changed: ["plain", "still wrong"],
 };
-const STRAY_COLUMNS = [
-  ["Rule", (row) => pattern(row.rule), "grow"],
-  ["Written under", (row) => intentName(row.from)],
-  ["Would be under", (row) => intentName(row.to)],
-];
 
 /** Shows what changes, in the file and in the examples' answers. Saving need not wait for the latter. */
 export function review({ api, signal }, oldText, text, save) {
@@ -49,9 +42,9 @@ function describe({ examples, checked, fixed, broken, changed, changes: rows }) 
   if (!changed) return notice("good", `No answer changes among ${scope}.`);
   const columns = [
     ["Example", (row) => said(row.text), "grow"],
-    ["Labelled", (row) => intentName(row.intent)],
-    ["Before", (row) => intentName(row.before, "fallback")],
-    ["After", (row) => intentName(row.after, "fallback")],
+    ["Labelled", (row) => intentName(row.intent), "fact"],
+    ["Before", (row) => intentName(row.before, "fallback"), "fact"],
+    ["After", (row) => intentName(row.after, "fallback"), "fact"],
     ["Outcome", (row) => badge(...OUTCOMES[row.outcome])],
   ];
   const summary = `Of ${scope}, ${number(changed)} would get another answer: ${number(fixed)} now right, ${number(broken)} now wrong.`;
@@ -59,19 +52,22 @@ function describe({ examples, checked, fixed, broken, changed, changes: rows }) 
 }
 
 /** Resolves with the text to go on with, on top of `live`; undefined to leave everything as it is. */
-export function resolveConflict(base, mine, live) {
-  const merged = merge(base.text, mine, live.text);
-  const outlook = merged.clashes
-    ? `You both changed ${count(merged.clashes, "place")}. Merging keeps your lines there, with theirs below as “# theirs:” comments.`
-    : "You changed different lines, so merging keeps both edits.";
+export function resolveConflict(base, mine, live, merged) {
+  const outlook = merged.conflicts.length
+    ? `You both changed ${count(merged.conflicts.length, "place")}. Merging keeps yours there, and both edits elsewhere.`
+    : "You changed different rules, so merging keeps both edits.";
+  const clash = ({ intent, mine: kept, theirs }) => [
+    h("h3", "Theirs gives way to yours", intent && [" in ", intentName(intent)]),
+    diff("Conflict", [
+      ...theirs.map((line) => ["gone", "", line]),
+      ...kept.map((line) => ["added", "", line]),
+    ]),
+  ];
   const content = (close) => [
     h(
       "div.body",
       h("p", `Revision ${live.revision} was saved while you were editing. ${outlook}`),
-      merged.strays.length > 0 && [
-        notice("warn", `Merging puts ${count(merged.strays.length, "new rule")} under another intent.`),
-        pagedTable(STRAY_COLUMNS, merged.strays, 5),
-      ],
+      merged.conflicts.map(clash),
       h("h3", "What they changed"),
       changes(base.text, live.text),
     ),

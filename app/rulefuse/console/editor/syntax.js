@@ -24,7 +24,7 @@ const LONGEST_COLOURED = 3000;
 
 const isComment = (line) => line.trimStart().startsWith("#");
 
-export const isHeader = (line) => /^\s*\[.*\]\s*$/.test(line);
+const isHeader = (line) => /^\s*\[.*\]\s*$/.test(line);
 
 export const isRule = (line) =>
   line.trim() !== "" && !isComment(line) && !isHeader(line) && !DEFINITION.test(line);

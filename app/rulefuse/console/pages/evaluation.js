@@ -1,15 +1,21 @@
-import { isUnfinished } from "../core/api.js";
+import { api as server, isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { count, date, number, percent } from "../core/format.js";
-import { pattern } from "../editor/syntax.js";
-import { field, form, select, submit } from "../ui/forms.js";
+import { count } from "../core/format.js";
+import { turns } from "../core/tasks.js";
+import { report } from "../evaluation/report.js";
+import { setTestsAside } from "../examples/bulk.js";
+import { button, field, form, select, submit } from "../ui/forms.js";
 import { watch } from "../ui/job.js";
-import { pagedTable } from "../ui/table.js";
 import { complain } from "../ui/toast.js";
-import { badge, card, empty, heading, intentName, notice, stats } from "../ui/widgets.js";
-import { confusions } from "./confusions.js";
+import { empty, heading, notice } from "../ui/widgets.js";
 
-const MOST_SENT = 10_000;
+const [MOST_SENT, FOLDS] = [10_000, 5];
+const ADVICE = {
+  tests: "Tests that the model was trained on are left out of the scores.",
+  folds: `Trains ${FOLDS} models with this one's recipe, and tests each on the examples that it did not see. It takes as long as ${FOLDS} trainings, and changes nothing.`,
+  given:
+    "This finds mislabelled examples and rules that overreach. It says nothing of how a model does on new messages.",
+};
 
 export async function evaluation(context) {
   const { api, params, project, signal } = context;
@@ -18,135 +24,85 @@ export async function evaluation(context) {
     api.get("/jobs", { query: { kind: "evaluate" } }),
     api.get("/examples", { query: { test: true, limit: 1 } }),
   ]);
-  const [running, place] = [h("div.stack"), h("div.stack")];
+  const [running, place, advice] = [h("div.stack"), h("div.stack"), h("p.muted.small")];
+  const newest = turns();
 
+  // The address names the job, so that a reload or a link shows this report and no other.
   async function follow(job) {
-    const ended = await watch(
-      running,
-      isUnfinished(job) ? "Evaluating" : "Loading the last report",
-      job,
-      signal,
-    );
-    if (ended.status === "succeeded") fill(place, report(context, ended));
+    const overtaken = newest();
+    context.remember({ job: job.id });
+    fill(place);
+    const ended = isUnfinished(job)
+      ? await watch(running, "Evaluating", job, signal)
+      : await server.get(`/jobs/${job.id}`, { signal });
+    if (overtaken()) return;
     if (ended.status === "failed") fill(place, notice("bad", `The evaluation failed. ${ended.error}`));
+    if (ended.status !== "succeeded") return;
+    fill(place, report(context, ended));
+    if (!touched) show(ended.result);
   }
 
   const others = project.examples - tests;
   const sets = [
-    ["test", count(tests, "test example")],
+    ["tests", count(tests, "test example")],
+    ["folds", `Cross-validation, in ${FOLDS} folds`],
     [
-      "training",
-      `${others > MOST_SENT ? "The first " : ""}${count(Math.min(others, MOST_SENT), "training example")} (flatters a model)`,
+      "given",
+      `${others > MOST_SENT ? "The first " : ""}${count(Math.min(others, MOST_SENT), "training example")}`,
     ],
   ];
-  const set = select(sets, tests || !others ? "test" : "training");
+  let touched = false;
+  function onchange() {
+    touched = true;
+    fill(advice, ADVICE[set.value]);
+  }
+  const set = select(sets, "", { onchange });
   const versions = models.map((row) => [
     row.model,
     `Model ${row.model}${row.active ? " (live)" : ""} · ${row.recipe}`,
   ]);
-  const wanted = models.find((row) => String(row.model) === params.model) ?? models.find((row) => row.active);
-  const model = select(models.length ? versions : [["", "None: rules alone"]], wanted?.model);
+  const wanted = models.find((row) => String(row.model) === params.model);
+  const model = select(
+    project.model ? versions : [["", "None: rules alone"], ...versions],
+    project.model ?? "",
+    { onchange },
+  );
+  function show({ tested_on: on = "tests", model: version }) {
+    set.value = on;
+    if (models.some((row) => row.model === version)) model.value = version;
+    fill(advice, ADVICE[set.value]);
+  }
+  show({ tested_on: tests || !others ? "tests" : models.length ? "folds" : "given", model: wanted?.model });
+
   async function start() {
-    const json = { model: Number(model.value) || null };
-    if (set.value === "training") {
-      const query = { test: false, limit: MOST_SENT };
-      const { examples } = await api.getForWrite("/examples", { query });
+    const json = { model: Number(model.value) || null, folds: set.value === "folds" ? FOLDS : null };
+    if (set.value === "given") {
+      const { examples } = await api.getForWrite("/examples", { query: { test: false, limit: MOST_SENT } });
       if (!examples.length) throw new Error("The project has no training examples.");
-      json.examples = examples.map(({ text, intent }) => ({ text, intent }));
+      json.examples = examples.map(({ text, intent, entities }) => ({ text, intent, entities }));
     }
     await follow(await api.post("/evaluate", { json }));
   }
 
-  const last = jobs.find((job) => job.status !== "cancelled");
-  if (last) follow(last).catch(complain);
-  else
-    fill(
-      place,
-      empty(
-        "evaluation",
-        "No evaluation yet",
-        "Keep some examples as tests, which no model trains on, and see here what is answered wrongly.",
-      ),
-    );
+  const last = jobs.find(({ id }) => id === params.job) ?? jobs.find((job) => job.status !== "cancelled");
+  const title = wanted ? `Evaluate model ${wanted.model}` : "No evaluation yet";
+  const hint = tests
+    ? "Press Evaluate to see what is answered wrongly."
+    : "The project has no test examples. Cross-validate, or set some aside and train again.";
+  if (last && !wanted) follow(last).catch(complain);
+  else fill(place, empty("evaluation", title, hint));
+  const split = () => setTestsAside(context).then((done) => done && context.reload());
   return [
-    heading("Evaluation", "How the live rules and a model do on labelled examples."),
+    heading(
+      "Evaluation",
+      "How the live rules and a model do on labelled examples.",
+      others > 0 && button("Set tests aside…", split),
+    ),
     h(
       "section.card",
-      form(start, h("div.fields", field("Examples", set), field("Model", model), submit("Evaluate"))),
+      form(start, h("div.fields", field("Examples", set), field("Model", model), submit("Evaluate")), advice),
     ),
     running,
     place,
   ];
 }
-
-function report(context, { result, finished_at: at }) {
-  const body = h("div.stack");
-  const views = [
-    ["served", "The answers as served"],
-    ...(result.network ? [["network", "The network alone"]] : []),
-  ];
-  const view = select(views, "served", { "aria-label": "View", onchange: draw });
-  function draw() {
-    const figures = view.value === "network" ? result.network : result;
-    fill(
-      body,
-      stats(
-        ["Accuracy", percent(figures.accuracy)],
-        ["Macro F1", percent(figures.macro_f1)],
-        ["Wrong", number(figures.wrong.length)],
-        figures === result && ["Decided by rules", percent((result.sources.rule ?? 0) / result.examples)],
-        figures === result && ["Needless fallbacks", percent(result.fallback_rate)],
-        figures.out_of_scope_recall !== null && [
-          "Out of scope refused",
-          percent(figures.out_of_scope_recall),
-        ],
-      ),
-      confusions(context, figures),
-      card(
-        "Intents, weakest first",
-        pagedTable(
-          INTENT_COLUMNS,
-          figures.intents.toSorted((a, b) => a.f1 - b.f1),
-          10,
-        ),
-      ),
-    );
-  }
-  draw();
-  const subject = `${result.model === null ? "No model" : `Model ${result.model}`} with revision ${result.revision}, on ${count(result.examples, "example")} · ${date(at)}`;
-  const { project } = context;
-  const used = result.rules
-    .filter((rule) => rule.matched)
-    .sort((a, b) => a.precision - b.precision || b.matched - a.matched);
-  return [
-    h(
-      "div.row.spread",
-      h(
-        "p.row",
-        subject,
-        (result.revision !== project.revision || result.model !== project.model) &&
-          badge("warn", "not what is live now"),
-      ),
-      view,
-    ),
-    result.unknown_intents.length > 0 &&
-      notice("warn", `The project has no rule or example for: ${result.unknown_intents.join(", ")}.`),
-    body,
-    used.length > 0 && card("Rules that matched, least precise first", pagedTable(RULE_COLUMNS, used, 10)),
-  ];
-}
-
-const INTENT_COLUMNS = [
-  ["Intent", (row) => intentName(row.intent), "grow"],
-  ["Examples", (row) => number(row.support), "figure"],
-  ["Precision", (row) => percent(row.precision), "figure"],
-  ["Recall", (row) => percent(row.recall), "figure"],
-  ["F1", (row) => percent(row.f1), "figure"],
-];
-const RULE_COLUMNS = [
-  ["Rule", (row) => pattern(row.mode === "decide" ? row.pattern : `${row.mode}: ${row.pattern}`), "grow"],
-  ["Intent", (row) => intentName(row.intent)],
-  ["Matched", (row) => number(row.matched), "figure"],
-  ["Precision", (row) => percent(row.precision), "figure"],
-  ["Coverage", (row) => percent(row.coverage), "figure"],
-];

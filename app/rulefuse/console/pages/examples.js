@@ -1,12 +1,23 @@
 import { fill, h } from "../core/dom.js";
-import { count, lines, number } from "../core/format.js";
+import { count, number } from "../core/format.js";
 import { settled, turns } from "../core/tasks.js";
-import { ask, confirm } from "../ui/dialog.js";
-import { button, checkbox, field, iconButton, intentInput, select } from "../ui/forms.js";
+import { createSelection, setTestsAside } from "../examples/bulk.js";
+import {
+  addExamples,
+  changeExample,
+  editExample,
+  guessEntities,
+  knownEntities,
+} from "../examples/editing.js";
+import { acceptDrops, exportButton, importButton } from "../transfer/files.js";
+import { importFile } from "../transfer/importing.js";
+import { confirm } from "../ui/dialog.js";
+import { button, iconButton, select } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
+import { createMarker } from "../ui/marker.js";
 import { lastPage, pager, table } from "../ui/table.js";
-import { complain, toast } from "../ui/toast.js";
+import { complain } from "../ui/toast.js";
 import { badge, empty, heading, intentName, said } from "../ui/widgets.js";
-import { acceptDrops, exportButton, importButton, importFile } from "./transfer.js";
 
 const PAGE = 50;
 const KINDS = [
@@ -19,8 +30,8 @@ const OUT_OF_SCOPE = " none";
 
 export async function examples(context) {
   const { api, params, signal } = context;
-  const add = () =>
-    editExample(context, { text: "", intent: filter().intent ?? "" }).then((saved) => saved && changed());
+  const after = (saved) => saved && changed();
+  const add = () => addExamples(context, filter().out_of_scope ? null : filter().intent).then(after);
   const addButton = () => button("Add examples", add, { kind: "primary", symbol: "plus" });
   const [place, total] = [
     h("section.card", { "aria-label": "Examples" }),
@@ -36,22 +47,24 @@ export async function examples(context) {
   });
   const kind = select(KINDS, params.test ?? "", { "aria-label": "Kind", onchange: refilter });
   const intent = h("select", { "aria-label": "Filter by intent", onchange: refilter });
-  const removeAll = button("Delete this intent's examples…", removeIntent, { kind: "small" });
-  const newest = turns();
-  let offset = 0;
+  const selection = createSelection(context, changed);
+  const [newest, markers] = [turns(), new Map()];
+  let [offset, known] = [0, []];
 
   function filter() {
-    const scope = intent.value === OUT_OF_SCOPE ? { out_of_scope: true } : { intent: intent.value || null };
-    return { ...scope, test: kind.value, search: search.value.trim() };
+    const scope =
+      intent.value === OUT_OF_SCOPE ? { out_of_scope: true } : { intent: intent.value || undefined };
+    return { ...scope, test: kind.value || undefined, search: search.value.trim() || undefined };
   }
 
-  async function listIntents(chosen) {
-    const { intents } = await api.get("/intents");
+  async function listNames(chosen) {
+    const [{ intents }, entities] = await Promise.all([api.get("/intents"), knownEntities(api)]);
     const options = [
       ["", "All intents"],
       [OUT_OF_SCOPE, "Out of scope"],
       ...intents.map((row) => [row.name, `${row.name} (${number(row.examples)})`]),
     ];
+    known = entities;
     fill(intent, [...select(options).options]).value = options.some(([value]) => value === chosen)
       ? chosen
       : "";
@@ -63,13 +76,21 @@ export async function examples(context) {
     if (overtaken()) return;
     if (to > 0 && to >= page.total) return turn(lastPage(page.total, PAGE));
     offset = to;
-    context.remember({ search: query.search, test: query.test, intent: intent.value });
-    removeAll.hidden = !query.intent;
+    context.remember({ search: query.search, test: query.test, intent: intent.value, offset });
+    selection.show(page.examples, page.total, query);
+    markers.clear();
     fill(total, count(page.total, "example"));
     fill(
       place,
       page.total ? [table(columns, page.examples), pager(offset, PAGE, page.total, turn)] : nothing(),
     );
+    if (known.length) offerGuesses(page.examples, overtaken).catch(complain);
+  }
+
+  async function offerGuesses(rows, overtaken) {
+    const guesses = await guessEntities(context, rows);
+    const marked = (guess) => known.some(({ name }) => name === guess.name);
+    if (!overtaken()) rows.forEach((row, index) => markers.get(row.id).guess(guesses[index].filter(marked)));
   }
 
   const nothing = () =>
@@ -78,106 +99,75 @@ export async function examples(context) {
       : empty(
           "upload",
           "Drop a file here, or add examples",
-          "CSV, Excel and JSON lines are read, as are exports of Rasa, Dialogflow, LUIS, CLU, Watson and Snips.",
+          "CSV, Excel and JSON lines are read, as are exports of Rasa, Dialogflow, LUIS, CLU, Watson, Alexa and others.",
           importButton(take),
           addButton(),
         );
 
   async function changed() {
-    await Promise.all([context.refresh(), listIntents(intent.value)]);
+    await Promise.all([context.refresh(), listNames(intent.value)]);
     await turn(offset);
   }
 
-  async function remove({ id, text }) {
-    if (await confirm("Delete this example?", said(text), "Delete", () => api.delete(`/examples/${id}`)))
-      await changed();
+  async function remove(row) {
+    const action = () => api.delete(`/examples/${row.id}`);
+    if (!(await confirm("Delete this example?", said(row.text), "Delete", action))) return;
+    selection.forget(row);
+    await changed();
   }
 
-  async function removeIntent() {
-    const query = { intent: intent.value };
-    const warning = [
-      "Every example of ",
-      intentName(query.intent),
-      " is deleted for good, whatever the other filters say. Its rules stay.",
-    ];
-    if (
-      await confirm("Delete the intent's examples?", warning, "Delete", () =>
-        api.delete("/examples", { query }),
-      )
-    )
-      await changed();
+  function sentence(row) {
+    async function save(entities) {
+      row.entities = (await changeExample(api, row, { entities })).entities;
+      context.refresh().catch(complain);
+    }
+    markers.set(row.id, createMarker(row.text, row.entities, { known, save, compact: true }));
+    return markers.get(row.id).element;
   }
 
   const take = (file) => importFile(context, file, changed);
-  const edit = (row) => editExample(context, row).then((saved) => saved && changed());
+  const tryLink = ({ text }) => {
+    const label = "Try it in the playground";
+    const attributes = { href: context.href("playground", { text }), title: label, "aria-label": label };
+    return h("a.button.square", attributes, icon("playground"));
+  };
   const columns = [
+    selection.column,
+    ["Text", sentence, "grow"],
     [
-      "Text",
+      "Intent",
       (row) => [
-        h(
-          "a.quiet",
-          { href: context.href("playground", { text: row.text }), title: "Try it in the playground" },
-          said(row.text),
-        ),
+        intentName(row.intent),
         row.test && badge("accent", "test"),
+        row.held_out && badge("warn", "not learnt: a test has the same words"),
       ],
-      "grow",
+      "labels",
     ],
-    ["Intent", (row) => intentName(row.intent)],
     [
       "Actions",
       (row) => [
-        iconButton("edit", "Edit", () => edit(row)),
+        tryLink(row),
+        iconButton("edit", "Edit", () => editExample(context, row).then(after)),
         iconButton("trash", "Delete", () => remove(row)),
       ],
       "actions",
     ],
   ];
 
-  await listIntents(params.intent);
-  await turn(0);
+  await listNames(params.intent);
+  await turn(Math.max(0, Number.parseInt(params.offset) || 0));
   return [
     heading(
       "Examples",
-      "Labelled messages that the model learns from. Drop a file on this page to import it.",
+      "Labelled messages that the model learns from. Select words to mark an entity.",
       importButton(take),
       exportButton(context),
+      button("Set tests aside…", () => setTestsAside(context).then(after)),
       addButton(),
     ),
-    h("div.row.filters", search, intent, kind, total, removeAll),
+    h("div.row.filters", search, intent, kind, total),
     place,
+    selection.element,
     acceptDrops(context, take),
   ];
-}
-
-/** Changes the example if it has an id, and else adds one for each line. Resolves with true if it saved. */
-export async function editExample(context, example) {
-  const { api } = context;
-  const { id } = example;
-  const text = h("textarea", { value: example.text, rows: id ? 2 : 5, required: true, dir: "auto" });
-  const [intent, choices] = intentInput((await api.get("/intents")).intents, {
-    value: example.intent,
-    disabled: example.intent === null,
-  });
-  const outside = checkbox(example.intent === null, { onchange: () => (intent.disabled = outside.checked) });
-  const test = checkbox(example.test);
-  async function save() {
-    const label = { intent: outside.checked ? null : intent.value, test: test.checked };
-    if (id) return api.patch(`/examples/${id}`, { json: { text: text.value, ...label } });
-    const { added, duplicates } = await api.post("/examples", {
-      json: { examples: lines(text.value).map((line) => ({ text: line, ...label })) },
-    });
-    toast(
-      `Added ${count(added, "example")}${duplicates ? `; the project already had ${number(duplicates)}` : ""}.`,
-    );
-    context.refresh().catch(complain);
-  }
-  const fields = [
-    field(id ? "Text" : "Texts, one a line", text),
-    field("Intent", intent, "Choose one, or type a new name."),
-    choices,
-    field("Out of scope", outside, "The right answer is a fallback."),
-    field("Keep as a test", test, "Never trained on. New models are judged by it."),
-  ];
-  return ask(id ? "Edit the example" : "Add examples", fields, "Save", save);
 }

@@ -1,11 +1,11 @@
 import { fill, h } from "../core/dom.js";
 import { count, date } from "../core/format.js";
-import { changes } from "../editor/changes.js";
+import { changes, listChanges } from "../editor/changes.js";
 import { ask } from "../ui/dialog.js";
 import { button } from "../ui/forms.js";
 import { pager } from "../ui/table.js";
 import { toast } from "../ui/toast.js";
-import { badge, empty, heading, linkButton, said } from "../ui/widgets.js";
+import { badge, empty, heading, linkButton, notice, said } from "../ui/widgets.js";
 
 const PAGE = 12;
 
@@ -63,20 +63,23 @@ export async function history(context) {
         revision !== project.revision && button("Restore…", () => restore(now)),
       ),
       h("p.muted", `${count(now.rules, "rule")} · saved ${date(now.created_at)} with the key ${now.key}`),
-      now.changed_lists.length > 0 &&
-        h("p", "Word lists changed: ", said(now.changed_lists.map((name) => `@${name}`).join(", "))),
       changes(before.text, now.text),
+      listChanges(now.list_changes),
     );
   }
 
   async function restore({ revision, text }) {
     const live = await api.get("/rules", { query: { format: "json" } });
+    const { list_changes: lists } = await api.get(`/revisions/${revision}`, {
+      query: { against: live.revision },
+    });
+    const doomed = lists.filter(({ status }) => status === "deleted").map(({ name }) => `@${name}`);
     const content = [
-      h(
-        "p",
-        `The rules and all word lists go back to how they were in revision ${revision}. This changes in the rules:`,
-      ),
+      h("p", `The rules and all word lists go back to how they were in revision ${revision}.`),
+      doomed.length > 0 &&
+        notice("warn", `This deletes ${count(doomed.length, "word list")}: ${doomed.join(", ")}.`),
       changes(live.text, text),
+      listChanges(lists),
     ];
     const action = () => api.post(`/revisions/${revision}/restore`, { revision: live.revision });
     if (!(await ask(`Restore revision ${revision}?`, content, "Restore", action, { wide: true }))) return;

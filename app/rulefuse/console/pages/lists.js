@@ -1,33 +1,37 @@
 import { fill, h } from "../core/dom.js";
 import { count, lines } from "../core/format.js";
 import { settled, turns } from "../core/tasks.js";
-import { ask, confirm } from "../ui/dialog.js";
+import { acceptDrops, exportButton, importButton } from "../transfer/files.js";
+import { importFile } from "../transfer/importing.js";
+import {
+  ENTRY_COLUMNS,
+  LIST_NAME,
+  importList,
+  isListFile,
+  listPath,
+  sayAdded,
+} from "../transfer/wordlist.js";
+import { ask, confirm, tell } from "../ui/dialog.js";
 import { button, field, iconButton } from "../ui/forms.js";
 import { pagedTable } from "../ui/table.js";
+import { passOn, toast } from "../ui/toast.js";
 import { empty, heading, said } from "../ui/widgets.js";
-import { acceptDrops, exportButton, importButton, importFile } from "./transfer.js";
-
-const NAME = {
-  pattern: String.raw`[\p{L}\p{M}\p{N}_]+(-[\p{L}\p{M}\p{N}_]+)*`,
-  title: "Letters, digits, _ and inner -",
-  required: true,
-};
-const pathOf = (name) => `/lists/${encodeURIComponent(name)}`;
 
 export async function lists(context) {
   const { api, params } = context;
   const place = h("div");
   const search = h("input", { type: "search", placeholder: "Search the entries", "aria-label": "Search" });
   const newest = turns();
+  const position = {};
   let chosen = params.list;
 
-  async function create(givenName, givenEntries) {
-    const [name, entries] = [h("input", { ...NAME, value: givenName }), entriesInput(givenEntries)];
+  async function create() {
+    const [name, entries] = [h("input", LIST_NAME), entriesInput()];
     async function save() {
       const { lists: known, revision } = await api.getForWrite("/lists");
       if (known.some((list) => list.name === name.value.normalize()))
         throw new Error(`There is already a list @${name.value}.`);
-      await api.put(pathOf(name.value), { json: { entries: entries.read() }, revision });
+      passOn(await api.patch(listPath(name.value), { json: { add: entries.read() }, revision }));
       chosen = name.value.normalize();
     }
     if (
@@ -56,11 +60,11 @@ export async function lists(context) {
       );
     }
     if (!known.some((list) => list.name === chosen)) chosen = known[0].name;
-    const list = await api.get(pathOf(chosen));
+    const list = await api.get(listPath(chosen));
     if (overtaken()) return;
     context.remember({ list: chosen });
     const choose = async (name) => {
-      [chosen, search.value] = [name, ""];
+      [chosen, search.value, position.offset] = [name, "", 0];
       await draw();
       place.querySelector("[aria-current]")?.focus();
     };
@@ -70,13 +74,22 @@ export async function lists(context) {
         () => choose(name),
         { kind: "choice", "aria-current": name === chosen && "true" },
       );
-    fill(place, h("div.split", h("div.choices", known.map(item)), listCard(context, list, search, changed)));
+    fill(
+      place,
+      h(
+        "div.split",
+        h("div.choices", known.map(item)),
+        listCard(context, list, { search, position, changed }),
+      ),
+    );
   }
 
-  // The import route would read a text file's lines as messages.
   async function take(file) {
-    const [, stem] = /^(.*)\.txt$/i.exec(file.name) ?? [];
-    await (stem ? create(stem, await file.text()) : importFile(context, file, changed));
+    if (!isListFile(file)) return importFile(context, file, changed);
+    const name = await importList(context, file);
+    if (!name || context.signal.aborted) return;
+    chosen = name;
+    await changed();
   }
 
   const changed = () => Promise.all([context.refresh(), draw()]);
@@ -85,7 +98,7 @@ export async function lists(context) {
   return [
     heading(
       "Word lists",
-      "Values that rules match. Drop a .txt file of entries here, or another tool's export.",
+      "Values that rules match. Drop a text file or a table of entries here, or another tool's export.",
       importButton(take),
       exportButton(context),
       createButton(),
@@ -95,9 +108,10 @@ export async function lists(context) {
   ];
 }
 
-function entriesInput(value) {
+function entriesInput() {
   const input = h("textarea", {
-    value,
+    name: "add",
+    "data-items": "Entry",
     rows: 8,
     required: true,
     placeholder: "Boston\nNew York | nyc | big apple",
@@ -117,81 +131,75 @@ function entriesInput(value) {
   };
 }
 
-function listCard({ api, signal }, { name, entries }, search, changed) {
-  const path = pathOf(name);
+function listCard({ api, href, signal }, { name, entries }, { search, position, changed }) {
+  const path = listPath(name);
   const rows = h("div");
-
-  // The edit is applied to the list as it is now, so that it undoes nobody else's.
-  async function rewrite(edit) {
-    const { entries: current, revision } = await api.getForWrite(path);
-    await api.put(path, { json: { entries: edit(current) }, revision });
-  }
+  // The server applies it to the list as it is now, so that it undoes nobody else's edit.
+  const patch = (json) => api.patch(path, { json });
 
   async function add() {
     const input = entriesInput();
-    if (
-      await ask(`Add to @${name}`, input.field, "Add", () =>
-        rewrite((current) => united([...current, ...input.read()])),
-      )
-    )
-      await changed();
+    const save = async () => sayAdded(name, input.read().length, await patch({ add: input.read() }));
+    if (await ask(`Add to @${name}`, input.field, "Add", save)) await changed();
   }
 
   async function edit(entry) {
-    const value = h("input", { value: entry.value, required: true, dir: "auto" });
-    const synonyms = h("textarea", { value: entry.synonyms.join("\n"), rows: 5, dir: "auto" });
-    function swap(current) {
-      const edited = { value: value.value, synonyms: lines(synonyms.value) };
-      // Someone else may have deleted the entry meanwhile.
-      const at = current.findIndex((old) => old.value === entry.value);
-      return united(at < 0 ? [...current, edited] : current.with(at, edited));
-    }
+    const value = h("input", { name: "value", value: entry.value, required: true, dir: "auto" });
+    const synonyms = h("textarea", {
+      name: "synonyms",
+      value: entry.synonyms.join("\n"),
+      rows: 5,
+      dir: "auto",
+    });
+    const edited = () => ({ value: value.value.trim(), synonyms: lines(synonyms.value) });
+    const save = async () => passOn(await patch({ remove: [entry], add: [edited()] }));
     const fields = [field("Value", value), field("Synonyms, one a line", synonyms)];
-    if (await ask("Edit the entry", fields, "Save", () => rewrite(swap))) await changed();
+    // Also if it failed: someone else may have changed the entry.
+    if ((await ask("Edit the entry", fields, "Save", save)) !== undefined) await changed();
   }
 
   async function remove(entry) {
-    await rewrite((current) => current.filter((old) => old.value !== entry.value));
+    await patch({ remove: [entry.value] });
+    toast(["Deleted ", h("q", said(entry.value)), ` from @${name}.`], async () => {
+      await patch({ add: [entry] });
+      if (!signal.aborted) await changed();
+    });
     await changed();
   }
 
   async function removeList() {
-    if (
-      await confirm(`Delete @${name}?`, "History keeps it, so you can bring it back.", "Delete", () =>
-        api.delete(path),
-      )
-    )
-      await changed();
+    let users = [];
+    function refused(error) {
+      if (!error.problem?.errors) throw error;
+      users = error.problem.errors;
+    }
+    const action = () => api.delete(path).catch(refused);
+    if (!(await confirm(`Delete @${name}?`, "History keeps it, so you can bring it back.", "Delete", action)))
+      return;
+    if (!users.length) return changed();
+    const links = users.map(({ line }) => h("a", { href: href("rules", { line }) }, `line ${line}`));
+    await tell(`@${name} is in use`, [
+      h("p", "It was not deleted. Change these rules first:"),
+      h("div.row", links),
+    ]);
   }
 
-  const columns = [
-    ["Value", (entry) => said(entry.value)],
-    [
-      "Synonyms",
-      (entry) =>
-        h(
-          "div.row",
-          entry.synonyms.map((synonym) => h("span.badge.plain", said(synonym))),
-        ),
-      "grow",
-    ],
-    [
-      "Actions",
-      (entry) => [
-        iconButton("edit", "Edit", () => edit(entry)),
-        iconButton("trash", "Delete", () => remove(entry)),
-      ],
-      "actions",
-    ],
+  const actions = (entry) => [
+    iconButton("edit", "Edit", () => edit(entry)),
+    iconButton("trash", "Delete", () => remove(entry)),
   ];
+  const columns = [...ENTRY_COLUMNS, ["Actions", actions, "actions"]];
   function show() {
     const wanted = search.value.trim().toLowerCase();
     const found = entries.filter(({ value, synonyms }) =>
       [value, ...synonyms].some((text) => text.toLowerCase().includes(wanted)),
     );
-    fill(rows, found.length ? pagedTable(columns, found, 50) : h("p.muted", "No entry fits."));
+    fill(rows, found.length ? pagedTable(columns, found, 50, position) : h("p.muted", "No entry fits."));
   }
-  search.oninput = settled(150, signal, show);
+  search.oninput = settled(150, signal, () => {
+    position.offset = 0;
+    show();
+  });
   show();
   const tools = h(
     "div.row",
@@ -206,10 +214,3 @@ function listCard({ api, signal }, { name, entries }, search, changed) {
     rows,
   );
 }
-
-/** One entry for each value, with all of its synonyms. */
-const united = (entries) =>
-  [...Map.groupBy(entries, (entry) => entry.value)].map(([value, same]) => ({
-    value,
-    synonyms: [...new Set(same.flatMap((entry) => entry.synonyms))],
-  }));

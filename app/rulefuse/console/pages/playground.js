@@ -1,26 +1,21 @@
 import { api as server } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { percent } from "../core/format.js";
+import { lines, percent } from "../core/format.js";
 import { settled } from "../core/tasks.js";
 import { draftOf } from "../editor/drafts.js";
 import { pattern } from "../editor/syntax.js";
-import { button } from "../ui/forms.js";
-import { highlight, marked } from "../ui/marks.js";
-import { paged, table } from "../ui/table.js";
+import { correct, examplesOf } from "../examples/editing.js";
+import { entitiesCard, partsCard } from "../playground/entities.js";
+import { reasons } from "../playground/why.js";
+import { button, checkbox, field } from "../ui/forms.js";
+import { entitySpan, highlight, marked } from "../ui/marks.js";
+import { paged } from "../ui/table.js";
 import { badge, card, empty, heading, intentName, linkButton, notice, ranking, said } from "../ui/widgets.js";
-import { editExample } from "./examples.js";
 
 const SOURCES = {
   rule: ["good", "Decided by a rule"],
   model: ["accent", "Answered by the model"],
   fallback: ["warn", "Fallback"],
-};
-const REASONS = {
-  empty: "The message holds no words.",
-  no_model: "No rule decides, and there is no model to ask.",
-  unfamiliar: "The message is unlike anything that this project knows.",
-  ambiguous: "The best guesses are too close to call.",
-  excluded: "The message is about an intent that a veto took out of the running.",
 };
 const MODES = { decide: "good", hint: "accent", veto: "bad", entity: "plain", lookup: "plain" };
 const STARTERS = 4;
@@ -37,18 +32,24 @@ export async function playground(context) {
     dir: "auto",
     "data-focus": true,
   });
+  const options = optionFields(params);
   const starters = await someExamples(context);
   let file = {};
 
   const classify = settled(120, signal, async (overtaken) => {
     const text = message.value;
-    context.remember({ text });
+    context.remember({ text, ...options.params() });
     if (!text) return fill(result, welcome(context, starters, tryText));
     try {
-      const answer = await server.post("/classify", { json: { text, project: name, explain: true }, signal });
+      const json = { text, project: name, explain: true, ...options.read() };
+      const [answer, examples] = await Promise.all([
+        server.post("/classify", { json, signal }),
+        examplesOf(api, text),
+      ]);
       if (file.revision !== answer.revision) file = await api.get("/rules", { query: { format: "json" } });
-      if (!overtaken())
-        fill(result, explained(context, answer, new Map(file.rules.map((rule) => [rule.id, rule]))));
+      if (overtaken()) return;
+      const rules = new Map(file.rules.map((rule) => [rule.id, rule]));
+      fill(result, verdict(context, answer, examples, classify), explained(context, answer, rules));
     } catch (error) {
       fill(result, notice("bad", error.message));
     }
@@ -60,14 +61,51 @@ export async function playground(context) {
     classify();
   }
 
-  message.addEventListener("input", classify);
+  for (const control of [message, options.element]) control.addEventListener("input", classify);
   classify();
   return [
     heading("Playground", "See what a message means, and why."),
-    draftOf(name) && notice("warn", "You have unsaved rules. The answers here come from the live ones."),
+    draftOf(name) &&
+      notice(
+        "warn",
+        "Your unsaved rules have no effect here: these answers come from the live ones.",
+        linkButton("Go to the rules", context.href("rules"), "small"),
+      ),
     message,
+    options.element,
     result,
   ];
+}
+
+function optionFields({ multiple: several, expect: asked, now: moment }) {
+  const multiple = checkbox(Boolean(several));
+  const expect = h("input", { value: asked, placeholder: "name, date", autocomplete: "off" });
+  const now = h("input", { type: "datetime-local", value: moment });
+  const fields = [
+    field("Entities that the bot asked for", expect),
+    field("Sent at, in this browser's time zone", now),
+    field("Look for several requests", multiple),
+  ];
+  return {
+    element: h(
+      "details",
+      { open: Boolean(several || asked || moment) },
+      h("summary", "Options"),
+      h("div.fields", fields),
+    ),
+    params: () => ({ multiple: multiple.checked, expect: expect.value, now: now.value }),
+    read: () => ({
+      multiple: multiple.checked || undefined,
+      expect: expect.value.trim() ? lines(expect.value.replaceAll(",", "\n")) : undefined,
+      now: now.value ? withOffset(now.value) : undefined,
+    }),
+  };
+}
+
+// “Today” is the day at that offset, which the same instant in UTC need not be.
+function withOffset(local) {
+  const zone = new Intl.DateTimeFormat("en", { timeZoneName: "longOffset" }).format(new Date(local));
+  return local + (zone.split("GMT")[1] || "Z");
 }
 
 /** From places far apart, since examples are mostly stored intent by intent. */
@@ -134,23 +172,19 @@ function explained(context, answer, rules) {
       h("code", said(miss.expected.join(" | "))),
     ]);
   const list = (rows, row) => paged(rows, 8, (page) => h("ul.findings", page.map(row)));
-  const entityColumns = [
-    ["Name", (entity) => said(entity.name)],
-    ["Value", (entity) => said(entity.value), "grow"],
-  ];
   return [
-    verdict(context, answer),
     h(
       "div.columns",
       h(
         "div.stack",
+        partsCard(answer),
+        entitiesCard(answer),
         card(
           "Rules that matched",
           answer.matches.length
             ? list(answer.matches, matchRow)
             : h("p.muted", "No rule matches this message."),
         ),
-        answer.entities.length > 0 && card("Entities", table(entityColumns, answer.entities)),
         explanation.near_misses.length > 0 &&
           card("Rules that came close", list(explanation.near_misses, missRow)),
       ),
@@ -162,16 +196,15 @@ function explained(context, answer, rules) {
 
 const ranked = (rows) => ranking(rows.map(({ intent, confidence }) => [intent, confidence]));
 
-function verdict(context, { text, intent, confidence, source, reason, matches, entities }) {
+function verdict(context, answer, examples, corrected) {
+  const { text, intent, confidence, source, matches, entities, explanation } = answer;
   const winning = matches.filter(
     (match) => match.intent === intent && intent !== null && match.mode !== "veto",
   );
-  const entity = ({ name, start, end }) => ({
-    start,
-    end,
-    wrap: (words) => h("mark.entity", { "data-name": name }, words),
-  });
-  const spans = [...joined(winning).map((span) => highlight(span)), ...entities.map(entity)];
+  const spans = [...joined(winning).map((span) => highlight(span)), ...entities.map(entitySpan)];
+  const likely = [...answer.ranking, ...explanation.model_ranking].map((row) => row.intent);
+  const label = examples.length ? "Correct the example" : "Add as an example";
+  const teach = async () => (await correct(context, text, likely, label)) && corrected();
   return h(
     "section.card.verdict",
     { "aria-label": "Answer" },
@@ -181,13 +214,15 @@ function verdict(context, { text, intent, confidence, source, reason, matches, e
       h("h2", said(intent ?? "No intent")),
       badge(...SOURCES[source]),
       intent !== null && h("span.muted", `${percent(confidence)} confidence`),
-      button("Add as an example", () => editExample(context, { text, intent: intent ?? "" }), {
-        kind: "small",
-        symbol: "plus",
-      }),
+      text.trim() !== "" &&
+        button(label, teach, {
+          kind: "small",
+          symbol: examples.length ? "edit" : "plus",
+          "data-key": "teach",
+        }),
     ),
     h("p.sentence", marked(text, spans)),
-    reason && h("p.muted", REASONS[reason]),
+    reasons(context, answer, examples).map((sentence) => h("p.muted", sentence)),
   );
 }
 
@@ -200,7 +235,10 @@ function joined(spans) {
   return runs;
 }
 
-function modelView({ href, project }, { text, model, explanation: { model_ranking: rows, words } }) {
+function modelView(
+  { href, project },
+  { text, model, explanation: { model_ranking: rows, words, weighed_for: weighed } },
+) {
   if (model === null) {
     return card(
       "The model alone",
@@ -227,7 +265,7 @@ function modelView({ href, project }, { text, model, explanation: { model_rankin
   return card(
     "The model alone",
     ranked(rows),
-    h("h3", "The words that it weighed"),
+    h("h3", "The words that speak for ", intentName(weighed)),
     h("p.sentence", marked(text, words.map(shade))),
     h("p.muted.small", `Model ${model}. The stronger the colour, the more the word counted.`),
   );

@@ -1,6 +1,7 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { settled } from "../core/tasks.js";
+import { lineIn } from "../editor/diff.js";
 import { draftOf, keepDraft } from "../editor/drafts.js";
 import { createEditor } from "../editor/editor.js";
 import { findingList, findings, marksOf } from "../editor/findings.js";
@@ -9,7 +10,7 @@ import { createInspector } from "../editor/inspector.js";
 import { resolveConflict, review } from "../editor/saving.js";
 import { confirm } from "../ui/dialog.js";
 import { button } from "../ui/forms.js";
-import { toast } from "../ui/toast.js";
+import { passOn, toast } from "../ui/toast.js";
 import { badge, heading, loading, notice } from "../ui/widgets.js";
 
 // A textarea turns every line end into \n, which must not count as an edit.
@@ -55,7 +56,7 @@ export async function rules(context) {
       if (overtaken()) return;
       const found = findings(result);
       editor.mark(marksOf(found));
-      fill(report, findingList(result, found, editor.goTo));
+      fill(report, findingList(result, found, editor));
       fill(summary, found.length > 0 && count(found.length, "finding"));
     } catch (error) {
       fill(report, notice("bad", error.message));
@@ -106,12 +107,32 @@ export async function rules(context) {
     }
   }
 
+  /** Puts the editor's text on top of the live rules. False if nothing is left to save, or it was cancelled. */
+  async function catchUp() {
+    showState();
+    if (editor.text() === live.text) return false;
+    // Not the text that was reviewed: more may have been typed while the server worked.
+    const mine = editor.text();
+    const merged = await api.post("/rules/merge", { json: { base: base.text, text: mine } });
+    if (merged.revision !== live.revision) live = await fetchLive();
+    if (merged.revision !== live.revision || mine !== editor.text()) return catchUp();
+    const resolved = await resolveConflict(base, mine, live, merged);
+    if (resolved === undefined) return false;
+    base = live;
+    editor.replace(resolved);
+    return resolved !== live.text;
+  }
+
   async function save() {
+    // The review compares with the live rules, so someone else's edit is merged first, or it would count as mine.
+    live = await fetchLive();
+    if (live.text !== base.text && !(await catchUp())) return;
     const text = editor.text();
     let saved = false;
     if (!(await review(context, base.text, text, async () => (saved = await put(text))))) return;
     if (saved) {
       toast(`Saved. Revision ${base.revision} is live.`);
+      passOn(base);
       // By now another visit to this page may own the draft.
       if (!signal.aborted || draftOf(name)?.text === editor.text()) showState();
       return context.refresh();
@@ -120,13 +141,18 @@ export async function rules(context) {
       throw new Error(
         `The rules of ${name} were not saved, since someone else's edit came first. Save again on its Rules page to merge the two.`,
       );
-    showState();
-    // Not `text`: the review may have been closed, and more typed, while the server worked.
-    const resolved = await resolveConflict(base, editor.text(), live);
-    if (resolved === undefined) return;
-    base = live;
-    editor.replace(resolved);
-    toast("Not saved yet. Look the result over, and save again.");
+    await save();
+  }
+
+  /** A link names a line of the live rules, or an intent. */
+  function goToLinked() {
+    const header =
+      params.intent && live.text.split("\n").findIndex((line) => line.trim() === `[${params.intent}]`) + 1;
+    const wanted = header || Number(params.line);
+    if (!(wanted >= 1)) return;
+    const { line, edited: gone } = lineIn(live.text, editor.text(), wanted);
+    editor.goTo(line);
+    if (gone) toast("Your unsaved edits change or delete that rule. This is where it stood.");
   }
 
   function shortcut(event) {
@@ -138,7 +164,7 @@ export async function rules(context) {
   addEventListener("keydown", shortcut, { signal });
   showState();
   check();
-  if (Number(params.line) >= 1) setTimeout(() => editor.goTo(Number(params.line)));
+  setTimeout(goToLinked);
   return [
     heading(
       "Rules",

@@ -3,7 +3,7 @@ import { fill, h } from "../core/dom.js";
 import { lines, number, percent } from "../core/format.js";
 import { settled, turns } from "../core/tasks.js";
 import { ask, confirm } from "../ui/dialog.js";
-import { SLUG, button, field, select } from "../ui/forms.js";
+import { SLUG, button, checkbox, field, select } from "../ui/forms.js";
 import { watch } from "../ui/job.js";
 import { complain } from "../ui/toast.js";
 import { versionsCard } from "../ui/versions.js";
@@ -11,9 +11,9 @@ import { badge, empty, heading, notice, ranking, said } from "../ui/widgets.js";
 
 const TASKS = { predict: "Predicts the next token", classify: "Labels a sequence" };
 const COLUMNS = [
-  ["Task", (row) => row.task],
-  ["Network", (row) => row.report.network.toUpperCase()],
-  ["Fusion", (row) => row.report.fusion],
+  ["Task", (row) => row.task, "fact"],
+  ["Network", (row) => row.report.network.toUpperCase(), "fact"],
+  ["Fusion", (row) => row.report.fusion, "fact"],
   ["Vocabulary", (row) => number(row.report.vocabulary), "figure"],
   ["Validation accuracy", (row) => percent(row.report.validation_accuracy), "figure"],
 ];
@@ -30,11 +30,12 @@ export async function sequences(context) {
     "data-focus": true,
   });
   const newest = turns();
-  let chosen = params.model;
+  let [chosen, known] = [params.model, {}];
 
   async function draw() {
     const overtaken = newest();
-    const models = Object.entries((await api.get("/sequences")).sequences);
+    known = (await api.get("/sequences")).sequences;
+    const models = Object.entries(known);
     if (!models.length) {
       const advice =
         "They learn abstract patterns, such as “the third token repeats the first”, and apply them to tokens that they have never seen.";
@@ -45,6 +46,7 @@ export async function sequences(context) {
     const { models: versions } = await api.get(path);
     if (overtaken()) return;
     context.remember({ model: name });
+    chosen = name;
     const choose = async (id) => {
       chosen = id;
       await draw();
@@ -79,7 +81,7 @@ export async function sequences(context) {
     follow(job).catch(complain);
   };
   const trainButton = () =>
-    button("Train a model…", () => train(api, started), { kind: "primary", symbol: "plus" });
+    button("Train a model…", () => train(api, known, chosen, started), { kind: "primary", symbol: "plus" });
   const [{ jobs }] = await Promise.all([api.get("/jobs", { query: { kind: "sequence" } }), draw()]);
   showFailure(jobs[0]);
   for (const job of jobs.filter(isUnfinished).toReversed()) follow(job).catch(complain);
@@ -157,9 +159,33 @@ function modelCard({ api, signal }, name, { task, model, report }, input, remove
   );
 }
 
-function train(api, started) {
-  const name = h("input", SLUG);
-  const task = select(Object.entries(TASKS));
+/** Opens on the model that is shown. A new version has the live one's options: callers rely on its task. */
+function train(api, known, shown, started) {
+  const live = () => (Object.hasOwn(known, name.value) ? known[name.value] : null);
+  const name = h("input", { ...SLUG, value: Object.hasOwn(known, shown) ? shown : "", oninput: adopt });
+  const task = select(Object.entries(TASKS), undefined, { onchange: warn });
+  const [advice, agreed] = [h("p.muted.small"), checkbox(false)];
+  const consent = field(
+    "Change its task",
+    agreed,
+    "Programs that call this model for its present task will be refused.",
+  );
+  function adopt() {
+    const model = live();
+    if (model) [task.value, network.value] = [model.task, model.report.network];
+    fusion.value = model?.report.fusion ?? "";
+    fill(
+      advice,
+      model
+        ? `This makes a new version of ${name.value}. Another name makes a new model.`
+        : "This makes a new model.",
+    );
+    warn();
+  }
+  function warn() {
+    agreed.required = Boolean(live()) && live().task !== task.value;
+    consent.hidden = !agreed.required;
+  }
   const network = select([
     ["lstm", "LSTM"],
     ["gru", "GRU"],
@@ -167,7 +193,12 @@ function train(api, started) {
     ["ffnn", "Feed-forward"],
   ]);
   const fusion = select([["", "Best for the task"], "early", "mid", "late", "none"]);
-  const data = h("textarea.mono", { rows: 8, required: true });
+  const data = h("textarea.mono", {
+    name: "sequences",
+    "data-items": "Sequence token",
+    rows: 8,
+    required: true,
+  });
   async function start() {
     const json = {
       task: task.value,
@@ -188,7 +219,8 @@ function train(api, started) {
   }
   const fields = [
     h("div.fields", field("Name", name), field("Task", task)),
-    h("p.muted.small", "Training under a name that exists makes a new version of that model."),
+    advice,
+    consent,
     h("div.fields", field("Network", network), field("Fusion", fusion)),
     field(
       "Sequences, one a line",
@@ -196,5 +228,6 @@ function train(api, started) {
       "Tokens with spaces between them. For labels, start each line with one: “ABA: le di le”.",
     ),
   ];
+  adopt();
   return ask("Train a sequence model", fields, "Train", start);
 }

@@ -2,23 +2,30 @@ import { api as server, projectApi } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { go } from "../core/route.js";
 import { keepDraft } from "../editor/drafts.js";
+import { exportButton } from "../transfer/files.js";
 import { ask } from "../ui/dialog.js";
 import { SLUG, button, checkbox, field, form, submit } from "../ui/forms.js";
+import { keysCard } from "../ui/keys.js";
 import { toast } from "../ui/toast.js";
 import { card, heading } from "../ui/widgets.js";
-import { keysCard } from "./keys.js";
-import { exportButton } from "./transfer.js";
 
-const LANGUAGE_HELP = "A tag such as en, de or pt-br. It sets how case is ignored, and the default encoder.";
+const LANGUAGE_HELP =
+  "A tag such as en, de or pt-br. It sets how case, dates and numbers are read, and the default encoder.";
 const numeric = (min, max) => ({ type: "number", min, max, step: "any" });
 // A setting is [name, label, help, the input's attributes]; one without attributes is a checkbox.
 const SECTIONS = {
   Answers: [
     ["language", "Language", LANGUAGE_HELP, {}],
     [
+      "timezone",
+      "Time zone",
+      "Such as Europe/Berlin. It settles what “tomorrow” and “5pm” mean.",
+      { list: "zones" },
+    ],
+    [
       "threshold",
       "Fallback threshold",
-      "From 0 to 1. At 0 the model's answer is never refused; higher refuses more.",
+      "From 0 to 1. At 0 the model's answer is never refused; higher refuses more. An evaluation draws its curve.",
       numeric(0, 1),
     ],
     ["fallback_intent", "Name of a fallback for Rasa clients", "The API's own routes say null.", {}],
@@ -37,26 +44,37 @@ export async function settings(context) {
   const { api, me, name } = context;
   const inputs = new Map();
   function setting([id, label, help, attributes]) {
-    const value = context.project[id];
-    inputs.set(
-      id,
-      attributes ? h("input", { ...attributes, value: String(value), required: true }) : checkbox(value),
-    );
+    inputs.set(id, attributes ? h("input", { ...attributes, name: id, required: true }) : checkbox(false));
     return field(label, inputs.get(id), help);
   }
-  let saved = context.project;
+  const read = (input) =>
+    ({ checkbox: input.checked, number: input.valueAsNumber })[input.type] ?? input.value.trim();
+  const values = () => Object.fromEntries([...inputs].map(([id, input]) => [id, read(input)]));
+  let saved;
 
-  // Only what was changed here is sent, so that someone else's change to another setting stands.
+  /** A field that was edited since `sent` was read is left as it is. */
+  function show(project, sent = values()) {
+    saved = project;
+    for (const [id, input] of inputs)
+      if (Object.is(read(input), sent[id]))
+        input[input.type === "checkbox" ? "checked" : "value"] = project[id];
+  }
+
+  // Only what was changed here is sent, so that someone else's change to another setting stands, and is shown.
   async function save() {
-    const read = (input) =>
-      ({ checkbox: input.checked, number: input.valueAsNumber })[input.type] ?? input.value.trim();
-    const changed = [...inputs]
-      .map(([id, input]) => [id, read(input)])
-      .filter(([id, value]) => value !== saved[id]);
+    const sent = values();
+    const json = Object.fromEntries(Object.entries(sent).filter(([id, value]) => value !== saved[id]));
     await api.getForWrite(""); // PUT would bring back a project that was deleted meanwhile.
-    await api.put("", { json: Object.fromEntries(changed) });
-    saved = { ...saved, ...Object.fromEntries(changed) };
-    toast("The settings are saved.");
+    await api.put("", { json });
+    const project = await api.getForWrite("");
+    const theirs = Object.values(SECTIONS)
+      .flat()
+      .filter(([id]) => !(id in json) && project[id] !== saved[id]);
+    show(project, sent);
+    const others = theirs.length
+      ? ` Someone else has changed: ${theirs.map(([, label]) => label).join("; ")}.`
+      : "";
+    toast(`The settings are saved.${others}`);
   }
 
   async function remove() {
@@ -77,13 +95,23 @@ export async function settings(context) {
   const sections = Object.entries(SECTIONS).map(([title, rows]) =>
     card(title, h("div.settings", rows.map(setting))),
   );
+  show(context.project);
   const isAdmin = me.role === "admin";
   return [
     heading("Settings", `Of the project ${name}.`, exportButton(context)),
     form(save, sections, h("div.row", submit("Save the settings"))),
+    h(
+      "datalist",
+      { id: "zones" },
+      Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })),
+    ),
     isAdmin
-      ? await keysCard(context)
-      : h("p.muted", "Sign in with an admin key to make API keys or delete the project."),
+      ? await keysCard(context, { everyRole: true })
+      : h(
+          "p.muted",
+          h("a", { href: context.href("connect") }, "Connect"),
+          " makes keys for your bot. Sign in with an admin key to make others, or to delete the project.",
+        ),
     isAdmin &&
       card(
         "Delete the project",
@@ -97,7 +125,10 @@ export async function settings(context) {
 }
 
 export async function createProject() {
-  const [name, language] = [h("input", SLUG), h("input", { placeholder: "en, or that of the first import" })];
+  const [name, language] = [
+    h("input", SLUG),
+    h("input", { name: "language", placeholder: "en, or that of the first import" }),
+  ];
   async function create() {
     const { projects } = await server.get("/projects");
     if (projects.includes(name.value)) throw new Error(`There is already a project named ${name.value}.`);
@@ -107,5 +138,5 @@ export async function createProject() {
     field("Name", name, "Letters, digits, _ . and -"),
     field("Language", language, LANGUAGE_HELP),
   ];
-  if (await ask("New project", fields, "Create", create)) go(name.value, "playground");
+  if (await ask("New project", fields, "Create", create)) go(name.value, "overview");
 }

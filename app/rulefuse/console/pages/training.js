@@ -1,25 +1,41 @@
 import { api as server, isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { number, percent } from "../core/format.js";
-import { field, form, select, submit } from "../ui/forms.js";
+import { count, number, percent } from "../core/format.js";
+import { go } from "../core/route.js";
+import { compare } from "../evaluation/comparison.js";
+import { button, checkbox, field, form, select, submit } from "../ui/forms.js";
 import { watch } from "../ui/job.js";
 import { complain, toast } from "../ui/toast.js";
 import { versionsCard } from "../ui/versions.js";
-import { card, empty, heading, linkButton, notice } from "../ui/widgets.js";
+import { card, empty, heading, intentNames, linkButton, notice } from "../ui/widgets.js";
 
 const COLUMNS = [
-  ["Recipe", (row) => row.recipe],
+  ["Recipe", (row) => row.recipe, "fact"],
   ["Rule revision", (row) => (row.revision < 0 ? "–" : row.revision), "figure"],
   ["Examples", (row) => number(row.report.examples ?? 0), "figure"],
   ["Test accuracy", (row) => percent(row.test_accuracy), "figure"],
 ];
+const NAMED = 5;
 
 export async function training(context) {
-  const { api, signal } = context;
+  const { api, name, signal } = context;
   const [notices, running, versions] = [h("div.stack"), h("div.stack"), h("div")];
-  const watched = new Set();
-  const links = ({ model }) =>
-    h("a.button.small", { href: context.href("evaluation", { model }) }, "Evaluate");
+  const [watched, lastRequest] = [new Set(), `rulefuse.training.${name}`];
+
+  async function evaluate({ model }) {
+    const { total } = await api.get("/examples", { query: { test: true, limit: 1 } });
+    const query = total ? { job: (await api.post("/evaluate", { json: { model } })).id } : { model };
+    if (!signal.aborted) go(name, "evaluation", query);
+  }
+
+  const links = (row, activate) => [
+    button("Evaluate", () => evaluate(row), { kind: "small" }),
+    context.project.model &&
+      !row.active &&
+      button("Compare…", () => compare(context, context.project.model, row.model, activate), {
+        kind: "small",
+      }),
+  ];
 
   async function draw() {
     const [{ models }, { jobs }] = await Promise.all([
@@ -29,33 +45,51 @@ export async function training(context) {
     ]);
     const unfinished = jobs.filter(isUnfinished);
     for (const job of unfinished.toReversed()) if (!watched.has(job.id)) follow(job).catch(complain);
-    fill(notices, !unfinished.length && warnings(context, jobs[0]));
+    fill(notices, !unfinished.length && modelNotices(context, jobs[0]));
     const view = { columns: COLUMNS, links, changed: draw };
     fill(versions, models.length ? versionsCard(api, "/models", models, view) : noModel(context));
+    return models;
   }
 
   async function follow(job) {
     watched.add(job.id);
     const { status, result } = await watch(running, "Training", job, signal);
     if (status === "succeeded")
-      toast(`Model ${result.model} ${result.activated ? "is live" : "is trained, but was held back"}.`);
+      toast(`Model ${result.model} ${result.activated ? "is live" : "is trained, and not live"}.`);
     if (status === "cancelled") toast("The training was cancelled.");
     await draw();
   }
 
-  const [{ recipes }] = await Promise.all([server.get("/recipes", { signal }), draw()]);
-  const about = h("p.muted.small", recipes.default);
-  const recipe = select(Object.keys(recipes), "default", {
-    onchange: () => fill(about, recipes[recipe.value]),
+  const [{ recipes }, [newest]] = await Promise.all([server.get("/recipes", { signal }), draw()]);
+  // A training that is running, or that failed, has left no model to read its options from.
+  const last = JSON.parse(sessionStorage.getItem(lastRequest)) ?? newest ?? {};
+  const describe = () => fill(about, recipes[recipe.value]);
+  const about = h("p.muted.small");
+  const recipe = select(Object.keys(recipes), last.recipe in recipes ? last.recipe : "default", {
+    onchange: describe,
   });
-  const seed = h("input", { type: "number", min: 0, max: 2 ** 32 - 1, value: "0", required: true });
-  const encoder = h("input", { placeholder: "Chosen by language" });
+  const seed = h("input", {
+    type: "number",
+    min: 0,
+    max: 2 ** 32 - 1,
+    value: String(last.seed ?? 0),
+    required: true,
+  });
+  const encoder = h("input", { name: "encoder", value: last.encoder, placeholder: "Chosen by language" });
+  const activate = checkbox(last.activate ?? true);
   async function start() {
-    await api.post("/train", {
-      json: { recipe: recipe.value, seed: seed.valueAsNumber, encoder: encoder.value.trim() || null },
-    });
+    const json = {
+      recipe: recipe.value,
+      seed: seed.valueAsNumber,
+      encoder: encoder.value.trim() || null,
+      activate: activate.checked,
+    };
+    const job = await api.post("/train", { json });
+    sessionStorage.setItem(lastRequest, JSON.stringify(json));
+    if (watched.has(job.id)) toast("That training is under way already.");
     await draw();
   }
+  describe();
   return [
     heading(
       "Training",
@@ -74,6 +108,11 @@ export async function training(context) {
           submit("Train"),
         ),
         about,
+        field(
+          "Make it live when it is ready",
+          activate,
+          "Unless it does worse on the tests. Untick this to compare it first.",
+        ),
       ),
     ),
     running,
@@ -81,16 +120,23 @@ export async function training(context) {
   ];
 }
 
-function warnings({ project }, lastJob) {
+/** What is wrong with the live model. Each notice gets a copy of the `link`. */
+export function modelNotices({ project }, lastJob, link) {
   const changed = project.changed_since_training.join(" and ");
+  const untrained = project.untrained_intents ?? [];
+  const say = (tone, words) => notice(tone, words, link?.cloneNode(true));
+  const stale = [
+    `Model ${project.model} is out of date: the ${changed} have changed since it was trained. Rule edits count already; train again for the model to learn the rest.`,
+    untrained.length > 0 && [
+      " It cannot answer ",
+      intentNames(untrained.slice(0, NAMED)),
+      untrained.length > NAMED ? ` or ${count(untrained.length - NAMED, "other intent")}.` : ".",
+    ],
+  ];
   return [
-    project.model_error && notice("bad", project.model_error),
-    lastJob?.status === "failed" && notice("bad", `The last training failed. ${lastJob.error}`),
-    project.model_stale &&
-      notice(
-        "warn",
-        `Model ${project.model} is out of date: the ${changed} have changed since it was trained. Rule edits count already; train again for the model to learn the rest.`,
-      ),
+    project.model_error && say("bad", project.model_error),
+    lastJob?.status === "failed" && say("bad", `The last training failed. ${lastJob.error}`),
+    project.model_stale && say("warn", stale),
   ];
 }
 

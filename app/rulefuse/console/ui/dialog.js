@@ -1,5 +1,7 @@
-import { h } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { button, form, iconButton, submit } from "./forms.js";
+
+const TEXT = "textarea, input:not([type]), input[type=text]";
 
 /** Opens a modal dialog. `closed` resolves with what `close` was given; undefined if it was dismissed. */
 export function dialog(title, content, { wide = false } = {}) {
@@ -13,12 +15,25 @@ export function dialog(title, content, { wide = false } = {}) {
     h("h2", title),
     iconButton("close", "Close", () => close()),
   );
-  const element = h(`dialog.${wide ? "wide" : ""}`, { "aria-label": title }, header, content(close));
+  const kept = h("p.kept.muted.small", { role: "status" });
+  const typedIn = new Set();
+  const listeners = {
+    oninput: ({ target }) => target.matches(TEXT) && typedIn.add(target),
+    // Escape also closes a list of suggestions, so one too many must not cost a pasted page of text.
+    onkeydown(event) {
+      if (event.key !== "Escape" || ![...typedIn].some((control) => control.value)) return;
+      event.preventDefault();
+      fill(kept, "What you typed is kept. To discard it, close this with ✕.");
+    },
+  };
+  const attributes = { "aria-label": title, ...listeners };
+  const element = h(`dialog.${wide ? "wide" : ""}`, attributes, header, kept, content(close));
   const closed = new Promise((resolve) => element.addEventListener("close", () => resolve(outcome)));
   closed.then(() => element.remove());
   document.body.append(element);
   element.showModal();
-  element.querySelector("[data-focus], input, textarea, select")?.focus({ preventScroll: true });
+  const first = element.querySelector("[data-focus]") ?? element.querySelector("input, textarea, select");
+  first?.focus({ preventScroll: true });
   return { close, closed };
 }
 
@@ -26,11 +41,11 @@ export function dialog(title, content, { wide = false } = {}) {
  * A form in a dialog, which stays open if `action` fails. Resolves with whether the action succeeded,
  * even if the dialog is dismissed while it runs.
  */
-export async function ask(title, fields, verb, action, { kind, ...options } = {}) {
+export async function ask(title, fields, verb, action, { kind, refusal = "Cancel", ...options } = {}) {
   let attempt;
   const content = (close) => {
     const accept = submit(verb, kind);
-    const cancel = button("Cancel", () => close());
+    const cancel = button(refusal, () => close());
     const body = h("div.body", fields);
     if (!body.querySelector("input, textarea, select"))
       (kind === "danger" ? cancel : accept).dataset.focus = "";
@@ -47,6 +62,17 @@ export async function ask(title, fields, verb, action, { kind, ...options } = {}
     () => false,
   );
 }
+
+/** Shows something, and resolves once it has been read. */
+export const tell = (title, content) =>
+  dialog(
+    title,
+    (close) => [
+      h("div.body", content),
+      h("footer", button("Done", close, { kind: "primary", "data-focus": true })),
+    ],
+    { wide: true },
+  ).closed;
 
 export const confirm = (title, warning, verb, action = () => {}) =>
   ask(title, h("p", warning), verb, action, { kind: "danger" });

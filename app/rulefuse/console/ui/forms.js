@@ -31,23 +31,54 @@ export function button(label, action, { kind = "", symbol, repeats, ...attribute
   return element;
 }
 
-export const iconButton = (symbol, label, action) =>
-  button(null, action, { kind: "square", symbol, "aria-label": label, title: label });
+export const iconButton = (symbol, label, action, attributes) =>
+  button(null, action, { kind: "square", symbol, "aria-label": label, title: label, ...attributes });
 
 export const submit = (label, kind = "primary") => h(`button.button.${kind}`, { type: "submit" }, label);
 
-/** Shows the action's error at the top of the form, and keeps what was typed. */
+/**
+ * Shows the action's error where it can be seen, and keeps what was typed. The server's fault in a field
+ * stands under the control of that `name`.
+ */
 export function form(action, ...children) {
   const problem = h("div.problem");
-  const failed = (error) =>
-    element.isConnected ? fill(problem, notice("bad", error.message)) : complain(error);
+  function failed(error) {
+    if (!element.isConnected) return complain(error);
+    const faults = error.problem?.errors ?? [];
+    const controls = faults.map((fault) => blame(element, fault));
+    if (controls.length && controls.every(Boolean)) {
+      controls[0].focus({ preventScroll: true });
+      return controls[0].parentElement.scrollIntoView({ block: "center" });
+    }
+    fill(problem, notice("bad", error.message)).scrollIntoView({ block: "nearest" });
+  }
   const onsubmit = (event) => {
     event.preventDefault();
     fill(problem);
+    for (const old of element.querySelectorAll(".fault")) old.remove();
+    for (const old of element.querySelectorAll("[aria-invalid]")) old.ariaInvalid = null;
     once(element, action, failed);
   };
   const element = h("form.form", { onsubmit }, problem, children);
   return element;
+}
+
+// A control that holds a list names its levels, as in `data-items="Line word"`.
+function blame(element, { field: path = "", message }) {
+  const parts = path.split(".");
+  const control = parts
+    .map((name) => element.querySelector(`.field > [name="${CSS.escape(name)}"]`))
+    .findLast(Boolean);
+  if (!control) return null;
+  if (control.ariaInvalid) return control;
+  const numbers = parts.filter((part) => /^\d+$/.test(part));
+  const nouns = control.dataset.items?.split(" ").slice(0, numbers.length) ?? [];
+  const subject = nouns.map((noun, i) => `${noun} ${Number(numbers[i]) + 1}`).join(", ") || "This";
+  control.ariaInvalid = "true";
+  control.after(
+    h("small.fault", { role: "alert" }, /^\p{Ll}/u.test(message) ? `${subject} ${message}.` : message),
+  );
+  return control;
 }
 
 let ids = 0;
@@ -76,25 +107,38 @@ export function select(options, value, attributes) {
   );
 }
 
-/** A text input that offers the project's intents and takes a new one as well. Put both parts on the page. */
-export function intentInput(intents, attributes) {
-  const id = `intents-${(ids += 1)}`;
-  const input = h("input", {
-    list: id,
-    required: true,
-    maxlength: 200,
-    autocomplete: "off",
-    dir: "auto",
-    ...attributes,
-  });
-  return [
-    input,
-    h(
-      "datalist",
-      { id },
-      intents.map(({ name }) => h("option", { value: name })),
-    ),
-  ];
+/** A text input that offers names and takes a new one as well. Put both parts on the page. */
+export function nameInput(names, attributes) {
+  const id = `names-${(ids += 1)}`;
+  const input = h("input", { list: id, maxlength: 200, autocomplete: "off", dir: "auto", ...attributes });
+  const options = names.map((value) => h("option", { value }));
+  return [input, h("datalist", { id }, options)];
+}
+
+/** `tabs` is `[id, label]`s. The arrow keys move between them. */
+export function tabList(label, tabs, chosen, choose) {
+  const element = h("div.tabs", { role: "tablist", "aria-label": label });
+  function pick(id) {
+    draw(id);
+    element.querySelector("[aria-selected=true]").focus();
+    choose(id);
+  }
+  function draw(current) {
+    const tab = ([id, title], index) => {
+      const onkeydown = ({ key }) => {
+        const next = tabs[index + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? NaN)];
+        if (next) pick(next[0]);
+      };
+      const state = { "aria-selected": String(id === current), tabindex: id === current ? 0 : -1 };
+      return h(
+        "button",
+        { type: "button", role: "tab", ...state, onclick: () => pick(id), onkeydown },
+        title,
+      );
+    };
+    return fill(element, tabs.map(tab));
+  }
+  return draw(chosen);
 }
 
 /** For the names of projects and sequence models. */

@@ -3,6 +3,10 @@ import { svg } from "../core/dom.js";
 const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 
 const PATHS = {
+  overview: "M3 9.5 10 3l7 6.5M5 8v9h10V8M8.5 17v-5h3v5",
+  connect: "M7.5 2.5v4M12.5 2.5v4M5 6.5h10V10a5 5 0 0 1-10 0zM10 15v3",
+  intents: `${ring(10, 10, 7)}${ring(10, 10, 3.5)}M10 10h.1`,
+  copy: "M7 7h10v10H7zM13 7V3H3v10h4",
   playground: "M3 4h14v9.5H9L5.5 17v-3.5H3z",
   rules: "M7 5.5 2.5 10 7 14.5M13 5.5l4.5 4.5-4.5 4.5",
   suggestions: "M10 2.5l2 5.5 5.5 2-5.5 2-2 5.5L8 12l-5.5-2L8 8z",

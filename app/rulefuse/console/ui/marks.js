@@ -25,3 +25,11 @@ export const highlight = ({ start, end }, kind = "decide") => ({
   end,
   wrap: (words) => h(`mark.${kind}`, words),
 });
+
+export const entityLabel = ({ name, role }) => (role ? `${name}: ${role}` : name);
+
+export const entitySpan = (entity) => ({
+  start: entity.start,
+  end: entity.end,
+  wrap: (words) => h("mark.entity", { "data-name": entityLabel(entity) }, words),
+});

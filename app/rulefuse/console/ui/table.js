@@ -2,7 +2,7 @@ import { fill, h } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { button } from "./forms.js";
 
-/** A column is `[title, cell(row), className]`. */
+/** A column is `[title, cell(row), className]`. On a phone a row wraps, and a `figure` gets its title. */
 export function table(columns, rows) {
   const head = h(
     "tr",
@@ -11,7 +11,9 @@ export function table(columns, rows) {
   const body = rows.map((row) =>
     h(
       "tr",
-      columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(row))),
+      columns.map(([title, cell, kind = ""]) =>
+        h(`td.${kind}`, { "data-title": typeof title === "string" && title }, cell(row)),
+      ),
     ),
   );
   return h("div.scroll", h("table.table", h("thead", head), h("tbody", body)));
@@ -20,18 +22,8 @@ export function table(columns, rows) {
 export function pager(offset, size, total, turn) {
   if (total <= size) return null;
   const step = (label, to, possible) =>
-    button(label, () => turnKeepingFocus(label, to), {
-      kind: "small",
-      repeats: true,
-      disabled: !possible,
-      "data-step": label,
-    });
-  async function turnKeepingFocus(label, to) {
-    const place = element.parentElement;
-    await turn(to);
-    place.querySelector(`[data-step=${label}]`)?.focus({ preventScroll: true });
-  }
-  const element = h(
+    button(label, () => turn(to), { kind: "small", repeats: true, disabled: !possible });
+  return h(
     "div.pager",
     h("span.muted", `${number(offset + 1)}–${number(Math.min(offset + size, total))} of ${number(total)}`),
     step("First", 0, offset > 0),
@@ -39,17 +31,19 @@ export function pager(offset, size, total, turn) {
     step("Next", offset + size, offset + size < total),
     step("Last", lastPage(total, size), offset + size < total),
   );
-  return element;
 }
 
 export const lastPage = (total, size) => Math.max(0, Math.ceil(total / size) - 1) * size;
 
-/** Draws a long array one page at a time. */
-export function paged(rows, size, draw) {
+/** Draws a long array one page at a time. Given the same `position` again, it stays on its page. */
+export function paged(rows, size, draw, position = {}) {
   const element = h("div.stack");
-  const turn = (offset) =>
-    fill(element, draw(rows.slice(offset, offset + size)), pager(offset, size, rows.length, turn));
-  return turn(0);
+  function turn(offset) {
+    position.offset = offset;
+    return fill(element, draw(rows.slice(offset, offset + size)), pager(offset, size, rows.length, turn));
+  }
+  return turn(Math.min(position.offset ?? 0, lastPage(rows.length, size)));
 }
 
-export const pagedTable = (columns, rows, size = 15) => paged(rows, size, (page) => table(columns, page));
+export const pagedTable = (columns, rows, size = 15, position = {}) =>
+  paged(rows, size, (page) => table(columns, page), position);

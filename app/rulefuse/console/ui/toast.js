@@ -1,24 +1,36 @@
 import { h } from "../core/dom.js";
 import { icon } from "./icons.js";
+import { withCode } from "./widgets.js";
 
-const SHOWN_MS = 4000;
+const [SHOWN_MS, UNDO_MS] = [4000, 15_000];
 
-function show(tone, message) {
+function show(tone, message, action) {
   const close = h("button.bare", { "aria-label": "Dismiss", onclick: () => element.remove() }, icon("close"));
-  const element = h(`div.toast.${tone}`, { role: tone === "bad" && "alert" }, h("span", message), close);
+  const text = h("span", typeof message === "string" ? withCode(message) : message);
+  const element = h(`div.toast.${tone}`, { role: tone === "bad" && "alert" }, text, action, close);
   document.getElementById("toasts").append(element);
   return element;
 }
 
-export function toast(message) {
-  const element = show("good", message);
-  setTimeout(() => element.remove(), SHOWN_MS);
+/** Says that something was done, and offers to `undo` it. */
+export function toast(message, undo) {
+  async function onclick() {
+    element.remove();
+    await undo().catch(complain);
+  }
+  const element = show("good", message, undo && h("button.button.link", { onclick }, "Undo"));
+  setTimeout(() => element.remove(), undo ? UNDO_MS : SHOWN_MS);
+}
+
+/** What the server remarked on a write that it made all the same. It stays until it is dismissed. */
+export function passOn({ warnings = [] }) {
+  for (const warning of warnings) show("warn", warning);
 }
 
 /** Stays until it is dismissed. */
 export function complain(error) {
   if (error.name === "AbortError" || error.status === 401) return;
   for (const old of document.querySelectorAll(".toast.bad"))
-    if (old.textContent === error.message) old.remove();
+    if (old.textContent === error.message.replaceAll("`", "")) old.remove();
   show("bad", error.message);
 }

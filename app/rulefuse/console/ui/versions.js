@@ -7,7 +7,7 @@ import { badge, card } from "./widgets.js";
 
 /**
  * The versions that the API lists at `path`, with a way to make another one live.
- * `columns` and `links(row)` are what only this kind of model has.
+ * `columns` and `links(row, activate)` are what only this kind of model has.
  */
 export function versionsCard(api, path, models, { columns, links, changed }) {
   const live = models.find((row) => row.active)?.model;
@@ -20,16 +20,16 @@ export function versionsCard(api, path, models, { columns, links, changed }) {
 
   const state = (row) => {
     if (row.active) return badge("good", "live");
-    return row.held_back && [badge("warn", "held back"), h("p.muted.small", row.held_back)];
+    return row.held_back && [badge("warn", "not live"), h("p.muted.small", row.held_back)];
   };
   const actions = (row) => [
-    links?.(row),
+    links?.(row, () => activate(row)),
     !row.active &&
       button(row.model < live ? "Roll back" : "Activate", () => activate(row), { kind: "small" }),
   ];
   const all = [
     ["Model", (row) => [h("strong", row.model), " ", state(row)], "grow"],
-    ["Trained", (row) => date(row.created_at), "nowrap"],
+    ["Trained", (row) => date(row.created_at), "fact"],
     ...columns,
     ["Size", (row) => size(row.bytes), "figure"],
     ["Actions", actions, "actions"],

@@ -3,18 +3,20 @@
 
 import { fill, h } from "../core/dom.js";
 import { count, percent } from "../core/format.js";
+import { correct } from "../examples/editing.js";
 import { button, select } from "../ui/forms.js";
 import { paged } from "../ui/table.js";
-import { card, empty, intentName, said } from "../ui/widgets.js";
+import { badge, card, empty, intentName, said } from "../ui/widgets.js";
 
 const MOST_SHOWN = 16;
 
-export function confusions({ href }, { intents, confusions: pairs, wrong }) {
+export function confusions(context, { intents, confusions: pairs, wrong }) {
   if (!wrong.length)
     return card(
       "Confusion matrix",
       empty("check", "Every answer is right", "There are no confusions to show."),
     );
+  const { href } = context;
   const right = new Map(intents.map((row) => [row.intent, row.right]));
   const [grid, list] = [h("div.stack"), h("section.card", { "aria-label": "Wrong answers" })];
   const involves = (row) => !focus.value || row.expected === focus.value || row.predicted === focus.value;
@@ -27,8 +29,15 @@ export function confusions({ href }, { intents, confusions: pairs, wrong }) {
     const rows = wrong.filter((row) =>
       pair ? row.expected === pair.expected && row.predicted === pair.predicted : involves(row),
     );
-    const item = ({ text, expected, predicted, confidence, source }) =>
-      h(
+    const position = {};
+    const item = (row) => {
+      const { text, expected, predicted, confidence, source, corrected } = row;
+      async function mend() {
+        row.corrected =
+          (await correct(context, text, [expected, predicted], "Correct the example")) ?? corrected;
+        show();
+      }
+      return h(
         "li",
         h("a.quiet", { href: href("playground", { text }), title: "See why in the playground" }, said(text)),
         h(
@@ -37,17 +46,22 @@ export function confusions({ href }, { intents, confusions: pairs, wrong }) {
           h("span.muted", "answered as"),
           intentName(predicted, "fallback"),
           predicted !== null && h("span.muted", `by ${source}, ${percent(confidence)}`),
+          corrected && badge("good", `saved as ${corrected.intent ?? "out of scope"}`),
+          button("Correct…", mend, { kind: "link" }),
         ),
       );
-    fill(
-      list,
-      h(
-        "div.row.spread",
-        h("h2", count(rows.length, "wrong answer")),
-        pair && button("Show all", () => open(), { kind: "small" }),
-      ),
-      paged(rows, 8, (page) => h("ul.findings", page.map(item))),
-    );
+    };
+    const show = () =>
+      fill(
+        list,
+        h(
+          "div.row.spread",
+          h("h2", count(rows.length, "wrong answer")),
+          pair && button("Show all", () => open(), { kind: "small" }),
+        ),
+        paged(rows, 8, (page) => h("ul.findings", page.map(item)), position),
+      );
+    show();
   }
 
   function draw() {

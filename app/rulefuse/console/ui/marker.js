@@ -1,0 +1,238 @@
+// A sentence whose entities are marked by selecting its words. Offsets count code points, as the API's do.
+
+import { fill, h } from "../core/dom.js";
+import { button, field, nameInput } from "./forms.js";
+import { entityLabel, marked } from "./marks.js";
+import { complain } from "./toast.js";
+import { said } from "./widgets.js";
+
+const OFFERED = 6;
+const LETTER = /[\p{L}\p{M}\p{N}]/u;
+// These scripts put no spaces between words, so a selection in them is taken as it is.
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+
+const overlap = (a, b) => a.start < b.end && b.start < a.end;
+const inWord = (character = " ") => LETTER.test(character) && !UNSPACED.test(character);
+
+/** What an example keeps of an entity of an answer. A resolved value, such as a date, holds only for today. */
+export function asMark(text, { name, start, end, value, role, group, resolved }) {
+  const words = [...text].slice(start, end).join("");
+  const canonical = !resolved && value?.toLowerCase() !== words.toLowerCase();
+  return { name, start, end, role, group, value: canonical ? value : undefined };
+}
+
+/** Marks start from the guesses of those entities that the project marks elsewhere. */
+export const firstMarks = (text, guesses, known) =>
+  guesses
+    .filter((guess) => known.some(({ name }) => name === guess.name))
+    .map((guess) => asMark(text, guess));
+
+/** The whole words from `start` to `end`, without the spaces around them; the word at a bare position. */
+export function snapped(text, start, end) {
+  const characters = [...text];
+  const splits = (at) => inWord(characters[at - 1]) && inWord(characters[at]);
+  if (start === end) inWord(characters[start - 1]) && !inWord(characters[start]) ? (start -= 1) : (end += 1);
+  end = Math.min(end, characters.length);
+  while (start < end && !characters[start].trim()) start += 1;
+  while (start < end && !characters[end - 1].trim()) end -= 1;
+  if (start >= end) return null;
+  while (splits(start)) start -= 1;
+  while (splits(end)) end += 1;
+  return { start, end };
+}
+
+/** The marks after an edit of the text. Those around the edit stretch; those that it cuts into are dropped. */
+export function moved(marks, oldText, newText) {
+  const [old, now] = [[...oldText], [...newText]];
+  const shortest = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < shortest && old[head] === now[head]) head += 1;
+  while (head + tail < shortest && old.at(-1 - tail) === now.at(-1 - tail)) tail += 1;
+  const [editEnd, shift] = [old.length - tail, now.length - old.length];
+  return marks.flatMap((mark) => {
+    const words = old.slice(mark.start, mark.end).join("");
+    const at = (start) => start >= 0 && now.slice(start, start + mark.end - mark.start).join("") === words;
+    const shifted = { ...mark, start: mark.start + shift, end: mark.end + shift };
+    if (mark.end <= head) return [mark];
+    if (mark.start >= editEnd || at(shifted.start)) return [shifted];
+    const inside = mark.start <= head && editEnd <= mark.end && shifted.end > mark.start;
+    const span = inside ? snapped(newText, mark.start, shifted.end) : find(newText, words);
+    return span ? [{ ...mark, ...span, value: inside ? undefined : mark.value }] : [];
+  });
+}
+
+function find(text, words) {
+  const at = text.indexOf(words);
+  if (at < 0 || !words) return null;
+  const start = [...text.slice(0, at)].length;
+  return { start, end: start + [...words].length };
+}
+
+/**
+ * `known` is the project's `{name, roles}`s, and gains new names. `guesses` are drawn dashed until one is taken.
+ * `save(marks)` may refuse a change by throwing. A `compact` marker has no button for the keyboard.
+ */
+export function createMarker(text, marks, { known, guesses = [], save, compact = false }) {
+  const sentence = h("span.markable", { onpointerup: () => setTimeout(selected) });
+  const [tools, bar] = [h("span.row"), h("div.namer", { hidden: true, onkeydown })];
+  const element = h(`div.marker.${compact ? "compact" : ""}`, h("div.row.spread", sentence, tools), bar);
+  // What the bar is open on: its `span`, the `mark` that stands there, and `read()` for what is filled in.
+  let open = null;
+
+  const wordsOf = ({ start, end }) => [...text].slice(start, end).join("");
+  const untaken = () => guesses.filter((guess) => !marks.some((mark) => overlap(mark, guess)));
+
+  function draw() {
+    const span = (kind) => (entity) => ({
+      ...entity,
+      wrap: (words) =>
+        h(`mark.entity.${kind}`, { "data-name": entityLabel(entity), title: entity.value }, words),
+    });
+    const chosen = open?.span && { ...open.span, wrap: (words) => h("mark.chosen", words) };
+    const others = [...marks.map(span("")), ...untaken().map(span("guess"))];
+    fill(
+      sentence,
+      marked(text, chosen ? [chosen, ...others.filter((other) => !overlap(other, chosen))] : others),
+    );
+    const takeAll = () => change([...marks, ...untaken().map((guess) => asMark(text, guess))]);
+    fill(
+      tools,
+      untaken().length > 0 && button("Take the guesses", takeAll, { kind: "link" }),
+      !compact && button("Mark words…", () => show(null), { kind: "link" }),
+    );
+  }
+
+  function selected() {
+    const selection = getSelection();
+    if (!selection.rangeCount || !selection.getRangeAt(0).intersectsNode(sentence)) return;
+    const range = selection.getRangeAt(0);
+    function offset(node, index, outside) {
+      if (!sentence.contains(node)) return outside;
+      const before = new Range();
+      before.setStart(sentence, 0);
+      before.setEnd(node, index);
+      return [...before.toString()].length;
+    }
+    const start = offset(range.startContainer, range.startOffset, 0);
+    const span = snapped(text, start, offset(range.endContainer, range.endOffset, [...text].length));
+    const clicked = span && range.collapsed && [...marks, ...untaken()].find((mark) => overlap(mark, span));
+    if (span) show(clicked ? { start: clicked.start, end: clicked.end } : span);
+  }
+
+  function show(span) {
+    for (const other of document.querySelectorAll(".namer:not([hidden])"))
+      other.dispatchEvent(new Event("shut"));
+    const mark = span && marks.find((other) => overlap(other, span));
+    const guess = span && untaken().find((other) => overlap(other, span));
+    const first = mark ?? (guess ? asMark(text, guess) : {});
+    // For the keyboard, and for a finger that cannot select exactly.
+    const words = h("input", { value: span ? wordsOf(span) : "", dir: "auto", autocomplete: "off" });
+    words.oninput = () => {
+      open.span = find(text, words.value.trim());
+      draw();
+    };
+    const [name, names] = nameInput(
+      known.map((entity) => entity.name),
+      { value: first.name },
+    );
+    const [role, roles] = nameInput([...new Set(known.flatMap((entity) => entity.roles))], {
+      value: first.role,
+    });
+    const value = h("input", { value: first.value, dir: "auto", placeholder: "the words" });
+    const given = (input) => input.value.trim() || undefined;
+    open = {
+      span,
+      mark,
+      read: () => ({ name: given(name), role: given(role), value: given(value), group: first.group }),
+    };
+    function choose(entity) {
+      name.value = entity.name;
+      return accept();
+    }
+    fill(
+      bar,
+      h(
+        "div.fields",
+        field("Words", words),
+        field("Entity", name),
+        field("Role", role),
+        field("Stands for", value),
+      ),
+      names,
+      roles,
+      h(
+        "div.row",
+        button("Mark", accept, { kind: "primary.small" }),
+        mark &&
+          button("Remove the mark", () => change(marks.filter((other) => other !== mark)), { kind: "small" }),
+        button("Stop marking", shut, { kind: "small" }),
+        known
+          .slice(0, OFFERED)
+          .map((entity) => button(said(entity.name), () => choose(entity), { kind: "chip" })),
+      ),
+      h("small.fault", { role: "alert" }),
+    );
+    bar.hidden = false;
+    draw();
+    (span ? name : words).focus();
+  }
+
+  /** The marks, with the one that is being named if it is complete. */
+  function current() {
+    const mark = open?.span && { ...open.span, ...open.read() };
+    if (!mark?.name) return marks;
+    const others = marks.filter((other) => other !== open.mark && !overlap(other, mark));
+    return [...others, mark].sort((a, b) => a.start - b.start);
+  }
+
+  async function accept() {
+    const fault = !open.span ? "Type words that stand in the text." : !open.read().name && "Name the entity.";
+    if (fault) fill(bar.querySelector(".fault"), fault);
+    else await change(current());
+  }
+
+  async function change(changed) {
+    await save?.(changed);
+    const removed = marks.filter((mark) => !changed.includes(mark));
+    guesses = guesses.filter((guess) => !removed.some((mark) => overlap(mark, guess)));
+    marks = changed;
+    for (const { name } of marks)
+      if (!known.some((entity) => entity.name === name)) known.push({ name, roles: [] });
+    shut();
+  }
+
+  function shut() {
+    const hadFocus = element.contains(document.activeElement);
+    open = null;
+    bar.hidden = true;
+    draw();
+    if (hadFocus) element.focus({ preventScroll: true });
+  }
+
+  // The bar may stand in a dialog's form, which these keys would submit or close.
+  function onkeydown(event) {
+    const submits = event.key === "Enter" && event.target.matches("input") && !event.isComposing;
+    event.stopPropagation();
+    if (!submits && event.key !== "Escape") return;
+    event.preventDefault();
+    if (submits) accept().catch(complain);
+    else shut();
+  }
+
+  element.tabIndex = -1;
+  bar.addEventListener("shut", shut);
+  draw();
+  return {
+    element,
+    marks: current,
+    guess(found) {
+      guesses = found;
+      draw();
+    },
+    retext(newText) {
+      [marks, guesses] = [moved(current(), text, newText), moved(guesses, text, newText)];
+      text = newText;
+      shut();
+    },
+  };
+}

@@ -1,0 +1,141 @@
+from playwright.sync_api import expect
+
+from tests.support.console import stored
+from tests.support.processes import wait_until
+from tests.support.project import ok
+
+
+def marks(project, text):
+    [row] = ok(project.get("/examples", params={"text": text}))["examples"]
+    return [(mark["name"], text[mark["start"] : mark["end"]]) for mark in row["entities"]]
+
+
+def test_examples_are_added_found_changed_and_deleted(console, project):
+    project.teach({"other": ["hello"]})
+    console.open("examples")
+    console.press("Add examples")
+    console.field("Texts, one a line").fill("hello\n\ntell a joke\nbye\n")
+    console.field("Intent").fill("greet")
+    expect(console.dialog).to_contain_text("This makes a new intent")
+    console.accept("Save")
+    console.accept("Keep only this intent")
+    console.field("Search").fill("joke")
+    expect(console.main.locator("tbody tr")).to_have_count(1)
+    console.press("Edit")
+    console.field("Out of scope").check()
+    console.accept("Save")
+    expect(
+        console.main.get_by_role("row", name="out of scope").get_by_role("button", name="Edit")
+    ).to_be_focused()
+    console.field("Search").fill("bye")
+    console.press("Delete", console.main.get_by_role("row", name="bye"))
+    console.accept("Delete")
+    assert stored(project) == {"hello": "greet", "tell a joke": None}
+    assert ok(project.get())["examples"] == 2
+
+
+def test_rows_are_changed_in_bulk_and_intents_merged(console, project):
+    project.teach({"greet": ["HEY", "hey", "yo"], "filler": [f"filler {n}" for n in range(60)]})
+    console.open("examples")
+    console.field("Select HEY").check()
+    console.press("Set aside as tests")
+    expect(console.main.get_by_role("row", name="not learnt")).to_contain_text("hey")
+    console.field("Select yo").check()
+    console.field("Select filler 1").click(modifiers=["Shift"])
+    console.press("Relabel…")
+    console.field("Intent").fill("misc")
+    console.accept("Relabel")
+    assert [text for text, intent in stored(project).items() if intent == "misc"] == [
+        "yo",
+        "filler 0",
+        "filler 1",
+    ]
+    console.press("Undo", console.toast("Relabelled 3"))
+    wait_until(lambda: "misc" not in stored(project).values())
+
+    console.field("Search").fill("filler")
+    expect(console.main).to_contain_text("60 examples")
+    console.field("Select the page").check()
+    console.press("Select all 60")
+    console.press("Delete…")
+    console.accept("Delete")
+    assert list(stored(project)) == ["HEY", "hey", "yo"]
+
+    project.teach({"hello": ["hello"]})
+    console.open("intents")
+    console.press("Rename or merge…")
+    console.field("New name").fill("hello")
+    expect(console.dialog).to_contain_text("This merges greet into hello")
+    console.accept("Save")
+    assert set(stored(project).values()) == {"hello"}
+
+
+def test_entities_are_marked_by_selecting_words_and_follow_an_edit(console, project):
+    text = "🎉 fly to New York today"
+    ok(project.upload("entity: (?<when> @date)\n[trip]\nto (?<city> rome)\n"))
+    project.teach({"trip": [text], "greet": ["go to Rome tomorrow"]})
+    console.open("examples")
+    console.select_words(console.main.locator(".markable").first, "ew Yo")
+    console.field("Entity").fill("city")
+    console.page.keyboard.press("Enter")
+    wait_until(lambda: marks(project, text) == [("city", "New York")])
+
+    console.press("Edit")
+    console.field("Text").fill(text := "please fly to New York today")
+    console.press("Take the guesses", console.dialog)
+    console.accept("Save")
+    assert marks(project, text) == [("city", "New York"), ("when", "today")]
+
+    console.open("playground", text="go to Rome tomorrow", now="2022-03-15T09:00")
+    expect(console.region("Entities")).to_contain_text("2022-03-16")
+    console.press("Correct the example")
+    expect(console.field("Intent")).to_have_value("")
+    console.press("trip", console.dialog)
+    console.press("Take the guesses")
+    console.accept("Save")
+    assert stored(project)["go to Rome tomorrow"] == "trip"
+    assert ("when", "tomorrow") in marks(project, "go to Rome tomorrow")
+
+
+def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
+    ok(project.upload("[greet]\nhello\n[check_balance]\nbalance\n"))
+    project.teach({"greet": ["hi"]})
+    texts = ["qwerty", "tell a joke", "send my parcel", "funds", "hello you", "hi"]
+    ok(project.post("/messages", json={"texts": texts}))
+    keyboard, opened = console.page.keyboard, console.page.get_by_role("article")
+    requests = console.record_requests()
+    console.open("inbox")
+    expect(opened).to_contain_text("qwerty")
+    expect(console.page.get_by_role("link", name="Inbox")).to_have_text("Inbox5")
+
+    console.page.context.set_offline(True)
+    keyboard.press("o")
+    expect(console.main).to_contain_text("Not saved: qwerty")
+    console.page.context.set_offline(False)
+    for key in "oxouuuxjkjko":
+        keyboard.press(key)
+    console.select_words(opened.locator(".markable"), "parcel")
+    keyboard.type("thing\n/track box\n")
+    expect(opened).to_contain_text("There is no intent track box.")
+    keyboard.type("\n/check_bal\n\n1")
+    expect(console.main).to_contain_text("Nothing to review")
+    expect(console.page.get_by_role("link", name="Inbox")).to_have_text("Inbox")
+    assert stored(project) == {
+        "hi": "greet",
+        "tell a joke": None,
+        "send my parcel": "track box",
+        "funds": "check_balance",
+        "hello you": "greet",
+    }
+    assert marks(project, "send my parcel") == [("thing", "parcel")]
+    assert len([url for url in requests if "/inbox?" in url]) == 1
+
+
+def test_a_topic_of_refused_messages_becomes_an_intent_in_one_step(console, project):
+    gifts = ["buy gift card", "gift card prices", "can i buy a gift card"]
+    ok(project.post("/messages", json={"texts": ["are you open on sunday", "open this sunday", *gifts]}))
+    console.open("inbox", view="topics")
+    console.field(gifts[1]).uncheck()
+    console.press("Make an intent of 2")
+    expect(console.main).to_contain_text("Labelled 2 messages as gift_card")
+    assert stored(project) == {gifts[0]: "gift_card", gifts[2]: "gift_card"}

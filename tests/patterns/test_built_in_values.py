@@ -81,3 +81,5 @@ def test_a_bot_resolves_from_now_in_its_own_zone_and_formats(tmp_path):
     assert (entity.value, entity.resolved["value"]) == ("1/6 at 5pm", "2022-06-01T17:00:00+01:00")
     with pytest.raises(InvalidInput, match="offset"):
         bot.classify("book it", now="2022-03-15T09:00:00")
+    with pytest.raises(InvalidInput, match="years"):
+        bot.classify("book it for today", now="0001-01-01T00:00:00+05:00")

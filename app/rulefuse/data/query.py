@@ -1,8 +1,18 @@
 """The options of a classification."""
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from rulefuse.data.validation import Name, TopK
+
+
+def _in_the_calendar(now: datetime) -> datetime:
+    # At the calendar's ends, a time cannot be moved to another zone.
+    if not 1000 <= now.year <= 9000:
+        raise ValueError("must lie in the years 1000 to 9000")
+    return now
 
 
 class Query(BaseModel):
@@ -17,7 +27,7 @@ class Query(BaseModel):
         max_length=100,
         description="The entities that the bot has just asked for, so that a bare answer fills one.",
     )
-    now: AwareDatetime | None = Field(
+    now: Annotated[AwareDatetime, AfterValidator(_in_the_calendar)] | None = Field(
         None,
         description="An ISO time with its offset, which `tomorrow` counts from. By default, the present.",
     )

@@ -123,12 +123,17 @@ def _read_runs(pieces: Sequence[str], words: Sequence[Word], language: str) -> I
         yield from _read(run, base, language)
 
 
+def might_be_value(words: str, language: str) -> bool:
+    """A quick test, so that a name or a city costs no reading of the message around it."""
+    lexicon = lexicon_of(language)
+    atoms = map(lexicon.__getitem__, lexicon.split(words)[1::2])
+    return any(word.anchor or "one" in word.cell for word in atoms) or bool(find_addresses(words, language))
+
+
 def parse_whole(text: str, language: str) -> dict[str, Any]:
     """The meaning of all of `text` in each category that fits, also where `find_values` has doubts."""
     lexicon = lexicon_of(language)
     pieces = lexicon.split(text)
-    if len(pieces) > 3 and not any(lexicon[atom].anchor for atom in pieces[1::2]):
-        return {}
     cells = lexicon.cells(pieces)
     return {
         category: edge.meaning

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from rulefuse.values.addresses import usual_form
 from rulefuse.values.digits import MOST_DIGITS
-from rulefuse.values.find import find_values, parse_whole
+from rulefuse.values.find import find_values, might_be_value, parse_whole
 from rulefuse.values.lexicon import lexicon_of
 from rulefuse.values.meanings import DAY, SECONDS, Clock, Day, Duration, Exact, Moment, Money, Number, Period
 
@@ -98,6 +98,8 @@ def _meanings(
 ) -> Iterator[tuple[str, Any]]:
     """The likeliest first: as wanted in the message, as wanted alone, then as anything."""
     words = text[start:end]
+    if not might_be_value(words, language):
+        return
     found = find_values(text, language)
     starting = found[bisect_left(found, start, key=_START) : bisect_right(found, start, key=_START)]
     same = [value for value in starting if value.end == end]

@@ -1,5 +1,10 @@
-# Four images, chosen with --target: serving, serving-cuda, trainer-cuda and trainer (the default).
+# Images, chosen with --target: proxy, serving, serving-cuda, trainer-cuda and trainer (the default).
 # The libraries and Rulefuse are installed in separate stages, so a change to the code reinstalls no library.
+
+FROM haproxy:3.2-alpine AS proxy
+# Copied, not mounted: the proxy's user could not read a checkout that was made under umask 077.
+COPY --chown=haproxy deploy/haproxy.cfg /usr/local/etc/haproxy/haproxy.cfg
+
 
 FROM python:3.11-slim AS base
 ENV VIRTUAL_ENV=/opt/rulefuse

@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# The release that the tests and the images use. A CPU build of it that is already in $(VENV) is kept:
-# docs/deployment.md says how to get one on Linux, where pip otherwise takes a CUDA build of several GB.
+# The release that the tests and the images use.
 TORCH := torch==2.13.0
 INSTALL := $(BIN)/pip install $(TORCH)
+# On Linux, pip takes a CUDA build of several GB. Without a GPU, the CPU build is put in first, and pip keeps it.
+CPU_ONLY ?= $(shell test "$$(uname)" = Linux && ! nvidia-smi -L >/dev/null 2>&1 && echo yes)
 
 # Servers and workers start twice as fast from bytecode.
 unexport PYTHONDONTWRITEBYTECODE
@@ -26,10 +27,18 @@ lint: $(VENV)/.dev
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.run: pyproject.toml | $(BIN)/pip
+$(VENV)/.torch: | $(BIN)/pip
+ifeq ($(CPU_ONLY),yes)
+	$(BIN)/pip show --quiet torch 2>/dev/null || { $(BIN)/pip install uv && \
+	  UV_HTTP_TIMEOUT=20 UV_HTTP_RETRIES=1 $(BIN)/uv pip install --python $(BIN)/python --no-deps --torch-backend cpu $(TORCH); } || \
+	  echo "The CPU build of torch cannot be had, so pip will choose a build, which may be several GB."
+endif
+	touch $@
+
+$(VENV)/.run: pyproject.toml | $(VENV)/.torch
 	$(INSTALL) -e ".[train]"
 	touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/pip
+$(VENV)/.dev: pyproject.toml | $(VENV)/.torch
 	$(INSTALL) -e ".[train,dev]"
 	touch $@ $(VENV)/.run

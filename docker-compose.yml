@@ -103,21 +103,31 @@ services:
     build: {context: ., target: trainer}
     command: [rulefuse, worker, --queue, train, --health-file, /tmp/heartbeat]
     scale: ${TRAINER_REPLICAS:-1}
+    # `nice` counts only within a container. This gives way to the others, which have 1024 each.
+    cpu_shares: ${TRAINER_CPU_SHARES:-64}
     environment:
       <<: *settings
+      # For the download of encoders.
       HF_TOKEN:
+      HF_ENDPOINT:
+      HF_HUB_OFFLINE:
+      HF_HUB_DISABLE_XET:
+      HTTP_PROXY:
+      HTTPS_PROXY:
+      NO_PROXY:
+      http_proxy:
+      https_proxy:
+      no_proxy:
     volumes:
       - encoders:/cache
     healthcheck: *worker-health
 
   proxy:
     <<: *confined
-    image: haproxy:3.2-alpine
+    build: {context: ., target: proxy}
     command: [haproxy, -W, -db, -f, /usr/local/etc/haproxy/haproxy.cfg]
     ports:
       - ${PUBLISH_ADDRESS:-127.0.0.1}:${PUBLISH_PORT:-8000}:8000
-    volumes:
-      - ./deploy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro,z
     stop_grace_period: 45s
     depends_on:
       api: {condition: service_healthy}

@@ -4,6 +4,7 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks.speed import neighbours
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.scenarios import ALL
 
@@ -24,7 +25,7 @@ def plot(rates, path):
 
 
 def main():
-    scenarios = {scenario.__name__: scenario for scenario in ALL}
+    scenarios = {scenario.__name__: scenario for scenario in (*ALL, *neighbours.ALL)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds atis/, clinc150/ and banking77/")
     parser.add_argument("--only", nargs="+", choices=scenarios, default=scenarios)

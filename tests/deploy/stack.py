@@ -13,7 +13,8 @@ import psycopg
 from psycopg import sql
 
 from tests.deploy.dns import serve_names
-from tests.deploy.tools import PATH, need
+from tests.deploy.images import instructions
+from tests.deploy.tools import PATH, ROOT, need, run
 from tests.support.processes import Process, client, free_port, wait_until
 
 
@@ -33,6 +34,10 @@ class Stack:
 
     def running(self, name):
         return [c for c in self.containers if c.name == name and c.popen.poll() is None]
+
+    def databases(self):
+        listing = ["psql", "-U", "rulefuse", "-Atc", "SELECT datname FROM pg_database"]
+        return run(listing, env=self._local).split()
 
     def up(self, **scale):
         wait_until(lambda: _passes(self._services["database"]["healthcheck"]["test"], self._local))
@@ -69,14 +74,13 @@ class Stack:
             longest_first = sorted(map(re.escape, here), key=len, reverse=True)
             return re.sub(rf"(?:{'|'.join(longest_first)})(?!\d)", lambda found: here[found[0]], text)
 
-        for mount in service.get("volumes", ()):
-            if mount["type"] == "bind":
-                copy = root / Path(mount["target"]).name
-                copy.write_text(localise(Path(mount["source"]).read_text()))
-                here[mount["target"]] = str(copy)
         environment = {"PATH": PATH}
-        if "build" in service:
-            environment = self._builder.image(service["build"]["target"]).environment(root)
+        if (target := service["build"]["target"]) == "proxy":
+            _, source, place = dict(instructions(target))["COPY"].split()
+            here[place] = str(root / "haproxy.cfg")
+            Path(here[place]).write_text(localise((ROOT / source).read_text()))
+        else:
+            environment = self._builder.image(target).environment(root)
         for variable, value in service.get("environment", {}).items():
             if value is not None:
                 environment[variable] = localise(value) if variable.endswith("_URL") else value
@@ -99,6 +103,9 @@ class Stack:
             if line.startswith("docker compose stop "):
                 self.stop(*line.split()[3:])
             elif line.startswith("docker compose up "):
+                # `--wait` fails at once on a container that is running and unhealthy.
+                if not all(c.healthy() for name in self._services for c in self.running(name)):
+                    return False
                 self.up()
             else:
                 line = line.replace("docker compose exec -T database ", "")

@@ -54,7 +54,9 @@ def test_the_serving_image_holds_nothing_for_training(builder):
 def test_rules_are_compiled_a_model_is_trained_and_both_answer(stack, bank):
     answers = [bank.classify(text) for text in ("your opening hours?", "i lost my card")]
     assert [(a["intent"], a["source"]) for a in answers] == [("hours", "rule"), ("lost_card", "model")]
-    assert not [path for container in stack.containers for path in container.root.glob("data/*")]
+    assert {path.name for container in stack.containers for path in container.root.glob("data/*")} == {
+        "serving"
+    }
 
 
 def test_a_workers_health_check_fails_once_its_heartbeat_is_old(stack):
@@ -120,6 +122,7 @@ def test_the_documented_backup_restores_rules_model_and_keys_and_a_damaged_one_h
     stack, folder, bank
 ):
     def answers():
+        bank.http = stack.http  # A new proxy has a new address.
         return [bank.classify(text) for text in ("opening hours", "someone stole my card")]
 
     before, keys = answers(), ok(stack.http.get("/keys"))
@@ -136,10 +139,13 @@ def test_the_documented_backup_restores_rules_model_and_keys_and_a_damaged_one_h
 
     dump.write_bytes(whole)
     assert stack.follow(documented("Restore PostgreSQL"))
-    wait_until(lambda: stack.running("proxy")[0].healthy())
     assert (answers(), ok(stack.http.get("/keys"))) == (before, keys)
     ok(bank.upload("[later]\nopening hours\n"))
     assert answers()[0]["intent"] == "later"
+
+    # Once more, up to the start of the services: the first restore's old data must still be there.
+    assert stack.follow(documented("Restore PostgreSQL").rpartition("docker compose up")[0])
+    assert sum(name.startswith("replaced_") for name in stack.databases()) == 2
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the CUDA images are for x86-64")

@@ -1,6 +1,7 @@
 """What the Dockerfile and the compose files promise, with nothing installed or started."""
 
 import re
+import sys
 
 import pytest
 
@@ -8,7 +9,7 @@ from rulefuse.cli.serve import UVICORN
 from rulefuse.server.settings import Settings
 from tests.deploy import compose
 from tests.deploy.images import instructions, variables
-from tests.deploy.tools import ROOT
+from tests.deploy.tools import PATH, ROOT, need, run
 from tests.support.processes import ADMIN_KEY
 
 
@@ -55,6 +56,38 @@ def test_every_tuning_setting_is_passed_on_from_the_env_file(tmp_path):
     for name in ("api", "compiler", "trainer"):
         assert settings.items() <= services[name]["environment"].items()
     assert services["api"]["scale"] == 3
+
+
+def test_the_trainer_gives_way_and_is_told_how_to_reach_its_encoders(tmp_path):
+    settings = dict.fromkeys(["HTTPS_PROXY", "no_proxy", "HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_TOKEN"], "x")
+    trainer = compose.services(tmp_path, **settings)["trainer"]
+    assert settings.items() <= trainer["environment"].items()
+    assert trainer["cpu_shares"] < 1024 / 10
+
+
+def test_no_service_depends_on_the_permissions_of_the_checkout(services):
+    assert {mount["type"] for s in services.values() for mount in s.get("volumes", ())} == {"volume"}
+    assert dict(instructions("proxy"))["COPY"].startswith("--chown=haproxy deploy/haproxy.cfg ")
+    assert "!deploy/haproxy.cfg" in (ROOT / ".dockerignore").read_text().splitlines()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a choice of builds")
+@pytest.mark.parametrize(("gpu", "reachable"), [(False, True), (False, False), (True, True)])
+def test_make_asks_for_the_cpu_build_without_a_gpu_and_goes_on_if_it_cannot_be_had(tmp_path, gpu, reachable):
+    need("make")
+    (tmp_path / "bin").mkdir()
+    endings = {
+        "pip": '[ "$1" = install ]',
+        "uv": f"exit {int(not reachable)}",
+        "nvidia-smi": f"exit {int(not gpu)}",
+    }
+    for name, ending in endings.items():
+        (tmp_path / "bin" / name).write_text(f'#!/bin/sh\necho {name} "$@" >>"{tmp_path}/calls"\n{ending}\n')
+        (tmp_path / "bin" / name).chmod(0o755)
+    run(["make", f"VENV={tmp_path}", f"{tmp_path}/.run"], cwd=ROOT, env={"PATH": f"{tmp_path}/bin:{PATH}"})
+    calls = (tmp_path / "calls").read_text()
+    assert ("--torch-backend cpu" in calls) == (not gpu)
+    assert calls.endswith(" -e .[train]\n")
 
 
 def test_the_gpu_override_gives_the_api_and_the_trainer_a_gpu_and_insists_on_it(tmp_path, services):

@@ -1,5 +1,6 @@
 """Two API replicas and their workers, which share nothing but a PostgreSQL server of their own."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
@@ -97,6 +98,66 @@ def test_classification_outlasts_the_database_and_all_recovers(cluster, two_mode
         ok(two_models.upload("[greet]\nhello\n"))
         wait_until(lambda: other.classify("hello")["source"] == "rule")
         assert finish(cluster.a.http, job)["result"]["accuracy"] == 1
+
+
+def test_writes_that_wait_for_one_project_delay_no_revocation_and_no_other_project(cluster):
+    locked, other = Project(cluster.b.http), Project(cluster.b.http)
+    key = ok(cluster.a.http.post("/keys", json={"role": "classify"}))
+    with client(cluster.b.url, key["key"]) as chat, ThreadPoolExecutor(45) as pool:
+        ok(chat.post("/classify", json={"text": "hello"}))
+        with psycopg.connect(cluster.deployment.database_url) as bulk:
+            bulk.execute("SELECT 1 FROM projects WHERE name = %s FOR UPDATE", [locked.name])
+            writes = [pool.submit(locked.teach, {"a": [f"text {n}"]}) for n in range(45)]
+            wait_until(lambda: bulk.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchall())
+            ok(other.upload("[greet]\nhello\n"))
+            ok(cluster.a.http.delete(f"/keys/{key['id']}"))
+            wait_until(lambda: chat.post("/classify", json={"text": "hello"}).status_code == 401, 10)
+            assert not any(write.done() for write in writes)
+        assert [write.result()["added"] for write in writes] == [1] * 45
+
+
+def test_a_frozen_database_gives_503_while_classification_goes_on(cluster, two_models):
+    two_models.classify(LOST)
+    with cluster.postgres.frozen(), ThreadPoolExecutor() as pool:
+        requests = [
+            lambda: two_models.get(),
+            lambda: two_models.get("/export"),
+            lambda: two_models.post("/messages", json={"texts": ["hi"]}),
+        ]
+        assert [reply.status_code for reply in pool.map(lambda send: send(), requests)] == [503] * 3
+        assert two_models.classify(LOST)["intent"] == "lost_card"
+        assert ok(cluster.a.http.get("/ready"))["database"] is False
+    wait_until(lambda: two_models.get().is_success)
+
+
+def test_a_database_that_comes_back_older_is_followed(cluster):
+    project = Project(cluster.a.http)
+    far = seen_from(cluster.b, project)
+    ok(project.upload("[first]\nhello\n"))
+    cluster.postgres.copy()
+    wait_until(lambda: project.get().is_success)
+    ok(project.upload("[lost]\nhello\n"))
+    wait_until(lambda: far.classify("hello")["intent"] == "lost")
+
+    # This one misses the failover, and next sees the numbers that it has, for other rules.
+    cluster.b.popen.send_signal(signal.SIGSTOP)
+    try:
+        cluster.postgres.fail_over()
+        wait_until(lambda: project.classify("hello")["intent"] == "first")
+        assert ok(project.post("/rules", json={"intent": "new", "pattern": "hello there"}))["revision"] == 2
+        assert project.classify("hello there")["intent"] == "new"
+    finally:
+        cluster.b.popen.send_signal(signal.SIGCONT)
+    wait_until(lambda: far.classify("hello there")["intent"] == "new")
+    assert far.classify("hello")["intent"] == "first"
+
+    # It may also have forgotten that a job ended, which would keep the project's next edit waiting.
+    [job, *_] = ok(project.get("/jobs"))["jobs"]
+    with psycopg.connect(cluster.deployment.database_url, autocommit=True) as database:
+        forget = "UPDATE dbos.workflow_status SET status = 'PENDING' "
+        forget += "WHERE workflow_uuid = %s AND status = 'SUCCESS'"
+        wait_until(lambda: database.execute(forget, [job["id"]]).rowcount)
+    assert ok(project.upload("[last]\nhello\n"))["revision"] == 3
 
 
 def test_a_corrupt_bundle_cannot_be_activated_and_spoils_nothing(cluster, two_models):

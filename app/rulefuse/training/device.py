@@ -32,5 +32,6 @@ def probe(device: torch.device) -> str | None:
         loss = (states @ states.T).sum()
         loss.backward()
         return None if loss.isfinite() else "torch gets wrong results on the GPU"
-    except RuntimeError as error:
-        return f"torch cannot compute on the GPU ({str(error).splitlines()[0]})"
+    except Exception as error:  # Not only RuntimeError: a broken install fails an assertion.
+        cause = str(error).partition("\n")[0]
+        return f"torch cannot compute on the GPU ({cause})"

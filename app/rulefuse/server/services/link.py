@@ -53,8 +53,7 @@ class Link:
     async def refresh(self) -> None:
         """Callers that arrive together share one query, which starts after the last of them has asked."""
         task = self._next = self._next or asyncio.create_task(self._ask())
-        await asyncio.wait([task], timeout=SILENT_SECONDS if self.connected else RETRY_SECONDS)
-        if task.done():
+        if await _ends_within(task, SILENT_SECONDS if self.connected else RETRY_SECONDS):
             task.result()
         elif self.connected:
             self._give_up()
@@ -83,15 +82,17 @@ class Link:
     async def _ask(self) -> None:
         async with self._asking:
             self._next = None
+            reading = asyncio.create_task(
+                to_thread.run_sync(self._read, abandon_on_cancel=True, limiter=self._threads)
+            )
             try:
-                async with asyncio.timeout(SILENT_SECONDS):
-                    latest, current = await to_thread.run_sync(
-                        self._read, abandon_on_cancel=True, limiter=self._threads
-                    )
-            except TimeoutError:
-                return self._give_up()
+                if not await _ends_within(reading, SILENT_SECONDS):
+                    return self._give_up()
+                latest, current = reading.result()
             except Unavailable:
                 return self._note(connected=False)
+            finally:
+                reading.cancel()
             now, heard = time.monotonic(), self._first_heard if self.connected else {}
             self._first_heard = {beat: heard.get(beat, now) for beat in current}
             self._note(connected=True)
@@ -114,3 +115,11 @@ class Link:
         if connected != self.connected:
             log.warning("database is back" if connected else "database lost; serving from memory")
         self.connected = connected
+
+
+async def _ends_within(task: asyncio.Task[T], seconds: int) -> bool:
+    """A second at a time, so that a stall of this process is not blamed on the database."""
+    for _ in range(seconds):
+        if (await asyncio.wait([task], timeout=1))[0]:
+            return True
+    return False

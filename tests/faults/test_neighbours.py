@@ -1,0 +1,172 @@
+"""One project's heavy work beside another's. These check who waits for whom; benchmarks/ has the times."""
+
+import asyncio
+import json
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+
+from rulefuse.inference.runtime import Runtime
+from rulefuse.server.api.helpers import EACH_PROJECT
+from rulefuse.server.services.replica import Replica
+from rulefuse.server.store.database import Database
+from tests.support.processes import ADMIN_KEY, descendants, wait_until
+from tests.support.project import BANK, Project, finish, ok
+
+LONG = " ".join(f"w{n % 50}" for n in range(1200))
+
+
+@pytest.fixture(scope="module")
+def server(servers):
+    return servers("sqlite")
+
+
+def helpers(server):
+    """The fork server's children, by id."""
+    found = descendants(server.popen.pid)
+    return {
+        pid: process
+        for pid, process in found.items()
+        if "forkserver" in process.command and process.depth == 2
+    }
+
+
+def busy_helpers(server):
+    def is_busy(pid):
+        with suppress(OSError):
+            return any(") R " in thread.read_text() for thread in Path(f"/proc/{pid}/task").glob("*/stat"))
+
+    return list(filter(is_busy, helpers(server)))
+
+
+def statuses(project, kind):
+    return [job["status"] for job in reversed(ok(project.get("/jobs", params={"kind": kind}))["jobs"])]
+
+
+def cancel_all(*projects):
+    for project in projects:
+        for job in ok(project.get("/jobs"))["jobs"]:
+            project.http.post(f"/jobs/{job['id']}/cancel")
+
+
+def test_abandoned_explanations_hold_up_nobody_and_stop(server, bank):
+    body = json.dumps({"texts": [LONG[:3000]] * 1000, "explain": True, "project": bank.name})
+    clients = [HTTPConnection("127.0.0.1", server.port) for _ in range(4)]
+    for client in clients:
+        client.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
+    wait_until(lambda: len(busy_helpers(server)) == EACH_PROJECT)
+    busy = busy_helpers(server)
+
+    other = Project(server.http)
+    ok(other.upload("[greet]\nhello\n"))
+    assert ok(other.post("/rules/check", content="[greet]\nhi\n"))["rules"] == 1
+    assert other.classify("hello", explain=True)["intent"] == "greet"
+
+    for client in clients:
+        client.close()
+    wait_until(lambda: server.output.count('"route":"/classify/batch","status":499') >= 4)
+    wait_until(lambda: not set(busy) & helpers(server).keys(), 10)
+    assert bank.classify(LONG, explain=True)["explanation"]["words"]
+
+
+def test_an_abandoned_batch_stops(server, bank):
+    def abandoned():
+        return server.output.count('"route":"/classify/batch","status":499')
+
+    before, body = abandoned(), json.dumps({"texts": [LONG[:290]] * 1000, "project": bank.name})
+    with closing(HTTPConnection("127.0.0.1", server.port)) as client:
+        client.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
+        bank.classify("hello")
+    wait_until(lambda: abandoned() > before)
+
+
+def test_costly_messages_move_to_a_helper_and_are_answered_counted_and_kept_all_the_same(server):
+    project = Project(server.http, keep_messages=True)
+    ok(project.upload("".join(f"[i{n}]\nw{n % 50} (?<a> .+) w{n // 50} (?<b> .+)\n" for n in range(300))))
+    answers = [project.classify(LONG) for _ in range(2)]
+    for pid in helpers(server):
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not helpers(server))
+
+    assert project.classify("w1 x w0 y")["intent"] == "i1"
+    assert not helpers(server)
+    assert project.classify(LONG) == answers[0] == answers[1]
+    assert helpers(server)
+    assert ok(project.post("/model/parse", json={"text": LONG}))["intent"]["name"] == answers[0]["intent"]
+    assert (
+        f'rulefuse_answers_total{{project="{project.name}",source="rule"}} 5.0'
+        in server.http.get("/metrics").text
+    )
+    assert {m["text"]: m["times"] for m in ok(project.get("/messages"))["messages"]}[LONG] == 4
+
+
+def test_a_large_write_is_served_by_the_time_that_it_is_acknowledged(server, project):
+    project.classify("hello")
+    examples = [{"text": f"a rather long example, number {n}", "intent": "new"} for n in range(4500)]
+    assert ok(project.post("/examples", json={"examples": examples}))["added"] == len(examples)
+    assert project.classify("hello", intents=["new"])["reason"] == "no_model"
+    for format, head in (("jsonl", 0), ("csv", 1)):
+        export = project.get("/export", params={"format": format})
+        assert "content-length" not in export.headers
+        assert len(export.text.splitlines()) == len(examples) + head
+    refusal = project.post("/examples", json={"examples": [*examples, {"text": 1}]})
+    assert (refusal.status_code, "4500" in refusal.json()["errors"][0]["field"]) == (422, True)
+
+
+def test_the_memory_budget_counts_a_shared_word_table_once(server, bank_archive):
+    names = [Project(server.http).restore(bank_archive).name for _ in range(3)]
+
+    async def load(budget):
+        replica = Replica(Database(server.deployment.database_url), Runtime(), budget)
+        for name in names:
+            await replica.snapshot(name)
+        return [replica.peek(name) for name in names]
+
+    [snapshot, *_] = asyncio.run(load(2**30))
+    enough = 3 * snapshot.nbytes + snapshot.lexicon.nbytes
+    assert all(asyncio.run(load(enough)))
+    assert not all(asyncio.run(load(enough - 1)))
+
+
+def test_an_edit_passes_four_large_uploads(server):
+    large, small = [Project(server.http) for _ in range(4)], Project(server.http)
+    rules = "".join(f"[i{n}]\na{n} .{{0,8}} b{n} .{{0,8}} c{n}\n" for n in range(4000))
+    with ThreadPoolExecutor(4) as pool:
+        for project in large:
+            pool.submit(project.upload, rules)
+        try:
+            wait_until(lambda: all(statuses(project, "compile") == ["running"] for project in large))
+            ok(small.post("/rules", json={"intent": "greet", "pattern": "hello"}))
+            assert [statuses(project, "compile") for project in large] == [["running"]] * 4
+        finally:
+            cancel_all(*large)
+
+
+def test_trainings_take_turns_and_an_evaluation_waits_for_none(server):
+    eager, other = Project(server.http), Project(server.http)
+    for project in (eager, other):
+        project.teach(BANK)
+
+    def training(job):
+        found = descendants(server.popen.pid).items()
+        return next((pid for pid, process in found if job["id"] in process.command), None)
+
+    try:
+        first = ok(eager.post("/train", json={"seed": 0}))
+        os.kill(wait_until(lambda: training(first)), signal.SIGSTOP)
+        for seed in (1, 2):
+            ok(eager.post("/train", json={"seed": seed}))
+        ok(other.post("/train"))
+
+        job = ok(other.post("/evaluate", json={"examples": [{"text": "hello", "intent": None}]}))
+        assert finish(server.http, job)["result"]["accuracy"] == 1
+        ok(server.http.post(f"/jobs/{first['id']}/cancel"))
+        wait_until(lambda: statuses(other, "train") != ["queued"])
+        assert statuses(eager, "train") == ["cancelled", "queued", "queued"]
+    finally:
+        cancel_all(eager, other)

@@ -60,7 +60,7 @@ def test_push_merges_with_what_was_changed_on_the_server(cli, bot, project, opti
     ok(project.post("/examples/change", json={"where": {"search": "hi"}, "intent": "fly"}))
     (bot / "bot.rules").write_text(RULES + "[bye]\nbye\n")
     (bot / "lists.json").write_text('{"city": ["Oslo", "Rome", "Riga"]}')
-    for again in (options, ()):
+    for again in (options, (), ("--prune",)):
         assert cli("push", bot, *again).code == 0
         assert project.get("/rules").text == RULES + "take off\n[bye]\nbye\n"
         assert [entry["value"] for entry in ok(project.get("/lists/city"))["entries"]] == [
@@ -100,6 +100,14 @@ def test_an_intent_that_is_renamed_in_the_folder_stays_online(cli, bank):
     assert cli("push", "bank", "--json").json()["renamed"] == {"lost_card": "card"}
     assert (bank.classify("i lost my card")["intent"], ok(bank.get())["examples"]) == ("card", 10)
     assert "Merged card into balance" in cli("intents", "rename", "card", "balance").out
+
+
+def test_an_example_that_is_relabelled_in_the_folder_leaves_its_old_intent(cli, bank):
+    cli("pull", "bank")
+    file = Path("bank/examples.jsonl")
+    file.write_text(file.read_text().replace("lost_card", "balance", 1))
+    assert cli("push", "bank", "--json").json()["conflicts"] == []
+    assert [intent["examples"] for intent in ok(bank.get("/intents"))["intents"]] == [6, 4]
 
 
 def test_promote_shows_the_difference_and_changes_nothing_until_told(cli, bank, server):

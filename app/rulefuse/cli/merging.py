@@ -1,6 +1,6 @@
 """What a push sends: the folder's changes on top of the server's since the two last met."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from rulefuse.cli.client import Client
@@ -35,6 +35,21 @@ def merged(
     return bot, conflicts + entries + texts
 
 
+def with_listed_examples(base: Contents, seen: Contents) -> Contents:
+    """Pruning also deletes the examples that the last push listed as only on the server, and no later one."""
+    own, held = _intents_by_text(base), _intents_by_text(seen)
+    # A text that was relabelled on the server is not among them: the folder has it too.
+    listed = [e for e in seen.examples if e.intent not in own[e.text] and own[e.text] <= held[e.text]]
+    return replace(base, examples=base.examples + listed)
+
+
+def relabelled(base: Contents, sent: Contents, theirs: Contents) -> list[Example]:
+    """The examples that the folder has moved to another intent, and that nobody has labelled anew since."""
+    old, own, other = map(_intents_by_text, (base, sent, theirs))
+    moved = {t for t in own if own[t] - old[t] and other[t] - own[t] and other[t] <= old[t]}
+    return [example for example in sent.examples if example.text in moved]
+
+
 def undone(client: Client, mine: Contents, theirs: Contents, live: int) -> list[str]:
     """For a folder with no record, as a fresh clone is: the edits since the last push that it would undo."""
     history = client.call("GET", f"{client.path}/revisions", params={"limit": 10_000})["revisions"]
@@ -63,6 +78,13 @@ def undone(client: Client, mine: Contents, theirs: Contents, live: int) -> list[
         for kind, lines in edits.items()
         for line in sorted(set(lines).intersection(reverts.get(kind, ())))
     ]
+
+
+def _intents_by_text(bot: Contents) -> dict[str, set[str | None]]:
+    intents = defaultdict(set)
+    for example in bot.examples:
+        intents[example.text].add(example.intent)
+    return intents
 
 
 def _side(lines: list[str]) -> str:

@@ -34,7 +34,7 @@ def push(
 ) -> None:
     """Make a project's rules, lists and settings those of a folder, and add its examples. All or nothing."""
     from rulefuse.cli.ledger import Ledger, taken_whole
-    from rulefuse.cli.merging import merged, undone
+    from rulefuse.cli.merging import merged, relabelled, undone, with_listed_examples
     from rulefuse.formats import archive, folder
     from rulefuse.formats.difference import surplus
 
@@ -45,8 +45,9 @@ def push(
         revision, created = _position(client)
         ledger = Ledger.open(path, client, created)
         before = folder.from_files(_download(client))
-        # What --prune may delete is what its user has been shown: all that the server held last time.
-        base = None if force else ledger.state("server" if prune else "folder")
+        base = None if force else ledger.state("folder")
+        if base and prune and (seen := ledger.state("server")):
+            base = with_listed_examples(base, seen)
         # A missing file says nothing of its part, where an empty one says that there is none.
         bot = replace(
             local,
@@ -75,6 +76,12 @@ def push(
                 raise
             show_diagnostics(path / folder.RULES, local.rules, errors, err=True)
             raise Failure("The rules do not compile. Nothing was pushed.") from None
+    # A new label is a change, and no deletion: left beside the old one, it would teach the model both.
+    if moved := relabelled(base, bot, before) if base and not prune else []:
+        body = {"examples": [example.to_json() for example in moved], "relabel": True}
+        client.send("POST", f"{client.path}/examples", json=body)
+        texts = {example.text for example in moved}
+        report["conflicts"] = [found for found in report["conflicts"] if found["text"] not in texts]
     report["skipped"] += map(asdict, local.skipped)
     after = folder.from_files(_download(client))
     ledger.record(taken_whole(files, local), local, after, created)
@@ -88,12 +95,15 @@ def push(
         output.emit({"project": client.project, **report, "deleted": deleted, "only_on_server": extra})
         return
     show_report(client, report, lacking=False)
+    if moved:
+        output.say(f"{output.count(len(moved), 'example')} moved to another intent.")
     output.by_kind("Deleted", deleted)
     if deleted.keys() - {"examples"}:
         output.say(f"`rulefuse history restore {revision}` brings back the rules and lists as they were.")
     output.by_kind("Only on the server", extra)
     if extra:
-        output.say("These still count. `pull` brings them into the folder; `push --prune` deletes them.")
+        advice = "; `push --prune` deletes the examples" if "examples" in extra else ""
+        output.say(f"These still count. `pull` brings them into the folder{advice}.")
 
 
 @app.command(rich_help_panel=BOT_PANEL)

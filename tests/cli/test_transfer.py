@@ -57,6 +57,14 @@ def test_columns_can_be_named(cli):
     assert cli("export").out == '{"text": "hello there", "intent": "greet"}\n'
 
 
+def test_a_refused_table_comes_with_the_flags_that_read_it(cli):
+    Path("t.csv").write_bytes("one,two\nun café please,a\nsome more tea,a\nall of it,b\n".encode("cp850"))
+    refusal = cli("import", "t.csv", "--encoding", "cp850").err
+    assert "un café please | a" in refusal
+    result = cli("import", "t.csv", "--encoding", "cp850", *refusal.split("add: ")[1].split())
+    assert "3 examples" in result.out and "Read as cp850" in result.err
+
+
 def test_export_takes_its_format_from_the_ending_and_overwrites_only_when_forced(cli):
     cli("import", write("nlu.yml", NLU))
     assert cli("export", "nlu.yml").code == 1

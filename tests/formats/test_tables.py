@@ -53,6 +53,11 @@ SAME_TABLE = {
     '["hi, you", "yes"]}, {"intent": "order", "questions": ["a café please", "007"]}]}',
     "json columns": '{"text": ["hi, you", "yes", "a café please", "007"], '
     '"label": [["greet"], ["greet"], ["order"], ["order"]]}',
+    "json objects by intent": '{"intents": {"greet": {"patterns": ["hi, you", "yes"], "responses": ["Hi"]}, '
+    '"order": {"patterns": ["a café please", "007"]}}}',
+    "json with a list as its text": '[{"intent": "greet", "text": ["hi, you", "yes"]}, '
+    '{"intent": "order", "text": ["a café please", "007"]}]',
+    "dashed lines in cells": 'intent,examples\ngreet,"- hi, you|- yes"\norder,- a café please|- 007\n',
     "markdown": table("| {t} | {i} |", "| text | intent |\n|:---|---|\n", quote=""),
 }
 
@@ -96,6 +101,22 @@ def test_texts_beside_something_that_is_no_intent_are_taken_only_on_request(text
         read(text, "a.csv")
     bot = read(text, "a.csv", **refusal.value.details["suggestion"])
     assert (bot.examples, len(bot.messages)) == ([], text.count("\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            '[{"text": ["hi", "you"], "label": "a"}, {"text": ["hey", "there"], "label": "a"}]',
+            "texts are lists",
+        ),
+        ('{"questions": ["when is it"], "answers": ["at nine"]}', "not named as intents"),
+        ("type,message\nuser,hi you\nbot,hello there\nuser,when is it\nbot,at nine", "one of intents"),
+    ],
+)
+def test_what_only_resembles_examples_is_refused(text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(text)
 
 
 def test_a_file_that_gives_texts_several_intents_says_so():

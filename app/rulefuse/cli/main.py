@@ -8,7 +8,7 @@ import typer
 
 from rulefuse.cli import check, classify, keys, models, promote, service, sync, training, transfer, upkeep
 from rulefuse.cli.client import exit_code
-from rulefuse.cli.output import note
+from rulefuse.cli.output import note, question
 from rulefuse.errors import RulefuseError
 
 app = typer.Typer(
@@ -35,6 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for fault in error.details.get("errors") or ():
             if "line" in fault and len(error.details["errors"]) > 1:
                 note(f"  line {fault['line']}, column {fault['column']}: {fault['message']}")
+        if "suggestion" in error.details:
+            question(error.details)
         for line in str(getattr(error.__cause__, "orig", None) or "").splitlines():
             note(line)
         sys.exit(exit_code(error))

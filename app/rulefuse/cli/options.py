@@ -75,5 +75,6 @@ def load_bot(path: Path) -> "Bot":
     from rulefuse.bot import Bot
 
     bot = Bot.load(path)
+    output.encoding(bot.contents.encoding, bot.contents.encoding_sample, "save it as UTF-8")
     output.skipped(map(asdict, bot.skipped), err=True)
     return bot

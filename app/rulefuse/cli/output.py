@@ -5,6 +5,7 @@ Any of it may hold users' text, so none is read as markup or reaches the termina
 
 import json
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -58,6 +59,21 @@ def by_kind(title: str, kinds: Mapping[str, Sequence[str]], totals: Mapping[str,
 def warnings(reply: Mapping[str, Any]) -> None:
     for warning in reply.get("warnings", ()):
         note(warning, "yellow")
+
+
+def encoding(name: str, sample: str | None, mend: str = "give --encoding") -> None:
+    if sample is not None:
+        note(f"Read as {name}. If this line looks wrong, {mend}: {sample}", "yellow")
+
+
+def question(details: Mapping[str, Any]) -> None:
+    """A refused table's first rows, and the likeliest choice as flags."""
+    for row in (details["columns"], *details["rows"]):
+        note("  " + " | ".join(row))
+    if choice := details["suggestion"]:
+        flags = [f"--{key.replace('_', '-')}={shlex.quote(choice[key])}" for key in choice if key != "header"]
+        flags.append("--header" if choice["header"] else "--no-header")
+        note(f"If the likeliest is right, add: {' '.join(flags)}")
 
 
 def skipped(items: Iterable[Mapping[str, str]], err: bool = False) -> None:

@@ -24,7 +24,6 @@ from rulefuse.cli.options import (
     load_bot,
 )
 from rulefuse.cli.scores import show_evaluation
-from rulefuse.cli.upload import note_encoding
 from rulefuse.data.artifacts import no_progress
 from rulefuse.formats.disk import read_source
 
@@ -135,7 +134,7 @@ def evaluate(
             encoding=encoding,
             language=language,
         )
-        note_encoding(read.encoding, read.encoding_sample)
+        output.encoding(read.encoding, read.encoding_sample)
         output.skipped(map(asdict, read.skipped), err=True)
         if not (examples := read.examples):
             raise Failure(f"{file} holds no labelled examples.")

@@ -57,15 +57,10 @@ def upload(
     return edit(client, "POST", "/import", content=data, params=params, headers=headers)
 
 
-def note_encoding(encoding: str, sample: str | None) -> None:
-    if sample is not None:
-        output.note(f"Read as {encoding}. If this line looks wrong, give --encoding: {sample}", "yellow")
-
-
 def show_report(client: Client, report: dict[str, Any], lacking: bool = True) -> None:
     read = output.counts({name: report[name] for name in ("intents", "examples", "lists", "messages")})
     output.say(f"Read {read} ({report['format']}, language {report['language']}).")
-    note_encoding(report["encoding"], report["encoding_sample"])
+    output.encoding(report["encoding"], report["encoding_sample"])
     if report["dry_run"]:
         rows = [(row["intent"] or "out of scope", row["text"]) for row in report["samples"]]
         if rows := rows + [("", text) for text in report["message_samples"]]:

@@ -11,6 +11,7 @@ from rulefuse.formats.tables.columns import Layout
 from rulefuse.formats.tables.headers import is_plural
 from rulefuse.formats.tables.sheets import Row
 
+_OPENINGS = ('["', "['")
 _STRING = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 _LITERAL = re.compile(rf"\[\s*+(?:{_STRING}\s*+(?:,\s*+|(?=\])))*+\]")
 
@@ -27,28 +28,33 @@ def listed(cell: str | None) -> list[str] | None:
 
 
 def text_splitter(draft: Draft, body: Sequence[Row], layout: Layout) -> Callable[[str], list[str]]:
-    """Under a name in the plural, a cell may list examples."""
-    column = layout.texts[0]
-    if layout.intent is None or not (layout.header and is_plural(layout.header.cell(column))):
+    """Under a name in the plural, or in an intent's only row, a cell may list examples."""
+    if layout.intent is None or not layout.header:
         return lambda cell: [cell]
+    column = layout.texts[0]
     cells, place = [row.cell(column) or "" for row in body], f"column {column + 1}"
-    if 2 * sum(cell.startswith("[") for cell in cells) > len(cells):
-        return lambda cell: listed(cell) or [cell] * (cell != "[]")
+    plural = is_plural(layout.header.cell(column))
     one_row_each = len({row.cell(layout.intent) for row in body}) == len(body)
-    mark = next(
-        (m for m in "\n|;," if one_row_each and 2 * sum(m in cell for cell in cells) > len(cells)), ""
-    )
+    if 2 * sum(cell.startswith(_OPENINGS) for cell in cells) > len(cells):
+        if not (plural or one_row_each):
+            raise InvalidInput(
+                f"The texts are lists, such as {shown(cells[0])}. If these are words, join them. If they are "
+                "examples, name the column `examples`."
+            )
+        return lambda cell: listed(cell) or [cell] * (cell != "[]")
+    marks = "\n|;," if plural and one_row_each else ""
+    mark = next((mark for mark in marks if 2 * sum(mark in cell for cell in cells) > len(cells)), "")
     if mark == ",":
         draft.skip(place, "Each cell is one example. If commas part several, put each on a line of its own.")
     elif mark:
         draft.skip(place, f"Each intent has one row, so its cell was split into examples at {mark!r}.")
-        return lambda cell: [text for part in cell.split(mark) if (text := part.strip())]
+        return lambda cell: [text for part in cell.split(mark) if (text := part.strip().removeprefix("- "))]
     return lambda cell: [cell]
 
 
 def one_intent_each(draft: Draft, body: Sequence[Row], column: int | None) -> Sequence[Row]:
     """Where intents stand in lists, the rows whose list has at most one."""
-    if column is None or not any((row.cell(column) or "").startswith(('["', "['")) for row in body):
+    if column is None or not any((row.cell(column) or "").startswith(_OPENINGS) for row in body):
         return body
     lists = [listed(row.cell(column)) for row in body]
     several = [row for row, intents in zip(body, lists, strict=True) if len(intents or ()) > 1]

@@ -131,18 +131,26 @@ def _best(columns: list[Column], known: frozenset[str], best: str) -> list[Colum
         return not column.values, numeric, name != [best], len(name) > 1, best not in name
 
     fitting = [c for c in columns if speaks_of(c.top, known) and (c.values or words(c.top) == [best])]
-    return [column for column in fitting if rank(column) == min(map(rank, fitting))]
+    first = min(map(rank, fitting), default=())
+    return [column for column in fitting if rank(column) == first]
 
 
 def _kinds(columns: list[Column], texts: list[Column]) -> list[Column]:
-    """Names that mean an intent only above what behaves as one: it repeats, or stands beside a list."""
+    """Names that mean an intent only above what behaves as one: it repeats, or stands beside a list.
+
+    A bare `type` with two values is more often who spoke.
+    """
     listed = len(texts) == 1 and headers.is_plural(texts[0].top) and texts[0].share(r"[|;\n]|^\[") > 0.5
     return [
         column
         for column in columns
         for name in [words(column.top)]
         if (name in (["intent", "id"], ["label", "id"]) and column.values)
-        or (name[-1:] in (["type"], ["action"]) and column.repeats and len(column.counts) > 1)
+        or (
+            name[-1:] in (["type"], ["action"])
+            and column.repeats
+            and len(column.counts) > 1 + (len(name) == 1)
+        )
         or (name in (["name"], ["title"]) and listed and column.values)
     ]
 
@@ -216,7 +224,7 @@ def _refusal(
     )
     if suggestion := _likeliest(columns, headed):
         message += " The likeliest: " + ", ".join(f"{k}={v}".lower() for k, v in suggestion.items()) + "."
-    if not headed and not columns[0].share(r"\s"):
+    if not headed and len(columns) < 4 and columns[0].worded and not columns[0].share(r"\s"):
         message += " If these are entities and their values, put `entity,value` in a row above them."
     return InvalidInput(message, columns=names, rows=rows, suggestion=suggestion)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from rulefuse.text.tokenizer import tokenize
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """`top` is its cell in the first row, and `values` are a sample of the filled cells below."""
 

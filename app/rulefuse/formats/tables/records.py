@@ -12,6 +12,7 @@ from rulefuse.formats.tables.columns import Choice, find_layout
 from rulefuse.formats.tables.rows import read_rows
 from rulefuse.formats.tables.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
 
+_NO_INTENTS = headers.TEXT | headers.ANSWER | headers.REMARK | {"train", "dev", "val", "validation"}
 _WRAPPERS = ("examples", "utterances", "intents", "texts", "data", "messages")
 
 
@@ -31,6 +32,9 @@ def read_json(draft: Draft, root: Node, choice: Choice) -> bool:
         return read_records(draft, [Node(root.value, "line 1")], choice)
     if tables and not is_record:
         return read_records(draft, lists[_wrapper(draft, tables, named)], choice)
+    if root.value and all(map(_text_lists, root.value.values())) and not set(root.value) <= set(_WRAPPERS):
+        groups = (Node({"intent": name, **group.value}, group.place) for name, group in root.fields())
+        return read_records(draft, groups, choice)
     if len(root.value) == 1:
         [(key, inner)] = root.fields()
         return key in _WRAPPERS and read_json(draft, inner, choice)
@@ -42,6 +46,8 @@ def read_json(draft: Draft, root: Node, choice: Choice) -> bool:
         rows = zip(*(node.value for node in lists.values()), strict=True)
         records = (Node(dict(zip(lists, row, strict=True)), f"item {n}") for n, row in enumerate(rows, 1))
         return read_records(draft, records, choice)
+    if all(_NO_INTENTS.intersection(headers.words(key)) for key in lists):
+        raise InvalidInput(f"The lists {shown(', '.join(lists), 200)} are not named as intents are.")
     for intent, texts in lists.items():
         if not texts:
             draft.no_examples(texts.place, intent)
@@ -90,7 +96,7 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
         within(len(rows), MAX_ROWS, "records")
         within(size, MAX_CELLS, "values")
     for key, place in nested.items():
-        draft.skip(place, f"'{shown(key)}' holds several values, here and maybe below. They were left out.")
+        draft.skip(place, _nested(key))
     if keys:
         rows.insert(0, Row("the top", list(keys)))
     if rows:
@@ -103,25 +109,37 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
     return True
 
 
+def _nested(key: str) -> str:
+    return f"'{shown(key)}' holds several values, here and maybe below. They were left out."
+
+
 def _marks(record: Node) -> tuple[Mark, ...]:
     """None if `entities` holds something else than spans."""
     spans = "entities" in record and isinstance(record["entities"].value, list) and record["entities"]
     return read_marks(spans) if spans and all("start" in span and "end" in span for span in spans) else ()
 
 
+def _text_lists(record: object) -> list[str]:
+    lists = (
+        [key for key, value in record.items() if isinstance(value, list)] if isinstance(record, dict) else []
+    )
+    return [key for key in lists if headers.is_plural(key) and headers.speaks_of(key, headers.TEXT)]
+
+
 def _one_text_each(draft: Draft, records: Iterable[Node]) -> Iterator[Node]:
     """A record may list all the texts of its intent."""
     for record in records:
-        fields = record.value if isinstance(record.value, dict) and "text" not in record else {}
-        keys = [
-            k for k, value in fields.items() if isinstance(value, list) and headers.speaks_of(k, headers.TEXT)
-        ]
+        keys = [] if "text" in record else _text_lists(record.value)
         if len(keys) != 1:
             yield record
             continue
         if not record[keys[0]]:
             draft.skip(record.place, f"'{shown(keys[0])}' is empty.")
-        shared = {name: value for name, value in fields.items() if name != keys[0]}
+        # As cells already, or a long list would be gone through again for each text.
+        shared = {name: _cell(value) for name, value in record.value.items() if name != keys[0]}
+        for name, cell in shared.items():
+            if cell == "" and record.value[name]:
+                draft.skip_once(record.place, _nested(name))
         if "name" in shared and not any(headers.speaks_of(name, headers.INTENT) for name in shared):
             shared["intent"] = shared.pop("name")
         for item in record[keys[0]]:

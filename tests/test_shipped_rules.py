@@ -86,7 +86,7 @@ def test_the_starter_rules_can_be_pasted_into_another_bot():
 
 def test_the_demo_is_read_whole_and_every_intent_has_rules_examples_and_tests(demo):
     assert DEMO.skipped == []
-    assert len(demo.rules.intents) == 13
+    assert len(demo.rules.intents) == 14
     for test in (False, True):
         assert {e.intent for e in DEMO.examples if e.test == test} == demo.rules.intents | {None}
 
@@ -104,6 +104,7 @@ def test_no_demo_rule_contradicts_an_example(demo):
         ("where is the nearest station to Central Park", "find_station", {"place": "Central Park"}),
         ("closest dock to me", "find_station", {}),
         ("unlock e-bike 4821", "unlock_bike", {"bike_type": "electric", "bike_number": "4821"}),
+        ("book a cargo bike for Friday at 5pm", "book_bike", {"bike_type": "cargo", "when": "Friday at 5pm"}),
         ("the chain is broken", "report_damage", {"part": "chain"}),
         ("I left my helmet behind", "lost_item", {"item": "helmet"}),
     ],

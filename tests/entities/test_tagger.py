@@ -55,7 +55,7 @@ MARKED = [marked(line, intent) for intent, lines in LINES.items() for line in li
 
 @cache
 def trained(encoder, name):
-    return run(encoder, replace(quickly(name), max_steps=120), MARKED, rules_of(RULES, LISTS))
+    return run(encoder, replace(quickly(name), max_steps=200), MARKED, rules_of(RULES, LISTS))
 
 
 @pytest.fixture(scope="module", params=["fast", "default"])

@@ -1,5 +1,6 @@
 """What a tagger was taught: the part of a model bundle that says what its inputs and outputs mean."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -7,6 +8,9 @@ from pydantic import BaseModel
 
 from rulefuse.entities.tags import Slot
 from rulefuse.text import tokenize
+
+_ABBREVIATION = re.compile(r"(?<![^\W\d])(?:[^\W\d]\.)+[^\W\d]$")
+_OPENERS = {")": "(", "]": "[", "”": "“", "»": "«"}
 
 
 class Schema(BaseModel, frozen=True):
@@ -23,6 +27,8 @@ class Schema(BaseModel, frozen=True):
     """The built-in values that an entity usually is, the commonest first."""
     whole: tuple[str, ...]
     """The entities whose marks keep what others lose at their edges, as `McDonald's` does."""
+    closings: dict[str, dict[str, bool]]
+    """By entity and `closing`: do its marks take that sign in?"""
 
     @cached_property
     def _lengths(self) -> dict[str, set[int]]:
@@ -30,6 +36,17 @@ class Schema(BaseModel, frozen=True):
         for phrase in self.values:
             lengths.setdefault(phrase.partition(" ")[0], set()).add(phrase.count(" ") + 1)
         return lengths
+
+    def closes(self, name: str, text: str, start: int, end: int) -> bool:
+        """Is the sign after the words part of them? `p.m.` needs its stop, and `Hello (live)` its bracket."""
+        sign, words = text[end : end + 1], text[start:end]
+        if sign in ("", " "):
+            return False
+        if (marked := self.closings.get(name, {}).get(closing(text, end))) is not None:
+            return marked
+        if sign == ".":
+            return bool(_ABBREVIATION.search(words))
+        return sign in _OPENERS and words.count(_OPENERS[sign]) > words.count(sign)
 
     def seen(self, words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
         """Each name and span of words that an example marks."""
@@ -43,3 +60,11 @@ class Schema(BaseModel, frozen=True):
 
 def phrase_of(text: str, language: str) -> str:
     return " ".join(token.word for token in tokenize(text, language))
+
+
+def closing(text: str, end: int) -> str:
+    """The letters that end a word at `end`, and the sign after them: `pm.` in `at 7pm.`"""
+    start = end
+    while start and text[start - 1].isalpha():
+        start -= 1
+    return text[start : end + 1].lower()

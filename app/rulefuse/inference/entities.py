@@ -1,14 +1,14 @@
 """A message's entities, once its intent is decided: gathers what each source finds, for the merge."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from rulefuse.data.answer import Entity
 from rulefuse.data.query import Query
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.entities.answers import Answers
-from rulefuse.entities.captures import Found, captures, implied_lookups
+from rulefuse.entities.captures import captures, implied_lookups
 from rulefuse.entities.merge import Sources, merge
-from rulefuse.inference.engine import Plan, Stage, consult
+from rulefuse.inference.engine import Plan, Stage
 from rulefuse.inference.features import Message
 from rulefuse.inference.network import Prediction
 from rulefuse.inference.tagger import Tagger
@@ -33,7 +33,7 @@ class EntityFinder:
         found, expect = captures(scan, self._lookups), query.expect or ()
         tagged: list[Entity] = []
         if self._tagger and message.tokens and self._tagger.is_needed(intent, found, expect):
-            tagged = yield from self._tag(self._tagger, message, intent, prediction, found, expect)
+            tagged = yield from self._tagger.plan(message, prediction, self._stages, intent, found, expect)
         if not (found or tagged or expect):
             return []
         answers = []
@@ -57,21 +57,3 @@ class EntityFinder:
                 answers,
             )
         )
-
-    def _tag(
-        self,
-        tagger: Tagger,
-        message: Message,
-        intent: str | None,
-        prediction: Prediction | None,
-        found: Sequence[Found],
-        expect: Collection[str],
-    ) -> Plan[list[Entity]]:
-        stages = self._stages
-        while True:
-            if prediction is None:
-                [prediction] = yield from consult(stages, [message])
-            assert prediction.states is not None
-            if (tagged := tagger.tag(message, prediction.states, intent, found, expect)) is not None:
-                return tagged
-            stages, prediction = stages[-1:], None

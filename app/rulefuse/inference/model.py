@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -24,7 +25,7 @@ from rulefuse.inference.exact_match import ExactMatch
 from rulefuse.inference.features import MAX_WORDS, Message, Reader, Sentence
 from rulefuse.inference.labels import Labels
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.network import OnnxNetwork, Prediction
+from rulefuse.inference.network import OnnxNetwork, Prediction, WordStates
 from rulefuse.inference.phrasing import PHRASING, Phrasing, StoredPhrasing
 from rulefuse.inference.runtime import Runtime
 from rulefuse.inference.tagger import Tagger
@@ -58,6 +59,7 @@ class IntentModel:
             orjson.loads(files[VOCABULARY]),
             states=f"{NETWORK}/{STATES}" in files,
         )
+        self._read = partial(_read, self._reader)
         self._network = OnnxNetwork(files, NETWORK, manifest.unit, lexicon, runtime)
         self._exact_match = ExactMatch(files[EXACT_MATCH])
         self.phrasing: Phrasing | None = None
@@ -72,8 +74,6 @@ class IntentModel:
             + sum(entries.nbytes for entries in rules.lists.values())
             + _VOCABULARY_GROWTH * len(files[VOCABULARY])
         )
-        self.tagger = Tagger(files, manifest, lexicon, rules.edges) if TAGGER in files else None
-        self.nbytes += self.tagger.nbytes if self.tagger else 0
         self._first_stage: OnnxNetwork | None = None
         if manifest.gate:
             # A round trip to a GPU takes longer than the whole first stage on the CPU.
@@ -81,6 +81,12 @@ class IntentModel:
             self.nbytes += self._first_stage.nbytes
         elif manifest.unit == "words" and runtime.device == "cpu":
             self._first_stage = self._network
+        self.tagger = None
+        if TAGGER in files:
+            # Not a method: holding `self`, the tagger would keep the model alive until the collector ran.
+            first_states = partial(_first_states, self._first_stage, self._reader)
+            self.tagger = Tagger(files, manifest, lexicon, rules.edges, first_states)
+            self.nbytes += self.tagger.nbytes
 
     @classmethod
     def load(cls, files: Files, runtime: Runtime) -> Self:
@@ -144,11 +150,19 @@ class IntentModel:
             prediction = replace(prediction, logits=self._outputs.fold(prediction.logits))
         return prediction
 
-    def _read(self, message: Message) -> Sentence:
-        rules, scan = self._reader.rules, message.scan
-        if scan is None or message.digest != rules.digest:
-            scan = rules.scan(tokenize(message.text, rules.language), message.text)
-        return self._reader.read(scan)
+
+def _read(reader: Reader, message: Message) -> Sentence:
+    rules, scan = reader.rules, message.scan
+    if scan is None or message.digest != rules.digest:
+        scan = rules.scan(tokenize(message.text, rules.language), message.text)
+    return reader.read(scan)
+
+
+def _first_states(network: OnnxNetwork | None, reader: Reader, message: Message) -> WordStates | None:
+    """The first stage's, whether or not it is sure of the intent."""
+    if network is None or len(message.tokens) > FIRST_STAGE_WORDS:
+        return None
+    return network.many([_read(reader, message)])[0].states
 
 
 def _words(message: Message) -> list[str]:

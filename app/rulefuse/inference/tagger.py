@@ -5,8 +5,7 @@ for an intent that has no entities.
 """
 
 import math
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -18,30 +17,36 @@ from rulefuse.entities.schema import Schema, phrase_of
 from rulefuse.entities.tags import PLACES, Span, decode
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
+from rulefuse.inference.engine import Plan, Stage, consult
 from rulefuse.inference.features import MAX_WORDS, Message, Unit
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.network import WordStates, session_bytes
+from rulefuse.inference.network import Prediction, WordStates, session_bytes
 from rulefuse.inference.runtime import Runtime
 from rulefuse.patterns.matching.edges import Edges
 from rulefuse.text import Token
 from rulefuse.values import find_values
 
-# The first stage's tags stand only if it is this sure of every word.
-SURE = 0.85
-# Below this an entity is more often wrong than right. Without marks, the tagger has seen few real sentences.
-LEAST, LEAST_UNMARKED = 0.2, 0.7
+# The first stage's tags stand only if it is this sure of every word. Asking for more gained no F1.
+SURE = 0.75
+# Below this an entity costs more than it finds. Without marks, the tagger has seen few real sentences.
+LEAST, LEAST_UNMARKED = 0.1, 0.7
 # What a slot's tags lose where no example of the intent has it, and nothing in the message speaks for it.
 UNSEEN = 5.0
 
-_ABBREVIATION = re.compile(r"(?<![^\W\d])(?:[^\W\d]\.)+[^\W\d]$")
-_PAIRS = {"(": ")", "[": "]", "“": "”", "«": "»"}
-
 
 class Tagger:
-    def __init__(self, files: Files, manifest: Manifest, lexicon: Lexicon, edges: Edges) -> None:
-        self._edges = edges
+    def __init__(
+        self,
+        files: Files,
+        manifest: Manifest,
+        lexicon: Lexicon,
+        edges: Edges,
+        first_states: Callable[[Message], WordStates | None],
+    ) -> None:
+        self._edges, self._first_states = edges, first_states
         self.schema = Schema.model_validate_json(files[TAGGER])
         self.names = frozenset(slot.name for slot in self.schema.slots)
+        self._marked = frozenset(self.schema.marked)
         self._space = FeatureSpace(self.schema)
         self._lexicon, self._unit, self._language = lexicon, manifest.unit, manifest.language
         folders: dict[Unit, str] = {"words": FIRST_STAGE} if manifest.gate else {}
@@ -65,40 +70,100 @@ class Tagger:
     def is_needed(self, intent: str | None, found: Sequence[Found], expect: Collection[str]) -> bool:
         return intent not in self._plain or not self.names.isdisjoint(_suggested(found, expect))
 
-    def tag(
+    def plan(
         self,
         message: Message,
-        states: WordStates,
+        prediction: Prediction | None,
+        stages: Sequence[Stage],
         intent: str | None,
         found: Sequence[Found],
         expect: Collection[str],
-    ) -> list[Entity] | None:
-        """None if these are the first stage's states, and it is not sure."""
-        positions = word_positions(self._lexicon, states.unit, states.words)
-        text, tokens = message.text, message.tokens[: len(positions)]
-        if not tokens:
-            return []
+    ) -> Plan[list[Entity]]:
+        """The first stage's tags if it is sure of them, and else the mean of both stages' scores.
+
+        `prediction` is the decision's, if it needed one. Its states are used again.
+        """
+        text, tokens = message.text, message.tokens[:MAX_WORDS]
+        inputs = self._inputs(text, tokens, intent, found, expect)
+        states = prediction.states if prediction else None
+        first = None
+        if light := states if states and states.unit == "words" else self._first_states(message):
+            first = self._scores(light, *inputs)
+            spans, scores = decode(first)
+        if first is None or (self._unit != "words" and min(scores) < math.log(SURE)):
+            if states is None or states.unit != self._unit:
+                [prediction] = yield from consult(stages[-1:], [message])
+                states = prediction.states
+                assert states is not None
+            last = self._scores(states, *inputs)
+            spans, scores = decode(last if first is None else _mean(first[: len(last)], last))
+        entities = []
+        for span in self._joined(spans, text, tokens, found) if len(spans) > 1 else spans:
+            name, confidence = (
+                self.schema.slots[span.slot].name,
+                math.exp(min(scores[span.first : span.last])),
+            )
+            if confidence >= (LEAST if name in self._marked or name in expect else LEAST_UNMARKED):
+                entities.append(self._entity(text, tokens, span, found, confidence))
+        return entities
+
+    def _inputs(
+        self,
+        text: str,
+        tokens: Sequence[Token],
+        intent: str | None,
+        found: Sequence[Found],
+        expect: Collection[str],
+    ) -> tuple[Floats, Floats]:
+        """The words' features, and what to add to each tag."""
         label = self._labels.get(intent or "", self._plain.get(intent or ""))
         evidence = evidence_of(self.schema, text, tokens, found, self._language, label, expect)
-        features = np.zeros((1, len(tokens), self._space.width), np.float32)
-        self._space.fill(features[0], self._space.read(text, tokens, evidence))
+        features = np.zeros((len(tokens), self._space.width), np.float32)
+        self._space.fill(features, self._space.read(text, tokens, evidence))
         prior = self._open if label is None else self._priors.get(intent or "", self._closed)
-        for name in self.names.intersection(_suggested(found, expect)):
-            prior = np.where(self._tags[name], np.float32(0), prior)
-        inputs = {"states": states.rows[None, positions[: len(tokens)]], "features": features, "prior": prior}
-        spans, scores = decode(self._runs[states.unit](None, inputs)[0][0])
-        if states.unit != self._unit and min(scores) < math.log(SURE):
-            return None
-        entities = (
-            self._entity(text, tokens, span, found, math.exp(min(scores[span.first : span.last])))
-            for span in spans
-        )
-        marked = self.schema.marked
-        return [
-            e
-            for e in entities
-            if e.confidence >= (LEAST if e.name in marked or e.name in expect else LEAST_UNMARKED)
-        ]
+        if suggested := self.names.intersection(_suggested(found, expect)):
+            prior = prior.copy()
+            for name in suggested:
+                prior[self._tags[name]] = 0
+        return features, prior
+
+    def _scores(self, states: WordStates, features: Floats, prior: Floats) -> Floats:
+        rows = states.rows[: min(len(states.words), len(features))]
+        if states.unit == "pieces":
+            rows = states.rows[word_positions(self._lexicon, "pieces", states.words[: len(features)]) or [0]]
+        inputs = {"states": rows[None], "features": features[None, : len(rows)], "prior": prior}
+        scores: Floats = self._runs[states.unit](None, inputs)[0][0]
+        return scores
+
+    def _joined(
+        self, spans: list[Span], text: str, tokens: Sequence[Token], found: Sequence[Found]
+    ) -> list[Span]:
+        """Two neighbours of one slot are one value, `Mei Ling`, unless both are known: `ham pineapple`."""
+
+        def is_known(span: Span) -> bool:
+            name, start, end = (
+                self.schema.slots[span.slot].name,
+                tokens[span.first].start,
+                tokens[span.last - 1].end,
+            )
+            phrase = " ".join(token.word for token in tokens[span.first : span.last])
+            return name in self.schema.values.get(phrase, ()) or any(
+                c[:3] == (name, start, end) for _, c in found
+            )
+
+        joined = spans[:1]
+        for span in spans[1:]:
+            before = joined[-1]
+            if (
+                (before.slot, before.last) == (span.slot, span.first)
+                and text[tokens[before.last - 1].end : tokens[span.first].start] in ("", " ", "-")
+                and self.schema.slots[span.slot].name not in self.schema.kinds
+                and not (is_known(before) and is_known(span))
+            ):
+                joined[-1] = before._replace(last=span.last)
+            else:
+                joined.append(span)
+        return joined
 
     def _entity(
         self, text: str, tokens: Sequence[Token], span: Span, found: Sequence[Found], confidence: float
@@ -118,7 +183,7 @@ class Tagger:
             start, end = self._edges.trim(text, start, end, name)
         if (start, end) != (first.start, last.end):
             known = self.schema.values.get(phrase_of(text[start:end], self._language), {})
-        end += _closes(text[start:end], text[end : end + 1])
+        end += self.schema.closes(name, text, start, end)
         value = known.get(name) or text[start:end]
         return Entity(name, value, start, end, "model", confidence, role, group)
 
@@ -156,12 +221,12 @@ def word_positions(lexicon: Lexicon, unit: Unit, words: Sequence[str]) -> list[i
     return [first for first, _ in spans]
 
 
+def _mean(first: Floats, second: Floats) -> Floats:
+    """Of log probabilities, made to sum to one again."""
+    mean = (first + second) / 2
+    normalised: Floats = mean - np.log(np.exp(mean).sum(1, keepdims=True))
+    return normalised
+
+
 def _suggested(found: Sequence[Found], expect: Collection[str]) -> list[str]:
     return [*expect, *(capture.name for _, capture in found)]
-
-
-def _closes(words: str, sign: str) -> bool:
-    """Punctuation is no word, but `p.m.` needs its last stop, and `Hello (live)` its bracket."""
-    if sign == ".":
-        return bool(_ABBREVIATION.search(words))
-    return any(sign == right and words.count(left) > words.count(right) for left, right in _PAIRS.items())

@@ -12,7 +12,7 @@ from rulefuse.entities.tags import PLACES
 from rulefuse.training.networks.intents import padded_blstm
 
 WIDTH = 128
-_STATE_DROPOUT, _DROPOUT = 0.2, 0.25
+_STATE_DROPOUT, _DROPOUT = 0.2, 0.3
 _FEATURE_SPREAD = 0.2
 # What a match, a value seen before and an expectation first add to their own entity's tags.
 _FIRST_TRUST = 1.5

@@ -4,11 +4,14 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import regex
 
 from rulefuse.data.example import Example, Mark, in_order
 from rulefuse.entities.captures import capture_names, captures, is_bare
 from rulefuse.entities.features import over_words
-from rulefuse.entities.schema import Schema, phrase_of
+from rulefuse.entities.schema import Schema, closing, phrase_of
 from rulefuse.entities.tags import Slot
 from rulefuse.patterns import RuleSet, sample
 from rulefuse.patterns.syntax.rule import Rule
@@ -20,6 +23,14 @@ _SAMPLES_A_RULE, _MOST_SAMPLES = 24, 2_000
 _MOST_PLAIN = 2_000
 # An entity is of a built-in kind if this share of its values is one.
 _USUALLY = 0.4
+_CAPITALISED = regex.compile(r"\w (\p{Lu}\p{Ll})")
+
+
+class Part(NamedTuple):
+    """A stretch of text, and the slot that it fills if it is a value."""
+
+    text: str
+    slot: Slot | None = None
 
 
 @dataclass(frozen=True)
@@ -48,11 +59,23 @@ def gather(examples: Sequence[Example], corpus: Corpus, rng: random.Random) -> M
     generated = [Example(" ".join(item.words), corpus.labels[item.labels[0]]) for item in corpus.generated]
     plain = [_completed(example, rules, teaching) for example in some(generated, _MOST_PLAIN, rng)] + real
     schema = _schema(marked, sampled, named, rules, corpus.labels)
-    return Material(marked, sampled, [example for example in plain if not example.entities], schema)
+    return Material(marked, sampled, _trusted([e for e in plain if not e.entities], marked), schema)
 
 
 def slot_of(mark: Mark) -> Slot:
     return Slot(mark.name, mark.role, mark.group)
+
+
+def parts_of(example: Example) -> list[Part]:
+    """Text and values in turn, so each value has a part before it and one after."""
+    parts, done = [], 0
+    for mark in example.entities:
+        parts += [
+            Part(example.text[done : mark.start]),
+            Part(example.text[mark.start : mark.end], slot_of(mark)),
+        ]
+        done = mark.end
+    return [*parts, Part(example.text[done:])]
 
 
 def _teaches(rules: RuleSet, index: int) -> bool:
@@ -78,6 +101,20 @@ def _completed(example: Example, rules: RuleSet, teachers: set[Rule]) -> Example
             if not any(map(mark.overlaps, kept)) and tokenize(text[mark.start : mark.end]):
                 kept.append(mark)
     return replace(example, entities=in_order(kept))
+
+
+def _trusted(plain: list[Example], marked: list[Example]) -> list[Example]:
+    """Authors leave names unmarked, and must not be taken to say that those are none.
+
+    Where the marks of an intent take most of its capitalised words, an unmarked example that has one is
+    left out. In German, whose nouns all have capitals, they seldom do.
+    """
+    votes: Counter[str | None] = Counter()
+    for example in marked:
+        for found in _CAPITALISED.finditer(example.text):
+            inside = any(mark.start <= found.start(1) < mark.end for mark in example.entities)
+            votes[example.intent] += 1 if inside else -1
+    return [e for e in plain if votes[e.intent] <= 0 or not _CAPITALISED.search(e.text)]
 
 
 def _sampled(
@@ -131,6 +168,7 @@ def _schema(
         values=values,
         kinds={name: found for name, found in usual.items() if found},
         whole=_whole(marked, rules),
+        closings=_closings(marked, rules.language),
     )
 
 
@@ -143,3 +181,20 @@ def _whole(examples: list[Example], rules: RuleSet) -> tuple[str, ...]:
             if (trimmed := rules.edges.trim(example.text, *words, name)) != words:
                 votes[name] += -1 if any((m.start, m.end) == trimmed for m in example.entities) else 1
     return tuple(name for name, count in votes.items() if count > 0)
+
+
+def _closings(examples: list[Example], language: str) -> dict[str, dict[str, bool]]:
+    """Punctuation is no word, so the tagger cannot learn that `Jr.` keeps its stop."""
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for example in examples:
+        text = example.text
+        for mark in example.entities:
+            end = mark.start + tokenize(text[mark.start : mark.end], language)[-1].end
+            if text[end : end + 1].strip() and not text[end].isalnum():
+                votes[mark.name][closing(text, end)] += 1 if end < mark.end else -1
+    # A sign that ends a sentence is left out of most marks, which is the default anyway.
+    return {
+        name: kept
+        for name, counts in votes.items()
+        if (kept := {key: count > 0 for key, count in counts.items() if count > 0 or len(key) == len("m.")})
+    }

@@ -1,0 +1,134 @@
+"""The order of precedence, with the tagger's findings given by hand."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from rulefuse.data.answer import Entity
+from rulefuse.data.example import Entry
+from rulefuse.data.query import Query
+from rulefuse.entities.captures import captures
+from rulefuse.entities.merge import Sources, merge
+from rulefuse.entities.tags import Span, decode, encode
+from rulefuse.inference.decision import Classifier
+from rulefuse.patterns import WordList
+from rulefuse.text import tokenize
+from rulefuse.values import local_time
+from tests.support.intent_model import rules_of
+
+ENTRIES = {
+    "city": [Entry("New York", ("nyc",)), Entry("York"), Entry("Oslo")],
+    "kind": [Entry("bank")],
+    "card": [Entry("iron bank")],
+}
+LISTS = {name: WordList.build(entries, "en") for name, entries in ENTRIES.items()}
+
+
+def merged(rules, text, *tagged, learnt=()):
+    """Each of `tagged` is a name, its words and perhaps a role."""
+    compiled = rules_of(rules, LISTS)
+    guesses = [
+        Entity(name, words, text.index(words), text.index(words) + len(words), "model", 0.9, *role)
+        for name, words, *role in tagged
+    ]
+    found = captures(compiled.scan(tokenize(text), text))
+    entities = merge(Sources(text, "x", compiled, local_time(None, "UTC"), found, guesses, learnt))
+    return [" ".join(filter(None, (f"{e.name}={e.value}", e.role, e.source))) for e in entities]
+
+
+def test_a_rule_wins_its_words_and_takes_the_role():
+    assert merged("entity: (?<city> @city)", "to nyc now", ("city", "nyc now", "to")) == [
+        "city=New York to rule"
+    ]
+    assert merged("[x]\norder (?<id> /\\d+/)", "order 42", ("amount", "42")) == ["id=42 rule"]
+
+
+def test_a_tagged_entity_may_hold_a_rules_or_say_what_a_bare_one_is_for():
+    assert merged("entity: (?<zip> /\\d{5}/)", "Elm St 90210", ("address", "Elm St 90210")) == [
+        "address=Elm St 90210 model",
+        "zip=90210 rule",
+    ]
+    assert merged("entity: (?<city> @city)", "from Oslo", ("origin", "Oslo")) == [
+        "city=Oslo rule",
+        "origin=Oslo model",
+    ]
+
+
+def test_a_built_in_value_displaces_vaguer_words_for_the_same_entity():
+    rule = "entity: (?<amount> @money)"
+    assert merged(rule, "pay $50 of my balance", ("amount", "balance")) == ["amount=$50 rule"]
+    assert merged(rule, "pay my balance", ("amount", "balance")) == ["amount=balance model"]
+
+
+def test_the_lookup_of_a_marked_entity_gives_the_value_and_the_tagger_decides():
+    rule = "lookup: (?<city> @city)"
+    assert merged(rule, "Oslo or nyc", ("city", "nyc"), learnt=["city"]) == ["city=New York model"]
+    assert merged(rule, "Oslo or nyc") == ["city=Oslo rule", "city=New York rule"]
+
+
+def test_a_lookup_never_fires_inside_another_entity():
+    rules = (
+        "lookup: (?<kind> @kind)\nlookup: (?<card> @card)\nlookup: (?<n> @number)\nentity: (?<sum> @money)"
+    )
+    assert merged(rules, "iron bank card, $5") == ["card=iron bank rule", "sum=$5 rule"]
+    assert merged(rules, "the Bank Job for 2", ("film", "Bank Job"), ("seats", "2")) == [
+        "film=Bank Job model",
+        "n=2 rule",
+        "seats=2 model",
+    ]
+
+
+FORM = r"""
+lookup: (?<origin> @city)
+lookup: (?<destination> @city)
+[pay]
+pay (?<amount> @money) at (?<when> @time)
+code (?<code> /\d{4}/ /[a-z]{2}/ | none at all)
+call me (?<name> .+)
+[cancel]
+cancel
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "expect", "entities"),
+    [
+        ("nyc", None, []),
+        ("nyc please", ["origin"], [("origin", "New York", None)]),
+        ("make it $50", ["amount"], [("amount", "$50", "money")]),
+        ("50", ["amount"], [("amount", "50", "money")]),
+        ("7", ["when"], [("when", "7", "time")]),
+        ("$50, 7pm", ["amount", "when"], [("amount", "$50", "money"), ("when", "7pm", "time")]),
+        ("it's 1234 AB", ["code"], [("code", "1234 AB", None)]),
+        ("none at all", ["code"], [("code", "none at all", None)]),
+        ("none", ["code"], []),
+        ("Imani Obi", ["name"], [("name", "Imani Obi", None)]),
+        ("cancel", ["name"], []),
+        ("50", ["no such entity"], []),
+    ],
+)
+def test_rules_alone_take_a_bare_answer_for_what_is_expected(text, expect, entities):
+    [answer] = Classifier(rules_of(FORM, LISTS), None, frozenset()).classify([text], Query(expect=expect))
+    assert [(e.name, e.value, e.resolved and e.resolved["type"]) for e in answer.entities] == entities
+
+
+def segmentations(first, length, slots):
+    if first == length:
+        yield []
+        return
+    yield from segmentations(first + 1, length, slots)
+    for slot, last in itertools.product(range(slots), range(first + 1, length + 1)):
+        yield from ([Span(slot, first, last), *rest] for rest in segmentations(last, length, slots))
+
+
+def test_decoding_finds_the_best_of_all_valid_taggings():
+    rng, numbers = random.Random(0), np.random.default_rng(0)
+    for _ in range(200):
+        length = rng.randint(1, 4)
+        scores = numbers.normal(size=(length, 9)).astype(np.float32)
+        best = max(
+            segmentations(0, length, 2), key=lambda spans: scores[range(length), encode(spans, length)].sum()
+        )
+        assert decode(scores)[0] == best

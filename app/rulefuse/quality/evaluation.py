@@ -26,7 +26,7 @@ from rulefuse.quality.thresholds import BEST, THRESHOLDS, Memory, across, curve,
 
 BINS = 10
 CHUNK = 256
-NO_TESTS = "There are no tests. Give examples to evaluate on, set some aside as tests, or cross-validate."
+NO_TESTS = "There are no tests. Give examples to evaluate on, mark some as tests, or cross-validate."
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _scores(outcomes: list[Outcome]) -> Scores:
             )
             for o in wrong
         ],
-        calibration=_calibration(in_scope),
+        calibration=_calibration(outcomes),
     )
 
 
@@ -174,7 +174,7 @@ def _intent_figures(outcomes: list[Outcome]) -> list[IntentScore]:
 
 
 def _calibration(outcomes: list[Outcome]) -> Calibration:
-    """Expected calibration error of the first-ranked intent, over bins of equal width."""
+    """Expected calibration error of the first-ranked intent, which is wrong for any out-of-scope example."""
     groups = defaultdict(list)
     for o in outcomes:
         if o.guess:

@@ -9,6 +9,7 @@ from rulefuse.inference.bundle import CPU_GRAPH
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import OnnxNetwork
 from rulefuse.inference.runtime import Runtime
+from rulefuse.training.cut import fit_cut
 from rulefuse.training.data.corpus import Corpus
 from rulefuse.training.export.graph import export
 from rulefuse.training.export.quantise import round_weights
@@ -27,6 +28,8 @@ def taught(encoder, name):
     learner = Learner(build(recipe, pretrained, corpus), lexicon, device)
     fit(learner, corpus, recipe, rng, lambda done, stage: None)
     round_weights(learner.network)
+    if recipe.aids:
+        fit_cut(learner, corpus, rng)
     return learner, [corpus.read(text.split()) for text in random_texts(rng, 55, longest=40)]
 
 

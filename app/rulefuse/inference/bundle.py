@@ -47,6 +47,8 @@ class Manifest(BaseModel, frozen=True):
     unit: Unit
     hint_weight: float
     gate: Gate | None
+    # Whether a confidence is multiplied by the familiarity. Those of the first release were not.
+    counts_scope: bool = False
     lists: tuple[str, ...]
     checksums: dict[str, str] = {}
 

@@ -3,12 +3,12 @@
 import random
 from itertools import islice
 
-import torch
 from torch import Tensor
 from torch.nn import functional
 
 from rulefuse.data.artifacts import Progress
 from rulefuse.inference.bundle import Gate
+from rulefuse.training.cut import FIRST_STAGE
 from rulefuse.training.data.corpus import Corpus, balanced, cycle
 from rulefuse.training.learner import BATCH, Learner, optimise, sample_loss, with_none
 from rulefuse.training.loop import start_from_centres
@@ -19,15 +19,16 @@ MAX_TAUGHT = 3_000
 ROUGH_COPIES = 3
 SOFTNESS = 2.0
 WEIGHT = 2.0
-# The gate: the least confidence, and the least cosine to a label's centre.
-SURE, NEAR = 0.95, 0.58
+# The gate: the least share of the best intent, and the least familiarity. On validation data it costs
+# half a point of accuracy against the encoder alone.
+SURE, FAMILIAR = 0.92, 0.75
 
 
 def distil(
     student: Learner, teacher: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, progress: Progress
 ) -> Gate:
     """Half of each batch has the teacher's scores, which are dear; the other half is fresh, with labels."""
-    start_from_centres(student, corpus, rng)
+    start_from_centres(student, corpus, FIRST_STAGE, rng)
     samples = corpus.samples()
     sentences = [corpus.read(item.words) for item in balanced(corpus.taught, MAX_TAUGHT, rng)]
     sentences += [sample.sentence for sample in islice(samples, ROUGH_COPIES * len(sentences))]
@@ -48,5 +49,4 @@ def distil(
     steps = recipe.steps(len(corpus), BATCH)
     for step in optimise(student, loss, steps, recipe.learning_rate):
         progress(step / steps, "distilling")
-    student.network.cut = teacher.network.cut
-    return Gate(confidence=SURE, familiarity=float(student.network.familiarity(torch.tensor(NEAR))))
+    return Gate(confidence=SURE, familiarity=FAMILIAR)

@@ -79,6 +79,17 @@ class Learner:
         with self.mixed_precision():
             return self._in_batches(lambda *inputs: self.network.encode(*inputs)[1:], sentences)[0]
 
+    def judge(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+        """Raw logits, and the log odds that each sentence is in scope."""
+
+        def run(*inputs: Any) -> tuple[Tensor, Tensor]:
+            with self.mixed_precision():
+                logits, embedding = self.network.encode(*inputs)
+            return logits, self.network.odds(logits, embedding)
+
+        logits, odds = self._in_batches(run, sentences)
+        return logits, odds
+
     def serve(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
         """Calibrated logits and familiarity, in full precision."""
         logits, familiarity, _ = self._in_batches(self.network, sentences)

@@ -10,9 +10,11 @@ from torch.nn import functional
 from rulefuse.data.artifacts import Progress
 from rulefuse.inference.features import Sentence
 from rulefuse.patterns import RuleSet
+from rulefuse.training.cut import ENCODER, LIGHT, cohesion, label_means, set_anchors, traffic_shift
 from rulefuse.training.data.corpus import Corpus, balanced, some
 from rulefuse.training.data.items import Item, Words
 from rulefuse.training.learner import BATCH, Learner, batches, optimise, sample_loss, with_none
+from rulefuse.training.networks.familiarity import Familiarity, Weights
 from rulefuse.training.networks.intents import (
     HIDDEN,
     CosineNetwork,
@@ -33,7 +35,6 @@ RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
 
 _CENTRE_ITEMS = 2_000
-_MEAN_ITEMS = 10
 # Each anchor costs a dot product for every message.
 _ANCHORS = 500
 _TEMPERATURES = [step / 20 for step in range(14, 81)]
@@ -58,20 +59,22 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
         ]
         network.states = RuleTable(owners, HIDDEN, gain)
     network.temperature = recipe.temperature
-    network.cut = recipe.cut(labels)
+    if isinstance(network, PaperNetwork):
+        network.cut = recipe.cut(labels)
     return network
 
 
 def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, progress: Progress) -> int:
     """Returns the number of steps taken."""
     if isinstance(learner.network, CosineNetwork):
-        embeddings = start_from_centres(learner, corpus, rng)
+        weights = ENCODER if isinstance(learner.network, EncoderNetwork) else LIGHT
+        embeddings = start_from_centres(learner, corpus, weights, rng)
         _drop_background(learner, corpus, embeddings)
         _add_small_talk(learner, corpus, embeddings)
         _drop_out_of_scope_messages(learner, corpus, embeddings, rng)
     if corpus.messages:
         # Not by the rules alone: an intent without any would get no message, and lose its own to the others.
-        corpus.guesses = _guess(learner, corpus, recipe)
+        corpus.guesses = _guess(learner, corpus, recipe, rng)
     steps = recipe.steps(len(corpus), BATCH)
     relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
     stream = batches(corpus.samples(), learner.network, rng)
@@ -83,10 +86,10 @@ def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, pr
     for step in optimise(learner, loss, steps, recipe.learning_rate):
         progress(step / steps, "training")
         if step in relabel_at:
-            corpus.guesses = _guess(learner, corpus, recipe)
+            corpus.guesses = _guess(learner, corpus, recipe, rng)
             stream = batches(corpus.samples(), learner.network, rng)
     if isinstance(learner.network, PaperNetwork):
-        _set_anchors(learner, learner.network, corpus, rng)
+        _set_paper_anchors(learner, learner.network, corpus, rng)
     return steps
 
 
@@ -100,7 +103,7 @@ def calibrate(learner: Learner, corpus: Corpus) -> None:
         )
 
 
-def _set_anchors(learner: Learner, network: PaperNetwork, corpus: Corpus, rng: random.Random) -> None:
+def _set_paper_anchors(learner: Learner, network: PaperNetwork, corpus: Corpus, rng: random.Random) -> None:
     sentences = [corpus.read(item.words) for item in balanced(corpus.examples, _ANCHORS, rng)]
     if network.tags is not None:
         # Tags move a sentence, and a like one may match no rule.
@@ -110,29 +113,17 @@ def _set_anchors(learner: Learner, network: PaperNetwork, corpus: Corpus, rng: r
         network.out_of_scope = _embeddings(learner, corpus, some(corpus.out_of_scope, _ANCHORS, rng))
 
 
-def start_from_centres(learner: Learner, corpus: Corpus, rng: random.Random) -> Tensor:
+def start_from_centres(learner: Learner, corpus: Corpus, weights: Weights, rng: random.Random) -> Tensor:
     """Starts each label at the mean of its sentences' embeddings, and returns those."""
     network = learner.network
     assert isinstance(network, CosineNetwork)
     items = balanced(corpus.taught, _CENTRE_ITEMS, rng)
     embeddings = _embeddings(learner, corpus, items)
-    network.centres.data = _means(network, items, embeddings)
+    network.centres.data = label_means(network, items, embeddings)
+    network.familiarity = Familiarity(
+        weights, len(corpus.labels), cohesion(network, corpus, items, embeddings)
+    )
     return embeddings
-
-
-def set_means(learner: Learner, network: CosineNetwork, corpus: Corpus, rng: random.Random) -> None:
-    """From real sentences where a label has any, and without tags, as the messages that no rule matches."""
-    exemplified = {item.labels for item in corpus.examples}
-    made = [item for item in corpus.generated if item.labels not in exemplified]
-    items = balanced(corpus.examples + made, max(_CENTRE_ITEMS, _MEAN_ITEMS * len(corpus.labels)), rng)
-    items += corpus.names
-    embeddings = learner.embeddings([Sentence(corpus.read(item.words).words) for item in items])
-    network.means = _means(network, items, embeddings)
-
-
-def _means(network: CosineNetwork, items: list[Item], embeddings: Tensor) -> Tensor:
-    labels = torch.tensor([item.labels[0] for item in items], device=embeddings.device)
-    return functional.normalize(torch.full_like(network.centres, 1e-6).index_add(0, labels, embeddings))
 
 
 def _drop_background(learner: Learner, corpus: Corpus, embeddings: Tensor) -> None:
@@ -171,10 +162,14 @@ def _drop_out_of_scope_messages(
         corpus.messages = list(compress(corpus.messages, (~nearer).tolist()))
 
 
-def _guess(learner: Learner, corpus: Corpus, recipe: Recipe) -> list[Item]:
+def _guess(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random) -> list[Item]:
     """Self-training: labels the messages that the network, helped by the rules, is sure of."""
-    logits = learner.scores([corpus.read(words) for words in corpus.messages])
+    set_anchors(learner, corpus, rng)
+    logits, odds = learner.judge([corpus.read(words) for words in corpus.messages])
     pointed = [corpus.pointed(words) for words in corpus.messages]
+    # What is only near the topic has a sure label too, and would teach the network to answer its like.
+    matched = torch.tensor(list(map(bool, pointed)), device=learner.device)
+    familiar = matched | (odds + traffic_shift(odds[~matched]) > 0)
     scores = with_none(logits) / recipe.temperature
     for row, labels in zip(scores, pointed, strict=True):
         row[list(labels)] += recipe.hint_weight
@@ -184,9 +179,9 @@ def _guess(learner: Learner, corpus: Corpus, recipe: Recipe) -> list[Item]:
     known.copy_(mixed + (known.amax(1) - mixed.amax(1))[:, None])
     shares, best = scores.softmax(1)[:, :-1].max(1)
     guesses = [
-        Item(words, (label,) if share >= SURE and label not in corpus.vetoed(words) else labels)
-        for words, share, label, labels in zip(
-            corpus.messages, shares.tolist(), best.tolist(), pointed, strict=True
+        Item(words, (label,) if sure and label not in corpus.vetoed(words) else labels)
+        for words, sure, label, labels in zip(
+            corpus.messages, (familiar & (shares >= SURE)).tolist(), best.tolist(), pointed, strict=True
         )
     ]
     return [guess for guess in guesses if guess.labels]

@@ -29,7 +29,7 @@ class Recipe:
     learning_rate: float
     hint_weight: float
     temperature: float
-    familiar_at: float
+    familiar_at: float = 0.0
     familiar_growth: float = 0.01
     feature_gain: float = 1.0
     margin: float = 0.0
@@ -42,7 +42,7 @@ class Recipe:
         return self.feature_gain * (fading if self.network == "paper" else 1)
 
     def cut(self, labels: int) -> float:
-        """The more labels there are, the nearer to one of them any sentence falls by chance."""
+        """A paper network's. The more labels there are, the nearer to one any sentence falls by chance."""
         return self.familiar_at + self.familiar_growth * min(math.sqrt(labels), _MOST_GROWTHS)
 
     def steps(self, samples: int, batch: int) -> int:

@@ -26,6 +26,7 @@ from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.phrasing import PHRASING
 from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.edges import learn_edges
+from rulefuse.training.cut import fit_cut
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
 from rulefuse.training.data.habits import read_phrasing
 from rulefuse.training.data.held_out import without_tests
@@ -34,8 +35,8 @@ from rulefuse.training.distil import distil
 from rulefuse.training.export.graph import export
 from rulefuse.training.export.quantise import round_weights
 from rulefuse.training.learner import Learner
-from rulefuse.training.loop import build, calibrate, fit, set_means
-from rulefuse.training.networks.intents import EncoderNetwork
+from rulefuse.training.loop import build, calibrate, fit
+from rulefuse.training.networks.intents import CosineNetwork, EncoderNetwork
 from rulefuse.training.networks.pretrained import Pretrained, default_encoder, load_pretrained
 from rulefuse.training.recipes import Recipe, load_recipe
 from rulefuse.training.tagging.export import export_head
@@ -76,6 +77,7 @@ def train(
     steps = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if recipe.first_stage else 0.95))
     if isinstance(learner.network, EncoderNetwork):
         round_weights(learner.network.transformer)
+    shift = fit_cut(learner, corpus, rng) if isinstance(learner.network, CosineNetwork) else 0.0
     probes = [corpus.read(item.words) for item in balanced(corpus.taught, _PROBES, rng)[:_PROBES]]
     gate, files = None, _features(pretrained, corpus)
     files[PHRASING] = read_phrasing(examples, corpus).model_dump_json().encode()
@@ -83,9 +85,8 @@ def train(
         light = load_recipe(recipe.first_stage)
         student = _learner(light, pretrained, corpus, tagging, where)
         gate = distil(student, learner, corpus, light, rng, _part(progress, 0.7, 0.95))
+        fit_cut(student, corpus, rng, shift)
         files |= _export(student, FIRST_STAGE, probes, tagging)[0]
-    if isinstance(learner.network, EncoderNetwork):
-        set_means(learner, learner.network, corpus, rng)
     calibrate(learner, corpus)
     progress(0.95, "exporting")
     network_files, drift = _export(learner, NETWORK, probes, tagging)
@@ -99,6 +100,7 @@ def train(
         "labelled_messages": len(corpus.guesses),
         "entities": sorted({slot.name for slot in tagging.schema.slots}) if tagging else [],
         "steps": steps,
+        "traffic_shift": shift,
         "temperature": learner.network.temperature,
         **drift,
     }
@@ -162,5 +164,6 @@ def _manifest(recipe: Recipe, encoder: str, corpus: Corpus, learner: Learner, ga
         unit=learner.network.unit,
         hint_weight=recipe.hint_weight,
         gate=gate,
+        counts_scope=True,
         lists=tuple(sorted(rules.lists)),
     )

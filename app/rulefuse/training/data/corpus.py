@@ -34,6 +34,7 @@ _TAIL_SHARE = 0.9
 _SPELLED_WORDS = 4_000
 _SAMPLE_TRIES = 8
 _NAME_BREAK = re.compile(rf"(?<=[a-z])(?=[A-Z])|[\d{re.escape(string.punctuation)}]")
+_TRAFFIC_PART, _LEAST_TRAFFIC, _MOST_TRAFFIC = 5, 20, 200
 _PLENTY, _LEAST_HELD_OUT, _MOST_HELD_OUT = 30, 100, 500
 
 
@@ -89,6 +90,7 @@ class Corpus:
                 self._words(line) for code in self.languages or ["en"] for line in background(code)
             ]
             self.names = self._names()
+        self.messages, self.traffic = _spare_traffic(self.messages, rng)
         self.guesses: list[Item] = []
         self._sources = [item.words for item in self.examples] + self.messages
         self._fillers = self._neutral_words()
@@ -289,6 +291,15 @@ def labels_of(intents: Iterable[str | None], rules: RuleSet, recipe: Recipe) -> 
     raise TrainingError(
         "There is nothing to learn from. Add examples with an intent, or rules, and train again."
     )
+
+
+def _spare_traffic(messages: list[Words], rng: random.Random) -> tuple[list[Words], list[Words]]:
+    """Sets messages aside to fit the cut to, since training makes those that it sees familiar."""
+    count = min(len(messages) // _TRAFFIC_PART, _MOST_TRAFFIC)
+    if count < _LEAST_TRAFFIC:
+        return messages, []
+    mixed = rng.sample(messages, len(messages))
+    return mixed[count:], mixed[:count]
 
 
 def _hold_out(items: list[Item], rng: random.Random) -> tuple[list[Item], list[Item]]:

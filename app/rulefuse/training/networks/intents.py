@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch.nn.utils import rnn
 
 from rulefuse.inference.features import Unit
+from rulefuse.training.networks.familiarity import Familiarity
 from rulefuse.training.networks.pretrained import Pretrained
 from rulefuse.training.networks.transformer import Tap, Transformer
 
@@ -20,7 +21,8 @@ DROPOUT = 0.3
 WORD_DROPOUT = 0.15
 SCALE = 20.0
 NONE_LEVEL = 0.45
-FAMILIARITY_SLOPE = 10.0
+# The log odds that a unit of cosine is worth to a paper network.
+PAPER_SLOPE = 10.0
 
 
 class RuleTable(nn.Module):
@@ -60,14 +62,13 @@ class Network(nn.Module):
         self.tags: RuleTable | None = None
         self.states: RuleTable | None = None
         self.temperature = 1.0
-        self.cut = 0.0
 
     def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
         """Raw logits, and the sentence's embedding on the sphere."""
         raise NotImplementedError
 
-    def nearness(self, logits: Tensor, embedding: Tensor) -> Tensor:
-        """A cosine to what was taught."""
+    def odds(self, logits: Tensor, embedding: Tensor) -> Tensor:
+        """The log odds that the sentence is in scope."""
         raise NotImplementedError
 
     @contextmanager
@@ -78,15 +79,12 @@ class Network(nn.Module):
         finally:
             self.tap = None
 
-    def familiarity(self, nearness: Tensor) -> Tensor:
-        return torch.sigmoid(FAMILIARITY_SLOPE * (nearness - self.cut))
-
     def forward(
         self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """What is served: calibrated logits, a familiarity that is one half at the cut, and the embedding."""
         logits, embedding = self.encode(vectors, lengths, states)
-        return logits / self.temperature, self.familiarity(self.nearness(logits, embedding)), embedding
+        return logits / self.temperature, self.odds(logits, embedding).sigmoid(), embedding
 
 
 class AttentiveBlstm(nn.Module):
@@ -145,6 +143,7 @@ class PaperNetwork(Network):
 
     def __init__(self, width: int, spread: float, labels: int) -> None:
         super().__init__()
+        self.cut = 0.0
         self.register_buffer("anchors", torch.empty(0))
         self.register_buffer("out_of_scope", None)
         self.blstm = AttentiveBlstm(width, spread)
@@ -159,12 +158,12 @@ class PaperNetwork(Network):
         logits: Tensor = self.output(functional.dropout(hidden.tanh(), DROPOUT, self.training))
         return logits
 
-    def nearness(self, logits: Tensor, embedding: Tensor) -> Tensor:
-        """To the nearest example, or none at all if an out-of-scope one is nearer."""
+    def odds(self, logits: Tensor, embedding: Tensor) -> Tensor:
+        """By the cosine to the nearest example, or none at all if an out-of-scope one is nearer."""
         nearest = (embedding @ self.anchors.T).amax(1)
-        if self.out_of_scope is None:
-            return nearest
-        return nearest * ((embedding @ self.out_of_scope.T).amax(1) < nearest)
+        if self.out_of_scope is not None:
+            nearest = nearest * ((embedding @ self.out_of_scope.T).amax(1) < nearest)
+        return PAPER_SLOPE * (nearest - self.cut)
 
 
 class CosineNetwork(Network):
@@ -175,6 +174,8 @@ class CosineNetwork(Network):
     """
 
     means: Tensor | None
+    # Training sets it, once it has measured the project.
+    familiarity: Familiarity
 
     def __init__(self, width: int, labels: int) -> None:
         super().__init__()
@@ -194,8 +195,9 @@ class CosineNetwork(Network):
         centres = _unit(self.centres) if self.means is None else (_unit(self.centres) + self.means) / 2
         return embedding @ (SCALE * centres).T
 
-    def nearness(self, logits: Tensor, embedding: Tensor) -> Tensor:
-        return logits.amax(1) / SCALE if self.means is None else (embedding @ _unit(self.centres).T).amax(1)
+    def odds(self, logits: Tensor, embedding: Tensor) -> Tensor:
+        odds: Tensor = self.familiarity(logits, embedding)
+        return odds
 
 
 class LightNetwork(CosineNetwork):

@@ -108,6 +108,9 @@ def test_a_possessive_is_no_part_of_a_name(classifier):
 
 
 def test_a_bare_answer_fills_what_was_expected_and_a_refusal_does_not(classifier):
+    # The tiny encoder knows no names, so some are beyond it.
+    names = ["Imani", "Kofi", "Li", "Ana", "Ravi"]
+    assert sum(entities(classifier, name, expect=["person"]) == [("person", name)] for name in names) >= 3
     assert entities(classifier, "forty", expect=["amount"]) == [("amount", "40")]
     assert entities(classifier, "no thanks", expect=["person"]) == []
 

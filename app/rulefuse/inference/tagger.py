@@ -32,6 +32,8 @@ SURE = 0.75
 LEAST, LEAST_UNMARKED = 0.1, 0.7
 # What a slot's tags lose where no example of the intent has it, and nothing in the message speaks for it.
 UNSEEN = 5.0
+# What they gain where it was asked for: more replies answer than training, which has no dialogues, can show.
+EXPECTED = 1.0
 
 
 class Tagger:
@@ -124,7 +126,7 @@ class Tagger:
         if suggested := self.names.intersection(_suggested(found, expect)):
             prior = prior.copy()
             for name in suggested:
-                prior[self._tags[name]] = 0
+                prior[self._tags[name]] = EXPECTED if name in expect else 0
         return features, prior
 
     def _scores(self, states: WordStates, features: Floats, prior: Floats) -> Floats:

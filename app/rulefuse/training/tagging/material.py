@@ -56,9 +56,11 @@ def gather(examples: Sequence[Example], corpus: Corpus, rng: random.Random) -> M
     marked, sampled = ([example for example in group if example.entities] for group in (real, made))
     if not marked and not sampled:
         return None
-    generated = [Example(" ".join(item.words), corpus.labels[item.labels[0]]) for item in corpus.generated]
-    plain = [_completed(example, rules, teaching) for example in some(generated, _MOST_PLAIN, rng)] + real
     schema = _schema(marked, sampled, named, rules, corpus.labels)
+    # These end in scraps of examples, whose marks are gone.
+    scrapless = (item for item in corpus.generated if next(schema.seen(item.words), None) is None)
+    generated = [Example(" ".join(item.words), corpus.labels[item.labels[0]]) for item in scrapless]
+    plain = [_completed(example, rules, teaching) for example in some(generated, _MOST_PLAIN, rng)] + real
     return Material(marked, sampled, _trusted([e for e in plain if not e.entities], marked), schema)
 
 

@@ -36,9 +36,10 @@ class Variants:
     def __init__(self, material: Material, corpus: Corpus, rng: random.Random) -> None:
         self._rng, self._intents = rng, corpus.labels
         self._substitutes = Substitutes(material, corpus, rng)
-        background = [Example(" ".join(words), None) for words in corpus.background]
+        # A stray word is off topic for an intent, but may well be the name that was asked for.
+        background = [Example(" ".join(words), None) for words in corpus.background if len(words) >= _SHORT]
         self._plain = material.plain + background
-        self._short = [example for example in self._plain if len(example.text.split()) <= _SHORT]
+        self._short = [example for example in material.plain if len(example.text.split()) <= _SHORT]
         self._uses: dict[str, list[tuple[Example, int]]] = defaultdict(list)
         for example in material.marked + material.sampled:
             for place, part in enumerate(parts_of(example)):

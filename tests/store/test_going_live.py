@@ -3,9 +3,12 @@
 import pytest
 
 from rulefuse.data.artifacts import INTENT_MODEL
-from rulefuse.formats.contents import StoredModel
+from rulefuse.formats.contents import Contents, StoredModel
+from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.demo import NAME, load_demo
-from rulefuse.server.jobs.queue import migrate
+from rulefuse.server.jobs.queue import JobQueue, migrate
+from rulefuse.server.services.edits import Edit
+from rulefuse.server.services.imports import plan_import
 from rulefuse.server.services.training import delete_sequence_model, publish
 from rulefuse.server.store import jobs, models, projects
 from rulefuse.server.store.database import Database
@@ -45,6 +48,18 @@ def test_deleting_a_sequence_model_cancels_its_trainings_only(database):
         ]
         delete_sequence_model(session, project, "doomed")
         assert [job.status for job in queued] == ["cancelled", "queued"]
+
+
+def test_imported_messages_count_as_an_edit_for_automatic_training(database):
+    action, _ = plan_import(Contents(messages=["hello"]))
+    with database.write() as session:
+        job = JobQueue(database).submit(
+            session, projects.lock(session, "default"), "compile", Edit(action=action), "admin"
+        )
+    Compiler(database).run(job.id)
+    with database.read() as session:
+        project = projects.get(session, "default")
+        assert (project.revision, project.edited_at > project.train_asked_at) == (0, True)
 
 
 def test_the_demo_leaves_a_users_project_of_its_name_alone(database):

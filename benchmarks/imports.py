@@ -45,9 +45,7 @@ def main() -> int:
     arguments = parser.parse_args()
     with (arguments.folder / "expected.tsv").open(encoding="utf-8", newline="") as stream:
         expected = list(csv.DictReader(stream, delimiter="\t"))
-    print(
-        "| File | Intents | Examples | As expected | Marked entities found again | Others found | Seconds |"
-    )
+    print("| File | Intents | Examples | As expected | Marks found untrained | Others found | Seconds |")
     print("|---|---|---|---|---|---|---|")
     failed = False
     examples: list[Example] = []

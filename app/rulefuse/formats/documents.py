@@ -165,13 +165,19 @@ def parse_yaml(text: str) -> list[Node]:
 class _Loader(yaml.CBaseLoader):
     """Values as text with their lines. Their number, and their growth through aliases, are bounded."""
 
-    values = aliased = 0
+    values = depth = aliased = 0
 
     def descend_resolver(self, *place: Any) -> None:
-        """libyaml calls it before each node that it composes."""
+        """Called before each node is composed, by a recursion in C that not every libyaml bounds."""
         self.values += 1
+        self.depth += 1
+        if self.depth > 2 * MAX_DEPTH:
+            raise InvalidInput(f"The YAML is nested more than {MAX_DEPTH} deep.")
         if self.values > MAX_YAML_VALUES:
             raise TooLarge(f"The file holds more than {MAX_YAML_VALUES:,} values. Split it.")
+
+    def ascend_resolver(self) -> None:
+        self.depth -= 1
 
     def construct_document(self, node: yaml.Node) -> Any:
         return self._value(node, set(), 0)

@@ -81,7 +81,9 @@ def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, pr
 
     def loss() -> Tensor:
         batch = next(stream)
-        return sample_loss(learner.logits([sample.sentence for sample in batch]), batch, recipe.margin)
+        logits = learner.logits([sample.sentence for sample in batch])
+        value = sample_loss(logits, batch, recipe.margin)
+        return value.lerp(-logits.log_softmax(1).mean(), recipe.smoothing) if recipe.smoothing else value
 
     for step in optimise(learner, loss, steps, recipe.learning_rate):
         progress(step / steps, "training")

@@ -33,6 +33,7 @@ class Recipe:
     familiar_growth: float = 0.01
     feature_gain: float = 1.0
     margin: float = 0.0
+    smoothing: float = 0.0
     first_stage: str | None = None
     encoder_size: EncoderSize = "small"
 

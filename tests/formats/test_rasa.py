@@ -103,6 +103,11 @@ def test_a_project_folder_gives_ducklings_dimensions_and_names_what_nothing_fill
     assert b"credentials" not in data
 
 
+def test_a_broken_domain_does_not_cost_the_examples():
+    bot = read_bot(zipped({"nlu.yml": nlu(intent_a=["hi"]), "domain.yml": "entities: {a: b}"}), "bot.zip")
+    assert pairs(bot) == [("hi", "a")] and "domain.yml, the file: It was not read" in report(bot)
+
+
 def test_marks_keep_their_value_role_and_group():
     bot = read(nlu(intent_go=['to [NYC]{"entity": "city", "role": "goal", "group": 1, "value": "New York"}']))
     assert bot.examples[0].entities == (Mark("city", 3, 6, "New York", "goal", "1"),)

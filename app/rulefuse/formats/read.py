@@ -11,7 +11,7 @@ from rulefuse.data.artifacts import Files
 from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, folder
 from rulefuse.formats.contents import Contents
-from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines, parse_yaml
+from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, rule_file, shown
 from rulefuse.formats.tables import records, sheets
 from rulefuse.formats.tables import rows as tables
@@ -257,8 +257,7 @@ def _read_rasa_project(draft: Draft, files: Files, choice: Choice) -> None:
                 _read_document(draft, format, text, choice)
         elif name == config or is_domain:
             with _in_member(draft, name):
-                for document in parse_yaml(text):
-                    (rasa_project.read_domain if is_domain else rasa_project.read_config)(draft, document)
+                rasa_project.read(draft, text)
         elif name in configs:
             draft.skip(name, f"Of several configs, {config} was read.")
         else:

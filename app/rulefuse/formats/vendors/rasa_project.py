@@ -3,10 +3,22 @@
 import re
 from zoneinfo import available_timezones
 
-from rulefuse.formats.documents import Node
+from rulefuse.errors import InvalidInput
+from rulefuse.formats.documents import Node, parse_yaml
 from rulefuse.formats.draft import Draft, primary_language, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 from rulefuse.formats.vendors.duckling import DIMENSIONS
+
+
+def read(draft: Draft, text: str) -> None:
+    """A config or a domain. The examples are worth having without it, so a fault here is only reported."""
+    try:
+        for document in parse_yaml(text):
+            if "pipeline" in document:
+                read_config(draft, document)
+            _read_domain(draft, document)
+    except InvalidInput as error:
+        draft.skip("the file", f"It was not read to its end. {error.message}")
 
 
 def read_config(draft: Draft, config: Node) -> None:
@@ -34,7 +46,7 @@ def _duckling(draft: Draft, component: Node) -> None:
         draft.skip(component["timezone"].place, f"'{shown(zone)}' is no time zone that is known here.")
 
 
-def read_domain(draft: Draft, domain: Node) -> None:
+def _read_domain(draft: Draft, domain: Node) -> None:
     for entity in domain["entities"]:
         # One with roles or groups is a mapping.
         for name in entity.value if isinstance(entity.value, dict) else [entity.text]:

@@ -11,9 +11,12 @@ from rulefuse.data.example import Entry
 from rulefuse.data.query import Query
 from rulefuse.entities.captures import captures
 from rulefuse.entities.merge import Sources, merge
+from rulefuse.entities.schema import Schema
+from rulefuse.entities.spans import SpanReader
 from rulefuse.entities.tags import Span, decode, encode
 from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import WordList
+from rulefuse.patterns.matching.edges import Edges
 from rulefuse.text import tokenize
 from rulefuse.values import local_time
 from tests.support.intent_model import rules_of
@@ -132,3 +135,31 @@ def test_decoding_finds_the_best_of_all_valid_taggings():
             segmentations(0, length, 2), key=lambda spans: scores[range(length), encode(spans, length)].sum()
         )
         assert decode(scores)[0] == best
+
+
+def read(text, *spans, affixes=None, **taught):
+    """The entities that the tagger makes of these spans of words, where `ham` and `lemon` were marked."""
+    values = {"ham": {"x": None}, "lemon": {"x": "citrus"}}
+    empty = {"kinds": {}, "whole": (), "closings": {}}
+    schema = Schema(slots=[("x",)], names=["x"], marked=["x"], by_label=[], values=values, **empty | taught)
+    tokens = tokenize(text)
+    reader = SpanReader(schema, Edges("en", affixes or {}), text, tokens, [])
+    return [e.value for e in reader.entities([Span(0, *span) for span in spans], [0.0] * len(tokens), ())]
+
+
+def test_neighbouring_spans_are_one_value_unless_both_are_known():
+    assert read("Mei Ling, Bo", (0, 1), (1, 2), (2, 3)) == ["Mei Ling", "Bo"]
+    assert read("ham lemon", (0, 1), (1, 2)) == ["ham", "citrus"]
+
+
+def test_edges_follow_the_marks():
+    assert read("Wendy's", (0, 1)) == ["Wendy"]
+    assert read("Wendy's", (0, 1), whole=["x"]) == ["Wendy's"]
+    assert read("at 7 p.m. or 8pm.", (1, 4), (5, 6)) == ["7 p.m.", "8pm"]
+    assert read("8pm.", (0, 1), closings={"x": {"pm.": True}}) == ["8pm."]
+    assert read("Hello (live)", (0, 2)) == ["Hello (live)"]
+
+
+def test_a_value_with_an_ending_that_no_mark_shows_is_another_word():
+    assert read("lemonssa, lemonade", (0, 1), (1, 2), affixes={"x": ((), ("ssa",))}) == ["citrus"]
+    assert read("lemonade", (0, 1)) == ["lemonade"]

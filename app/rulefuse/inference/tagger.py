@@ -13,8 +13,9 @@ from rulefuse.data.answer import Entity
 from rulefuse.data.artifacts import Files
 from rulefuse.entities.captures import Found
 from rulefuse.entities.features import Evidence, FeatureSpace, over_words
-from rulefuse.entities.schema import Schema, phrase_of
-from rulefuse.entities.tags import PLACES, Span, decode
+from rulefuse.entities.schema import Schema
+from rulefuse.entities.spans import SpanReader
+from rulefuse.entities.tags import PLACES, decode
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
 from rulefuse.inference.engine import Plan, Stage, consult
@@ -28,8 +29,6 @@ from rulefuse.values import find_values
 
 # The first stage's tags stand only if it is this sure of every word. Asking for more gained no F1.
 SURE = 0.75
-# Below this an entity costs more than it finds. Without marks, the tagger has seen few real sentences.
-LEAST, LEAST_UNMARKED = 0.1, 0.7
 # What a slot's tags lose where no example of the intent has it, and nothing in the message speaks for it.
 UNSEEN = 5.0
 # What they gain where it was asked for: more replies answer than training, which has no dialogues, can show.
@@ -48,7 +47,6 @@ class Tagger:
         self._edges, self._first_states = edges, first_states
         self.schema = Schema.model_validate_json(files[TAGGER])
         self.names = frozenset(slot.name for slot in self.schema.slots)
-        self._marked = frozenset(self.schema.marked)
         self._space = FeatureSpace(self.schema)
         self._lexicon, self._unit, self._language = lexicon, manifest.unit, manifest.language
         folders: dict[Unit, str] = {"words": FIRST_STAGE} if manifest.gate else {}
@@ -99,15 +97,7 @@ class Tagger:
                 assert states is not None
             last = self._scores(states, *inputs)
             spans, scores = decode(last if first is None else _mean(first[: len(last)], last))
-        entities = []
-        for span in self._joined(spans, text, tokens, found) if len(spans) > 1 else spans:
-            name, confidence = (
-                self.schema.slots[span.slot].name,
-                math.exp(min(scores[span.first : span.last])),
-            )
-            if confidence >= (LEAST if name in self._marked or name in expect else LEAST_UNMARKED):
-                entities.append(self._entity(text, tokens, span, found, confidence))
-        return entities
+        return list(SpanReader(self.schema, self._edges, text, tokens, found).entities(spans, scores, expect))
 
     def _inputs(
         self,
@@ -136,58 +126,6 @@ class Tagger:
         inputs = {"states": rows[None], "features": features[None, : len(rows)], "prior": prior}
         scores: Floats = self._runs[states.unit](None, inputs)[0][0]
         return scores
-
-    def _joined(
-        self, spans: list[Span], text: str, tokens: Sequence[Token], found: Sequence[Found]
-    ) -> list[Span]:
-        """Two neighbours of one slot are one value, `Mei Ling`, unless both are known: `ham pineapple`."""
-
-        def is_known(span: Span) -> bool:
-            name, start, end = (
-                self.schema.slots[span.slot].name,
-                tokens[span.first].start,
-                tokens[span.last - 1].end,
-            )
-            phrase = " ".join(token.word for token in tokens[span.first : span.last])
-            return name in self.schema.values.get(phrase, ()) or any(
-                c[:3] == (name, start, end) for _, c in found
-            )
-
-        joined = spans[:1]
-        for span in spans[1:]:
-            before = joined[-1]
-            if (
-                (before.slot, before.last) == (span.slot, span.first)
-                and text[tokens[before.last - 1].end : tokens[span.first].start] in ("", " ", "-")
-                and self.schema.slots[span.slot].name not in self.schema.kinds
-                and not (is_known(before) and is_known(span))
-            ):
-                joined[-1] = before._replace(last=span.last)
-            else:
-                joined.append(span)
-        return joined
-
-    def _entity(
-        self, text: str, tokens: Sequence[Token], span: Span, found: Sequence[Found], confidence: float
-    ) -> Entity:
-        name, role, group = self.schema.slots[span.slot]
-        first, last = tokens[span.first], tokens[span.last - 1]
-        start, end = first.start, last.end
-        same = (
-            c
-            for _, c in found
-            if c.name == name and first.start <= c.start < first.end and last.start < c.end <= last.end
-        )
-        known = self.schema.values.get(" ".join(token.word for token in tokens[span.first : span.last]), {})
-        if capture := next(same, None):
-            start, end = capture.start, capture.end
-        elif name not in known and name not in self.schema.whole:
-            start, end = self._edges.trim(text, start, end, name)
-        if (start, end) != (first.start, last.end):
-            known = self.schema.values.get(phrase_of(text[start:end], self._language), {})
-        end += self.schema.closes(name, text, start, end)
-        value = known.get(name) or text[start:end]
-        return Entity(name, value, start, end, "model", confidence, role, group)
 
     def _slots(self, name: str) -> list[int]:
         return [i for i, slot in enumerate(self.schema.slots) if slot.name == name]

@@ -1,0 +1,86 @@
+"""From the tagger's spans of words to entities: their edges, their values, and which are sure enough."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from rulefuse.data.answer import Entity
+from rulefuse.entities.captures import Found
+from rulefuse.entities.schema import Schema, phrase_of
+from rulefuse.entities.tags import Span
+from rulefuse.patterns.matching.edges import Edges
+from rulefuse.text import Token
+
+# Below this an entity costs more than it finds. Without marks, the tagger has seen few real sentences.
+LEAST, LEAST_UNMARKED = 0.1, 0.7
+
+_SHORTEST_STEM = 3
+
+
+@dataclass(slots=True)
+class SpanReader:
+    """For one message, and what the rules captured in it."""
+
+    schema: Schema
+    edges: Edges
+    text: str
+    tokens: Sequence[Token]
+    found: Sequence[Found]
+
+    def entities(self, spans: list[Span], scores: list[float], expect: Collection[str]) -> Iterator[Entity]:
+        """`scores` has each word's log probability."""
+        for span in self._joined(spans):
+            name, role, group = self.schema.slots[span.slot]
+            confidence = math.exp(min(scores[span.first : span.last]))
+            if confidence < (LEAST if name in expect or name in self.schema.marked else LEAST_UNMARKED):
+                continue
+            start, end, phrase = self._place(name, span)
+            if self._is_known(name, start, end, phrase) or not self._only_resembles(name, phrase):
+                end += self.schema.closes(name, self.text, start, end)
+                value = self.schema.values.get(phrase, {}).get(name) or self.text[start:end]
+                yield Entity(name, value, start, end, "model", confidence, role, group)
+
+    def _joined(self, spans: list[Span]) -> list[Span]:
+        """Two neighbours of one slot are one value, `Mei Ling`, unless both are known: `ham pineapple`."""
+        joined = spans[:1]
+        for span in spans[1:]:
+            before, name = joined[-1], self.schema.slots[span.slot].name
+            if (
+                (before.slot, before.last) == (span.slot, span.first)
+                and self.text[self.tokens[before.last - 1].end : self.tokens[span.first].start]
+                in ("", " ", "-")
+                and name not in self.schema.kinds
+                and not all(self._is_known(name, *self._place(name, half)) for half in (before, span))
+            ):
+                joined[-1] = before._replace(last=span.last)
+            else:
+                joined.append(span)
+        return joined
+
+    def _place(self, name: str, span: Span) -> tuple[int, int, str]:
+        """Its offsets and its words, without what is joined to its ends."""
+        first, last = self.tokens[span.first], self.tokens[span.last - 1]
+        phrase = " ".join(token.word for token in self.tokens[span.first : span.last])
+        whole = place = first.start, last.end
+        for _, (captured, start, end, *_) in self.found:
+            if captured == name and first.start <= start < first.end and last.start < end <= last.end:
+                place = start, end
+                break
+        else:
+            if name not in self.schema.values.get(phrase, ()) and name not in self.schema.whole:
+                place = self.edges.trim(self.text, *whole, name)
+        return *place, phrase if place == whole else phrase_of(self.text[slice(*place)], self.edges.language)
+
+    def _is_known(self, name: str, start: int, end: int, phrase: str) -> bool:
+        return name in self.schema.values.get(phrase, ()) or any(
+            c[:3] == (name, start, end) for _, c in self.found
+        )
+
+    def _only_resembles(self, name: str, word: str) -> bool:
+        """Where marks show what may be joined to a value, a value with anything else is another word.
+
+        To a network that reads subword pieces, lemonade is a lemon.
+        """
+        affixes = [affix for side in self.edges.affixes.get(name, ()) for affix in side if "'" not in affix]
+        stems = (word[:length] for length in range(_SHORTEST_STEM, len(word)))
+        return bool(affixes) and " " not in word and any(name in self.schema.values.get(s, ()) for s in stems)

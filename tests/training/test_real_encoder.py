@@ -39,3 +39,8 @@ def test_a_tiny_bot_refuses_what_it_does_not_know_and_keeps_its_best_guess(tiny_
 )
 def test_a_tiny_bot_answers_fragments_and_slips(tiny_bot, text, intent):
     assert answers(tiny_bot, [text])[0].intent == intent
+
+
+def test_the_confidences_leave_room_for_none_of_the_intents(tiny_bot):
+    known, unknown = answers(tiny_bot, ["my card has been stolen", "my bike has been painted"])
+    assert sum(ranked.confidence for ranked in unknown.ranking) < 0.5 < known.confidence < 1

@@ -212,8 +212,10 @@ class Classifier:
         )
 
     def _answer(self, reading: RuleResult, opinion: Opinion, query: Query) -> Answer:
-        top_k = query.top_k
-        source, reason, ranking = opinion.source, opinion.reason, opinion.ranking
+        source, reason, ranking = opinion.source, opinion.reason, opinion.ranking[: query.top_k]
+        if opinion.familiarity < 1 and self.model and self.model.counts_scope:
+            # The softmax is the chance of each intent, given that the message has one.
+            ranking = [Ranked(r.intent, r.confidence * opinion.familiarity) for r in ranking]
         intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
         text, tokens = reading.message.text, reading.message.tokens
         matches = [
@@ -227,7 +229,7 @@ class Classifier:
             confidence,
             source,
             reason,
-            ranking[:top_k],
+            ranking,
             matches,
             [],
             self.revision,

@@ -49,6 +49,7 @@ class IntentModel:
         self._outputs = Labels(manifest.labels)
         self.labels = self._outputs.names
         self.hint_weight = manifest.hint_weight
+        self.counts_scope = manifest.counts_scope
         self._gate = manifest.gate
         lexicon = self.lexicon = Lexicon.shared(files)
         rules = read_rules(files, manifest)

@@ -156,7 +156,9 @@ def recognizers(name, rows, show):
                 right = [first for r, first in found if any(has_value(r, value) for value in expected)]
                 wanted = [v.get("value") or (v.get("start"), v.get("end")) for v in expected][-1]
                 detail = repr(result["Text"]), now.date(), wanted, brief(answer.entities, names[:1])
-                tally.add(result.get("TypeName", subject).rpartition(".")[2], bool(right), any(right), *detail)
+                tally.add(
+                    result.get("TypeName", subject).rpartition(".")[2], bool(right), any(right), *detail
+                )
     tally.counts["all"] = sum(tally.counts.values(), Counter())
     tally.report(name)
 

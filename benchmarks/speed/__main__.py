@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.speed import neighbours
+from benchmarks.speed import features, neighbours
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.scenarios import ALL
 
@@ -25,9 +25,9 @@ def plot(rates, path):
 
 
 def main():
-    scenarios = {scenario.__name__: scenario for scenario in (*ALL, *neighbours.ALL)}
+    scenarios = {scenario.__name__: scenario for scenario in (*ALL, *neighbours.ALL, *features.ALL)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds atis/, clinc150/ and banking77/")
+    parser.add_argument("data", type=Path, help="holds atis/, banking77/, clinc150/, snips/")
     parser.add_argument("--only", nargs="+", choices=scenarios, default=scenarios)
     parser.add_argument("--work", type=Path, default=Path("build/speed"), help="keeps the trained models")
     parser.add_argument("--seconds", type=int, default=3, help="of each run of wrk")

@@ -53,10 +53,16 @@ class Rig:
         self.server = None
         self.restart()
         self._jobs.start("worker")
-        self._empty_port = free_port()
-        command = pinned(SERVER_CORE, sys.executable, Path(__file__).with_name("empty.py"), self._empty_port)
-        self._empty = Process(command, os.environ, folder / "empty.log")
-        wait_until(lambda: is_listening(self._empty_port))
+        self._peers = []
+        self.empty = self.start_peer("empty.py")
+
+    def start_peer(self, script, *arguments):
+        """Another server on the API's core. Returns the URL to post messages to."""
+        port = free_port()
+        command = pinned(SERVER_CORE, sys.executable, Path(__file__).with_name(script), port, *arguments)
+        self._peers.append(Process(command, os.environ, self.folder / f"{script}.log"))
+        wait_until(lambda: is_listening(port), 600)
+        return f"http://127.0.0.1:{port}/classify"
 
     def restart(self, **settings):
         """Returns the seconds from the command to a 200 from /ready."""
@@ -67,30 +73,34 @@ class Rig:
         return time.perf_counter() - started
 
     def close(self):
-        self._empty.stop()
+        for peer in self._peers:
+            peer.stop()
         self._api.close()
         self._jobs.close()
 
-    def load(self, project, texts, connections, empty=False):
+    def load(self, project, texts, connections, url=None, **options):
+        """Of our `/classify`, unless there is a `url`."""
         bodies = self.folder / "bodies.jsonl"
         bodies.write_text(
-            "".join(json.dumps({"text": text, "project": project.name}) + "\n" for text in texts)
+            "".join(json.dumps({"text": text, "project": project.name, **options}) + "\n" for text in texts)
         )
-        key = ADMIN_KEY if empty else ok(self.server.http.post("/keys", json={"role": "classify"}))["key"]
-        url = f"http://127.0.0.1:{self._empty_port if empty else self.server.port}/classify"
-        options = ["-t1", f"-c{connections}", f"-d{self.seconds}s", "-s", SCRIPT, url, "--", bodies, key]
-        output = subprocess.check_output(pinned(LOAD_CORE, "wrk", *options), text=True)
+        key = ADMIN_KEY if url else ok(self.server.http.post("/keys", json={"role": "classify"}))["key"]
+        url = url or f"{self.server.url}/classify"
+        flags = ["-t1", f"-c{connections}", f"-d{self.seconds}s", "-s", SCRIPT, url, "--", bodies, key]
+        output = subprocess.check_output(pinned(LOAD_CORE, "wrk", *flags), text=True)
         figures = json.loads(output.splitlines()[-1])
         if figures.pop("errors"):
             raise RuntimeError(f"Some requests failed:\n{output}")
         return Load(**figures)
 
-    def against_empty(self, project, texts, connections):
-        """Ours and the empty route's, each the median of rounds that alternate, after one to warm up."""
-        self.load(project, texts, connections)
-        pairs = [
-            [self.load(project, texts, connections, empty) for empty in (False, True)]
-            for _ in range(self.rounds)
+    def paired(self, project, texts, connections, urls):
+        """For each round, our load and that of each URL in turn, after one round to warm up."""
+        rounds = [
+            [self.load(project, texts, connections, url) for url in (None, *urls)]
+            for _ in range(self.rounds + 1)
         ]
-        ours, empty = map(middle, zip(*pairs, strict=True))
+        return rounds[1:]
+
+    def against_empty(self, project, texts, connections):
+        ours, empty = map(middle, zip(*self.paired(project, texts, connections, [self.empty]), strict=True))
         return ours, empty

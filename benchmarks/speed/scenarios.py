@@ -1,6 +1,7 @@
 """One function a measurement. Projects and their models stay in the work folder, so a second run is quick."""
 
 import json
+import os
 import random
 from contextlib import contextmanager
 from copy import copy
@@ -52,6 +53,16 @@ def default_clinc(rig, data):
     return trained(rig, "default", "", data / "clinc150" / "train_10.csv", "default")
 
 
+def default_snips(rig, data):
+    rules = "entity: (?<when> @datetime)\nentity: (?<amount> @money)\nentity: (?<count> @number)\n"
+    return trained(rig, "snips", rules, data / "snips" / "train_70.jsonl", "default")
+
+
+def snips_sentences(data):
+    lines = (data / "snips" / "test.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line)["text"] for line in random.Random(0).sample(lines, len(lines))]
+
+
 @contextmanager
 def scratch(rig):
     project = Project(rig.server.http)
@@ -82,6 +93,26 @@ def fast(rig, data):
 
 def default(rig, data):
     return compare(rig, "default, CLINC150", default_clinc(rig, data), sentences(data, "clinc150"))
+
+
+def entities(rig, data):
+    return compare(rig, "default, SNIPS with entities", default_snips(rig, data), snips_sentences(data))
+
+
+def peers(rig, data):
+    """Set RASA_URL to the /model/parse of a Rasa that runs on the second core, trained on the same file."""
+    urls = {"The plain server": rig.start_peer("plain.py", (data / "clinc150" / "train_10.csv").resolve())}
+    if "RASA_URL" in os.environ:
+        urls["Rasa"] = os.environ["RASA_URL"]
+    rounds = rig.paired(default_clinc(rig, data), sentences(data, "clinc150"), 16, urls.values())
+    ours, *others = zip(*rounds, strict=True)
+    print(f"default, CLINC150: {middle(ours)}")
+    for name, loads in zip(urls, others, strict=True):
+        ratios = sorted(own.rate / load.rate for own, load in zip(ours, loads, strict=True))
+        print(
+            f"{name}: {middle(loads)}; we serve {median(ratios):.1f} times that "
+            f"({ratios[0]:.1f} to {ratios[-1]:.1f})"
+        )
 
 
 def first_stage(rig, data):
@@ -220,4 +251,4 @@ def growth(rig, data):
     print(f"Storing 10,000 examples: {cost(upload(10_000))}; 100,000: {cost(upload(100_000))}")
 
 
-ALL = (rule, fast, default, first_stage, edits, lists, footprint, tenants, training, growth)
+ALL = (rule, fast, default, entities, peers, first_stage, edits, lists, footprint, tenants, training, growth)

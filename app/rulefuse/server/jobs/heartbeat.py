@@ -14,7 +14,7 @@ from rulefuse.server.store import workers
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.workers import Beat
 
-MISSED_BEATS = 5
+BEAT_SECONDS, MISSED_BEATS = 2, 3
 
 
 class Heartbeat:

@@ -17,23 +17,22 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from rulefuse.errors import NotFound, Unavailable
 from rulefuse.server.jobs import chores
 from rulefuse.server.jobs.compiler import Compiler
-from rulefuse.server.jobs.heartbeat import Heartbeat
+from rulefuse.server.jobs.heartbeat import BEAT_SECONDS, Heartbeat
 from rulefuse.server.jobs.queue import APPLICATION, APPLICATION_VERSION, JobQueue, migrate
 from rulefuse.server.jobs.trainer import run_in_child
+from rulefuse.server.jobs.waker import LANES, Waker
 from rulefuse.server.log_sink import sink
 from rulefuse.server.logs import log
 from rulefuse.server.settings import Settings
-from rulefuse.server.store import jobs
 from rulefuse.server.store.database import Database, reachable
-from rulefuse.server.store.watch import watch
 from rulefuse.server.store.workers import QueueName
 
 RECOVERY_ATTEMPTS = 3
 PRUNE_SECONDS = 30
 # Many, so that large uploads leave places for small edits. The `Pacer` says which of them runs.
 COMPILES = 16
-# Our own look for new jobs is cheap. DBOS's costs twenty times as much, and is only there to back it up.
-POLL_SECONDS, DBOS_POLL_SECONDS = 0.05, 5
+# The `Waker` makes it look sooner.
+DBOS_POLL_SECONDS = 60
 
 
 def run_worker(
@@ -49,29 +48,34 @@ def run_worker(
     worker_id = uuid.uuid4().hex
     heartbeat = Heartbeat(database, worker_id, queues)
     heartbeat.beat()
-    strays = chores.Strays(worker_id)
-    wake = _launch(database, worker_id, queues, strays.running)
+    strays, waker = chores.Strays(worker_id), Waker(queues)
+    _launch(database, worker_id, queues, waker, strays.running)
     log.info("worker started", worker=worker_id, queues=list(queues))
 
     def beat() -> None:
         heartbeat.beat()
         if heartbeat.recover_dead():
-            wake.set()
+            waker.wake(*queues)
         if health_file:
             health_file.touch()
 
+    def mend() -> None:
+        if waker.has_jobs:
+            chores.fail_abandoned(database)
+            strays.requeue()
+            waker.wake(*queues)
+
     queue = JobQueue(database)
     for seconds, chore in (
-        (1, lambda: chores.retrain_settled(database, queue)),
-        (5, lambda: chores.fail_abandoned(database)),
-        (5, strays.requeue),
+        (3, lambda: chores.retrain_settled(database, queue)),
+        (5, mend),
         (PRUNE_SECONDS, lambda: chores.prune(database, settings.keep_jobs)),
     ):
         threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
     while True:
         _attempt(beat)
         with suppress(Empty):
-            signals.get(timeout=1)
+            signals.get(timeout=BEAT_SECONDS)
             break
 
     with suppress(Unavailable):
@@ -83,9 +87,8 @@ def run_worker(
 
 
 def _launch(
-    database: Database, worker_id: str, queues: Collection[QueueName], running: list[str]
-) -> threading.Event:
-    """Setting the event says that there may be a job to start."""
+    database: Database, worker_id: str, queues: Collection[QueueName], waker: Waker, running: list[str]
+) -> None:
     DBOS(
         config={
             "name": APPLICATION,
@@ -94,21 +97,23 @@ def _launch(
             "system_database_url": database.address,
             "serializer": DBOSPortableJSONSerializer(),
             "notification_listener_polling_interval_sec": 3600,  # No workflow waits for a message.
+            "scheduler_polling_interval_sec": 3600,  # And none has a schedule.
+            "db_engine_kwargs": {"pool_pre_ping": not database.is_sqlite},
             "run_migrations": False,
             "log_level": "WARNING",
         }
     )
     # A thread that compiles gives the interpreter to one that waits after this long, not 5 ms.
     sys.setswitchinterval(0.001)
-    compiler, wake = Compiler(database), threading.Event()
+    compiler = Compiler(database)
 
-    def run(step: str, work: Callable[[str], None], job_id: str) -> None:
+    def run(queue: QueueName, work: Callable[[str], None], job_id: str) -> None:
         running.append(job_id)
         try:
-            DBOS.run_step({"name": step}, work, job_id)
+            DBOS.run_step({"name": queue}, work, job_id)
         finally:
             running.remove(job_id)
-            wake.set()
+            waker.wake(queue)
 
     @DBOS.workflow(name="compile", max_recovery_attempts=RECOVERY_ATTEMPTS)
     def compile_job(job_id: str) -> None:
@@ -118,8 +123,7 @@ def _launch(
     def train_job(job_id: str) -> None:
         run("train", lambda job: run_in_child(database, job), job_id)
 
-    lanes = [*queues, *(["evaluate"] if "train" in queues else [])]
-    DBOS.listen_queues(lanes)
+    DBOS.listen_queues([lane for queue in queues for lane in LANES[queue]])
     DBOS.launch()
     # A partition is a project, which so has one place in the queue. Trainings take turns by their priority.
     DBOS.register_queue(
@@ -132,21 +136,7 @@ def _launch(
         "evaluate", partition_concurrency=1, worker_concurrency=2, polling_interval_sec=DBOS_POLL_SECONDS
     )
     DBOS.register_queue("train", worker_concurrency=1, polling_interval_sec=DBOS_POLL_SECONDS)
-    threading.Thread(target=_wake_queues, args=(wake, lanes), daemon=True).start()
-    watch(database, jobs.QUEUED, POLL_SECONDS, wake.set)
-    return wake
-
-
-def _wake_queues(wake: threading.Event, lanes: list[str]) -> NoReturn:
-    """Has DBOS look at once, and a few times more: a job's place is free only once its end is recorded."""
-    while True:
-        wake.wait()
-        wake.clear()
-        for seconds in (0.01, 0.04, 0.15, 0.5, 1, 0):
-            for lane in lanes:
-                DBOS.wake_queue(lane)
-            if wake.wait(seconds):
-                break
+    waker.start(database)
 
 
 def _repeat(chore: Callable[[], None], seconds: float) -> NoReturn:

@@ -22,7 +22,7 @@ T = TypeVar("T")
 SILENT_SECONDS = 5
 # How long a request waits to learn whether a lost database is back.
 RETRY_SECONDS = 2
-# A worker beats every second.
+# A worker beats every two seconds, and we listen as often.
 WORKER_SECONDS = 8
 
 LOST = "The database is not available. If this was a write, it may have been saved."

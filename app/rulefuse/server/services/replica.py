@@ -21,7 +21,7 @@ from rulefuse.server.store.catalogue import Catalogue, Head
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.watch import watch
 
-POLL_SECONDS = 0.15
+POLL_SECONDS = 0.24
 # Even if nothing has changed: to hear the workers, and to notice a database that has frozen.
 REFRESH_SECONDS = 2
 LOADERS = 3
@@ -93,7 +93,9 @@ class Replica:
     async def follow(self) -> None:
         """Runs for the life of the process."""
         loop, changed = asyncio.get_running_loop(), asyncio.Event()
-        watch(self._database, catalogue.SUMMARY, POLL_SECONDS, lambda: loop.call_soon_threadsafe(changed.set))
+        watch(
+            self._database, catalogue.SUMMARY, POLL_SECONDS, lambda _: loop.call_soon_threadsafe(changed.set)
+        )
         tried: set[Head] = set()
         preload, preloaded = asyncio.create_task(self._preload(tried)), self.catalogue
         while True:

@@ -19,8 +19,12 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 OPEN = ("queued", "running")
 REQUEST = "request"
-# Changes whenever a job is added.
-QUEUED = select(func.count(), func.max(JobRow.order)).where(JobRow.status == "queued")
+# Changes whenever a job is added or ends.
+OPEN_BY_KIND = (
+    select(JobRow.kind, func.count(), func.max(JobRow.order))
+    .where(JobRow.status.in_(OPEN))
+    .group_by(JobRow.kind)
+)
 
 
 class JobEnded(Exception):

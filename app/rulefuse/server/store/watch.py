@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from sqlalchemy import Select
@@ -11,33 +11,41 @@ from sqlalchemy import Select
 from rulefuse.server.store.database import Database
 
 _RECONNECT_SECONDS = 0.5
+# One change tends to bring more, so for this long it looks three times as often.
+_BUSY_SECONDS = 20
 
 
 def watch(
-    database: Database, query: Select[*tuple[Any, ...]], seconds: float, changed: Callable[[], None]
+    database: Database,
+    query: Select[*tuple[Any, ...]],
+    seconds: float,
+    changed: Callable[[Sequence[Any]], object],
 ) -> None:
-    """For the life of the process, in a thread. Losing the database counts as a change."""
+    """For the life of the process, in a thread. `changed` is given the rows, or none if they are lost."""
     sql = str(query.compile(database.engine, compile_kwargs={"literal_binds": True}))
 
     def poll() -> NoReturn:
-        with closing(database.engine.raw_connection()) as connection:
-            driver: Any = connection.driver_connection
-            connection.detach()
+        connection = database.engine.raw_connection()
+        driver: Any = connection.driver_connection
+        connection.detach()
+        try:
             if not database.is_sqlite:
                 driver.autocommit = True
-            known = None
+            known, changed_at = None, 0.0
             while True:
                 if (rows := driver.execute(sql).fetchall()) != known:
-                    known = rows
-                    changed()
-                time.sleep(seconds)
+                    known, changed_at = rows, time.monotonic()
+                    changed(rows)
+                time.sleep(seconds / 3 if time.monotonic() - changed_at < _BUSY_SECONDS else seconds)
+        finally:
+            connection.invalidate()
 
     def persist() -> NoReturn:
         while True:
             with suppress(Exception):  # Whoever is told asks the database, and reports what is wrong.
                 poll()
             with suppress(RuntimeError):  # An event loop that has closed.
-                changed()
+                changed([])
             time.sleep(_RECONNECT_SECONDS)
 
     threading.Thread(target=persist, daemon=True, name="watch").start()

@@ -3,16 +3,17 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple, get_args
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
-from rulefuse.server.store.database import upsert
 from rulefuse.server.store.tables import WorkerRow
 
 QueueName = Literal["compile", "train"]
 QUEUES: tuple[QueueName, ...] = get_args(QueueName)
 
+# Made once, since they run all day.
 _ALL = select(WorkerRow.id, WorkerRow.beat, WorkerRow.queues)
+_UPDATE = update(WorkerRow).where(WorkerRow.id == bindparam("worker"))
 
 
 class Beat(NamedTuple):
@@ -30,8 +31,8 @@ def beats(session: Session) -> list[Beat]:
 
 def write(session: Session, beat: Beat) -> None:
     values = {"beat": beat.beats, "queues": " ".join(beat.queues)}
-    statement = upsert(session, WorkerRow).values(id=beat.worker, **values)
-    session.execute(statement.on_conflict_do_update(index_elements=["id"], set_=values))
+    if not session.connection().execute(_UPDATE, {"worker": beat.worker, **values}).rowcount:
+        session.add(WorkerRow(id=beat.worker, **values))
 
 
 def remove(session: Session, ids: Collection[str]) -> None:

@@ -89,7 +89,7 @@ def test_entities_are_marked_by_selecting_words_and_follow_an_edit(console, proj
     console.open("playground", text="go to Rome tomorrow", now="2022-03-15T09:00")
     expect(console.region("Entities")).to_contain_text("2022-03-16")
     console.press("Correct the example")
-    expect(console.field("Intent")).to_have_value("")
+    expect(console.field("Intent")).to_have_value("greet")
     console.press("trip", console.dialog)
     console.press("Take the guesses")
     console.accept("Save")

@@ -125,9 +125,10 @@ export async function editExample(context, example) {
 
 /**
  * Gives a text its right intent, which takes the place of any that it has. The answer that it got may be
- * wrong, so it is only offered, among the `likely`. Resolves with `{intent}` if it saved.
+ * wrong, so it is only offered, among the `likely`. `entities` are that answer's.
+ * Resolves with `{intent}` if it saved.
  */
-export async function correct(context, typed, likely, title = "Add as an example") {
+export async function correct(context, typed, likely, title, entities) {
   const { api } = context;
   const [names, known, twins] = await Promise.all([
     intentNamesOf(api),
@@ -136,10 +137,14 @@ export async function correct(context, typed, likely, title = "Add as an example
   ]);
   const stored = twins.find((twin) => twin.text === typed.trim()) ?? twins[0];
   const text = stored?.text ?? typed.trim();
-  const [guesses] = await guessEntities(context, [{ text, intent: stored?.intent }]);
+  const [guesses] =
+    entities && text === typed
+      ? [entities]
+      : await guessEntities(context, [{ text, intent: stored?.intent }]);
   const marker = createMarker(text, stored?.entities ?? firstMarks(text, guesses, known), { known, guesses });
   const picker = intentPicker(names, {
-    likely: [...new Set([...likely, stored?.intent])].filter(Boolean),
+    value: stored?.intent,
+    likely: [...new Set(likely)].filter(Boolean),
     focus: true,
   });
   const test = checkbox(stored?.test);

@@ -5,7 +5,7 @@ const FETCHED = 5000;
 // The browser finishes a request after the tab has closed only if its body is under 64 KiB.
 const SMALL_BODY = 16_000;
 
-export function createQueue({ api, refresh }, { changed, reported }) {
+export function createQueue({ api, refresh }, { changed, counted, reported }) {
   const [hidden, decisions] = [new Set(), []];
   let [groups, topics, saving, unsaved] = [[], [], Promise.resolve(), 0];
 
@@ -20,7 +20,8 @@ export function createQueue({ api, refresh }, { changed, reported }) {
     unsaved += 1;
     saving = saving.then(work).finally(() => {
       unsaved -= 1;
-      if (!unsaved) refresh().catch(() => {});
+      // The next decision reports a server that is away.
+      if (!unsaved) refresh().then(counted, () => {});
     });
     return saving;
   }

@@ -27,10 +27,9 @@ export function createTopics(queue, names) {
   // What was typed or unfolded is kept on `key`, which outlasts a redraw.
   function card({ key, name, nearest, messages }) {
     const [list, accept] = [h("div.stack"), submit("")];
-    const unused = names.intents.includes(name) ? "" : name;
     const known = () => "The messages join this intent.";
     const picker = intentPicker(names.intents, {
-      value: key.typed ?? unused,
+      value: key.typed ?? name,
       outside: false,
       known,
       label: "Intent",

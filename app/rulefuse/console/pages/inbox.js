@@ -14,7 +14,7 @@ export function inbox(context) {
   const { api, params, signal } = context;
   const [place, tabs, status] = [h("div.stack"), h("div"), h("div.row.last", { role: "status" })];
   const names = { intents: [], entities: [] };
-  const queue = createQueue(context, { changed: draw, reported });
+  const queue = createQueue(context, { changed: draw, counted, reported });
   const views = { review: createReview(context, queue, names), topics: createTopics(queue, names) };
   let [view, loaded] = [params.view === "topics" ? "topics" : "review", false];
 
@@ -25,9 +25,13 @@ export function inbox(context) {
       ["topics", ["New topics", h("span.count", number(topics))]],
     ];
     fill(tabs, groups > 0 && tabList("Views", titles, view, choose));
-    if (!groups) return fill(place, nothing(context, load));
+    if (!groups) return fill(place, nothing(context, load, queue.isSaving()));
     if (!views[view].element.isConnected) fill(place, views[view].element);
     views[view].draw(message);
+  }
+
+  function counted() {
+    if (loaded && !queue.groups().length) draw();
   }
 
   function choose(chosen) {
@@ -75,7 +79,11 @@ export function inbox(context) {
       ]);
       await context.refresh();
       loaded = true;
-      fill(status);
+      const shown = queue.groups().reduce((sum, group) => sum + group.messages.length, 0);
+      fill(
+        status,
+        shown > 0 && shown < context.project.inbox && h("span.muted", `Showing the newest ${number(shown)}.`),
+      );
       views.review.rewind();
       draw();
     } catch (error) {
@@ -119,7 +127,12 @@ function addButton({ api }, added) {
   return button("Add messages", add, { kind: "primary", symbol: "plus" });
 }
 
-function nothing({ project, href }, load) {
+function nothing({ project, href }, load, saving) {
+  if (saving) return loading("Saving…");
+  if (project.inbox) {
+    const more = button("Show them", load, { kind: "primary" });
+    return empty("inbox", "These are done", `The inbox holds ${count(project.inbox, "more message")}.`, more);
+  }
   const advice = project.keep_messages
     ? "Messages that your bot classifies will appear here, unless they are examples already."
     : "This project does not keep the messages that it classifies. Turn that on in the settings, or add some from a log.";

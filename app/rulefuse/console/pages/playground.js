@@ -173,12 +173,12 @@ function explained(context, answer, rules) {
     ]);
   const list = (rows, row) => paged(rows, 8, (page) => h("ul.findings", page.map(row)));
   return [
+    entitiesCard(answer),
     h(
       "div.columns",
       h(
         "div.stack",
         partsCard(answer),
-        entitiesCard(answer),
         card(
           "Rules that matched",
           answer.matches.length
@@ -204,7 +204,7 @@ function verdict(context, answer, examples, corrected) {
   const spans = [...joined(winning).map((span) => highlight(span)), ...entities.map(entitySpan)];
   const likely = [...answer.ranking, ...explanation.model_ranking].map((row) => row.intent);
   const label = examples.length ? "Correct the example" : "Add as an example";
-  const teach = async () => (await correct(context, text, likely, label)) && corrected();
+  const teach = async () => (await correct(context, text, likely, label, entities)) && corrected();
   return h(
     "section.card.verdict",
     { "aria-label": "Answer" },

@@ -1,7 +1,7 @@
 // Small charts. Labels are HTML, so they keep their size when a chart narrows.
 
 import { h, svg } from "../core/dom.js";
-import { number, percent } from "../core/format.js";
+import { number } from "../core/format.js";
 
 const LABELS = 5;
 
@@ -60,7 +60,7 @@ export function curves(title, series, rows, x, marks) {
     marks.map(upright),
     series.map(line),
   );
-  const chart = frame(title, [1, 0.5, 0].map(percent), plot, ["0", "0.25", "0.5", "0.75", "1"]);
+  const chart = frame(title, ["100%", "50%", "0%"], plot, ["0", "0.25", "0.5", "0.75", "1"]);
   chart.classList.add("curves");
   return chart;
 }

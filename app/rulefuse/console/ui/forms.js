@@ -16,6 +16,11 @@ async function once(element, work, failed) {
   }
 }
 
+// The focus goes on to the next row's control, which a held key would press too.
+function ignoreHeldEnter(event) {
+  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
+}
+
 /**
  * The action may be async: it is not started twice, and its error is shown. Unless the button `repeats`, the
  * second click of a double click is ignored, since the next row's button may have taken the first one's place.
@@ -24,7 +29,7 @@ export function button(label, action, { kind = "", symbol, repeats, ...attribute
   const onclick = (event) => (repeats || event.detail < 2) && once(element, action, complain);
   const element = h(
     `button.button.${kind}`,
-    { type: "button", onclick, ...attributes },
+    { type: "button", onclick, onkeydown: !repeats && ignoreHeldEnter, ...attributes },
     symbol && icon(symbol),
     label,
   );
@@ -34,7 +39,12 @@ export function button(label, action, { kind = "", symbol, repeats, ...attribute
 export const iconButton = (symbol, label, action, attributes) =>
   button(null, action, { kind: "square", symbol, "aria-label": label, title: label, ...attributes });
 
-export const submit = (label, kind = "primary") => h(`button.button.${kind}`, { type: "submit" }, label);
+export const submit = (label, kind = "primary") =>
+  h(
+    `button.button.${kind}`,
+    { type: "submit", onclick: (event) => event.detail > 1 && event.preventDefault() },
+    label,
+  );
 
 /**
  * Shows the action's error where it can be seen, and keeps what was typed. The server's fault in a field
@@ -59,7 +69,7 @@ export function form(action, ...children) {
     for (const old of element.querySelectorAll("[aria-invalid]")) old.ariaInvalid = null;
     once(element, action, failed);
   };
-  const element = h("form.form", { onsubmit }, problem, children);
+  const element = h("form.form", { onsubmit, onkeydown: ignoreHeldEnter }, problem, children);
   return element;
 }
 

@@ -61,6 +61,8 @@ export function intentPicker(
         advice,
         likely.length ? chips(likely.slice(0, OFFERED)) : "Choose one, or type a new name.",
       );
+    const others = likely.filter((name) => name !== typed).slice(0, OFFERED);
+    if (names.includes(typed) && others.length) return fill(advice, "Or", chips(others));
     if (names.includes(typed)) return fill(advice, more.known?.(typed) ?? "One of the project's intents.");
     if (more.fresh) return fill(advice, more.fresh);
     const close = likeliest(names, typed);

@@ -7,6 +7,8 @@ import { complain } from "./toast.js";
 import { said } from "./widgets.js";
 
 const OFFERED = 6;
+// A tap moves the caret only after its pointer events.
+const TAP_MS = 50;
 const LETTER = /[\p{L}\p{M}\p{N}]/u;
 // These scripts put no spaces between words, so a selection in them is taken as it is.
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
@@ -73,7 +75,9 @@ function find(text, words) {
  * `save(marks)` may refuse a change by throwing. A `compact` marker has no button for the keyboard.
  */
 export function createMarker(text, marks, { known, guesses = [], save, compact = false }) {
-  const sentence = h("span.markable", { onpointerup: () => setTimeout(selected) });
+  const sentence = h("span.markable", {
+    onpointerup: ({ pointerType }) => setTimeout(selected, pointerType === "touch" ? TAP_MS : 0, pointerType),
+  });
   const [tools, bar] = [h("span.row"), h("div.namer", { hidden: true, onkeydown })];
   const element = h(`div.marker.${compact ? "compact" : ""}`, h("div.row.spread", sentence, tools), bar);
   // What the bar is open on: its `span`, the `mark` that stands there, and `read()` for what is filled in.
@@ -102,7 +106,7 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
     );
   }
 
-  function selected() {
+  function selected(pointer) {
     const selection = getSelection();
     if (!selection.rangeCount || !selection.getRangeAt(0).intersectsNode(sentence)) return;
     const range = selection.getRangeAt(0);
@@ -116,7 +120,11 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
     const start = offset(range.startContainer, range.startOffset, 0);
     const span = snapped(text, start, offset(range.endContainer, range.endOffset, [...text].length));
     const clicked = span && range.collapsed && [...marks, ...untaken()].find((mark) => overlap(mark, span));
-    if (span) show(clicked ? { start: clicked.start, end: clicked.end } : span);
+    if (clicked) return show({ start: clicked.start, end: clicked.end });
+    // Dragging a finger scrolls, so a second tap stretches the selection to that word.
+    const held = span && pointer === "touch" && !open?.mark && open?.span;
+    if (held) return show({ start: Math.min(held.start, span.start), end: Math.max(held.end, span.end) });
+    if (span) show(span);
   }
 
   function show(span) {

@@ -110,12 +110,13 @@ def _demo(settings: Settings, database: Database, address: str) -> list[str]:
 
     if not load_demo(database):
         return [f"The demo was not loaded: `{NAME}` is a project of your own."]
-    secret, _ = _printed_key(settings, database, "classify", NAME, "demo command")
+    secret, ends = _printed_key(settings, database, "classify", NAME, "demo command")
     return [
         "The demo bot answers from its rules at once, and trains in the background. Try:",
         f"  curl -s --retry 5 --retry-connrefused {address}/classify -H 'Authorization: Bearer {secret}' "
         "-H 'Content-Type: application/json' "
         f'-d \'{{"project": "{NAME}", "text": "{MESSAGE}"}}\'',
+        f"That key works until {ends}. The console's page Connect makes one that lasts.",
     ]
 
 

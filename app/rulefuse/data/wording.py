@@ -10,7 +10,7 @@ _WORDS = {
     "extra_forbidden": "is not a known field",
     "string_too_short": "is empty",
     "string_too_long": "is too long: it may have {max_length} characters",
-    "string_pattern_mismatch": "is not of the form {pattern}",
+    "string_pattern_mismatch": "holds a character that it may not",
     "too_short": "is too short: it needs at least {min_length:,}, and has {actual_length:,}",
     "too_long": "is too long: it may have {max_length} items",
     "greater_than": "must be above {gt}",
@@ -33,6 +33,8 @@ _WORDS = {
         "must be a time such as 2024-03-15T09:00:00+01:00",
     ),
 }
+SLUG = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+_FORMS = {SLUG: "must be 1 to 64 letters, digits, _ . or -, and start with a letter or digit"}
 _SHOWN_CHARS = 100
 
 
@@ -70,6 +72,8 @@ def _message(error: Mapping[str, Any]) -> str:
     }
     if error["type"] == "too_short" and not context["actual_length"]:
         return "is empty"
+    if context.get("pattern") in _FORMS:
+        return _FORMS[context["pattern"]]
     if words := _WORDS.get(error["type"]):
         return words.format(**context)
     return str(error["msg"]).removeprefix("Value error, ")

@@ -146,7 +146,7 @@ function explained(context, answer, rules) {
   const figures = (rows) => String(rows.map((row) => [row.intent, percent(row.confidence)]));
   // Where no rule had a say, the model's own ranking is the whole story.
   const showRanking =
-    answer.ranking.length > 0 && figures(answer.ranking) !== figures(explanation.model_ranking);
+    answer.ranking.length > 1 && figures(answer.ranking) !== figures(explanation.model_ranking);
   const ruleRow = (id, tag, detail) => {
     const rule = rules.get(id);
     if (!rule) return null;

@@ -28,7 +28,8 @@ const COLUMNS = [
     "Name",
     (entity) => [said(entityLabel(entity)), entity.group && h("span.muted", ` (group ${entity.group})`)],
   ],
-  ["Value", (entity) => [said(entity.value), entity.resolved && resolvedValue(entity.resolved)], "grow"],
+  ["Value", (entity) => said(entity.value), "value"],
+  ["Resolved", (entity) => entity.resolved && resolvedValue(entity.resolved), "grow"],
   [
     "Found by",
     ({ source, confidence }) => (source === "model" ? `the model, ${percent(confidence)}` : "a rule"),

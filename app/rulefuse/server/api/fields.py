@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from rulefuse.data.wording import SLUG
 from rulefuse.errors import InvalidInput
 
 _MOST_FIELDS = 50
@@ -48,7 +49,6 @@ def moment(seconds: float) -> datetime:
 
 Id = Annotated[int, Field(ge=0, le=_LARGEST_ID)]
 
-SLUG = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 Slug = Annotated[str, StringConstraints(pattern=SLUG)]
 ProjectName = Annotated[str, Path(pattern=SLUG, examples=["default"])]
 Number = Annotated[int, Path(ge=0, le=_LARGEST_ID, examples=[1])]

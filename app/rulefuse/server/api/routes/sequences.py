@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 from rulefuse import limits
 from rulefuse.data.artifacts import ModelKey
 from rulefuse.data.validation import TopK
+from rulefuse.data.wording import SLUG
 from rulefuse.errors import BadBundle
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.sequences.spec import SequenceSpec, Token
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.fields import SLUG, Body, Number, ProjectName, example
+from rulefuse.server.api.fields import Body, Number, ProjectName, example
 from rulefuse.server.api.routes.jobs import Job
 from rulefuse.server.api.routes.models import Version, Versions, activate, versions
 from rulefuse.server.api.service import Server, Service

@@ -1,3 +1,5 @@
+import random
+
 from playwright.sync_api import expect
 
 from tests.support.console import stored
@@ -139,3 +141,17 @@ def test_a_topic_of_refused_messages_becomes_an_intent_in_one_step(console, proj
     console.press("Make an intent of 2")
     expect(console.main).to_contain_text("Labelled 2 messages as gift_card")
     assert stored(project) == {gifts[0]: "gift_card", gifts[2]: "gift_card"}
+
+
+def test_a_mark_keeps_its_words_through_any_edit_elsewhere(console):
+    rng, cases = random.Random(0), []
+    for _ in range(300):
+        before, after, other = (
+            " ".join(rng.choices(["a", "to", "🎉", "R"], k=rng.randrange(4))) for _ in "123"
+        )
+        new = rng.choice([f"{other} Rome {after}", f"{before} Rome {other}", f"{other} Rome"])
+        cases.append([[{"start": len(before) + 1, "end": len(before) + 5}], f"{before} Rome {after}", new])
+    console.sign_in()
+    script = "cases => import('./console/ui/marker.js').then(m => cases.map(c => m.moved(...c)))"
+    for (_, old, new), [mark] in zip(cases, console.page.evaluate(script, cases), strict=True):
+        assert new[mark["start"] : mark["end"]] == "Rome", (old, new)

@@ -19,9 +19,14 @@ export async function guessEntities({ api, signal }, examples) {
   return (await api.post("/entities/guess", { json, signal })).entities;
 }
 
+// Proxies refuse an address of more than about 8,000 bytes, and a character may take nine.
+const LONGEST_SOUGHT = 800;
+
 /** The examples with this text, in any case. */
 export const examplesOf = async (api, text) =>
-  text.trim() ? (await api.get("/examples", { query: { text: text.trim() } })).examples : [];
+  text.trim() && text.length <= LONGEST_SOUGHT
+    ? (await api.get("/examples", { query: { text: text.trim() } })).examples
+    : [];
 
 /** Saves nothing if someone else has changed the example since `old` was read. */
 export const changeExample = (api, old, changes) => {

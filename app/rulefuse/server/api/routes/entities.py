@@ -13,6 +13,8 @@ from rulefuse.server.services.summaries import MarkedEntity, marked_entities
 router = guarded("author", "examples", PROJECT)
 
 GUESSED = 100
+# A page of ordinary examples is less, and is not worth a helper process.
+_LIGHT_CHARS = 5_000
 
 
 class MarkedEntities(BaseModel):
@@ -43,6 +45,8 @@ async def list_entities(project: ProjectName, service: Server) -> MarkedEntities
 @router.post("/entities/guess", response_model_exclude_none=True)
 async def guess_entities(project: ProjectName, body: GuessBody, service: Server) -> Guesses:
     """As `/classify` would find them, given the intent. The texts are neither counted nor kept."""
+    if sum(len(unmarked.text) for unmarked in body.examples) > _LIGHT_CHARS:
+        service.step_aside(project)
     classifier = (await service.replica.current(project)).classifier
 
     def guess(unmarked: Unmarked) -> list[Entity]:

@@ -91,7 +91,7 @@ def test_a_sequence_model_is_trained_tried_and_rolled_back(console, project):
     with ZipFile(BytesIO(project.get("/export?format=zip").content)) as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
     files["models/0/manifest.json"] += b" "
-    project.restore(zipped(files))
+    ok(project.post("/import", params={"filename": "bot.zip", "mode": "replace"}, content=zipped(files)))
     console.page.reload()
     expect(console.region("shapes")).to_contain_text("version 2")
     console.field("Tokens").fill("x y x")

@@ -12,15 +12,7 @@ from rulefuse.server.store.database import Database
 
 ATTEMPTS = 3
 CHECK_SECONDS = 0.25
-_DEFAULTS = {
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "TORCH_CPP_LOG_LEVEL": "ERROR",
-    # By default torch's threads spin for milliseconds while they wait for each other. On a machine that is
-    # also serving, that takes the core from the very thread that they wait for.
-    "GOMP_SPINCOUNT": "2000",
-    "KMP_BLOCKTIME": "0",
-}
+_DEFAULTS = {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 
 
 def run_in_child(database: Database, job_id: str) -> None:

@@ -47,7 +47,7 @@ class Link:
         """How many serve each queue: those whose count has moved lately. No clocks are compared."""
         since = time.monotonic() - WORKER_SECONDS
         alive = [beat for beat, heard in self._first_heard.items() if heard > since]
-        serving = {queue: sum(queue in beat.queues for beat in alive) for queue in QUEUES}
+        serving: dict[str, int] = {queue: sum(queue in beat.queues for beat in alive) for queue in QUEUES}
         return serving if self.connected else None
 
     async def refresh(self) -> None:

@@ -96,6 +96,12 @@ class Replica:
         watch(
             self._database, catalogue.SUMMARY, POLL_SECONDS, lambda _: loop.call_soon_threadsafe(changed.set)
         )
+
+        def look_again(load: asyncio.Task[Snapshot]) -> None:
+            """The project may have changed once more while it was being loaded."""
+            if not load.cancelled() and not load.exception():
+                changed.set()
+
         tried: set[Head] = set()
         preload, preloaded = asyncio.create_task(self._preload(tried)), self.catalogue
         while True:
@@ -113,10 +119,7 @@ class Replica:
             for name, snapshot in self._snapshots.items():
                 head = self.catalogue.projects[name]
                 if head.state != snapshot.state and self._failed.get(name) != head:
-                    # It may have changed again by the time that it is loaded.
-                    self._start_load(head, wanted=False).add_done_callback(
-                        lambda task: task.cancelled() or task.exception() or changed.set()
-                    )
+                    self._start_load(head, wanted=False).add_done_callback(look_again)
             if preload.done() and preloaded is not self.catalogue:
                 preload, preloaded = asyncio.create_task(self._preload(tried)), self.catalogue
 

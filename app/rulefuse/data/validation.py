@@ -56,7 +56,14 @@ def mark_fault(mark: Mark, text: str) -> str | None:
 
 def mend(text: object) -> object:
     """A chat client that cuts an emoji in half still gets an answer, with its offsets intact."""
-    return UNSTORABLE.sub("\ufffd", text) if isinstance(text, str) else text
+    if not isinstance(text, str):
+        return text
+    # Far quicker than the search, which holds a server's event loop for a whole batch of long messages.
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return UNSTORABLE.sub("\ufffd", text)
+    return text.replace("\0", "\ufffd")
 
 
 def checked_texts(texts: str | Iterable[str]) -> list[str]:

@@ -1,9 +1,10 @@
 """An API process's link to the database: what it last heard, and calls that end when it falls silent."""
 
 import asyncio
+import sys
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -24,6 +25,8 @@ SILENT_SECONDS = 5
 RETRY_SECONDS = 2
 # A worker beats every two seconds, and we listen as often.
 WORKER_SECONDS = 8
+# Loading a large project is a good part of a second of Python. Meanwhile threads take turns this short.
+SHORT_TURN_SECONDS = 0.0002
 
 LOST = "The database is not available. If this was a write, it may have been saved."
 
@@ -40,6 +43,7 @@ class Link:
         self._next: asyncio.Task[None] | None = None
         self._asking = asyncio.Lock()
         self._guarded: set[asyncio.Timeout] = set()
+        self._running, self._usual_turn = 0, sys.getswitchinterval()
         self._first_heard: dict[Beat, float] = {}
 
     @property
@@ -77,7 +81,20 @@ class Link:
     async def run(self, work: Callable[[], T]) -> T:
         """In a thread, which is left behind if the database freezes."""
         async with self.guard():
-            return await to_thread.run_sync(work, abandon_on_cancel=True)
+            with self._loop_first():
+                return await to_thread.run_sync(work, abandon_on_cancel=True)
+
+    @contextmanager
+    def _loop_first(self) -> Iterator[None]:
+        """A request asks for the interpreter several times, and each time waits out a thread's turn."""
+        self._running += 1
+        sys.setswitchinterval(SHORT_TURN_SECONDS)
+        try:
+            yield
+        finally:
+            self._running -= 1
+            if not self._running:
+                sys.setswitchinterval(self._usual_turn)
 
     async def _ask(self) -> None:
         async with self._asking:

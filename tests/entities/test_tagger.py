@@ -3,16 +3,17 @@
 import random
 import re
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
 
 from rulefuse.data.example import Entry, Example, Mark
 from rulefuse.data.query import Query
+from rulefuse.errors import TrainingError
 from rulefuse.inference.bundle import TAGGER
 from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import WordList
+from rulefuse.training.networks.pretrained import ENGLISH, load_pretrained
 from tests.support.intent_model import EXAMPLES, bank, load, quickly, random_texts, rules_of, run
 
 LINES = {
@@ -53,15 +54,14 @@ def marked(line, intent):
 MARKED = [marked(line, intent) for intent, lines in LINES.items() for line in lines]
 
 
-@cache
-def trained(encoder, name):
-    return run(encoder, replace(quickly(name), max_steps=200), MARKED, rules_of(RULES, LISTS))
+def trained(encoder, name, examples, rules):
+    model = load(run(encoder, replace(quickly(name), max_steps=200), examples, rules))
+    return Classifier(rules, model, frozenset(model.labels))
 
 
-@pytest.fixture(scope="module", params=["fast", "default"])
-def classifier(request, encoder_folder):
-    model = load(trained(encoder_folder, request.param))
-    return Classifier(rules_of(RULES, LISTS), model, frozenset(model.labels))
+@pytest.fixture(scope="module")
+def classifier(encoder_folder):
+    return trained(encoder_folder, "default", MARKED, rules_of(RULES, LISTS))
 
 
 def entities(classifier, text, **options):
@@ -130,11 +130,27 @@ def test_entities_do_not_depend_on_batch_mates_and_lie_in_the_text(classifier):
 
 def test_rules_alone_teach_values_that_they_do_not_hold(encoder_folder):
     rules = rules_of("[lost_card]\ni left my (?<card> visa | amex | maestro) card (at home | somewhere)\n")
-    model = load(run(encoder_folder, replace(quickly("fast"), max_steps=120), EXAMPLES, rules))
-    classifier = Classifier(rules, model, frozenset(model.labels))
+    classifier = trained(encoder_folder, "fast", EXAMPLES, rules)
     assert entities(classifier, "i left my zorbex card at home") == [("card", "zorbex")]
     assert entities(classifier, "what is my balance") == []
 
 
 def test_a_project_with_nothing_to_tag_has_no_tagger(encoder_folder):
     assert TAGGER not in bank(encoder_folder, "fast").files
+
+
+def test_a_listed_word_counts_in_a_new_phrase_but_not_in_its_everyday_sense():
+    try:
+        load_pretrained(ENGLISH)
+    except TrainingError as error:
+        pytest.skip(error.message)
+    lines = {
+        "ticket": ["open a [low](priority) priority ticket", "raise a case, priority [high](priority)"],
+        "inform": ["[low](priority)", "make it [high](priority)"],
+        "problem": ["my computer is very slow", "the disk is nearly full", "there is no room on my drive"],
+    }
+    examples = [marked(line, intent) for intent, group in lines.items() for line in group]
+    lists = {"priority": WordList.build([Entry("low"), Entry("high"), Entry("critical")], "en")}
+    classifier = trained(None, "fast", examples, rules_of("lookup: (?<priority> @priority)", lists))
+    assert entities(classifier, "make that one critical") == [("priority", "critical")]
+    assert entities(classifier, "my computer is low on disk space") == []

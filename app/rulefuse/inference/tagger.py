@@ -20,6 +20,7 @@ from rulefuse.inference.arrays import Floats
 from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
 from rulefuse.inference.engine import Plan, Stage, consult
 from rulefuse.inference.features import MAX_WORDS, Message, Unit
+from rulefuse.inference.labels import Labels
 from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.network import Prediction, WordStates, session_bytes
 from rulefuse.inference.runtime import Runtime
@@ -33,6 +34,8 @@ SURE = 0.75
 UNSEEN = 5.0
 # What they gain where it was asked for: more replies answer than training, which has no dialogues, can show.
 EXPECTED = 1.0
+
+_BARE_WORDS = 3
 
 
 class Tagger:
@@ -56,6 +59,7 @@ class Tagger:
         self._runs = {unit: Runtime("cpu", 1).open(graph).run for unit, graph in graphs.items()}
         self.nbytes = sum(session_bytes(len(graph)) for graph in graphs.values()) + 10 * len(files[TAGGER])
         # Intents that were merged are two labels of one name.
+        self._intents = Labels(manifest.labels).names
         self._labels: dict[str, int] = {}
         slots: dict[str, set[int]] = {}
         for i, (label, seen) in enumerate(zip(manifest.labels, self.schema.by_label, strict=True)):
@@ -84,6 +88,10 @@ class Tagger:
         `prediction` is the decision's, if it needed one. Its states are used again.
         """
         text, tokens = message.text, message.tokens[:MAX_WORDS]
+        if intent is None and prediction and len(tokens) <= _BARE_WORDS:
+            # A lone new name is unfamiliar, but the best guess still says what such answers are.
+            guess = self._intents[prediction.logits.argmax()]
+            intent = guess if guess in self._labels else None
         inputs = self._inputs(text, tokens, intent, found, expect)
         states = prediction.states if prediction else None
         first = None

@@ -53,6 +53,15 @@ class Substitutes:
         }
         self._listed = _listed(material, corpus, list(self._values), rng)
         self._everyday = sorted({word for words in corpus.background for word in words if len(word) > 3})
+        self.with_lists = {name for name, entries in self._listed.items() if entries}
+        lexicon = corpus.reader.lexicon
+        self._homonyms = [
+            word
+            for name, values in self._values.items()
+            if name not in self._kinds
+            for word in dict.fromkeys(values + self._listed[name])
+            if word.isalpha() and word.islower() and lexicon.count_pieces(word) == 1
+        ]
         self._like = neighbours(_uses(material), corpus.reader.lexicon)
 
     def known(self, name: str) -> str:
@@ -85,6 +94,14 @@ class Substitutes:
             # The first and last may be glued to a value.
             i = rng.randrange(1, len(words) - 1)
             words[i : i + 1] = rng.choice([[], [self._augmenter.slip(words[i])]])
+        return " ".join(words)
+
+    def with_stray_value(self, text: str) -> str:
+        """A value that is also a plain word, in mid-sentence: examples seldom show "low on disk space"."""
+        words = text.split()
+        if len(words) > 3 and self._homonyms:
+            place = self._rng.randrange(len(words) - 3)
+            words[place : place + self._rng.randint(0, 1)] = [self._rng.choice(self._homonyms)]
         return " ".join(words)
 
     def _masked(self, name: str, text: str) -> str:

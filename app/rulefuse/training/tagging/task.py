@@ -33,7 +33,7 @@ STEPS_A_ROOT, STEPS_A_SLOT, ENCODER_SHARE = 28, 4, 0.6
 LEAST_STEPS, LEAST_UNMARKED_STEPS, MOST_STEPS = 200, 100, 3_000
 # The chance that a value is shown to be known. One that a single example marks would not be in a new message.
 SHOWN, SHOWN_ONCE = 0.85, 0.25
-FALSE_MATCH = 0.1
+LISTED, FALSE_MATCH = 0.4, 0.1
 
 _MOST_SAMPLES = 30_000
 _SORTED_BATCHES = 4
@@ -64,6 +64,7 @@ class Tagging:
             for mark in example.entities
         )
         self._lookups = implied_lookups(corpus.reader.rules, self.schema.marked)
+        self._listed = self._variants.substitutes.with_lists
         self._samples: list[TaggedSample] = []
 
     @classmethod
@@ -163,6 +164,11 @@ class Tagging:
             return [match for match in matches if match[1:] not in hidden]
 
         captured, seen = shown(evidence.captured), shown(evidence.seen)
+        for slot, first, last in spans:
+            # A list may hold, or be given, values that no example has.
+            name = self.schema.slots[slot].name
+            if name in self._listed and (first, last) not in hidden and rng.random() < LISTED:
+                captured.append((name, first, last))
         if rng.random() < FALSE_MATCH:
             # Lists hold everyday words, which the examples may never show in their everyday sense.
             place = rng.randrange(len(tokens))

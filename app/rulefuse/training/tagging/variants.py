@@ -19,6 +19,8 @@ LOWER, TITLE = 0.2, 0.1
 NO_INTENT = 0.2
 # What was asked for is the answer, however little it resembles the values seen.
 ANSWER_MASK = 0.5
+# The share of sentences without entities that get a value's word in its everyday sense.
+STRAY = 0.4
 
 _SHORT = 3
 _MOST_REPEATS = 4
@@ -35,7 +37,7 @@ class Variant(NamedTuple):
 class Variants:
     def __init__(self, material: Material, corpus: Corpus, rng: random.Random) -> None:
         self._rng, self._intents = rng, corpus.labels
-        self._substitutes = Substitutes(material, corpus, rng)
+        self.substitutes = Substitutes(material, corpus, rng)
         # A stray word is off topic for an intent, but may well be the name that was asked for.
         background = [Example(" ".join(words), None) for words in corpus.background if len(words) >= _SHORT]
         self._plain = material.plain + background
@@ -68,12 +70,14 @@ class Variants:
         return [example for example, times in zip(examples, repeats, strict=True) for _ in range(times)]
 
     def _varied(self, example: Example) -> Variant:
-        rng, substitutes = self._rng, self._substitutes
+        rng, substitutes = self._rng, self.substitutes
         parts = [
             Part(substitutes.value(slot.name, text) if slot else substitutes.context(text), slot)
             for text, slot in parts_of(example)
         ]
         filled = [part.slot.name for part in parts if part.slot]
+        if not filled and rng.random() < STRAY:
+            return Variant([Part(substitutes.with_stray_value(parts[0].text))], example.intent)
         # A short sentence is the likelier to answer a question. Not every reply does.
         short = sum(len(part.text.split()) for part in parts if not part.slot) <= _SHORT
         if rng.random() >= (0.4 if short and filled else 0.2):
@@ -92,23 +96,30 @@ class Variants:
         parts, intent = parts_of(example), rng.choice([None, example.intent, rng.choice(self._intents)])
         text, slot = parts[place]
         if kind < 0.1:
-            return Variant([Part(self._substitutes.known(name), slot)], intent)
+            return Variant([Part(self.substitutes.known(name), slot)], intent)
+        if kind > 0.8 and name in self.substitutes.with_lists:
+            # A listed value that ends a phrase is meant as one, though no example has that phrase.
+            return Variant([Part(self._opening()), Part(self.substitutes.known(name), slot)], example.intent)
         if kind < 0.2 and self._short:
             other = rng.choice(self._short)
             return Variant([Part(other.text)], other.intent, self._asked([name]))
-        text = self._substitutes.value(name, text, ANSWER_MASK)
+        text = self.substitutes.value(name, text, ANSWER_MASK)
         if len(numbers := _NUMBER.findall(text)) == 1 and len(text.split()) <= 2 and rng.random() < 0.3:
             text = numbers[0]
         before = after = ""
         if kind < 0.35:
             before = " ".join(parts[place - 1].text.split(" ")[-rng.randint(2, 4) :])
-        elif kind < 0.5 and self._plain:
-            # Sentences start with light words, as "it is" and "I would say" do.
-            before = " ".join([*rng.choice(self._plain).text.split()[: rng.randint(1, _SHORT)], ""])
+        elif kind < 0.5:
+            before = self._opening()
         if self._short and rng.random() < 0.15:
             said = rng.choice(self._short).text
             before, after = rng.choice([(f"{said} {before}", ""), (before, f" {said}")])
         return Variant([Part(before), Part(text, slot), Part(after)], intent, self._asked([name]))
+
+    def _opening(self) -> str:
+        """Sentences start with light words, as "it is" does. A capital would suggest a name."""
+        words = self._rng.choice(self._plain).text.lower().split() if self._plain else []
+        return " ".join([*words[: self._rng.randint(1, _SHORT)], ""])
 
     def _asked(self, among: Sequence[str]) -> tuple[str, ...]:
         other = [self._rng.choice(self._names)] if self._rng.random() < 0.2 else []

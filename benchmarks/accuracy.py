@@ -6,46 +6,62 @@ Each run trains with the product's `train`, loads the bundle and scores what /cl
 import argparse
 import resource
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.accuracy_data import (
     Figures,
     Results,
     atis_rules,
-    quiet,
     read_examples,
     spread,
     table,
     trained,
 )
+from rulefuse.data.example import Example
 from rulefuse.inference.decision import Classifier
+from rulefuse.inference.model import Message
 from rulefuse.patterns import Source, compile_rules
-from rulefuse.quality.evaluation import evaluate
+from rulefuse.quality.evaluation import report, try_on
+from rulefuse.text import tokenize
 
 
 @dataclass(frozen=True)
 class Work:
-    """Files are in the data set's folder. Out-of-scope ones are named `oos_*`."""
+    """Files are in the data set's folder. CSV files of out-of-scope examples are named `oos_*`."""
 
     dataset: str
     examples: tuple[str, ...]
     messages: str | None = None
     hints: bool = False
     recipe: str = "default"
+    tests: tuple[str, ...] = ("test",)
 
 
+def near_topic(name: str, test: str = "test", recipe: str = "default") -> Work:
+    return Work("near-topic", (f"{name}_train",), recipe=recipe, tests=(f"{name}_{test}",))
+
+
+_WITH_OOS = ("test", "oos_test")
 WORKS = {
+    "mattress": near_topic("mattress", "traffic"),
+    "clinc_banking": near_topic("clinc_banking"),
+    "banking50": near_topic("banking50"),
     **{f"atis-{q}": Work("atis", (f"train_{q}",)) for q in (5, 10, 20)},
     "atis-5-unlabelled": Work("atis", ("train_5",), messages="train"),
     **{f"atis-{q}-300": Work("atis", (f"train_{q}_300",), hints=True) for q in (5, 10, 20)},
     "atis-rules-only": Work("atis", ()),
-    "clinc150": Work("clinc150", ("train_10",)),
-    "clinc150-oos": Work("clinc150", ("train_10", "oos_val")),
+    "clinc150": Work("clinc150", ("train_10",), tests=_WITH_OOS),
+    "clinc150-oos": Work("clinc150", ("train_10", "oos_val"), tests=_WITH_OOS),
     "banking77": Work("banking77", ("train_10",)),
     "fast-atis-5": Work("atis", ("train_5",), recipe="fast"),
-    "fast-clinc150": Work("clinc150", ("train_10",), recipe="fast"),
+    "fast-mattress": near_topic("mattress", "traffic", "fast"),
+    "fast-clinc_banking": near_topic("clinc_banking", recipe="fast"),
+    "fast-banking50": near_topic("banking50", recipe="fast"),
+    "fast-clinc150": Work("clinc150", ("train_10",), recipe="fast", tests=_WITH_OOS),
     "fast-banking77": Work("banking77", ("train_10",), recipe="fast"),
     "word-atis-20": Work("atis", ("train_20",), recipe="word"),
 }
@@ -55,15 +71,25 @@ COLUMNS = {
     "answered_rightly": 1,
     "fell_back": 1,
     "oos_refused": 1,
+    "all_right": 1,
+    "confident": 1,
+    "confident_right": 1,
     "calibration_error": 3,
+    "first_stage": 0,
     "training_cpu_s": 0,
 }
+CONFIDENT = 0.9
+
+
+def read(folder: Path, names: Iterable[str]) -> list[Example]:
+    suffix = ".jsonl" if folder.name == "near-topic" else ".csv"
+    return [example for name in names for example in read_examples(folder / f"{name}{suffix}")]
 
 
 def measure(data: Path, work: Work, seed: int, threads: int) -> Figures:
     folder = data / work.dataset
-    examples = [example for name in work.examples for example in read_examples(folder / f"{name}.csv")]
-    messages = [e.text for e in read_examples(folder / f"{work.messages}.csv")] if work.messages else []
+    examples = read(folder, work.examples)
+    messages = [example.text for example in read(folder, [work.messages])] if work.messages else []
     rules = atis_rules(data, work.hints) if work.dataset == "atis" else compile_rules(Source(), {}, "en")
     wall, cpu = time.monotonic(), time.process_time()
     model = trained(examples, messages, rules, work.recipe, seed, threads)
@@ -72,19 +98,32 @@ def measure(data: Path, work: Work, seed: int, threads: int) -> Figures:
         "training_cpu_s": time.process_time() - cpu,
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
-    classifier = Classifier(rules, model, frozenset(model.labels))
-    report = evaluate(classifier, read_examples(folder / "test.csv"), quiet)
-    figures = {
-        "accuracy": 100 * report.ranking_accuracy,
-        "macro_f1": 100 * report.macro_f1,
-        "answered_rightly": 100 * report.accuracy,
-        "fell_back": 100 * report.fallback_rate,
-        "calibration_error": report.calibration.ece,
+    return score(Classifier(rules, model, frozenset(model.labels)), read(folder, work.tests)) | cost
+
+
+def score(classifier: Classifier, tests: list[Example]) -> Figures:
+    """`accuracy` to `fell_back`, and the share that the first stage can answer, are of the in-scope tests."""
+    trials = try_on(classifier, tests, with_curve=False)
+    in_scope = [trial for trial in trials if trial.example.intent is not None]
+    inside, whole = report(classifier, in_scope), report(classifier, trials)
+    confident = [t.answer.intent == t.example.intent for t in trials if t.answer.confidence >= CONFIDENT]
+    assert classifier.model
+    early = classifier.model.first_stage(
+        [Message(t.example.text, tokenize(t.example.text)) for t in in_scope]
+    )
+    shares = {
+        "accuracy": inside.ranking_accuracy,
+        "macro_f1": inside.macro_f1,
+        "answered_rightly": inside.accuracy,
+        "fell_back": inside.fallback_rate,
+        "oos_refused": whole.out_of_scope_recall,
+        "all_right": whole.accuracy,
+        "confident": len(confident) / len(trials),
+        "confident_right": fmean(confident) if confident else None,
+        "first_stage": fmean(prediction is not None for prediction in early),
     }
-    if (folder / "oos_test.csv").exists():
-        refusals = evaluate(classifier, read_examples(folder / "oos_test.csv"), quiet)
-        figures["oos_refused"] = 100 * refusals.out_of_scope_recall
-    return figures | cost
+    figures = {name: 100 * share for name, share in shares.items() if share is not None}
+    return figures | {"calibration_error": whole.calibration.ece}
 
 
 def main() -> None:
@@ -102,7 +141,10 @@ def main() -> None:
             results.run([name, seed], partial(measure, args.data, WORKS[name], seed, args.threads))
             for seed in range(args.seeds)
         ]
-        cells = [spread([run[c] for run in runs], n) if c in runs[0] else "" for c, n in COLUMNS.items()]
+        cells = [
+            spread([run[c] for run in runs], n) if all(c in run for run in runs) else ""
+            for c, n in COLUMNS.items()
+        ]
         rows.append([name, *cells])
     print(table(rows))
 

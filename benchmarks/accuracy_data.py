@@ -20,6 +20,9 @@ Figures = dict[str, float]
 
 
 def read_examples(path: Path) -> list[Example]:
+    if path.suffix == ".jsonl":
+        lines = path.read_text(encoding="utf-8").splitlines()
+        return [Example(row["text"], row["intent"]) for row in map(json.loads, lines)]
     in_scope = not path.name.startswith("oos_")
     with path.open(encoding="utf-8", newline="") as file:
         return [Example(row["text"], row["intent"] if in_scope else None) for row in csv.DictReader(file)]

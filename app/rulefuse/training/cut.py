@@ -29,6 +29,8 @@ _USUAL_COHESION = {"pieces": 0.35, "words": 0.25}
 _SLACK, _MOST_SHIFT = 0.3, 1.2
 # So many messages earn half of the trust.
 _HALF_TRUST = 30
+# With twenty out-of-scope examples, the best cut of three bots lay 0.3 to 2 lower.
+_MOST_RELIEF, _FEW_LABELS = 2.0, 10
 
 
 def cohesion(network: CosineNetwork, corpus: Corpus, items: Sequence[Item], embeddings: Tensor) -> float:
@@ -74,6 +76,12 @@ def fit_cut(
     assert isinstance(learner.network, CosineNetwork)
     learner.network.familiarity.cut -= shift
     return shift
+
+
+def out_of_scope_shift(near_topic: int, corpus: Corpus) -> float:
+    """Out-of-scope examples near the topic push down the requests around them too, though far less than their
+    own like. So the cut can come down, the more so the more of them each intent has."""
+    return _MOST_RELIEF * near_topic / (near_topic + max(len(corpus.labels), _FEW_LABELS))
 
 
 def traffic_shift(odds: Tensor) -> float:

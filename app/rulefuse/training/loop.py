@@ -10,7 +10,15 @@ from torch.nn import functional
 from rulefuse.data.artifacts import Progress
 from rulefuse.inference.features import Sentence
 from rulefuse.patterns import RuleSet
-from rulefuse.training.cut import ENCODER, LIGHT, cohesion, label_means, set_anchors, traffic_shift
+from rulefuse.training.cut import (
+    ENCODER,
+    LIGHT,
+    cohesion,
+    label_means,
+    out_of_scope_shift,
+    set_anchors,
+    traffic_shift,
+)
 from rulefuse.training.data.corpus import Corpus, balanced, some
 from rulefuse.training.data.items import Item, Words
 from rulefuse.training.learner import BATCH, Learner, batches, optimise, sample_loss, with_none
@@ -33,6 +41,8 @@ RESEMBLES = {"pieces": 0.4, "words": 0.35}
 SAME_TALK = 0.7
 RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
+# A message is taught as in or out of scope only if its log odds are this far from the cut.
+CLEARLY = 1.5
 
 _CENTRE_ITEMS = 2_000
 # Each anchor costs a dot product for every message.
@@ -72,9 +82,12 @@ def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, pr
         _drop_background(learner, corpus, embeddings)
         _add_small_talk(learner, corpus, embeddings)
         _drop_out_of_scope_messages(learner, corpus, embeddings, rng)
+        learner.network.familiarity.cut -= out_of_scope_shift(
+            _near_topic(learner, corpus, embeddings, rng), corpus
+        )
     if corpus.messages:
         # Not by the rules alone: an intent without any would get no message, and lose its own to the others.
-        corpus.guesses = _guess(learner, corpus, recipe, rng)
+        corpus.guesses = _guess(learner, corpus, recipe, rng, trained=False)
     steps = recipe.steps(len(corpus), BATCH)
     relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
     stream = batches(corpus.samples(), learner.network, rng)
@@ -88,7 +101,7 @@ def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, pr
     for step in optimise(learner, loss, steps, recipe.learning_rate):
         progress(step / steps, "training")
         if step in relabel_at:
-            corpus.guesses = _guess(learner, corpus, recipe, rng)
+            corpus.guesses = _guess(learner, corpus, recipe, rng, trained=True)
             stream = batches(corpus.samples(), learner.network, rng)
     if isinstance(learner.network, PaperNetwork):
         _set_paper_anchors(learner, learner.network, corpus, rng)
@@ -140,6 +153,14 @@ def _drop_background(learner: Learner, corpus: Corpus, embeddings: Tensor) -> No
         ]
 
 
+def _near_topic(learner: Learner, corpus: Corpus, embeddings: Tensor, rng: random.Random) -> int:
+    """How many of the out-of-scope examples resemble one in scope."""
+    if not corpus.out_of_scope:
+        return 0
+    out_of_scope = _embeddings(learner, corpus, some(corpus.out_of_scope, _ANCHORS, rng))
+    return int(((out_of_scope @ embeddings.T).amax(1) >= RESEMBLES[learner.network.unit]).sum())
+
+
 def _add_small_talk(learner: Learner, corpus: Corpus, embeddings: Tensor) -> None:
     """The kinds that the project lacks are off topic. It may have one in other words than ours."""
 
@@ -164,14 +185,16 @@ def _drop_out_of_scope_messages(
         corpus.messages = list(compress(corpus.messages, (~nearer).tolist()))
 
 
-def _guess(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random) -> list[Item]:
-    """Self-training: labels the messages that the network, helped by the rules, is sure of."""
+def _guess(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, trained: bool) -> list[Item]:
+    """Self-training: labels the messages that the network, helped by the rules, is sure of.
+
+    Before it is trained, all messages seem less familiar than they are, so none is taught as out of scope.
+    """
     set_anchors(learner, corpus, rng)
     logits, odds = learner.judge([corpus.read(words) for words in corpus.messages])
     pointed = [corpus.pointed(words) for words in corpus.messages]
-    # What is only near the topic has a sure label too, and would teach the network to answer its like.
     matched = torch.tensor(list(map(bool, pointed)), device=learner.device)
-    familiar = matched | (odds + traffic_shift(odds[~matched]) > 0)
+    odds = (odds + traffic_shift(odds[~matched])).masked_fill(matched, torch.inf)
     scores = with_none(logits) / recipe.temperature
     for row, labels in zip(scores, pointed, strict=True):
         row[list(labels)] += recipe.hint_weight
@@ -183,10 +206,16 @@ def _guess(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random)
     guesses = [
         Item(words, (label,) if sure and label not in corpus.vetoed(words) else labels)
         for words, sure, label, labels in zip(
-            corpus.messages, (familiar & (shares >= SURE)).tolist(), best.tolist(), pointed, strict=True
+            corpus.messages,
+            ((odds > CLEARLY) & (shares >= SURE)).tolist(),
+            best.tolist(),
+            pointed,
+            strict=True,
         )
     ]
-    return [guess for guess in guesses if guess.labels]
+    # Without these, the labelled ones would draw in their neighbours, and those theirs.
+    refused = (odds < -CLEARLY).tolist() if trained else [False] * len(guesses)
+    return [guess for guess, out in zip(guesses, refused, strict=True) if guess.labels or out]
 
 
 def _embeddings(learner: Learner, corpus: Corpus, items: list[Item]) -> Tensor:

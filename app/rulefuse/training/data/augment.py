@@ -6,12 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulefuse.inference.lexicon import Lexicon
-from rulefuse.training.data.items import Item
+from rulefuse.training.data.items import Item, Words
 
 TYPO_SHARE = 0.15
 TERSE_SHARE = 0.15
 DROP_SHARE = 0.15
+PAD_SHARE = 0.3
 
+_SHORT = 5
+_NUMBER_SHARE = 0.3
 _ODD_WORDS = 2_000
 
 
@@ -43,6 +46,20 @@ class Augmenter:
         if rng.random() < TYPO_SHARE:
             i = rng.randrange(len(item.words))
             item = item.spliced(i, i + 1, (self.slip(item.words[i]),))
+        return item
+
+    def pad(self, item: Item, everyday: Sequence[Words]) -> Item:
+        """Authors write keywords where users write sentences, so a short example often gains stray words."""
+        rng = self._rng
+        if len(item.words) > _SHORT or not everyday or rng.random() >= PAD_SHARE:
+            return item
+        for _ in range(rng.randint(1, 2)):
+            source = rng.choice(everyday)
+            start = rng.randrange(len(source))
+            number = str(rng.randint(1, 10 ** rng.randint(1, 6)))
+            words = (number,) if rng.random() < _NUMBER_SHARE else source[start : start + rng.randint(1, 3)]
+            end = rng.choice([0, len(item.words)])
+            item = item.spliced(end, end, words)
         return item
 
     def hollow(self, words: Sequence[str]) -> list[str]:

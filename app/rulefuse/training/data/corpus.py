@@ -159,7 +159,7 @@ class Corpus:
         pools: list[tuple[float, Callable[[], Item]]] = [
             (
                 max(len(own), others / 3) if self.examples else len(own),
-                map(self.swapper.swap, cycle(self._levelled() + self.names, rng)).__next__,
+                self._varied(augmenter).__next__,
             ),
             (len(self.generated), self._freshly_generated().__next__),
             (len(self.guesses), cycle(self.guesses, rng).__next__),
@@ -171,6 +171,10 @@ class Corpus:
         while True:
             item = augmenter.augment(rng.choices(draws, weights)[0]())
             yield self._as_sample(self.read(item.words), item)
+
+    def _varied(self, augmenter: Augmenter) -> Iterator[Item]:
+        for item in cycle(self._levelled() + self.names, self._rng):
+            yield augmenter.pad(self.swapper.swap(item), self.background)
 
     def _levelled(self) -> list[Item]:
         """Repeats the examples of small intents, which would else be drowned, but keeps the order of sizes.

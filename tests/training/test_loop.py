@@ -19,7 +19,7 @@ def labelled(encoder_folder):
     lexicon = Lexicon.shared(pretrained.lexicon)
 
     def run(rules, messages, examples=EXAMPLES):
-        device, rng, recipe = prepare("cpu", 1, 0), random.Random(0), quickly("fast")
+        device, rng, recipe = prepare("cpu", 1, 0), random.Random(0), quickly("fast", 60)
         corpus = Corpus(examples, messages, rules_of(rules), recipe, lexicon, rng)
         seen = []
 

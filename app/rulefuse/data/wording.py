@@ -34,7 +34,6 @@ _WORDS = {
     ),
 }
 SLUG = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
-_FORMS = {SLUG: "must be 1 to 64 letters, digits, _ . or -, and start with a letter or digit"}
 _SHOWN_CHARS = 100
 
 
@@ -72,8 +71,8 @@ def _message(error: Mapping[str, Any]) -> str:
     }
     if error["type"] == "too_short" and not context["actual_length"]:
         return "is empty"
-    if context.get("pattern") in _FORMS:
-        return _FORMS[context["pattern"]]
+    if context.get("pattern") == SLUG:
+        return "must be 1 to 64 letters, digits, _ . or -, and start with a letter or digit"
     if words := _WORDS.get(error["type"]):
         return words.format(**context)
     return str(error["msg"]).removeprefix("Value error, ")

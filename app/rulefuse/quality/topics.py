@@ -47,7 +47,10 @@ def names(groups: Sequence[Sequence[Message]]) -> list[str]:
     found = []
     for group, counts in zip(groups, held, strict=True):
         weights = {word: n * log((len(groups) + 1) / spread[word]) for word, n in counts.items()}
-        best = sorted(weights, key=lambda word: (-weights[word], -len(word)))[:_NAME_WORDS]
+        by_stem: dict[str, str] = {}
+        for word in sorted(weights, key=lambda word: (-weights[word], -len(word))):
+            by_stem.setdefault(word[:_STEM], word)
+        best = list(by_stem.values())[:_NAME_WORDS]
         found.append("_".join(sorted(best, key=lambda word: _place(word, group))))
     return found
 

@@ -134,6 +134,12 @@ def test_a_zip_changes_a_working_projects_settings_and_model_only_to_replace_it(
     assert sorted(exported(project, "jsonl").splitlines()) == sorted(exported(trained, "jsonl").splitlines())
 
 
+def test_replacing_resets_a_setting_that_the_zip_leaves_out(project):
+    ok(project.put(json={"threshold": 0.9}))
+    ok(send(project, own_zip("[a]\na\n"), mode="replace"))
+    assert ok(project.get())["threshold"] == 0.5
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_dry_run_shows_rows_and_stores_nothing(servers, database):
     project = Project(servers(database).http)

@@ -59,6 +59,9 @@ def test_examples_are_relabelled_set_aside_and_deleted_in_bulk(bank):
     assert reply["untrained_intents"] == ["new"]
     assert ok(bank.post("/examples/delete", json={"where": {"intent": "new"}}))["deleted"] == 1
 
+    bank.teach({None: ["sing a song"]})
+    assert ok(bank.post("/examples/delete", json={"where": {"intent": None}}))["deleted"] == 1
+
     split = ok(bank.post("/examples/split", json={"share": 0.4}))
     assert (split["set_aside"], split["tests"]) == (3, 4)
     assert ok(bank.post("/examples/split", json={"share": 0.4}))["set_aside"] == 0

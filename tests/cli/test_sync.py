@@ -1,8 +1,11 @@
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from rulefuse.cli import promote, sync
+from rulefuse.cli.upload import upload
 from tests.support.project import Project, ok
 
 RULES = "# Greetings\n[greet]\nhello\n[fly]\nto @city\n"
@@ -173,3 +176,53 @@ def test_a_forgotten_project_option_does_not_prune_the_default_project(cli, bot,
     result = cli("push", bot, "--prune")
     assert result.code == 2
     assert f"last used with the project {name}" in result.err
+
+
+def test_push_carries_a_removed_mark_and_test_flag_and_stops_at_two_new_labels(cli, bot, project):
+    file, marked = (
+        bot / "examples.jsonl",
+        '"fly", "test": true, "entities": [{"name": "x", "start": 4, "end": 6}]}',
+    )
+    file.write_text(FILES["examples.jsonl"].replace('"fly"}', marked))
+    cli("push", bot)
+    ok(project.post("/examples/change", json={"where": {"search": "hi"}, "test": True}))
+    file.write_text(FILES["examples.jsonl"].replace("greet", "fly"))
+    assert cli("push", bot).code == 0
+    stored = {
+        e["text"]: (e["intent"], e["test"], e["entities"]) for e in ok(project.get("/examples"))["examples"]
+    }
+    assert stored == {"hi": ("fly", True, []), "fly me": ("fly", False, [])}
+
+    ok(project.post("/examples/change", json={"where": {"search": "hi"}, "intent": "hello"}))
+    ok(project.delete("/rules/2"))
+    assert cli("push", bot, "--json").json()["only_in_folder"]["rules"] == ["[fly] to @city"]
+    ok(project.delete("/lists/city"))
+    file.write_text(FILES["examples.jsonl"].replace("greet", "welcome"))
+    (bot / "lists.json").write_text('{"city": ["Oslo", "Rome", "Riga"]}')
+    assert re.search("the list city.*the example hi", cli("push", bot).err, re.DOTALL)
+
+
+def test_a_stale_folder_neither_undoes_a_rename_nor_merges_a_new_intent_away(cli, bank):
+    cli("pull", "bank")
+    clone = shutil.copytree("bank", "clone")
+    ok(bank.post("/examples/change", json={"where": {"search": "how much"}, "intent": "funds"}))
+    ok(bank.post("/intents/rename", json={"from": "lost_card", "to": "card"}))
+    stopped = cli("push", clone).err
+    assert "Rename lost_card to card" in stopped and "funds would be merged into balance" in stopped
+    Path("bank/bot.rules").write_text("[lost_card]\nfreeze\n")
+    assert cli("push", "bank").code == 0
+    intents = [(i["name"], i["examples"], i["rules"]) for i in ok(bank.get("/intents"))["intents"]]
+    assert intents == [("balance", 3, 0), ("card", 5, 1), ("funds", 2, 0)]
+
+
+@pytest.mark.parametrize("module", [sync, promote])
+def test_an_example_that_is_added_meanwhile_is_not_deleted_unseen(cli, bot, project, monkeypatch, module):
+    def late(client, data, **query):
+        if "if_state" in query:
+            project.teach({"greet": ["good day"]})
+        return upload(client, data, **query)
+
+    monkeypatch.setattr(module, "upload", late)
+    source = Project(project.http).name
+    result = cli("push", bot, "--prune") if module is sync else cli("promote", source, project.name, "--yes")
+    assert (result.code, "changed meanwhile" in result.err, ok(project.get())["examples"]) == (1, True, 1)

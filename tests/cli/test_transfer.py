@@ -95,7 +95,10 @@ def test_an_import_that_outlasts_the_request_is_followed_to_its_full_report(offl
     assert (report["added"]["examples"], len(report["skipped"])) == (3, 1)
 
 
-def test_a_refused_import_leaves_the_language_as_it_was(cli, server, name):
+def test_a_refused_import_or_a_dry_run_never_touches_the_language(cli, server, name):
     assert cli("import", write("nlu.yml", NLU), "--language", "de").code == 0
     assert cli("import", write("bad.yml", "nlu: [\n"), "--language", "fr").code == 1
-    assert ok(server.http.get(f"/projects/{name}"))["language"] == "de"
+    assert "language: de -> fr" in cli("import", "nlu.yml", "--language", "fr", "--dry-run").out
+    project = ok(server.http.get(f"/projects/{name}"))
+    assert (project["language"], project["revision"]) == ("de", 1)
+    assert cli("import", "nlu.yml", "--language", "fr", "--json").json()["language"] == "fr"

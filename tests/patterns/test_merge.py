@@ -45,6 +45,11 @@ def test_a_new_rule_follows_a_rename_and_outlives_a_deleted_section():
     assert rules(merge_rules(BASE, mine, deleted).text) == rules(deleted) | {("greet", "decide", "hi")}
 
 
+def test_moving_the_rules_of_an_intent_that_has_examples_is_no_rename():
+    moved, added = BASE.replace("[greet", "[cancel"), BASE.replace("hello", "hello\nhi")
+    assert ("greet", "decide", "hi") in rules(merge_rules(BASE, moved, added, taught={"greet"}).text)
+
+
 @pytest.mark.parametrize("seed", range(100))
 def test_the_merge_holds_exactly_what_each_side_kept_or_added(seed):
     rng = random.Random(seed)

@@ -50,16 +50,19 @@ def test_deleting_a_sequence_model_cancels_its_trainings_only(database):
         assert [job.status for job in queued] == ["cancelled", "queued"]
 
 
-def test_imported_messages_count_as_an_edit_for_automatic_training(database):
-    action, _ = plan_import(Contents(messages=["hello"]))
+@pytest.mark.parametrize(
+    "brought", [[], [StoredModel(INTENT_MODEL, {}, {"manifest.json": b'{"labels": []}'})]]
+)
+def test_imported_messages_start_automatic_training_unless_their_model_comes_too(database, brought):
+    action, attached = plan_import(Contents(messages=["hello"], models=brought), "replace")
     with database.write() as session:
-        job = JobQueue(database).submit(
-            session, projects.lock(session, "default"), "compile", Edit(action=action), "admin"
-        )
+        project = projects.lock(session, "default")
+        job = JobQueue(database).submit(session, project, "compile", Edit(action=action), "admin", attached)
     Compiler(database).run(job.id)
     with database.read() as session:
         project = projects.get(session, "default")
-        assert (project.revision, project.edited_at > project.train_asked_at) == (0, True)
+        assert (project.revision, project.edited_at > project.train_asked_at) == (0, not brought)
+        assert project.edited_at > 0
 
 
 def test_the_demo_leaves_a_users_project_of_its_name_alone(database):

@@ -1,33 +1,40 @@
 """What a push sends: the folder's changes on top of the server's since the two last met."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
+from dataclasses import fields, replace
 
 from rulefuse.cli.client import Client
-from rulefuse.data.changes import PUSH, renames, three_way
+from rulefuse.data.changes import PUSH, rename_summary, renames, renames_by_either, three_way
 from rulefuse.data.example import Entry, Example, distinct
 from rulefuse.formats.contents import Contents
 from rulefuse.formats.difference import surplus
+from rulefuse.patterns import Source
+from rulefuse.patterns.syntax.merge import filed
 
 Lists = dict[str, list[Entry]]
+ByText = dict[str, dict[str | None, Example]]
 
 
 def merged(
     client: Client, base: Contents, mine: Contents, theirs: Contents, prune: bool
 ) -> tuple[Contents, list[str]]:
     """The bot to send, and a line for each thing that both sides changed."""
-    reply = client.call("POST", f"{client.path}/rules/merge", json={"base": base.rules, "text": mine.rules})
+    names = renames_by_either(*map(_filed, (base, mine, theirs)))
+    body = {"base": base.rules, "text": mine.rules, "renamed": names}
+    reply = client.call("POST", f"{client.path}/rules/merge", json=body)
     conflicts = [
         f"{clash['base'][0] if clash['base'] else 'new'}: here {_side(clash['mine'])}, "
         f"on the server {_side(clash['theirs'])}"
         for clash in reply["conflicts"]
     ]
     # A setting that the folder leaves out is one that it does not mind.
-    old = _settings(theirs) | _settings(base)
-    settings, clashes = three_way(old, old | _settings(mine), _settings(theirs))
+    old = theirs.stated_settings | base.stated_settings
+    settings, clashes = three_way(old, old | mine.stated_settings, theirs.stated_settings)
     conflicts += [f"the setting {name}" for name in clashes]
     lists, entries = _merged_lists(base.lists, mine.lists, theirs.lists)
-    examples, texts = _merged_examples(base.examples, mine.examples, theirs.examples, prune)
+    old_texts, own_texts, other_texts = (_by_text(side, names) for side in (base, mine, theirs))
+    examples, texts = _merged_examples(old_texts, own_texts, other_texts, prune)
     language = str(settings.pop("language"))
     bot = replace(
         mine, rules=reply["text"], language=language, settings=settings, lists=lists, examples=examples
@@ -43,19 +50,28 @@ def with_listed_examples(base: Contents, seen: Contents) -> Contents:
     return replace(base, examples=base.examples + listed)
 
 
-def relabelled(base: Contents, sent: Contents, theirs: Contents) -> list[Example]:
-    """The examples that the folder has moved to another intent, and that nobody has labelled anew since."""
-    old, own, other = map(_intents_by_text, (base, sent, theirs))
-    moved = {t for t in own if own[t] - old[t] and other[t] - own[t] and other[t] <= old[t]}
-    return [example for example in sent.examples if example.text in moved]
-
-
 def undone(client: Client, mine: Contents, theirs: Contents, live: int) -> list[str]:
     """For a folder with no record, as a fresh clone is: the edits since the last push that it would undo."""
     history = client.call("GET", f"{client.path}/revisions", params={"limit": 10_000})["revisions"]
-    pushed = next((revision["revision"] for revision in history if revision["summary"] == PUSH), live)
-    if pushed == live:
-        return []
+    pushed = next((revision["revision"] for revision in history if revision["summary"] == PUSH), None)
+    later = [revision["summary"] for revision in history if revision["revision"] > (pushed or 0)]
+    lines = _undone_intents(mine, theirs, later)
+    return lines + _undone_rules(client, mine, theirs, pushed, live) if pushed and later else lines
+
+
+def _undone_intents(mine: Contents, theirs: Contents, summaries: list[str]) -> list[str]:
+    own, held = ({intent for _, intent in _filed(side) if intent} for side in (mine, theirs))
+    starts = tuple(rename_summary(intent, "", merge) for intent in own - held for merge in (False, True))
+    stored, sent = ([(e.text, e.intent) for e in side.examples] for side in (theirs, mine))
+    # It may as well have been split off on the server, and a merge cannot be undone.
+    return [summary for summary in summaries if summary.startswith(starts)] + [
+        f"the intent {old} would be merged into {new}"
+        for old, new in renames(stored, sent).items()
+        if new in held
+    ]
+
+
+def _undone_rules(client: Client, mine: Contents, theirs: Contents, pushed: int, live: int) -> list[str]:
     then = client.call("GET", f"{client.path}/revisions/{pushed}", params={"against": live})
     lists = dict(theirs.lists)
     for change in then["list_changes"]:
@@ -91,8 +107,8 @@ def _side(lines: list[str]) -> str:
     return f"`{lines[0]}`" if lines else "deleted"
 
 
-def _settings(bot: Contents) -> dict[str, object]:
-    return bot.settings | ({"language": bot.language} if bot.language else {})
+def _filed(bot: Contents) -> list[tuple[Hashable, str | None]]:
+    return [*((example.text, example.intent) for example in bot.examples), *filed(Source(bot.rules))]
 
 
 def _merged_lists(base: Lists, mine: Lists, theirs: Lists) -> tuple[Lists, list[str]]:
@@ -102,6 +118,9 @@ def _merged_lists(base: Lists, mine: Lists, theirs: Lists) -> tuple[Lists, list[
         old, own, other = (side.get(name, []) for side in (base, mine, theirs))
         if old in (own, other):
             entries = other if own == old else own
+        elif name not in names:
+            entries = own
+            conflicts.append(f"the list {name}, which one side has deleted")
         else:
             kept, clashes = three_way(*map(_by_value, (old, own, other)))
             entries = list(kept.values())
@@ -121,21 +140,44 @@ def _by_value(entries: list[Entry]) -> dict[tuple[str, int], Entry]:
     return found
 
 
+def _by_text(bot: Contents, names: Mapping[str, str]) -> ByText:
+    found: ByText = {}
+    for example in distinct(
+        replace(e, intent=names[e.intent]) if e.intent and e.intent in names else e for e in bot.examples
+    ):
+        found.setdefault(example.text, {})[example.intent] = example
+    return found
+
+
 def _merged_examples(
-    base: list[Example], mine: list[Example], theirs: list[Example], prune: bool
+    base: ByText, mine: ByText, theirs: ByText, prune: bool
 ) -> tuple[list[Example], list[str]]:
-    """Unless the rest are pruned, only the folder's are sent, and not those that the server has dropped."""
-    pairs = [[(e.text, e.intent) for e in side] for side in (base, mine, theirs)]
-    names = renames(pairs[0], pairs[2]) | renames(pairs[0], pairs[1])
-    old, own, other = (
-        {
-            (e.text, e.intent): e
-            for e in distinct(
-                replace(e, intent=names[e.intent]) if e.intent and e.intent in names else e for e in side
-            )
+    """Unless the rest are pruned, only the folder's texts are sent, and not those that the server dropped."""
+    if not prune:
+        # A text's new intent takes the place of its old one. To lose an intent without that is a deletion.
+        mine = {
+            text: own if own.keys() - base.get(text, own).keys() else base.get(text, {}) | own
+            for text, own in mine.items()
         }
-        for side in (base, mine, theirs)
+    kept, clashes = three_way(base, mine, theirs)
+    conflicts = []
+    for text in clashes:
+        if prune or text in mine:
+            if example := _by_field([side.get(text, {}) for side in (base, mine, theirs)]):
+                kept[text] = {example.intent: example}
+            else:
+                conflicts.append(f"the example {text}")
+    return [e for text, found in kept.items() if prune or text in mine for e in found.values()], conflicts
+
+
+def _by_field(sides: list[dict[str | None, Example]]) -> Example | None:
+    """One side may have relabelled an example that the other has marked, or made a test."""
+    if any(len(side) != 1 for side in sides):
+        return None
+    old, own, other = (
+        {field.name: getattr(example, field.name) for field in fields(Example)}
+        for side in sides
+        for example in side.values()
     )
-    kept, clashes = three_way(old, own, other)
-    sent = [example for key, example in kept.items() if prune or key in own]
-    return sent, [f"the example {text}" for text, _ in clashes if prune]
+    values, clashes = three_way(old, own, other)
+    return None if clashes else Example(**values)

@@ -8,7 +8,7 @@ import typer
 from rulefuse.cli import output
 from rulefuse.cli.client import Client, Code, Failure
 from rulefuse.cli.options import BOT_PANEL, DEFAULT_URL, Json, Key, Url
-from rulefuse.cli.upload import ensured_project, show_changes, upload
+from rulefuse.cli.upload import ensured_project, position, show_changes, upload
 
 app = typer.Typer()
 
@@ -37,6 +37,7 @@ def promote(
         raise Failure("The source and the target are the same project.", Code.USAGE)
     data = origin.send("GET", f"{origin.path}/export", params={"format": "zip"}).content
     with ensured_project(client, keep=not dry_run):
+        shown = position(client)
         report = upload(client, data, filename="bot.zip", mode="replace", dry_run="true")
         # New rules and examples with the old model would be a bot that nobody has tested.
         if refused := [item for item in report["skipped"] if item["place"].startswith("model")]:
@@ -48,7 +49,7 @@ def promote(
                 raise Failure("Nothing was promoted. Add --yes to go on without being asked.")
             if not yes and not typer.confirm(f"Make {target} equal to {source}?", err=True):
                 raise Failure("Nothing was promoted.")
-            report = upload(client, data, report["revision"], filename="bot.zip", mode="replace")
+            report = upload(client, data, filename="bot.zip", mode="replace", if_state=shown.state)
     if as_json:
         output.emit({"source": source, "project": target, **report})
     elif dry_run:

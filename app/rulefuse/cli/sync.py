@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,7 +10,7 @@ from rulefuse.cli import output
 from rulefuse.cli.check import compile_bot, show_diagnostics
 from rulefuse.cli.client import Client, Failure
 from rulefuse.cli.options import BOT_PANEL, DEFAULT_URL, Json, Key, Project, Url
-from rulefuse.cli.upload import ensured_project, show_report, upload
+from rulefuse.cli.upload import ensured_project, position, show_report, upload
 from rulefuse.formats.disk import read_folder, write_whole
 
 app = typer.Typer()
@@ -34,7 +34,7 @@ def push(
 ) -> None:
     """Make a project's rules, lists and settings those of a folder, and add its examples. All or nothing."""
     from rulefuse.cli.ledger import Ledger, taken_whole
-    from rulefuse.cli.merging import merged, relabelled, undone, with_listed_examples
+    from rulefuse.cli.merging import merged, undone, with_listed_examples
     from rulefuse.formats import archive, folder
     from rulefuse.formats.difference import surplus
 
@@ -42,8 +42,8 @@ def push(
     local = folder.from_files(files)
     client = Client(url, key, project)
     with ensured_project(client):
-        revision, created = _position(client)
-        ledger = Ledger.open(path, client, created)
+        start = position(client)
+        ledger = Ledger.open(path, client, start.created)
         before = folder.from_files(_download(client))
         base = None if force else ledger.state("folder")
         if base and prune and (seen := ledger.state("server")):
@@ -58,15 +58,17 @@ def push(
             bot, conflicts = merged(client, base, bot, before, prune)
             _stop_at(conflicts, "Changed both here and on the server:")
         elif not (force or prune):
-            _stop_at(undone(client, bot, before, revision), "Changed on the server since the last push:")
+            _stop_at(undone(client, bot, before, start.revision), "This would undo changes on the server:")
         try:
             report = upload(
                 client,
                 archive.pack(folder.to_files(bot)),
-                revision,
                 filename="bot.zip",
                 mode="sync",
-                prune="true" if prune else None,
+                prune=prune,
+                # Unmerged, the folder may only be behind on marks and tests.
+                exact=force or base is not None,
+                if_state=start.state,
             )
         except Failure as failure:
             # Compiled again here, to show each error under its line.
@@ -76,31 +78,34 @@ def push(
                 raise
             show_diagnostics(path / folder.RULES, local.rules, errors, err=True)
             raise Failure("The rules do not compile. Nothing was pushed.") from None
-    # A new label is a change, and no deletion: left beside the old one, it would teach the model both.
-    if moved := relabelled(base, bot, before) if base and not prune else []:
-        body = {"examples": [example.to_json() for example in moved], "relabel": True}
-        client.send("POST", f"{client.path}/examples", json=body)
-        texts = {example.text for example in moved}
-        report["conflicts"] = [found for found in report["conflicts"] if found["text"] not in texts]
     report["skipped"] += map(asdict, local.skipped)
     after = folder.from_files(_download(client))
-    ledger.record(taken_whole(files, local), local, after, created)
+    ledger.record(taken_whole(files, local), local, after, start.created)
 
     for other in sorted(path.iterdir()):
         if other.suffix in _LOOKS_LIKE_DATA and other.name not in files:
             output.note(f"{other} is no part of a bot folder, and was not sent.", "yellow")
     deleted = surplus(replace(before, examples=before.examples if prune else []), after)
-    extra = surplus(after, local)
+    report |= {
+        "deleted": deleted,
+        "only_on_server": surplus(after, local),
+        "only_in_folder": surplus(local, after),
+    }
     if as_json:
-        output.emit({"project": client.project, **report, "deleted": deleted, "only_on_server": extra})
-        return
+        output.emit({"project": client.project, **report})
+    else:
+        _show_push(client, report, start.revision)
+
+
+def _show_push(client: Client, report: dict[str, Any], earlier_revision: int) -> None:
     show_report(client, report, lacking=False)
-    if moved:
-        output.say(f"{output.count(len(moved), 'example')} moved to another intent.")
-    output.by_kind("Deleted", deleted)
-    if deleted.keys() - {"examples"}:
-        output.say(f"`rulefuse history restore {revision}` brings back the rules and lists as they were.")
-    output.by_kind("Only on the server", extra)
+    output.by_kind("Deleted", report["deleted"])
+    if report["deleted"].keys() - {"examples"}:
+        output.say(
+            f"`rulefuse history restore {earlier_revision}` brings back the rules and lists as they were."
+        )
+    output.by_kind("Changed or deleted on the server, and not brought back", report["only_in_folder"])
+    output.by_kind("Only on the server", extra := report["only_on_server"])
     if extra:
         advice = "; `push --prune` deletes the examples" if "examples" in extra else ""
         output.say(f"These still count. `pull` brings them into the folder{advice}.")
@@ -122,7 +127,7 @@ def pull(
     from rulefuse.formats.folder import from_files
 
     client = Client(url, key, project)
-    _, created = _position(client)
+    created = position(client).created
     ledger = Ledger.open(path, client, created)
     remote = _download(client)
     local = {name: (path / name).read_bytes() for name in remote if (path / name).exists()}
@@ -144,12 +149,6 @@ def pull(
         output.say(f"Pulled {client.project} into {path}: {', '.join(changed)}.", "green")
     else:
         output.say(f"{path} is up to date with {client.project}.")
-
-
-def _position(client: Client) -> tuple[int, str]:
-    """The live revision, and when the project was made."""
-    history = client.call("GET", f"{client.path}/revisions", params={"limit": 1})
-    return history["total"], history["since"]
 
 
 def _download(client: Client) -> dict[str, bytes]:

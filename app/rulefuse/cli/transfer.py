@@ -66,7 +66,7 @@ def import_file(
     """Add another tool's bot, a table of examples, a rule file or an export to a project."""
     client = Client(url, key, project)
     data, filename = read_source(path)
-    with ensured_project(client, language, keep=not dry_run):
+    with ensured_project(client, keep=not dry_run):
         report = upload(
             client,
             data,
@@ -75,6 +75,7 @@ def import_file(
             intent_column=intent_column,
             header=header,
             encoding=encoding,
+            language=language,
             mode=mode.value,
             dry_run=dry_run,
         )

@@ -1,29 +1,40 @@
-"""One import, as `import` and `push` both make it."""
+"""One import, as `import`, `push` and `promote` make it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from rulefuse.cli import output
 from rulefuse.cli.client import Client, Code, Failure
-from rulefuse.cli.jobs import edit, follow
+from rulefuse.cli.jobs import edit
+
+
+@dataclass(frozen=True)
+class Position:
+    """A project's live revision, when it was made, and a number that changes with any edit."""
+
+    revision: int
+    created: str
+    state: int
+
+
+def position(client: Client) -> Position:
+    history = client.call("GET", f"{client.path}/revisions", params={"limit": 1})
+    return Position(history["total"], history["since"], history["state"])
 
 
 @contextmanager
-def ensured_project(client: Client, language: str | None = None, keep: bool = True) -> Iterator[None]:
-    """Creates the project if it is missing. A refusal or a dry run leaves no new project or language."""
-    before = None
-    if language and client.project in client.call("GET", "/projects")["projects"]:
-        before = client.call("GET", client.path)["language"]
-    created = _put_project(client, language)
+def ensured_project(client: Client, keep: bool = True) -> Iterator[None]:
+    """Creates the project if it is missing. A refusal or a dry run leaves no new project."""
+    created = client.send("PUT", client.path, json={}).status_code == 201
 
     def undo() -> None:
-        with suppress(Failure):
-            if created:
-                # Without `confirm`, the server deletes only a project that holds nothing.
+        if created:
+            with suppress(
+                Failure
+            ):  # Without `confirm`, the server deletes only a project that holds nothing.
                 client.send("DELETE", client.path)
-            elif before:
-                _put_project(client, before)
 
     try:
         yield
@@ -40,21 +51,10 @@ def ensured_project(client: Client, language: str | None = None, keep: bool = Tr
         output.note(f"Created the project {client.project}.")
 
 
-def _put_project(client: Client, language: str | None) -> bool:
-    """Whether the project is new."""
-    response = client.send("PUT", client.path, json={"language": language} if language else {})
-    if response.status_code == 202:
-        follow(client, client.parse(response))
-    return response.status_code == 201
-
-
-def upload(
-    client: Client, data: bytes, revision: int | None = None, **query: str | bool | None
-) -> dict[str, Any]:
-    """The import's report. With a `revision`, it is refused if the project has moved on from that."""
+def upload(client: Client, data: bytes, **query: str | int | None) -> dict[str, Any]:
+    """The import's report."""
     params = {name: value for name, value in query.items() if value is not None}
-    headers = {} if revision is None else {"If-Match": f'"{revision}"'}
-    return edit(client, "POST", "/import", content=data, params=params, headers=headers)
+    return edit(client, "POST", "/import", content=data, params=params)
 
 
 def show_report(client: Client, report: dict[str, Any], lacking: bool = True) -> None:
@@ -94,6 +94,8 @@ def show_report(client: Client, report: dict[str, Any], lacking: bool = True) ->
 def show_changes(report: dict[str, Any]) -> None:
     """All that a dry run says would change."""
     output.by_kind("New", report["new"], report["added"])
+    if messages := report["added"]["messages"]:
+        output.say(f"New: {output.count(messages, 'uploaded message')}.", "yellow")
     _show_lacking(report)
     _show_effects(report)
     switched = any(model["model"] != model["was_live"] for model in report["models"])
@@ -101,7 +103,7 @@ def show_changes(report: dict[str, Any]) -> None:
         switched
         or any(report[k] for k in ("new", "only_in_project", "settings", "changed_examples", "renamed"))
     ):
-        output.say("No rule, list, example, setting or model differs.")
+        output.say("No rule, list, example, setting or model differs, unless in its order or comments.")
 
 
 def _show_lacking(report: dict[str, Any]) -> None:
@@ -124,6 +126,8 @@ def _show_effects(report: dict[str, Any]) -> None:
         output.say(
             f"{output.count(report['changed_examples'], 'example')} with other marks or another test flag."
         )
+    if report["relabelled"]:
+        output.say(f"{output.count(report['relabelled'], 'example')} moved to another intent.")
     for model in report["models"]:
         name = (
             f"Sequence model {model['name']}, version {model['model']}"

@@ -1,16 +1,22 @@
 """Merges two edits of the same mapping, and tells a renamed intent from a deleted one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
+Filed = Sequence[tuple[K, str | None]]
 
 PUSH = "Push"
 """The summary of a revision that was made from a folder."""
 
 _ABSENT = object()
+
+
+def rename_summary(old: str, new: str, merged: bool) -> str:
+    """That of a revision. A push that has no record of its own finds renames by it."""
+    return f"Merge {old} into {new}" if merged else f"Rename {old} to {new}"
 
 
 def three_way(base: Mapping[K, V], mine: Mapping[K, V], theirs: Mapping[K, V]) -> tuple[dict[K, V], list[K]]:
@@ -41,3 +47,7 @@ def renames(before: Iterable[tuple[K, str | None]], after: Iterable[tuple[K, str
         for home, times in found.most_common(1)
         if home and 2 * times > found.total()
     }
+
+
+def renames_by_either(base: Filed[K], mine: Filed[K], theirs: Filed[K]) -> dict[str, str]:
+    return renames(base, theirs) | renames(base, mine)

@@ -46,6 +46,11 @@ class Contents:
     unfilled_entities: list[str] = field(default_factory=list)
     """Those that the other tool's bot expects, and that nothing here will find."""
 
+    @property
+    def stated_settings(self) -> dict[str, Any]:
+        """With the language, if there is one."""
+        return self.settings | ({"language": self.language} if self.language else {})
+
     def compile(self) -> "RuleSet":
         from rulefuse.patterns import Source, WordList, compile_rules
 

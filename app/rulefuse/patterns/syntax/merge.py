@@ -6,12 +6,12 @@ can end up under another intent.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
-from rulefuse.data.changes import renames, three_way
+from rulefuse.data.changes import renames_by_either, three_way
 from rulefuse.patterns.syntax.source import Line, Source
 
 K = TypeVar("K", bound=Hashable)
@@ -87,12 +87,21 @@ class _File:
         return [self.written[key][-1].strip()] if key in self.written else []
 
 
-def merge_rules(base: str, mine: str, theirs: str) -> Merged:
+def filed(source: Source) -> list[tuple[Hashable, str | None]]:
+    """Each rule with its intent, to find renames by."""
+    return [((rule.kind, rule.identity[2]), rule.name) for rule in source.outline.rules]
+
+
+def merge_rules(
+    base: str, mine: str, theirs: str, renamed: Mapping[str, str] | None = None, taught: Container[str] = ()
+) -> Merged:
+    """An intent whose rules all moved to another counts as `renamed` too, unless it is still `taught`."""
+    if renamed:
+        base, mine, theirs = (Source(text).renamed(renamed).text for text in (base, mine, theirs))
     if base in (mine, theirs) or mine == theirs:
         return Merged(theirs if mine == base else mine, [])
     sources = [Source(text) for text in (base, mine, theirs)]
-    filed = [[((r.kind, r.identity[2]), r.name) for r in source.outline.rules] for source in sources]
-    names = renames(filed[0], filed[2]) | renames(filed[0], filed[1])
+    names = {old: new for old, new in renames_by_either(*map(filed, sources)).items() if old not in taught}
     old, own, other = (_File(source.renamed(names)) for source in sources)
     kept, changed_twice = three_way(old.values, own.values, other.values)
     clashes = [Clash(None, old.shown(key), own.shown(key), other.shown(key)) for key in changed_twice]

@@ -10,7 +10,7 @@ from rulefuse.patterns import RuleError, RuleSet, compile_rules
 from rulefuse.server.jobs.pacing import Pacer
 from rulefuse.server.jobs.progress import Reporter, patiently, reporting_failure
 from rulefuse.server.services import imports
-from rulefuse.server.services.edits import Action, Edit, Import, NextRevision, Restore
+from rulefuse.server.services.edits import Action, Edit, Import, NextRevision, RenameIntent, Restore
 from rulefuse.server.services.landing import landing
 from rulefuse.server.store import files, jobs, projects, revisions
 from rulefuse.server.store.database import Database
@@ -56,7 +56,7 @@ class Compiler:
         draft.warn_of_hidden_lists(before, base.rules.lists)
         if draft.warnings:
             draft.result["warnings"] = draft.warnings
-        changed = isinstance(action, Restore) or (draft.source.text, draft.lists) != (
+        changed = isinstance(action, Restore | RenameIntent) or (draft.source.text, draft.lists) != (
             before.text,
             base.rules.lists,
         )

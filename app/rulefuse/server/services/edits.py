@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.artifacts import ModelKey
-from rulefuse.data.changes import PUSH
+from rulefuse.data.changes import PUSH, rename_summary
 from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.formats.contents import Skipped
@@ -155,14 +155,12 @@ class RenameIntent(BaseModel):
         merged = self.new in (known if self.old in known else learnt)
         draft.result |= {"merged": merged, "rules": sum(rule.intent == self.old for rule in rules)}
         draft.source = draft.source.renamed({self.old: self.new})
-        if not merged:
-            return f"Rename {self.old} to {self.new}"
         draft.warnings += [
             f"The veto in line {rule.line} now holds for all of {self.new}: {rule.pattern}"
             for rule in rules
-            if rule.mode == "veto" and rule.intent in (self.old, self.new)
+            if merged and rule.mode == "veto" and rule.intent in (self.old, self.new)
         ]
-        return f"Merge {self.old} into {self.new}"
+        return rename_summary(self.old, self.new, merged)
 
 
 class Restore(BaseModel):
@@ -199,7 +197,8 @@ class Import(BaseModel):
     """A bot's contents. `models` describes bundles that are attached to the job as `PLACE/FILE`.
 
     `add` deletes nothing. `sync` makes the rules, lists and settings those of the bot, and with `prune` the
-    examples too. `replace` always prunes, and also puts the bot's models live.
+    examples too. `replace` always prunes, and also puts the bot's models live. With `exact`, the bot's texts
+    lose any other intent, mark or test flag. `language` is one that the caller named, which every mode takes.
     """
 
     do: Literal["import"] = "import"
@@ -207,6 +206,9 @@ class Import(BaseModel):
     mode: ImportMode = "add"
     dry_run: bool = False
     prune: bool
+    exact: bool = False
+    if_state: int | None = None
+    language: str | None = None
     rules: str
     lists: dict[str, list[Entry]]
     settings: dict[str, Any]
@@ -227,6 +229,8 @@ class Import(BaseModel):
         may_set = self.format == "rulefuse" or "language" not in draft.project.settings
         if self.mirrors or (may_set and not projects.holds_data(draft.session, draft.project)):
             draft.settings = self.settings
+        elif self.language:
+            draft.settings = {"language": self.language}
         draft.set_language(draft.settings.get("language", draft.language))
         if self.mirrors:
             draft.source = draft.source.replace(self.rules)

@@ -71,6 +71,7 @@ class ImportReport(BaseModel):
     new: Lines = Field({}, description=f"The first {LISTED} of each kind in `added`.")
     only_in_project: Lines = Field({}, description="The same for `removed` and `not_in_file`.")
     changed_examples: int = Field(0, description="Those whose marks changed, or whether they are tests.")
+    relabelled: int = Field(0, description="With `exact`: examples whose text has left their intent.")
     settings: list[SettingChange] = Field([], description="Those that differ.")
     models: list[ImportedModel] = []
     renamed: dict[str, str] = Field(

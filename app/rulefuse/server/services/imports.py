@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
-from rulefuse.data.artifacts import Files
+from rulefuse.data.artifacts import INTENT_MODEL, Files
 from rulefuse.data.changes import renames
 from rulefuse.data.example import distinct
 from rulefuse.data.settings import ProjectSettings
@@ -37,22 +37,33 @@ T = TypeVar("T")
 
 
 def plan_import(
-    bot: Contents, mode: ImportMode = "add", prune: bool = False, dry_run: bool = False
+    bot: Contents,
+    mode: ImportMode = "add",
+    prune: bool = False,
+    *,
+    dry_run: bool = False,
+    exact: bool = False,
+    if_state: int | None = None,
+    language: str | None = None,
 ) -> tuple[Import, Files]:
     """The edit that brings this bot into a project, and the files to attach to its job."""
     if (prune or mode != "add") and bot.format != "rulefuse":
         verb = "prune" if prune else mode
         raise InvalidInput(f"Only a project's own zip can {verb}; this file's format is {bot.format}.")
-    settings = bot.settings | ({"language": bot.language} if bot.language else {})
+    settings = validated(ProjectSettings, replace(bot, language=language or bot.language).stated_settings)
     sized = [replace(m, info={**m.info, "size": sum(map(len, m.files.values()))}) for m in bot.models]
     action = Import(
         format=bot.format,
         mode=mode,
         dry_run=dry_run,
         prune=prune or mode == "replace",
+        exact=exact or prune or mode == "replace",
+        if_state=if_state,
+        language=language,
         rules=bot.rules,
         lists=bot.lists,
-        settings=validated(ProjectSettings, settings).model_dump(exclude_unset=True),
+        # A `Bot` has the default of a setting that its zip leaves out, and so must its equal.
+        settings=settings.model_dump(exclude_unset=mode != "replace"),
         examples=bot.examples,
         messages=bot.messages,
         encoding=bot.encoding,
@@ -171,17 +182,18 @@ def _land_examples(session: Session, project: ProjectRow, action: Import, report
             change(session, project, {i: e for i, e in stored.items() if e.intent == old}, {"intent": new})
         rename_in_models(session, project, names)
         report.renamed, stored = names, examples.by_id(session, project)
-    sides = Contents(examples=list(given.values())), Contents(examples=list(stored.values()))
+    texts = {text for text, _ in given} if action.exact else ()
+    lacking = {i: held for i, held in stored.items() if (held.text, held.intent) not in given}
+    doomed = {i for i, held in lacking.items() if action.prune or held.text in texts}
+    report.relabelled = 0 if action.prune else len(doomed)
+    listed = [held for i, held in stored.items() if action.prune or i not in doomed]
+    sides = Contents(examples=list(given.values())), Contents(examples=listed)
     report.note(("examples",), *difference(*sides), deleted=action.prune)
-    lacking = []
-    for row_id, held in stored.items():
-        if (repeat := given.get((held.text, held.intent))) is None:
-            lacking.append(row_id)
-        else:
-            report.changed_examples += held != (repeat if action.prune else held.updated(repeat))
-    if action.prune:
-        examples.remove(session, project, lacking)
-    examples.add(session, project, given.values(), exact=action.prune)
+    for held in stored.values():
+        if repeat := given.get((held.text, held.intent)):
+            report.changed_examples += held != (repeat if action.exact else held.updated(repeat))
+    examples.remove(session, project, list(doomed))
+    examples.add(session, project, given.values(), exact=action.exact)
 
 
 def _land_models(
@@ -219,6 +231,8 @@ def _land_models(
             # A model that was up to date at its source is so here only if the project holds nothing else.
             if not info.get("stale") and (action.prune or blank):
                 model.revision, model.data_version = project.revision, project.data_version
+                if key == INTENT_MODEL:  # Else `auto_train` would soon replace the model that was released.
+                    project.train_asked_at = project.edited_at
         was_live = live[key].number if key in live else None
         report.models.append(
             ImportedModel(**key._asdict(), model=model.number, live=model.active, was_live=was_live)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy.orm import Session
 
+from rulefuse.errors import StaleRevision
 from rulefuse.server.services import imports, intents
 from rulefuse.server.services.edits import Action, Import, NextRevision, RenameIntent
 from rulefuse.server.services.import_report import ImportReport
@@ -23,6 +24,8 @@ def landing(
 ) -> Iterator[None]:
     """Goes around the publishing of the revision, and completes `draft.result`. An import has a `report`."""
     if isinstance(action, Import) and report:
+        if action.if_state not in (None, project.version):
+            raise StaleRevision("The project was changed meanwhile, so nothing was stored. Try again.")
         # A dry run does all that the import would, so that it reports and refuses the same.
         with session.begin_nested() as savepoint:
             blank = not projects.holds_data(session, project)

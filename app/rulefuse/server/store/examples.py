@@ -117,10 +117,6 @@ def everything(session: Session, project: ProjectRow, *conditions: ColumnElement
     return list(by_id(session, project, *conditions).values())
 
 
-def tests(session: Session, project: ProjectRow) -> list[Example]:
-    return everything(session, project, ExampleRow.test.is_(True))
-
-
 def page(
     session: Session, project: ProjectRow, conditions: list[ColumnElement[bool]], limit: int, offset: int
 ) -> list[ExampleRow]:

@@ -21,8 +21,9 @@ def settings_of(project: ProjectRow) -> ProjectSettings:
 
 def configure(project: ProjectRow, changes: Mapping[str, Any]) -> None:
     """A change of language needs a compile, so it comes only with a revision."""
-    project.settings = {**project.settings, **changes}
-    project.version += 1
+    if (settings := {**project.settings, **changes}) != project.settings:
+        project.settings = settings
+        project.version += 1
 
 
 def create(session: Session, name: str, settings: Mapping[str, Any]) -> bool:

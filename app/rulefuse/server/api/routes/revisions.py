@@ -39,6 +39,7 @@ class Revisions(BaseModel):
     revisions: list[Revision]
     total: int
     since: datetime = Field(description="When the project was made, as revision 0.")
+    state: int = Field(description="Changes with any edit, also of examples, settings or the live model.")
 
 
 class RevisionDetail(Revision):
@@ -59,7 +60,10 @@ async def list_revisions(
     def read(session: Session, row: ProjectRow) -> Revisions:
         history = revisions.history(session, row, limit, offset)
         return Revisions(
-            revisions=list(map(_describe, history)), total=row.revision, since=moment(row.created_at)
+            revisions=list(map(_describe, history)),
+            total=row.revision,
+            since=moment(row.created_at),
+            state=row.version,
         )
 
     return await service.read(project, read)

@@ -7,6 +7,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, model_validator
 from sqlalchemy.orm import Session
 
+from rulefuse import limits
 from rulefuse.data.answer import ENTITY_MODES
 from rulefuse.data.validation import UNSTORABLE, Name
 from rulefuse.errors import InvalidInput
@@ -19,7 +20,7 @@ from rulefuse.server.api.heavy import LARGE_BYTES, heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import PutRule, RemoveRule, ReplaceRules
-from rulefuse.server.store import revisions
+from rulefuse.server.store import examples, revisions
 from rulefuse.server.store.tables import ProjectRow
 
 router = guarded("author", "rules", PROJECT)
@@ -52,6 +53,11 @@ class MergeBody(Body):
 
     base: Id | str = Field(description="The revision that the edit started from, or its text.")
     text: str
+    renamed: dict[Name, Name] = Field(
+        {},
+        max_length=limits.RULES,
+        description="Intents that either side has renamed, where you know of any.",
+    )
 
 
 class MergedRules(Revised):
@@ -136,12 +142,13 @@ async def merge_rule_file(project: ProjectName, body: MergeBody, service: Server
     if UNSTORABLE.search(f"{body.base}{body.text}"):
         raise InvalidInput("The rule file holds characters that are not text. Save it as UTF-8.")
 
-    def read(session: Session, row: ProjectRow) -> tuple[int, str, str]:
+    def read(session: Session, row: ProjectRow) -> tuple[int, str, str, frozenset[str]]:
         base = body.base if isinstance(body.base, str) else revisions.source(session, row, body.base).text
-        return row.revision, base, revisions.source(session, row, row.revision).text
+        live = revisions.source(session, row, row.revision).text
+        return row.revision, base, live, examples.taught(session, row)
 
-    revision, base, live = await service.read(project, read)
-    merged = merge_rules(base, body.text, live)
+    revision, base, live, taught = await service.read(project, read)
+    merged = merge_rules(base, body.text, live, body.renamed, taught)
     return MergedRules(revision=revision, text=merged.text, conflicts=merged.conflicts)
 
 

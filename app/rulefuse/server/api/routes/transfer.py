@@ -7,12 +7,13 @@ from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from rulefuse import limits
-from rulefuse.data.validation import Name
+from rulefuse.data.settings import ProjectSettings
+from rulefuse.data.validation import Name, validated
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
 from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
-from rulefuse.server.api.fields import IfMatch, ProjectName
+from rulefuse.server.api.fields import Id, IfMatch, ProjectName
 from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
@@ -65,12 +66,22 @@ async def import_file(
     prune: Annotated[
         bool, Query(description="As `sync`, and also deletes the examples that the zip lacks.")
     ] = False,
+    exact: Annotated[
+        bool,
+        Query(description="The file's texts keep no other intent, mark or test flag than it gives them."),
+    ] = False,
+    language: Annotated[Name | None, Query(description="Also sets the project's.", examples=["en"])] = None,
+    if_state: Annotated[
+        Id | None, Query(description="The `state` of `GET P/revisions`: a 412 if anything has changed since.")
+    ] = None,
     dry_run: Annotated[bool, Query(description="Gives the report, and stores nothing.")] = False,
 ) -> ImportReport:
     """Adds the file's contents, all or nothing. Importing it again changes nothing."""
     if "multipart" in request.headers.get("content-type", ""):
         raise InvalidInput("Send the file itself as the body, not a form: with curl, `--data-binary @FILE`.")
-    language = await service.read(project, lambda _, row: row.settings.get("language"))
+    if language:
+        validated(ProjectSettings, {"language": language})
+    own = await service.read(project, lambda _, row: row.settings.get("language"))
     data = await request.body()
     bot = read_bot(
         data,
@@ -79,10 +90,12 @@ async def import_file(
         intent_column=intent_column,
         header=header,
         encoding=encoding,
-        language=language,
+        language=language or own,
     )
     bot = with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
-    action, attached = plan_import(bot, mode, prune, dry_run)
+    action, attached = plan_import(
+        bot, mode, prune, dry_run=dry_run, exact=exact, if_state=if_state, language=language
+    )
     return ImportReport(**await service.edit(project, key, action, expected, attached))
 
 

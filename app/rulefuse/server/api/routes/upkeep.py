@@ -3,6 +3,7 @@
 from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
+from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from rulefuse.data.example import Example
@@ -25,10 +26,14 @@ router = guarded("author", "examples", PROJECT)
 class ExampleFilter(Body):
     """As in `GET P/examples`."""
 
-    intent: Name | None = None
+    intent: Name | None = Field(None, description="Null means out of scope, as it does in an example.")
     out_of_scope: bool = False
     test: bool | None = None
     search: StoredText | None = None
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        out_of_scope = self.out_of_scope or "intent" in self.model_fields_set
+        return examples.matching(self.intent, out_of_scope, self.test, self.search)
 
 
 class ExampleSelection(Body):
@@ -45,9 +50,7 @@ class ExampleSelection(Body):
 
     def find(self, session: Session, project: ProjectRow) -> tuple[dict[int, Example], list[int]]:
         """The examples, and the ids that are gone."""
-        conditions = (
-            examples.matching(**vars(self.where)) if self.where else [ExampleRow.id.in_(self.ids or [])]
-        )
+        conditions = self.where.conditions() if self.where else [ExampleRow.id.in_(self.ids or [])]
         found = examples.by_id(session, project, *conditions)
         return found, [wanted for wanted in self.ids or () if wanted not in found]
 

@@ -36,7 +36,7 @@ def main() -> None:
         if kept and kept.exists():
             return Bot.load(kept)
         bot = Bot.load(options.folder / "bots" / name, language=language)
-        bot = bot.train(options.recipe, seed=options.seed)
+        bot = bot.train(options.recipe, seed=options.seed, threads=1)
         if kept:
             kept.parent.mkdir(parents=True, exist_ok=True)
             bot.save(kept)

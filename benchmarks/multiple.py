@@ -41,7 +41,7 @@ def main() -> None:
     options = parser.parse_args()
     rng = random.Random(options.seed)
     bot = Bot.load(options.train)
-    bot = bot if bot.model else bot.train(seed=options.seed)
+    bot = bot if bot.model else bot.train(seed=options.seed, threads=1)
     singles = Bot.load(options.sentences).examples
     by_intent: dict[str | None, list[Example]] = {}
     for example in singles:

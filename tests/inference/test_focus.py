@@ -29,7 +29,7 @@ def bot(tmp_path_factory):
     rows = [f"{text},{intent}" for intent, texts in INTENTS.items() for text in texts.split("|")]
     path.write_text("\n".join(["text,intent", *rows]))
     try:
-        return Bot.load(path).train("fast")
+        return Bot.load(path).train("fast", threads=1)
     except TrainingError as error:
         pytest.skip(error.message)
 

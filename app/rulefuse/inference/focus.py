@@ -19,6 +19,8 @@ _LONG_REFUSED, _LONG = 12, 24
 _ASKING_FAMILIARITY, _TELLING_FAMILIARITY = 0.7, 0.9
 # A passage that is phrased as a request outranks a statement by this much.
 _ASKING_LEAD = 0.25
+# To change the intent that the whole message suggests, a passage must be this much stronger.
+_LEAD = 0.5
 _SHORTEST_PASSAGE = 2
 _WINDOW = 12
 # An encoder counts pieces, which may be twice as many as the words.
@@ -55,11 +57,17 @@ def focus(phrasing: Phrasing, message: Message, whole: Opinion, ask: Ask, heed: 
     if (negated or social or whole.reason) and 0 < size < _LONG and (negations or len(meant) < len(rest)):
         [found] = yield from ask([", ".join(map(wording.quote, meant))])
         words = " ".join(wording.line(clause.first, clause.last) for clause in meant)
-        if ruled_out.allows(found, wording, words) and (negations or found.intent not in phrasing.social):
+        # What is left beside a negation is often only its reason: "don't cancel, I love this hotel".
+        clear = (
+            not negations or found.familiarity >= _TELLING_FAMILIARITY or _any_asks(phrasing, wording, meant)
+        )
+        fitting = negations or found.intent not in phrasing.social
+        if clear and fitting and ruled_out.allows(found, wording, words):
             return found
     if len(message.tokens) >= (_LONG_REFUSED if negated or whole.reason else _LONG):
         standing = None if negated or social or whole.reason else whole
-        if best := (yield from _best_passage(phrasing, wording, meant, ruled_out, standing, ask)):
+        best = yield from _best_passage(phrasing, wording, meant, ruled_out, standing, ask)
+        if best and (negated or social or _outweighs(best, whole)):
             return best
     if negated or (social and ruled_out.strengths):
         return whole._replace(source="fallback", reason="negated")
@@ -80,6 +88,15 @@ def separate(wording: Wording, clauses: Sequence[Clause]) -> tuple[list[Negation
     return negations[-_MOST_NEGATIONS:], rest
 
 
+def _outweighs(passage: Opinion, whole: Opinion) -> bool:
+    """Where all of a message is about the project's subject, the whole is the better judge of its intent."""
+    return passage.guess == whole.guess or passage.strength >= whole.strength + _LEAD
+
+
+def _any_asks(phrasing: Phrasing, wording: Wording, clauses: Sequence[Clause]) -> bool:
+    return any(phrasing.asks(wording, clause) for clause in clauses)
+
+
 def _opens(wording: Wording, clause: Clause) -> bool:
     return bool(wording.grammar and wording.grammar.opener.match(wording.line(clause.first, clause.last)))
 
@@ -92,10 +109,10 @@ def _best_passage(
     standing: Opinion | None,
     ask: Ask,
 ) -> Plan[Opinion | None]:
-    """`standing` is the whole message's answer, which only a clearer request for something else replaces."""
+    """`standing` is the whole message's answer, which stays if a passage bears it out."""
     size = len(wording.tokens)
     asking = {
-        passage: any(phrasing.asks(wording, part) for part in parts)
+        passage: _any_asks(phrasing, wording, parts)
         for passage, parts in _passages(clauses)
         if _SHORTEST_PASSAGE <= len(passage) < size
     }
@@ -114,16 +131,12 @@ def _best_passage(
         and opinion.intent not in phrasing.social
         and ruled_out.allows(opinion, wording, wording.line(passage.first, passage.last))
     ]
-    if not found:
+    if not found or (standing and any(opinion.guess == standing.intent for opinion in opinions)):
         return None
-    score, first, best = max(found, key=lambda entry: entry[:2])
+    _, first, best = max(found, key=lambda entry: entry[:2])
     if first > _SURELY_READ:
         best = best._replace(start=wording.tokens[first].start)
-    if standing and size <= MAX_WORDS:
-        supported = any(opinion.guess == standing.intent for opinion in opinions)
-        if supported or best.strength <= standing.strength:
-            return None
-    return best if standing is None or score > standing.strength else None
+    return best
 
 
 def _passages(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, Sequence[Clause]]]:

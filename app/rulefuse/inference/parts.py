@@ -22,11 +22,12 @@ _MOST_JOINED = 6
 _MOST_CLAUSES = 24
 _NEVER = -9.0
 # What a cut adds to the log strengths of its parts: before words that begin as a request, and before others.
+# Tuned on joined validation sentences of SNIPS, where the result hardly moves with them.
 _GAINS: dict[Joint, tuple[float, float]] = {
     "sentence": (1.5, 0.3),
-    "conjunction": (1.0, 0.0),
-    "comma": (0.6, -0.1),
-    "none": (0.1, _NEVER),
+    "conjunction": (1.0, 0.05),
+    "comma": (0.6, 0.0),
+    "none": (0.05, _NEVER),
 }
 # The log strength of words that are left out, as no request of this project's.
 _LEFT_OUT = -1.2

@@ -17,8 +17,10 @@ Joint = Literal["sentence", "conjunction", "comma", "none"]
 
 _SENTENCE_END = re.compile(r"[!?;\n…。！？；؟।¿¡]|\.[\"')”]*\s|\.\.")
 _PAUSE = re.compile(r"[,:(—–，、：،]")
-# A full stop after one of these, or after an initial, ends no sentence.
-_TITLES = frozenset({"mr", "mrs", "ms", "dr", "st", "sr", "sra", "jr", "nr", "mme", "vs", "ft", "mt", "vol"})
+# A full stop after an initial, a title or a month ends no sentence.
+_ABBREVIATION = re.compile(
+    r"[^\W\d]|mr|mrs|ms|dr|st|sra?|jr|nr|mme|vs|ft|mt|vol|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,7 @@ class Wording:
             gap, before = self.gap(place), self.words[place - 1]
             if gap == " " and before != "-":
                 continue
-            abbreviated = gap[:2] == ". " and (before in _TITLES or (len(before) == 1 and before.isalpha()))
+            abbreviated = gap[:2] == ". " and _ABBREVIATION.fullmatch(before)
             ends = _SENTENCE_END.search(gap) and not abbreviated
             if ends or _PAUSE.search(gap) or (before == "-" and gap):
                 yield Clause(first, place - (before == "-" and place - 1 > first), joint)
@@ -122,7 +124,9 @@ class Wording:
             first, joint = end, "conjunction"
 
     def _find(self, pattern: Pattern, first: int, last: int) -> list[tuple[int, int]]:
-        return [self.span(first, *match.span()) for match in pattern.finditer(self.line(first, last))]
+        """Where it matches, but not inside what was typed as one word: "R&B", "rock-and-roll"."""
+        spans = (self.span(first, *match.span()) for match in pattern.finditer(self.line(first, last)))
+        return [(start, end) for start, end in spans if start == first or self.gap(start) not in ("", "-")]
 
 
 _STRENGTH: tuple[Joint, ...] = ("sentence", "conjunction", "comma", "none")

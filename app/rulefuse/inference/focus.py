@@ -64,7 +64,9 @@ def focus(phrasing: Phrasing, message: Message, whole: Opinion, ask: Ask, heed: 
         fitting = negations or found.intent not in phrasing.social
         if clear and fitting and ruled_out.allows(found, wording, words):
             return found
-    if len(message.tokens) >= (_LONG_REFUSED if negated or whole.reason else _LONG):
+    # A clause with a negator pulls even a short message away: "I don't use it, cancel my plan".
+    pulled = whole.reason and not phrasing.cues.isdisjoint(token.word for token in message.tokens)
+    if pulled or len(message.tokens) >= (_LONG_REFUSED if negated or whole.reason else _LONG):
         standing = None if negated or social or whole.reason else whole
         best = yield from _best_passage(phrasing, wording, meant, ruled_out, standing, ask)
         if best and (negated or social or _outweighs(best, whole)):

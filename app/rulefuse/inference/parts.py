@@ -53,7 +53,9 @@ def requests_in(
     wording = phrasing.wording(message.text, message.tokens)
     clauses = wording.clauses()
     negations, rest = separate(wording, clauses) if heed else ([], clauses)
-    rest = [piece for clause in rest for piece in _at_commands(phrasing, wording, clause)]
+    finer = [piece for clause in rest for piece in _at_commands(phrasing, wording, clause)]
+    if len(finer) <= _MOST_CLAUSES:
+        rest = finer
     while rest and phrasing.small_talk(wording, rest[0]):
         del rest[0]
     if len(rest) + len(negations) < 2:

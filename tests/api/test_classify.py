@@ -79,3 +79,12 @@ def test_explain_names_the_rules_that_came_close(project):
         ("order", ["parcel"])
     ]
     assert explanation["model_ranking"] == []
+
+
+def test_multiple_adds_a_part_for_each_request(shop):
+    text = "I want a refund and where is my order"
+    assert "parts" not in shop.classify(text)
+    assert shop.classify(text, multiple=True)["parts"] == [
+        {"start": 0, "end": 15, "intent": "refund", "confidence": 1.0, "entities": []},
+        {"start": 20, "end": 37, "intent": "order", "confidence": 1.0, "entities": []},
+    ]

@@ -19,6 +19,8 @@ EMBEDDING, WORD_STATES = "embedding", "word_states"
 _POSITIONS = {"cpu": 384, "cuda": 16_384}
 # Measured: a session takes about this many times the size of its graph, and this much besides.
 _SESSION_GROWTH, _SESSION_BYTES = 2, 4 * 2**20
+# The same for graphs as small as a BLSTM's, which need hardly any room to run.
+_SMALL_GRAPH_BYTES, _SMALL_GROWTH, _SMALL_BYTES = 4 * 2**20, 1.25, 2**18
 
 
 class WordStates(NamedTuple):
@@ -122,6 +124,8 @@ class OnnxNetwork:
 
 
 def session_bytes(graph_bytes: int) -> int:
+    if graph_bytes < _SMALL_GRAPH_BYTES:
+        return _SMALL_BYTES + int(_SMALL_GROWTH * graph_bytes)
     return _SESSION_BYTES + _SESSION_GROWTH * graph_bytes
 
 

@@ -42,7 +42,7 @@ class Answers:
     def _of(self, name: str, scan: Scan, free: bool) -> Iterator[Capture]:
         rules, tokens = self._rules, scan.tokens
         sources = [*([name] if name in rules.lists else []), *self._kinds.get(name, ())]
-        spans = []
+        spans: list[tuple[int, int]] = []
         for index, step in self._captures.get(name, ()):
             automaton = rules.compiled[index].automaton
             nfa = automaton.nfa

@@ -88,7 +88,7 @@ class FeatureSpace:
         self.width = next(column)
 
     def read(self, text: str, tokens: Sequence[Token], evidence: Evidence) -> Features:
-        width, cells = self.width, []
+        width, cells = self.width, list[int]()
         before = _gap(text[: tokens[0].start], True)
         for i, (_, start, end) in enumerate(tokens):
             final = i + 1 == len(tokens)

@@ -11,8 +11,8 @@ from rulefuse.entities.tags import Span
 from rulefuse.patterns.matching.edges import Edges
 from rulefuse.text import Token
 
-# F1 is flat up to here, and precision rises. Without marks, the tagger has seen few real sentences.
-LEAST, LEAST_UNMARKED = 0.2, 0.7
+# Above this, F1 falls where the examples are few. Without marks, the tagger has seen few real sentences.
+LEAST, LEAST_UNMARKED = 0.1, 0.7
 
 _SHORTEST_STEM = 3
 

@@ -16,6 +16,7 @@ from rulefuse.entities.features import Evidence, FeatureSpace, over_words
 from rulefuse.entities.schema import Schema
 from rulefuse.entities.spans import SpanReader
 from rulefuse.entities.tags import PLACES, decode
+from rulefuse.errors import BadBundle
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
 from rulefuse.inference.engine import Plan, Stage, consult
@@ -31,11 +32,12 @@ from rulefuse.values import find_values
 # The first stage's tags stand only if it is this sure of every word. Asking for more gained no F1.
 SURE = 0.75
 # What a slot's tags lose where no example of the intent has it, and nothing in the message speaks for it.
-UNSEEN = 5.0
+UNSEEN = 2.0
 # What they gain where it was asked for: more replies answer than training, which has no dialogues, can show.
 EXPECTED = 1.0
 
-_BARE_WORDS = 3
+# After a fallback, the best guess stands in for the intent if the message is this short or this familiar.
+_BARE_WORDS, _NEARLY_FAMILIAR = 3, 0.2
 
 
 class Tagger:
@@ -48,7 +50,10 @@ class Tagger:
         first_states: Callable[[Message], WordStates | None],
     ) -> None:
         self._edges, self._first_states = edges, first_states
-        self.schema = Schema.model_validate_json(files[TAGGER])
+        try:
+            self.schema = Schema.model_validate_json(files[TAGGER])
+        except ValueError as error:
+            raise BadBundle(f"The model's file {TAGGER} is corrupt. Train again.") from error
         self.names = frozenset(slot.name for slot in self.schema.slots)
         self._space = FeatureSpace(self.schema)
         self._lexicon, self._unit, self._language = lexicon, manifest.unit, manifest.language
@@ -88,8 +93,11 @@ class Tagger:
         `prediction` is the decision's, if it needed one. Its states are used again.
         """
         text, tokens = message.text, message.tokens[:MAX_WORDS]
-        if intent is None and prediction and len(tokens) <= _BARE_WORDS:
-            # A lone new name is unfamiliar, but the best guess still says what such answers are.
+        if (
+            intent is None
+            and prediction
+            and (len(tokens) <= _BARE_WORDS or prediction.familiarity >= _NEARLY_FAMILIAR)
+        ):
             guess = self._intents[prediction.logits.argmax()]
             intent = guess if guess in self._labels else None
         inputs = self._inputs(text, tokens, intent, found, expect)

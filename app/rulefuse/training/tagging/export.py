@@ -6,6 +6,7 @@ from rulefuse.errors import TrainingError
 from rulefuse.inference.runtime import Runtime
 from rulefuse.training.export.graph import EXACT, traced
 from rulefuse.training.learner import Learner
+from rulefuse.training.tagging.head import TaggerHead
 from rulefuse.training.tagging.task import Tagging
 
 _PROBES = 8
@@ -15,6 +16,7 @@ _PROBES = 8
 def export_head(learner: Learner, tagging: Tagging) -> bytes:
     """The learner must be on the CPU."""
     assert learner.side is not None
+    assert isinstance(learner.side.head, TaggerHead)
     head = learner.side.head.to(learner.device).eval()
     learner.network.eval()
     prior = torch.zeros(head.tag_count)

@@ -44,6 +44,20 @@ def test_a_capture_holds_the_value_without_the_words_that_lead_to_it():
     ]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "text", "captured"),
+    [
+        ("(?<n> @number) million", "2 million", ["2"]),
+        ('(?<n> @number) "/" (?<n> @number)', "1/2", ["1", "2"]),
+        ('(?<n> @number) "-" (?<n> @number)', "8 -5", ["8", "5"]),
+        ("set .* (?<n> @number)", "set it to -5", ["-5"]),
+        ("set (?<n> @number)", "set 2 million", ["2000000"]),
+    ],
+)
+def test_a_number_is_taken_apart_only_for_a_rule_that_cannot_match_it_whole(pattern, text, captured):
+    assert [value for _, value, *_ in entities(one_rule(pattern), text)] == captured
+
+
 def test_a_definition_or_a_list_hides_the_built_in_value():
     for rules in compiled("@date = fig\n[x]\n@date"), one_rule("@date", date=["fig"]):
         assert (intents(rules, "fig"), intents(rules, "tomorrow")) == (["x"], [])

@@ -31,7 +31,7 @@ from tests.support.patterns import compiled, entities, intents, one_rule, proble
         ('@number "+" @number', "8 + 5", "8 - 5"),
         ('@number "-" @number', "1,000 - 3.5", "8 + 5"),
         ("^@number$", "٣", "10:30"),
-        ("set to @number", "set to 5", "set to -5"),
+        ("set to @number", "set to -5", "set to - max"),
         ("is !not good", "is very good", "is not good"),
         ("^ !(no | not) .* $", "yes no", "not now"),
         ("(^ | please) stop", "stop it", "do stop"),

@@ -61,6 +61,30 @@ CASES = {
         url | see [www.Example.com/A] or [example.org], ok.it works | https://www.example.com/A; https://example.org
         phone | [(415) 555-2671] or [+44 20 7946 0958] | +14155552671; +442079460958
         phone | 2024-01-05, 192.168.10.100, $123456789, order 1234567 |
+        phone | [415.555.2671], not 2022-13-01 | +14155552671
+        datetime | I spent 500 [last month] | 2022-02-01 2022-03-01 month
+        datetime | since [January], [past week] | 2022-01-01 2022-02-01 month; 2022-03-08 2022-03-15 day
+        datetime | this may be wrong, my name is April, sort code 20-12-34, I take the second |
+        datetime | reschedule from [March 20] to [March 18] | 2022-03-20; 2022-03-18
+        datetime | change [5pm] to [3pm] | 17:00; 15:00
+        datetime | [mon-fri], [jan-feb 2023] | 2022-03-21 2022-03-26 day; 2023-01-01 2023-03-01 month
+        datetime | [10 to 11am] | 2022-03-15T10:00:00+01:00 2022-03-15T11:00:00+01:00 hour
+        datetime | [Wednesday at 5pm next week] | 2022-03-23T17:00:00+01:00
+        datetime | [2022-03-20 14:00:00+05:30] | 2022-03-20T14:00:00+05:30
+        date | from [Monday] to [Friday] | 2022-03-21; 2022-03-25
+        date | from [March 10] to [March 20] | 2022-03-10; 2022-03-20
+        date | on [5 May] I paid; I ordered 3 may I return one | 2022-05-05
+        date | 1/2 cup, ½, in May 3 payments failed |
+        date | $20 [March 30], [5 May 85], [Sept. 5] | 2022-03-30; 1985-05-05; 2022-09-05
+        date | [last Christmas], [Monday 10], the [first of the month] | 2021-12-25; 2022-03-21; 2022-04-01
+        date | the [5th] or [6th of June] | 2022-06-05; 2022-06-06
+        time | table for 4 tonight, from 10 to 2, priced at 20, it takes 20 minutes to 1 hour |
+        time | an alarm for [7] tomorrow morning, or at [9p], or at [0800] | 07:00; 21:00; 08:00
+        time | [5pm UTC+2], [3pm GMT-5], [10am JST], [5pm London time] | 16:00; 21:00; 02:00; 18:00
+        money | 2 pounds of apples, I weigh 180 pounds, a euro account, 1080p |
+        money | [20 pounds] of my savings, [a dollar] | 20 GBP; 1 USD
+        number | [two grand], [3 million and a half], the twenty-first | 2000; 3500000
+        duration | give me a second, twice a week, [1h 30m], [one night] | 5400 minute; 86400 day
     """,
     "en-GB": """
         date | [3/4/2022] or [4/25/2022] | 2022-04-03; 2022-04-25
@@ -74,12 +98,17 @@ CASES = {
         date | guten Morgen, am [3. Mai], [22.04.] oder [heute] Morgen | 2022-05-03; 2022-04-22; 2022-03-15
         time | um [halb drei], [8 Uhr], [8 Uhr abends], [17.30 Uhr] | 14:30; 08:00; 20:00; 17:30
         datetime | [Freitagabend um 8] | 2022-03-18T20:00:00+01:00
+        money | [50,- €] | 50 EUR
+        time | morgen um [3], um [19 Uhr] 12 Leute | 15:00; 19:00
+        date | ich bin [Freitag] da, hier ist August | 2022-03-18
         datetime | [vom 1. bis 7. Mai] | 2022-05-01 2022-05-08 day
     """,
     "es-MX": """
         money | [$200] o [dos mil quinientos treinta y cinco pesos] | 200 MXN; 2535 MXN
         date | [mañana] por la mañana o el [lunes que viene] | 2022-03-16; 2022-03-21
         time | a la [una menos cuarto] o a las [cinco y media de la tarde] | 12:45; 17:30
+        time | a la [una] | 13:00
+        datetime | un cuarto para dos en Santo Domingo |
     """,
     "fr": """
         number | [quatre-vingt-dix-sept], [soixante et onze], [1 200,5] | 97; 71; 1200.5
@@ -87,14 +116,22 @@ CASES = {
         datetime | [demain à 17h30], quatre-vingt-dix-sept | 2022-03-16T17:30:00+01:00
         date | le [5 sept], [il y a trois jours] | 2022-09-05; 2022-03-12
         time | cet après-midi pendant 2 heures, à [midi moins le quart] | 11:45
+        time | 2 heures de retard, le soir à [8h] | 20:00
+        datetime | les [3 derniers mois] | 2021-12-15 2022-03-15 day
     """,
     "pt-BR": """
         money | [R$ 1.200,50] ou [cento e vinte e cinco reais] | 1200.5 BRL; 125 BRL
         datetime | segunda via, [sexta às 5 da tarde] | 2022-03-18T17:00:00+01:00
+        date | dia [5] às 10, na [segunda] às 9, na segunda tentativa | 2022-04-05; 2022-03-21
+        datetime | [das 9 às 17h] | 2022-03-15T09:00:00+01:00 2022-03-15T17:00:00+01:00 hour
     """,
+    "it": "money | [5 mila euro] | 5000 EUR",
+    "fa": "date | [۱۴۰۱/۰۱/۱۵] | None",
     "ja": """
         date | 予約は[2024-01-05]です | 2024-01-05
         money | 合計[１，２００円]です | 1200 JPY
+        money | [3万5000円] | 35000 JPY
+        date | [2022年3月20日]に | 2022-03-20
     """,
     "ar": "number | أريد [٢٥٠] | 250",
     "xx": "datetime | [2022-03-16T17:00Z] | 2022-03-16T17:00:00+00:00",
@@ -131,6 +168,21 @@ def test_the_next_reading_comes_first_and_the_others_follow():
     assert whole("at 5") == {"type": "time", "value": "17:00", "alternatives": ["05:00"]}
     assert whole("tomorrow") == {"type": "date", "value": "2022-03-16"}
     assert whole("29 February")["value"] == "2024-02-29"
+
+
+def test_hours_count_on_the_clock_across_midnight_and_summer_time():
+    def at(now, text, *kinds):
+        return whole(text, *kinds, now=local_time(datetime.fromisoformat(now), "America/New_York"))["value"]
+
+    assert at("2022-11-05T12:00:00-04:00", "in 24 hours", "time") == "2022-11-06T11:00:00-05:00"
+    assert at("2022-12-31T23:30:00-05:00", "tonight at 1") == "2023-01-01T01:00:00-05:00"
+    assert at("2023-01-01T00:30:00-05:00", "tonight at 1") == "2023-01-01T01:00:00-05:00"
+
+
+def test_a_date_takes_one_weekday_so_that_a_row_of_them_costs_no_more():
+    text = "monday " * 20 + "the 21st"
+    last = [value for value in find_values(text, "en") if value.kind == "date"][-1]
+    assert text[last.start : last.end] == "monday the 21st"
 
 
 def test_a_bare_answer_is_the_kind_that_is_expected():

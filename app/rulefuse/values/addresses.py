@@ -11,6 +11,7 @@ _PHONE = re.compile(
 ).finditer
 _MIGHT_BE_PHONE = re.compile(r"\d(?:\D{0,3}\d){6}").search
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+|\d+\.\d+|(?:19|20)\d\d ?[-/ ] ?(?:19|20)\d\d").fullmatch
+_LIKE_A_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}").fullmatch
 _IP_ADDRESS = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}").fullmatch
 # With no scheme or www, only these endings tell an address from two words that lack a space: `ok.it works`.
 _DOMAIN = re.compile(
@@ -47,7 +48,7 @@ def find_phones(text: str, others: Sequence[tuple[str, int, int, object, int]]) 
     taken = {
         at
         for kind, start, end, _, _ in others
-        if kind in ("date", "time", "money")
+        if kind in ("date", "time", "datetime", "money")
         for at in range(start, end)
     }
     for match in _PHONE(text):
@@ -60,7 +61,7 @@ def find_phones(text: str, others: Sequence[tuple[str, int, int, object, int]]) 
         else:
             plausible = digits in _DIGITS and not _THOUSANDS(written) and not _IP_ADDRESS(written)
             plausible = plausible and match.start() not in taken and match.end() - 1 not in taken
-        if plausible:
+        if plausible and not _LIKE_A_DATE(written):
             yield match.span()
 
 

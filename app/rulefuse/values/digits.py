@@ -17,20 +17,23 @@ MOST_DIGITS = 18
 """What a 64-bit integer holds. A longer run is a code, with no value."""
 
 _PARTS = re.compile(r"(\D)").split
+_IS_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[t ]").match
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}").fullmatch
 # Larger ones, such as 3/10 or 5/12, are more often dates.
 _DENOMINATORS = (2, 3, 4, 8)
+_YEARS = range(1600, 2400)
 
 
 def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
     """Categories and meanings; a meaning of None counts for nothing."""
-    atom = atom.replace(" /", "/").replace("/ ", "/").replace("⁄", "/")
+    atom = atom.replace(" /", "/").replace("/ ", "/")
+    yield "numeral", True
     if not atom.isascii():
         atom = "".join(str(unicodedata.decimal(character, character)) for character in atom)
     if atom.isdigit():
         yield "digits", Number(int(atom), atom) if len(atom) <= MOST_DIGITS else None
         return
-    if "t" in atom:
+    if _IS_MOMENT(atom):
         yield "datetime", _iso_moment(atom)
         return
     if len(atom) > 2 * MOST_DIGITS or not atom[-1].isdigit():
@@ -47,6 +50,9 @@ def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
     if marks == {"."} and len(parts) == 2:
         yield from _time("bare_clock", parts, region)
         yield "bare_date", _date(parts, region.month_first)
+    elif marks == {"⁄"} and len(parts) == 2 and int(parts[1]):
+        # What ½ folds to: never a date.
+        yield "fraction", Decimal(parts[0]) / int(parts[1])
     elif marks == {"/"} and len(parts) == 2:
         yield from _slashed(parts, region)
     elif marks in ({"."}, {"/"}, {"-"}) and len(parts) == 3 and len(parts[0] + parts[2]) > 2:
@@ -85,7 +91,7 @@ def _slashed(parts: list[str], region: Region) -> Iterator[tuple[str, Any]]:
 def _date(parts: list[str], month_first: bool) -> Day | None:
     if len(parts) == 3 and len(parts[0]) == 4:
         year, month, day = map(int, parts)
-        return calendar_day(day, month, year) if 1 <= month <= 12 and 1 <= day <= 31 and year else None
+        return _in_long_year(day, month, year) if 1 <= month <= 12 and 1 <= day <= 31 else None
     if not all(0 < len(part) <= 2 for part in parts[:2]) or (parts[2:] and len(parts[2]) not in (2, 4)):
         return None
     month, day = map(int, parts[:2] if month_first else parts[1::-1])
@@ -95,11 +101,12 @@ def _date(parts: list[str], month_first: bool) -> Day | None:
         return None
     if not parts[2:]:
         return calendar_day(day, month)
-    return (
-        in_short_year(day, month, int(parts[2]))
-        if len(parts[2]) == 2
-        else calendar_day(day, month, int(parts[2]) or -1)
-    )
+    return (in_short_year if len(parts[2]) == 2 else _in_long_year)(day, month, int(parts[2]))
+
+
+def _in_long_year(day: int, month: int, year: int) -> Day:
+    """A year far from ours is a slip or of another calendar, as Persian 1401 and Thai 2565 are."""
+    return calendar_day(day, month, year if year in _YEARS else -1)
 
 
 def in_short_year(day: int, month: int, year: int) -> Day:

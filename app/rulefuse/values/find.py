@@ -29,20 +29,23 @@ KINDS = (
 
 _KIND_OF = {
     "datetime": "datetime",
+    "period_in_context": "datetime",
     "period": "datetime",
     "range": "datetime",
-    "period_in_context": "datetime",
     "date_in_context": "date",
     "date": "date",
     "short_weekday": "date",
     "time_in_context": "time",
     "time": "time",
-    **{kind: kind for kind in ("money", "percent", "duration", "ordinal", "number")},
+    "money_in_context": "money",
+    "number_in_context": "number",
+    **{kind: kind for kind in ("money", "percent", "duration", "ordinal", "number", "no_date")},
 }
 """The grammar's categories that are values. Where two are of one size, the earlier wins."""
 _RANK = {category: rank for rank, category in enumerate(_KIND_OF)}
 _OVERRULING = ("date_in_context", "time_in_context")
 """Their context counts towards their size: `from 5 to 7pm` holds two times, not five to seven."""
+_TEMPORAL = ("date", "time", "datetime", "no_date")
 _UNBROKEN = frozenset(("number", "money", "percent", "date", "duration"))
 _SHORT_TEXT = 500
 """In characters. Few longer messages are cached, which bounds the memory."""
@@ -92,12 +95,12 @@ def _find(text: str, language: str) -> tuple[Value, ...]:
     lexicon = lexicon_of(language)
     pieces = lexicon.split(text)
     words = list(map(lexicon.__getitem__, pieces[1::2]))
-    if any(map(_IS_ANCHOR, words)):
-        values += _read_runs(pieces, words, language)
-        values += [Value("phone", start, end, text[start:end]) for start, end in find_phones(text, values)]
-    elif len(words) == 1 and (one := words[0].cell.get("one")):
+    if len(words) == 1 and (one := words[0].cell.get("one")):
         # `une` is an article, unless it is all that was said.
         values.append(Value("number", len(pieces[0]), len(text) - len(pieces[2]), Number(one[0].meaning), 1))
+    elif any(map(_IS_ANCHOR, words)):
+        values += _read_runs(pieces, words, language)
+        values += [Value("phone", start, end, text[start:end]) for start, end in find_phones(text, values)]
     return tuple(sorted(values, key=_START))
 
 
@@ -202,11 +205,15 @@ def _choose(candidates: list[_Candidate]) -> list[_Candidate]:
     if not candidates or (len(candidates) == 1 and candidates[0].kind == "number"):
         return candidates
     # A bit for each boundary between two atoms that lies inside a firm value: `until 7 May` holds no time.
-    inner = 0
+    inner = no_date = 0
     for _, kind, first, last, meaning, tentative in candidates:
-        if not tentative and kind in _UNBROKEN and meaning is not BLOCKED:
+        if kind == "no_date":
+            no_date |= (1 << last) - (1 << first)
+        elif not tentative and kind in _UNBROKEN and meaning is not BLOCKED:
             inner |= (1 << last) - (2 << first)
     whole = [c for c in candidates if not (c.tentative and (inner >> c.first | inner >> c.last) & 1)]
+    if no_date:
+        whole = [c for c in whole if c.kind not in _TEMPORAL or not no_date & (1 << c.last) - (1 << c.first)]
     chosen = _apart([c for c in whole if c.kind != "datetime"])
     moments = [c for c in whole if c.kind == "datetime"] + [
         _Candidate((first - last, *order[1:]), "datetime", first, last, meaning, tentative)

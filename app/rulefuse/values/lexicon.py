@@ -22,7 +22,11 @@ from rulefuse.values.wordfiles import terms, word_file
 
 _UNSPACED = "\u0e00-\u0e4f\u3040-\u30ff\u3400-\u9fff"
 """Thai, kana and Han: each character is an atom."""
-_ISO = r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?"
+# A space stands for the T only before an offset: `2024-01-05 14:00-16:00` is a range.
+_ISO = (
+    r"\d{4}-\d\d-\d\d(?:[Tt]| (?=[\d:.]{5,18}(?:Z|\+\d\d)|[\d:]{8}[\d.]{0,10}-\d\d(?::?\d\d)?(?![:\d])))"
+    r"\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?"
+)
 _DATE = r"(?:\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-(?:\d\d){1,2})(?![-:]?\d)|\d++(?: ?/ ?\d++)++"
 _THOUSANDS = r"[1-9]\d{0,2}(?:(?:[%s]\d{3}| 000)(?!\d)){1,5}(?:[.,]\d++)?"
 _DIGITS = r"\d++(?:[.,:٫٬．，：]\d++)*+"
@@ -41,12 +45,13 @@ _LONGEST_CACHED = 40
 GLUED = "+"
 """Before a word in a data file: it counts only straight after digits, as `+st` does."""
 _ANCHORS = frozenset(
-    {"digits", "fraction", "month_and_year", "clock", "bare_clock", "date", "bare_date", "datetime", "number"}
+    {"numeral", "fraction", "number", "currency", "anchor"}
     | {"small", "tens", "score", "hundred", "hundreds", "scale", "nth", "unit", "calendar_unit", "fortnight"}
     | {"month", "weekday", "relative_day", "holiday", "weekend", "noon", "now", "part", "part_adverb"}
     | {"tonight", "last_night", "near_part", "fixed_duration", "easter", "end_of_day", "year_to_date"}
 )
 """Every value holds a word of one of these categories."""
+_NAMES = frozenset(("month", "weekday"))
 _IN_COMPOUNDS = {
     "below_100": "small",
     "ordinal": "nth",
@@ -127,7 +132,7 @@ class Lexicon(dict[str, Word]):
             GRAMMAR.settle(cell) if cell else _NOTHING,
             phrases,
             anchor,
-            anchor or key in self._known or key[0].isdecimal(),
+            anchor or key in self._known,
         )
         if len(self) >= _MOST_CACHED:
             self.clear()
@@ -150,6 +155,9 @@ class Lexicon(dict[str, Word]):
             elif not gap and index and pieces[2 * index - 1][-1].isdecimal():
                 word = self[GLUED + atom]
             cell = word.cell
+            if gap == "-" and index and _NAMES & cell.keys() & words[index - 1].cell.keys():
+                # In `mon-fri` the hyphen is a dash, though it takes up no atom.
+                cell = {**cell, "dash": [Edge(0, True)]}
             for length, by_rest in word.phrases.items():
                 if more := by_rest.get(keys[index + 1 : index + 1 + length]):
                     cell = {**cell, **{name: [*cell.get(name, ()), *edges] for name, edges in more.items()}}

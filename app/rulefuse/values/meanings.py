@@ -80,6 +80,7 @@ class Day(NamedTuple):
     """It comes round again, as `Friday` does and `tomorrow` does not."""
     bare: bool = False
     """A number that only its context could make a day."""
+    has_weekday: bool = False
 
 
 class Clock(NamedTuple):

@@ -135,7 +135,7 @@ def _resolved(kind: str, meaning: Any, language: str, now: datetime) -> Resolved
             return _readings("time", [_time(moment) for moment in meaning.read(now)])
         case Moment():
             moments = meaning.read(now)
-            if kind == "time" and all(0 <= (moment - now).total_seconds() < DAY for moment in moments):
+            if kind == "time" and all(0 <= moment.timestamp() - now.timestamp() < DAY for moment in moments):
                 return _readings("time", [_time(moment) for moment in moments])
             return _readings("datetime", [moment.isoformat() for moment in moments])
         case Period():

@@ -15,6 +15,7 @@ Term = tuple[str, Any, str]
 """A category, a meaning, and the words that have it."""
 
 _BRACES = re.compile(r"\{(.*?)\}")
+_SCALE = re.compile(r"0\s?([^\s0'.]+)").fullmatch
 
 
 @lru_cache(maxsize=16)
@@ -42,6 +43,7 @@ def terms(region: Region) -> Iterator[Term]:
     yield from _listed(word_file("common"), region)
     yield from _currencies(region)
     yield from _calendar(region, own)
+    yield from _city_zones(own) if own else _scales(region)
 
 
 def _file_for(tag: str) -> dict[str, Any]:
@@ -67,7 +69,7 @@ def _listed(data: dict[str, Any], region: Region) -> Iterator[Term]:
                 meaning = Decimal(key)
             for form in _forms(words):
                 yield category, meaning, form
-                if category in ("month", "weekday") and form not in data.get("vague", ()):
+                if category in ("month", "weekday", "part", "hundred") and form not in data.get("vague", ()):
                     yield f"plain_{category}", meaning, form
 
 
@@ -87,6 +89,23 @@ def _currencies(region: Region) -> Iterator[Term]:
                 yield "currency", code, name
     if region.locale and (symbol := region.locale.currency_symbols.get(region.currency or "")):
         yield "currency" if symbol[-1].isalpha() else "sign", region.currency, symbol
+
+
+def _city_zones(own: dict[str, Any]) -> Iterator[Term]:
+    from babel.core import get_global
+
+    for zone in get_global("zone_territories") if "city_zone" in own else ():
+        if not zone.startswith("Etc/"):
+            yield "zone", zone, own["city_zone"].format(zone.rpartition("/")[2].replace("_", " "))
+
+
+def _scales(region: Region) -> Iterator[Term]:
+    """Words for thousands and millions after digits, as in `5 mila` and `5万`."""
+    formats = region.locale.compact_decimal_formats.get("long", {}) if region.locale else {}
+    for by_scale in formats.values():
+        for scale, form in by_scale.items():
+            if match := _SCALE(form.pattern):
+                yield "short_scale", int(scale), match[1]
 
 
 def _calendar(region: Region, own: dict[str, Any]) -> Iterator[Term]:

@@ -24,6 +24,8 @@ def kinds_in(text: str, language: str) -> set[str]:
 class BuiltIn:
     kind: str
     language: str
+    apart: bool = False
+    """A number of several words, such as `2 million`, gives way to the words in digits that it holds."""
 
     @cached_property
     def phrases(self) -> list[str]:
@@ -37,6 +39,8 @@ class BuiltIn:
         for kind, start, end, _, _ in find_values(text, self.language):
             if kind == self.kind:
                 first, last = bisect_right(tokens, start, key=_END), bisect_left(tokens, end, key=_START)
+                if self.apart and last - first > 1 and _HAS_DIGIT(text, start, end):
+                    continue
                 if first < last and not tags[first]:
                     mark(tags, first, last)
                     found[first, last] = tuple.__new__(Found, (start, end, None))

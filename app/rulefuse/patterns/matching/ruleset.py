@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from rulefuse.patterns.matching.envelope import checksum
 from rulefuse.patterns.matching.prefilter import Prefilter
 from rulefuse.patterns.matching.spans import Captured
 from rulefuse.patterns.matching.storage import Stored, pack, unpack
-from rulefuse.patterns.matching.wordlist import Found, Lookup, Message, WordList
+from rulefuse.patterns.matching.wordlist import FIRST, Found, Lookup, Message, WordList
 from rulefuse.patterns.syntax.rule import Rule
 from rulefuse.text import Token
 from rulefuse.values import KINDS, find_values
@@ -86,6 +86,8 @@ class Scan:
     matches: list[Match]
     reading: Reading
     rules: "RuleSet"
+    readings: dict[int, Reading] = field(default_factory=dict)
+    """By their index, for the rules that match only with the numbers taken apart."""
 
     def states(self) -> NDArray[np.int64]:
         """The states that the matching rules visited, once each, numbered through all the rules' automata.
@@ -96,7 +98,7 @@ class Scan:
         visited = {
             rules.offsets[index] + state
             for _, index, *_ in self.matches
-            for state in rules.compiled[index].automaton.path(self.reading)
+            for state in rules.compiled[index].automaton.path(self.readings.get(index, self.reading))
         }
         return np.array(sorted(visited), dtype=np.int64)
 
@@ -110,18 +112,19 @@ class Scan:
             name, listed = automaton.lone_capture
             yield from [Capture(name, *found, listed) for _, found in sorted(self.entries(listed).items())]
             return
-        admitted = automaton.positions(self.reading, automaton.classes(self.reading))
+        reading = self.readings.get(match.index, self.reading)
+        admitted = automaton.positions(reading, automaton.classes(reading))
         for _span in automaton.finder.spans(admitted, captures):
             while captures:
                 name, first, last, listed = captures.pop()
-                if listed and (found := self.entries(listed).get((first, last))):
+                if listed and (found := self.entries(listed, reading).get((first, last))):
                     yield Capture(name, *found, listed)
                 else:
                     yield Capture(name, self.tokens[first].start, self.tokens[last - 1].end, None, None)
 
-    def entries(self, name: str) -> dict[tuple[int, int], Found]:
+    def entries(self, name: str, reading: Reading | None = None) -> dict[tuple[int, int], Found]:
         """What a word list or a built-in value finds in the message, by first and last word."""
-        tags = self.reading.tags
+        tags = (reading or self.reading).tags
         assert isinstance(tags, _Tags)
         tags[name]
         if tags.tokens is self.tokens:
@@ -209,6 +212,7 @@ class RuleSet:
         scan = Scan(tokens, [], reading, self)
         candidates = self.prefilter.candidates(met, tokens[0][0] if tokens else None)
         rules, compiled, add, new = self.rules, self.compiled, scan.matches.append, tuple.__new__
+        unmatched = []
         for index in bits(candidates):
             automaton = compiled[index].unpacked or compiled[index].automaton
             if automaton.lone_capture and rules[index].intent is None:
@@ -217,8 +221,26 @@ class RuleSet:
                     add(new(Match, (rules[index], index, first, last, last - first)))
             elif span := automaton.search(reading):
                 add(new(Match, (rules[index], index, *span)))
+            elif "number" in compiled[index].lists:
+                unmatched.append(index)
         scan.matches.reverse()
+        if unmatched and "number" in self._kinds:
+            self._match_apart(scan, unmatched)
         return scan
+
+    def _match_apart(self, scan: Scan, indices: Sequence[int]) -> None:
+        """A second chance for `@number million`. Were it the first, `.* @number` would take the 5 of `-5`."""
+        words, hits, whole = scan.reading
+        assert isinstance(whole, _Tags)
+        if FIRST not in whole["number"]:
+            return
+        taggers = {**self.taggers, "number": BuiltIn("number", self.language, apart=True)}
+        reading = Reading(words, hits, _Tags(taggers, words, whole.tokens, whole.text))
+        for index in indices:
+            if span := self.compiled[index].automaton.search(reading):
+                scan.matches.append(Match(self.rules[index], index, *span))
+                scan.readings[index] = reading
+        scan.matches.sort(key=lambda match: match.index)
 
     def by_pattern(self) -> dict[tuple[str, str], Compiled]:
         """By pattern and cache key: what a later revision need not compile or load again."""

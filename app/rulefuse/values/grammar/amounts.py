@@ -16,18 +16,11 @@ def _count(value: int) -> Number:
     return Number(value)
 
 
-@rule("money", "currency:sign amount:number", "amount:number currency:sign !digits", "amount:count currency")
+@rule("money", "currency:sign amount:number", "amount:number currency:sign !digits", "amount:number currency")
+@rule("money", "amount:count currency", tentative=True)  # not `a euro account`
+@rule("money", "amount:round of currency", "sign amount:number currency")
+@rule("money", "amount:digits no_cents currency:currency|sign")
 def _money(amount: Number, currency: str) -> Money:
-    return Money(amount.value, currency)
-
-
-@rule("money", "amount:round of currency")
-def _millions_of(amount: Number, currency: str) -> Money:
-    return Money(amount.value, currency)
-
-
-@rule("money", "sign amount:number currency")
-def _named_twice(amount: Number, currency: str) -> Money:
     return Money(amount.value, currency)
 
 
@@ -61,6 +54,12 @@ def _debt(money: Money) -> Money | None:
 @rule("duration", "count:count|rough_count more? unit")
 def _duration(count: Number, unit: str) -> Duration | None:
     return Duration.of(count.value, unit) if count.value >= 0 else None
+
+
+@rule("duration", "count:number|lone_number part")
+def _one_night(count: Number, part: str) -> Duration | None:
+    """The plural is a unit. `8 night` is a time."""
+    return Duration.of(1, "day") if (count.value, part) == (1, "night") else None
 
 
 @rule("duration", "all unit")
@@ -103,7 +102,13 @@ def _sum(large: Duration, small: Duration) -> Duration | None:
     )
 
 
+@rule("duration", "count unit minutes:digits short_minute")
 @rule("duration", "count unit minutes:digits", tentative=True)
-def _minutes_unnamed(count: Number, unit: str, minutes: Number) -> Duration | None:
-    fits = unit == "hour" and len(minutes.digits) == 2 and minutes.value < 60 and count.value >= 0
+def _minutes_unnamed(count: Number, unit: str, minutes: Number, short_minute: str | None) -> Duration | None:
+    fits = (
+        unit == "hour"
+        and (len(minutes.digits) == 2 or short_minute)
+        and minutes.value < 60
+        and count.value >= 0
+    )
     return Duration.of(60 * count.value + minutes.value, "minute") if fits else None

@@ -7,6 +7,6 @@ GRAMMAR = Grammar()
 rule, same = GRAMMAR.rule, GRAMMAR.same
 
 
-def block(category: str, *patterns: str) -> None:
+def block(category: str, *patterns: str, tentative: bool = False) -> None:
     """In this context, the words are no value of the category."""
-    rule(category, *patterns)(lambda: BLOCKED)
+    rule(category, *patterns, tentative=tentative)(lambda: BLOCKED)

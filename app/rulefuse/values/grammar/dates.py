@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from dateutil.easter import easter as easter_sunday
 
 from rulefuse.values.digits import in_short_year
-from rulefuse.values.grammar.base import block, rule, same
+from rulefuse.values.grammar.base import rule, same
 from rulefuse.values.meanings import (
     DAY,
     SECONDS,
@@ -22,12 +22,11 @@ from rulefuse.values.meanings import (
     start_of,
 )
 
-STEPS = {"before_last": -2, "last": -1, "this": 0, "coming": 1, "next": 1, "after_next": 2}
+STEPS = {"before_last": -2, "last": -1, "past": -1, "this": 0, "coming": 1, "next": 1, "after_next": 2}
 _NO_AMOUNT = "!currency !meridiem !unit !percent_sign !oclock !scale"
 
 same("date", "~the|on it:date")
 same("bare_date", "~the|on it:bare_date")
-block("date_in_context", "~date|part_lead|the part")
 same("short_weekday", "it:plain_date ~time|part")
 same("date_in_context", "~lasting ~duration ~from it:date")
 
@@ -90,15 +89,43 @@ def _short_year(day: int, month: int, year: Number) -> Day | None:
     return in_short_year(day, month, int(year.value)) if len(year.digits) == 2 else None
 
 
+@rule("date", "day of? month year:digits", "month day comma year:digits", tentative=True)
+def _short_year_apart(day: int, month: int, year: Number) -> Day | None:
+    """`5 May 85`; but in `5 May 10` the last may be an hour."""
+    return _short_year(day, month, year) if year.value >= 24 else None
+
+
+@rule("date", "date comma year", tentative=True)
+def _with_year(date: Day, year: int) -> Day | None:
+    return calendar_day(date.day, date.month, year) if date.day and date.month and date.recurs else None
+
+
+@rule("marked_year", "year year_mark")
+def _marked_year(year: int) -> int:
+    return year
+
+
+@rule("date", "year:marked_year? month:digits month_mark day day_mark")
+def _marked(year: int | None, month: Number, day: int) -> Day | None:
+    """`2024年3月20日`."""
+    return calendar_day(day, int(month.value), year) if month.digits and 1 <= month.value <= 12 else None
+
+
 @rule("date", "date:bare_date ordinal_dot")
 @rule("date", "~on date:bare_date", tentative=True)
 def _dotted(date: Day) -> Day | None:
     return date if date.month else None
 
 
-@rule("date", "~the day:ordinal", "~day_lead day", tentative=True)
+@rule("date", "~on|since|until|from|for ~the? day:ordinal", tentative=True)
 def _day_alone(day: int) -> Day | None:
     return calendar_day(day) if 1 <= day <= 31 else None
+
+
+@rule("date", "~the ordinal", tentative=True)
+def _the_nth(ordinal: int) -> Day | None:
+    """With no preposition, `the second` picks from a list."""
+    return _day_alone(ordinal) if ordinal > 3 else None
 
 
 @rule("bare_date", "day")
@@ -106,9 +133,10 @@ def _bare_day(day: int) -> Day | None:
     return calendar_day(day)._replace(bare=True) if day <= 31 else None
 
 
-@rule("date", "digits ordinal_suffix", "~on digits ordinal_dot", tentative=True)
-def _day_in_digits(digits: Number) -> Day | None:
-    return _day_alone(int(digits.value)) if digits.digits else None
+@rule("date", "number:digits ordinal_suffix", "~on|the number:digits ordinal_dot", tentative=True)
+@rule("date", "~day_lead number", tentative=True)
+def _numbered_day(number: Number) -> Day | None:
+    return _day_alone(_cardinal_day(number) or 0)
 
 
 @rule("date", "relative_day")
@@ -116,13 +144,13 @@ def _relative(relative_day: int) -> Day:
     return Day(lambda now: [midnight(now) + timedelta(relative_day)])
 
 
-@rule("date", "holiday of? year?")
+@rule("feast", "holiday of? year?")
 def _holiday(holiday: str, year: int | None) -> Day:
     month, day = map(int, holiday.split("/"))
     return calendar_day(day, month, year)
 
 
-@rule("date", "easter of? year?")
+@rule("feast", "easter of? year?")
 def _movable_feast(easter: int, year: int | None) -> Day:
     def read(now: datetime) -> list[datetime]:
         sundays = map(easter_sunday, [year] if year else range(now.year - 1, now.year + 2))
@@ -130,6 +158,16 @@ def _movable_feast(easter: int, year: int | None) -> Day:
         return next_and_last(days, lambda day: day < midnight(now))
 
     return Day(read, recurs=not year)
+
+
+same("date", "it:feast")
+
+
+@rule("date", "shift feast", "feast shift:shift_after")
+def _shifted_feast(shift: str, feast: Day) -> Day | None:
+    if not feast.recurs or abs(STEPS[shift]) > 1:
+        return None
+    return _past(feast)._replace(recurs=False) if STEPS[shift] < 0 else feast
 
 
 @rule("date", "in count workday", "count workday from_now", "shift workday")
@@ -145,7 +183,8 @@ def _workdays(count: Number | None, shift: str | None) -> Day | None:
     return Day(read) if isinstance(days, int) and days > 0 else None
 
 
-@rule("date", "weekday:plain_weekday", "~on|since|until weekday")
+@rule("date", "weekday:plain_weekday")
+@rule("date", "~on|since|until weekday", tentative=True)
 @rule("bare_date", "weekday")
 def on_weekday(weekday: int) -> Day:
     """Said on a Friday, `Friday` is a week away."""
@@ -169,6 +208,7 @@ def _shifted_weekday(shift: str, shift_again: str | None, weekday: int) -> Day:
         return {
             "before_last": [past - week],
             "last": [past, this_week - week],
+            "past": [past],
             "this": [today, coming] if latest == today else [coming, this_week],
             "coming": [coming, this_week + week],
             "next": [this_week + week, coming],
@@ -191,16 +231,26 @@ def _weekday_and_date(weekday: int, date: Day) -> Day | None:
         fitting = [day for day in days if day.weekday() == weekday]
         return fitting or [day for day in later if day.weekday() == weekday][:1] or days
 
-    return date._replace(read=read) if date.day else None
+    # One weekday only: each would read the next many times over.
+    return date._replace(read=read, has_weekday=True) if date.day and not date.has_weekday else None
 
 
 @rule("date", f"weekday day !dash !to {_NO_AMOUNT}", tentative=True)
-def _weekday_and_day(weekday: int, day: int) -> Day | None:
-    return _weekday_and_date(weekday, calendar_day(day))
+def _weekday_and_day(weekday: int, day: int) -> Day:
+    """In `Monday 10`, a number that fits no Monday nearby is an hour or a count."""
+    date = calendar_day(day)
+    named = _weekday_and_date(weekday, date) or date
+
+    def read(now: datetime) -> list[datetime]:
+        fits = day > 12 or any(near.weekday() == weekday for near in date.read(now))
+        return (named if fits else on_weekday(weekday)).read(now)
+
+    return named._replace(read=read)
 
 
 @rule("date", "weekday of|comma? period", "period comma|on? weekday")
-def _weekday_of_week(weekday: int, period: Period) -> Day | None:
+@rule("date_in_context", "weekday ~part|time ~of|comma? ~period")
+def weekday_of_week(weekday: int, period: Period) -> Day | None:
     if period.grain != "week":
         return None
     return Day(
@@ -208,7 +258,12 @@ def _weekday_of_week(weekday: int, period: Period) -> Day | None:
     )
 
 
-@rule("date", "day of period:period|whole_unit", "day:ordinal period", "period on day")
+@rule("date", "day of the? unit")
+def _day_of_any_month(day: int, unit: str) -> Day | None:
+    return _day_alone(day) if unit == "month" else None
+
+
+@rule("date", "day of period", "day:ordinal period", "period on day")
 def _day_of_month(day: int, period: Period) -> Day | None:
     if period.grain != "month" or period.named:
         return None
@@ -280,6 +335,11 @@ def _plain_date(relative_day: int | None, weekday: int) -> Day:
 @rule("date", "in? duration after|from date", "in? duration before date")
 def _counted_from(duration: Duration, date: Day, before: str | None) -> Day | None:
     return _moved(date, duration, -1 if before else 1)
+
+
+@rule("date", "unit from date:plain_date")
+def _week_from(unit: str, date: Day) -> Day | None:
+    return _moved(date, Duration.of(1, unit), 1) if unit == "week" else None
 
 
 @rule("date_in_context", "~since date")

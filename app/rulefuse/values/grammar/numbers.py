@@ -6,6 +6,7 @@ from rulefuse.values.grammar.base import rule, same
 from rulefuse.values.meanings import Exact, Number
 
 HALF = Decimal("0.5")
+_MYRIADS = (10**4, 10**8)
 
 same("below_100", "it:small|tens")
 same("below_1000", "it:below_100|hundreds")
@@ -42,6 +43,7 @@ def _hundreds_and_rest(hundreds: int, rest: int) -> int | None:
 
 @rule("number", "value:below_1000|fraction")
 @rule("lone_number", "value:one")
+@rule("spelt_count", "value:below_1000")
 def _spelt(value: Exact) -> Number:
     return Number(value)
 
@@ -71,12 +73,12 @@ def _bare_scale(scale: int) -> Number | None:
     return Number(scale, scale=scale) if scale == 1000 else None
 
 
-@rule("round", "count:digits|decimal|round scale", "count:digits scale:short_scale")
+@rule("round", "count:digits|decimal|round scale", "count:digits|spelt_count scale:short_scale")
 def _scaled(count: Number, scale: int) -> Number | None:
     return Number(count.value * scale, scale=scale) if count.scale < scale else None
 
 
-@rule("round", "count:digits hundred")
+@rule("round", "count:digits plain_hundred")
 def _digits_hundred(count: Number) -> Number | None:
     return Number(count.value * 100, scale=100) if count.value < 100 else None
 
@@ -87,10 +89,16 @@ def _half_scale(count: int | None, scale: int) -> Number:
     return Number(((count or 0) + HALF) * scale, scale=scale)
 
 
+@rule("round", "count:digits scale and_a_half !scale")
+def _digits_and_a_half(count: Number, scale: int) -> Number | None:
+    return _half_scale(count.value, scale) if isinstance(count.value, int) else None
+
+
 @rule("number", "round and_:and? rest:number !scale !hundred !quarter !denominator")
 def _sum(round: Number, and_: str | None, rest: Number) -> Number | None:
-    """Digits follow only after `and`: `3 hundred and 21`, but not `a thousand 50 times`."""
-    fits = 0 < rest.value < round.scale and (and_ or not rest.digits) and round.scale > 12
+    """Digits follow only after `and`: `3 hundred and 21`, but not `a thousand 50 times`. Or `3万5000`."""
+    joined = and_ or not rest.digits or round.scale in _MYRIADS
+    fits = 0 < rest.value < round.scale and joined and round.scale > 12
     return Number(round.value + rest.value) if fits else None
 
 

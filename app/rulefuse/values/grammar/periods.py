@@ -29,16 +29,16 @@ PARTS = {
 }
 
 same("period", "~the|in|on it:period", "~in it:bare_period")
-same("period_in_context", "~during|since|until|from|before|after it:bare_period")
+same("period_in_context", "~during|until|from|before|after it:bare_period")
 same("bare_period", "~the it:bare_period")
 
 
 @rule("period", "shift unit:unit|calendar_unit", "unit:unit|calendar_unit shift:shift_after")
 @rule("period", "this shift unit")
 def _shifted_unit(shift: str, unit: str) -> Period | None:
-    if SECONDS[unit] < DAY:
-        return _rolling(shift, Duration.of(1, unit)) if unit == "hour" else None
-    if unit == "day":
+    if shift == "past" or unit == "hour":
+        return _rolling(shift, Duration.of(1, unit))
+    if SECONDS[unit] <= DAY:
         return None
 
     def read(now: datetime) -> list[Span]:
@@ -66,9 +66,19 @@ def _rolling(shift: str, duration: Duration) -> Period | None:
     return Period(read, duration.unit if timed else "day") if abs(sign) == 1 else None
 
 
-@rule("period", "count:number shift unit")
+@rule("period", "count:number shift:plural_shift unit", "count:number shift unit:plural_unit")
 def _rolling_inverted(count: Number, shift: str, unit: str) -> Period | None:
+    """`les 3 derniers mois`, but not `I spent 3 last month`."""
     return _rolling(shift, Duration.of(count.value, unit)) if count.value > 1 else None
+
+
+@rule("period_in_context", "~since period:period|bare_period")
+def _past(period: Period) -> Period:
+    def read(now: datetime) -> list[Span]:
+        spans = period.read(now)
+        return [span for span in spans if span[0] <= now] or spans
+
+    return period._replace(read=read)
 
 
 @rule("period", "within duration")

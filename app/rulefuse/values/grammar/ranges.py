@@ -7,6 +7,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from rulefuse.values.grammar.base import rule
+from rulefuse.values.grammar.dates import on_weekday
 from rulefuse.values.grammar.times import DayPart, in_part
 from rulefuse.values.meanings import (
     DAY,
@@ -23,10 +24,14 @@ from rulefuse.values.meanings import (
 
 Hours = tuple[Clock, Clock]
 
+# `from March 20 to March 18` and `5pm to 3pm` move a booking: as ranges, they go nearly full circle.
+_MOST_MONTHS, _MOST_HOURS = 9, 18
+
 
 def _between(start: str, end: str, hide: str = "") -> tuple[str, ...]:
     """The patterns of a range. With `hide`, all but that end is context."""
-    frames = ("from start to|dash end", "between start and|to|dash end", "start to|dash end")
+    to = "to|dash|hours_to" if "time" in end or "clock" in end else "to|dash"
+    frames = (f"from start {to} end", f"between start and|{to} end", f"start {to} end")
     parts = {"start": f"start:{start}", "end": f"end:{end}"}
     return tuple(
         " ".join(("~" if hide and word != hide else "") + parts.get(word, word) for word in frame.split())
@@ -37,9 +42,11 @@ def _between(start: str, end: str, hide: str = "") -> tuple[str, ...]:
 def _spans(
     starts: list[datetime], end_after: Callable[[datetime], datetime | None], now: datetime
 ) -> list[Span]:
-    """One that is under way comes first."""
+    """One that is under way comes before next year's, but not before next week's."""
     spans = [(start, end) for start in starts if (end := end_after(start)) and start < end]
-    return sorted(spans, key=lambda span: not span[0] <= now < span[1])
+    if spans and spans[0][0] - now > timedelta(31):
+        spans.sort(key=lambda span: not span[0] <= now < span[1])
+    return spans
 
 
 def _first_from(end: Day, start: datetime, now: datetime) -> datetime | None:
@@ -57,6 +64,14 @@ def _last_until(start: Day, end: datetime) -> datetime | None:
     return max((day for day in days if day <= end), default=None)
 
 
+@rule("no_date", "~start:date to ~end:date")
+def _moved_back(start: Day, end: Day) -> bool | None:
+    if not (start.recurs and end.recurs and start.month and end.month and start.day and end.day):
+        return None
+    months = (end.month - start.month - (end.day < start.day)) % 12
+    return (months >= _MOST_MONTHS and (end.month, end.day) < (start.month, start.day)) or None
+
+
 _DATES = [*_between("date", "date"), *_between("bare_date", "date")]
 
 
@@ -64,6 +79,8 @@ _DATES = [*_between("date", "date"), *_between("bare_date", "date")]
 @rule("range", *_between("date", "bare_date"), tentative=True)
 def _days(start: Day, end: Day) -> Period | None:
     """The last day is included, so the period ends at the midnight after it."""
+    if _moved_back(start, end):
+        return None
     from_the_end = start.recurs and bool(
         (end.month and not start.month and start.day) or (end.year and not start.year)
     )
@@ -81,8 +98,15 @@ def _days(start: Day, end: Day) -> Period | None:
     return None if (start.bare and not end.month) or (end.bare and not start.day) else Period(read, "day")
 
 
+@rule("range", *_between("weekday", "weekday"))
+def _weekdays(start: int, end: int) -> Period | None:
+    return _days(on_weekday(start), on_weekday(end))
+
+
 @rule("date_in_context", *_between("date|bare_date", "date", "start"))
 def _first_day(start: Day, end: Day) -> Day | None:
+    if _moved_back(start, end):
+        return start
     period = _days(start, end)
     return period and Day(lambda now: [first for first, _ in period.read(now)] + start.read(now))
 
@@ -92,6 +116,15 @@ def _first_day(start: Day, end: Day) -> Day | None:
 def _last_day(start: Day, end: Day) -> Day | None:
     period = _days(start, end)
     return period and Day(lambda now: [after - timedelta(1) for _, after in period.read(now)] + end.read(now))
+
+
+@rule("date_in_context", "day:date ~and|or ~other:date", "~other:date ~and|or day:date")
+def _in_the_same_month(day: Day, other: Day) -> Day | None:
+    """`the 5th or 6th of June`."""
+    if not day.day or day.month or day.has_weekday or not other.month:
+        return None
+    number = day.day
+    return Day(lambda now: existing(now, ((near.year, near.month, number) for near in other.read(now))))
 
 
 @rule("range", *_between("period|bare_period", "period|bare_period"))
@@ -133,7 +166,7 @@ def _mixed(start: Period | Day | str, end: Period | Day | str) -> Period | None:
 _FRAMED = (*_between("time|bare_clock", "time")[:2], *_between("time", "bare_clock")[:2])
 
 
-@rule("hours", *_FRAMED, "start:time to|dash end:time", "start:bare_clock dash end:time")
+@rule("hours", *_FRAMED, _between("time", "time")[2], "start:bare_clock dash end:time")
 def _hours(start: Clock | Moment, end: Clock | Moment) -> Hours | None:
     """Each end settled, as the shortest stretch that the other allows."""
     if not (isinstance(start, Clock) and isinstance(end, Clock)):
@@ -145,22 +178,35 @@ def _hours(start: Clock | Moment, end: Clock | Moment) -> Hours | None:
         return (60 * (pair[1] - pair[0]) + end.minutes - start.minutes - 1) % 1440
 
     first, last = min(((a, b) for a in starts for b in end.hours), key=minutes)
+    if minutes((first, last)) > 60 * _MOST_HOURS:
+        return None
     zone = start.zone or end.zone
     return start._replace(hours=(first,), zone=zone), end._replace(hours=(last,), zone=end.zone or zone)
 
 
-@rule("hours", "start:bare_clock to end:time")
+@rule("hours", "start:bare_clock to|hours_to end:time")
 def _unframed_hours(start: Clock, end: Clock | Moment) -> Hours | None:
-    """`10 to 5 pm` is ten minutes to five."""
-    return _hours(start, end) if start.minutes or start.hours[0] not in (5, 10, *range(13, 25)) else None
+    """`10 to 5 pm` is ten minutes to five, and `10 to 11 am` an hour."""
+    hours = _hours(start, end)
+    if hours and not start.minutes and start.hours[0] in (5, 10, *range(13, 25)):
+        return hours if 0 < hours[1].hours[0] - hours[0].hours[0] <= 2 and start.hours[0] <= 10 else None
+    return hours
+
+
+@rule("time_in_context", "start:bare_clock ~to ~end:time")
+def _first_unframed(start: Clock, end: Clock | Moment) -> Clock | None:
+    """Only where it could be taken for minutes: in `change 2 to 4pm`, the 2 may be anything."""
+    hours = _unframed_hours(start, end) if start.hours[0] in (5, 10) else None
+    return hours and hours[0]
 
 
 rule("bare_hours", *_between("bare_clock", "bare_clock")[:2])(_hours)
+rule("dashed_hours", "start:bare_clock dash end:bare_clock")(_hours)
 
 
 @rule("bare_range", "hours:bare_hours")
 @rule("range", "hours", "date comma? hours", "hours:hours|bare_hours comma? date")
-@rule("range", "date comma? hours:bare_hours", tentative=True)
+@rule("range", "date:date|plain_date comma? hours:bare_hours|dashed_hours", tentative=True)
 def _hours_of_day(hours: Hours, date: Day | None) -> Period:
     def on(day: datetime) -> Span:
         start, end = hours[0].on(day)[0], hours[1].on(day)[0]

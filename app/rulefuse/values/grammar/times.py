@@ -8,7 +8,8 @@ from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from rulefuse.values.grammar.base import block, rule, same
+from rulefuse.values.grammar.base import rule, same
+from rulefuse.values.grammar.dates import weekday_of_week
 from rulefuse.values.meanings import (
     DAY,
     SECONDS,
@@ -17,6 +18,7 @@ from rulefuse.values.meanings import (
     Duration,
     Moment,
     Number,
+    Period,
     clock,
     midnight,
     written,
@@ -35,10 +37,6 @@ same("time", "~at|clock_the|until|since it:bare_clock", "~from it:bare_clock ~on
 same("time", "it:bare_clock roughly")
 same("clock", "it:clock roughly")
 same("bare_clock", "~at|clock_the it:bare_clock")
-block("time_in_context", "~lasting duration", "part", "below_100")
-# In `a las 5 mañana`, the last word is tomorrow rather than the morning.
-same("clock_before_part", "it:clock !relative_day")
-same("bare_before_part", "it:bare_clock !relative_day")
 
 
 @rule("hour", "number")
@@ -82,6 +80,12 @@ def _military(digits: Number) -> Clock | None:
     return clock(*divmod(int(digits.value), 100), padded=digits.digits[0] == "0")
 
 
+@rule("time", "~at time:military", tentative=True)
+def _padded(time: Clock) -> Clock | None:
+    """`at 0800`; but `at 1500` is as often a price."""
+    return time if len(time.hours) == 1 and time.hours[0] < 10 else None
+
+
 @rule("bare_clock", "time:hour|military unit")
 @rule("clock", "time:clock unit")
 def _in_hours(time: Clock, unit: str) -> Clock | None:
@@ -94,7 +98,7 @@ same("clock", "it:clock|bare_clock oclock")
 @rule(
     "clock",
     "time:clock|bare_clock|military hour_mark",
-    "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month",
+    "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month !people",
 )
 def _marked(time: Clock, minutes: int | None) -> Clock | None:
     return written(time._replace(minutes=minutes or time.minutes))
@@ -127,8 +131,8 @@ def _moved(time: Clock, minutes: int) -> Clock | None:
     return time._replace(minutes=time.minutes + minutes)
 
 
-@rule("clock", f"step past|after at? {_ANY_CLOCK}", f"step:bare_step past at? {_ANY_CLOCK}")
-@rule("clock", f"step:bare_step after {_ANY_CLOCK}", tentative=True)
+@rule("clock", f"step:step|bare_step past at? {_ANY_CLOCK}", "step after at? time:clock")
+@rule("clock", f"step:step|bare_step after at? {_ANY_CLOCK}", tentative=True)
 @rule("clock", "time:clock clock_and step:step|bare_step")
 @rule("bare_clock", "time:bare_clock clock_and step:step|bare_step")
 def _past(step: int, time: Clock) -> Clock | None:
@@ -182,15 +186,21 @@ def in_part(time: Clock, part: str) -> Clock | None:
     "time",
     "time:clock|bare_clock|military part:meridiem",
     f"{_ANY_CLOCK} part_lead part",
-    "time:clock_before_part part",
+    "time:clock part:plain_part|short_meridiem",
 )
-@rule("time_in_context", "~part ~comma? ~at? time:clock")
-@rule("time", "~part ~at time:bare_clock", f"{_ANY_CLOCK} part:part_adverb", "part:part_adverb time:time")
+@rule("time", "~at|until time:bare_clock part:short_meridiem", tentative=True)
+@rule("time_in_context", "~part:led_part ~comma? ~at|toward? time:clock")
+@rule("time", "~part:led_part ~at time:bare_clock")
+@rule("time", f"{_ANY_CLOCK} part:part_adverb", "part:part_adverb time:time")
 def _in_part(time: Clock, part: str) -> Clock | None:
     return in_part(time, part) if isinstance(time, Clock) else None
 
 
-@rule("time", "time:bare_before_part part", tentative=True)
+# By itself, `mañana` or `morgen` is tomorrow rather than the morning.
+same("led_part", "it:plain_part", "~part_lead it:part")
+
+
+@rule("time", "time:bare_clock part:plain_part", tentative=True)
 def _bare_part(time: Clock, part: str) -> Clock | None:
     """`1 night` is a stay."""
     return in_part(time, part) if time.hours[0] != 1 or time.minutes else None
@@ -204,11 +214,18 @@ def _said_twice(time: Clock | Moment, part: str) -> Clock | None:
     return time if in_part(time, part) == time else None
 
 
-@rule("time", "time:time|bare_clock zone")
-def _zoned(time: Clock | Moment, zone: str | int) -> Clock | None:
-    if not isinstance(time, Clock):
+@rule("zone", "utc plus|dash time:clock|hour|military", "utc")
+def _utc_offset(dash: str | None, time: Clock | None) -> timedelta | None:
+    offset = timedelta(hours=time.hours[0], minutes=time.minutes) if time else timedelta()
+    return (-offset if dash else offset) if offset <= timedelta(hours=14) else None
+
+
+@rule("time", "time zone")
+@rule("time", "time:bare_clock zone", tentative=True)
+def _zoned(time: Clock | Moment, zone: str | timedelta) -> Clock | None:
+    if not isinstance(time, Clock) or time.zone:
         return None
-    return time._replace(zone=ZoneInfo(zone) if isinstance(zone, str) else timezone(timedelta(hours=zone)))
+    return time._replace(zone=ZoneInfo(zone) if isinstance(zone, str) else timezone(zone))
 
 
 @rule("time", "offset")
@@ -250,7 +267,7 @@ def _date_of(near_part: DayPart) -> Day:
     return near_part.date
 
 
-@rule("datetime", "date:date|plain_date comma|dash|for? time", "time comma|of? date")
+@rule("datetime", "date:date|plain_date comma|dash|for|until|after|before? time", "time comma|of? date")
 def on_date(date: Day, time: Clock | Moment) -> Moment | None:
     if not isinstance(time, Clock):
         return None
@@ -270,14 +287,29 @@ def on_date(date: Day, time: Clock | Moment) -> Moment | None:
     return Moment(read)
 
 
+@rule("day_part", "weekday part of|comma? period")
+def _part_in_week(weekday: int, part: str, period: Period) -> DayPart | None:
+    date = weekday_of_week(weekday, period)
+    return date and DayPart(date, part)
+
+
+@rule("datetime", "weekday time of|comma? period")
+def _time_in_week(weekday: int, time: Clock | Moment, period: Period) -> Moment | None:
+    date = weekday_of_week(weekday, period)
+    return date and on_date(date, time)
+
+
 @rule("datetime", "day_part comma? time:time|clock", "time:time|bare_clock comma? day_part")
-@rule("datetime", "day_part for? time:bare_clock", tentative=True)
+@rule("datetime", "day_part time:bare_clock", tentative=True)
 def _in_day_part(day_part: DayPart, time: Clock | Moment) -> Moment | None:
     if not isinstance(time, Clock):
         return None
     settled = in_part(time, day_part.part) if len(time.hours) > 1 else time
     if settled and day_part.part == "night" and settled.hours[0] <= 5:
-        settled = settled._replace(hours=(settled.hours[0] + 24,))
+        # Just after midnight, `tonight at 1` is in the night that began yesterday.
+        small = timedelta(hours=settled.hours[0], minutes=settled.minutes)
+        night = Day(lambda now: day_part.date.read(now - small))
+        return on_date(night, settled._replace(hours=(settled.hours[0] + 24,)))
     return settled and on_date(day_part.date, settled)
 
 

@@ -37,7 +37,11 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def saved(folder, encoder_folder, tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "bot.zip"
-    Bot.load(folder).train("fast", encoder=encoder_folder, threads=1).save(path)
+    options = "--output", path, "--recipe", "fast", "--encoder", encoder_folder
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
+        patch.setattr("rulefuse.bot.training_threads", lambda: 1)
+        main([str(argument) for argument in ("train", "--bot", folder, *options)])
+    assert stop.value.code == 0
     return path
 
 
@@ -102,15 +106,24 @@ def test_bad_calls_raise_the_same_errors_in_process_and_over_http(saved, server)
             client.classify("hi")
 
 
-def test_the_command_line_trains_answers_and_scores_with_no_server(folder, encoder_folder, tmp_path, capsys):
-    archive, tests = tmp_path / "out.zip", tmp_path / "tests.csv"
+def test_a_misspelt_option_is_refused_and_a_zip_replaces_only_a_bots_zip(folder, tmp_path):
+    bot, source = Bot.load(folder), folder / "examples.jsonl"
+    with pytest.raises(InvalidInput, match="no option 'fold'"):
+        bot.evaluate(fold=5)
+    with pytest.raises(InvalidInput, match="no bot's zip"):
+        bot.save(source)
+    for threshold in (0.1, 0.2):
+        bot.configure(threshold=threshold).save(tmp_path / "bot.zip")
+    assert Bot.load(tmp_path / "bot.zip").settings.threshold == 0.2
+
+
+def test_the_command_line_trains_answers_and_scores_with_no_server(folder, saved, tmp_path, capsys):
+    tests = tmp_path / "tests.csv"
     assert command(capsys, "train", "--bot", folder)[0] == 2
-    options = "--output", archive, "--recipe", "fast", "--encoder", encoder_folder
-    assert command(capsys, "train", "--bot", folder, *options)[0] == 0
-    answer = json.loads(command(capsys, "classify", "--bot", archive, "--json", "i lost my card")[1])
+    answer = json.loads(command(capsys, "classify", "--bot", saved, "--json", "i lost my card")[1])
     assert (answer["intent"], answer["source"]) == ("lost_card", "model")
     tests.write_text("text,intent\ni lost my card,lost_card\nsend 5,balance\n")
-    code, out = command(capsys, "evaluate", tests, "--bot", archive, "--json", "--min-accuracy", "0.9")
+    code, out = command(capsys, "evaluate", tests, "--bot", saved, "--json", "--min-accuracy", "0.9")
     assert (code, json.loads(out)["accuracy"]) == (1, 0.5)
 
 

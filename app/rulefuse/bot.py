@@ -17,7 +17,7 @@ from rulefuse.data.training import TrainRequest, training_threads
 from rulefuse.data.validation import checked_examples, checked_texts, name_fault, validated
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.formats.contents import Contents, Skipped, StoredModel
-from rulefuse.formats.disk import read_source, write_whole
+from rulefuse.formats.disk import check_zip_target, read_source, write_whole
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import write_bot
 from rulefuse.inference.decision import Classifier
@@ -51,8 +51,7 @@ class Bot:
     ) -> None:
         """`rules` are the contents' own, where the caller has compiled them already."""
         self.contents = contents
-        language = {"language": contents.language} if contents.language else {}
-        self.settings = validated(ProjectSettings, contents.settings | language)
+        self.settings = validated(ProjectSettings, contents.stated_settings)
         self.examples = distinct(contents.examples)
         self.rules = rules or contents.compile()
         self.model = next((model for model in contents.models if model.key == INTENT_MODEL), None)
@@ -166,6 +165,8 @@ class Bot:
         **reading: Any,
     ) -> Evaluation:
         """Scores the answers on a file's examples, on those given, by `folds`, or else on the tests."""
+        if reading and not isinstance(examples, str | os.PathLike):
+            raise InvalidInput(f"There is no option {min(reading)!r}, unless for reading a file of examples.")
         bot = self if threshold is None else self.configure(threshold=threshold)
         if folds is not None:
             if examples is not None:
@@ -222,7 +223,9 @@ class Bot:
 
     def rename(self, old: str, new: str) -> "Bot":
         """This bot with the intent renamed in examples, rules and model. Onto another, it merges."""
-        if old not in self.classifier.intents:
+        model = self.classifier.model
+        # Where its examples were relabelled by hand, only the model still has the old name.
+        if old not in self.classifier.intents and not (model and old in model.labels):
             raise NotFound(f"The bot has no intent {old!r}.")
         if fault := name_fault(new := new.strip()):
             raise InvalidInput(f"The new name {fault}.")
@@ -244,6 +247,7 @@ class Bot:
 
     def save(self, path: PathLike) -> None:
         """Writes the project zip, with its models, which `load` and a server's import both take."""
+        check_zip_target(Path(path))
         write_whole(Path(path), write_bot(self.contents, "zip"))
 
     def _with(self, compiled: RuleSet | None, **changes: Any) -> "Bot":

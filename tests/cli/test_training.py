@@ -40,13 +40,14 @@ def test_ctrl_c_cancels_the_training(cli, project):
 
 
 def test_evaluate_fails_below_the_pass_mark_and_passes_at_it(cli, project):
-    ok(project.upload("[greet]\nhello\n[bye]\nbye\n"))
+    Path("bot.rules").write_text(rules := "[greet]\nhello\n[bye]\nbye\n")
+    ok(project.upload(rules))
     Path("t.csv").write_text("text;intent\nhello you;greet\nbye now;bye\nbye bye;bye\nso long;bye\n")
     failed = cli("evaluate", "t.csv", "--min-accuracy", 0.76)
     assert failed.code == 1
     assert "so long: no intent instead of bye" in failed.out
     assert "Accuracy 75.0% (3 of 4)" in failed.out
-    assert json.loads(cli("evaluate", "t.csv", "--min-accuracy", 0.75, "--json").out)["passed"]
+    assert cli("evaluate", "t.csv", "--min-accuracy", 0.75, "--bot", "bot.rules", "--json").json()["passed"]
     assert ok(project.get())["examples"] == 0
 
 
@@ -57,7 +58,8 @@ def test_evaluate_with_nothing_to_score_fails(cli, project):
 
 
 def test_evaluate_scores_entities_and_takes_a_pass_mark_for_them(cli, project):
-    ok(project.upload("entity: (?<day> @date)\n[weather]\nin (?<city> oslo | new)\n"))
+    Path("bot.rules").write_text(rules := "entity: (?<day> @date)\n[weather]\nin (?<city> oslo | new)\n")
+    ok(project.upload(rules))
     marks = {"in Oslo tomorrow": (3, 7), "in New York": (3, 11), "in Oslo ": (2, 8), "at Lima": (3, 7)}
     rows = [
         {"text": text, "intent": "weather", "entities": [{"name": "city", "start": start, "end": end}]}
@@ -67,6 +69,8 @@ def test_evaluate_scores_entities_and_takes_a_pass_mark_for_them(cli, project):
     failed = cli("evaluate", "t.jsonl", "--min-entity-f1", 0.6)
     assert failed.code == 1
     assert "in New York: missed city = New York, extra city = New" in failed.out
-    scores = json.loads(cli("evaluate", "t.jsonl", "--min-entity-f1", 0.5, "--json").out)["entities"]
+    scores = cli("evaluate", "t.jsonl", "--min-entity-f1", 0.5, "--bot", "bot.rules", "--json").json()[
+        "entities"
+    ]
     assert [scores[figure] for figure in ("precision", "recall", "f1")] == [2 / 3, 2 / 4, 4 / 7]
     assert [(row["name"], row["support"], row["f1"]) for row in scores["names"]] == [("city", 4, 4 / 7)]

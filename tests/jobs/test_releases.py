@@ -2,7 +2,8 @@
 
 import pytest
 
-from rulefuse import Bot, Example
+from rulefuse import Bot, Example, Mark
+from tests.support.intent_model import quickly
 from tests.support.processes import wait_until
 from tests.support.project import BANK, finish, labelled, ok
 
@@ -44,11 +45,19 @@ def test_each_point_of_the_curve_is_what_that_threshold_serves(bot):
         assert (point.accuracy, point.refused) == (right / len(examples), refused / len(examples))
 
 
-def test_cross_validation_answers_each_example_with_a_model_that_never_saw_it(bot):
+def test_cross_validation_answers_each_example_with_a_model_that_never_saw_it(bot, monkeypatch):
+    monkeypatch.setattr("rulefuse.bot.load_recipe", quickly)
     report = bot.split(0.2).configure(threshold=1).cross_validate(2, threads=1)
     assert (report.examples, report.folds, report.recipe, report.model) == (8, 2, "word", None)
     # At this threshold only a text that was learnt word for word is answered.
     assert (report.fallback_rate, bot.evaluate(bot.examples, threshold=1).fallback_rate) == (1, 0)
+
+
+def test_marks_that_an_import_has_put_into_a_list_are_counted_as_such(tmp_path):
+    (file := tmp_path / "nlu.yml").write_text("nlu:\n- intent: fly\n  examples: |\n    - to [Oslo](city)\n")
+    marked = [Example(text, "fly", entities=(Mark("city", 3, 7),)) for text in ("at OSLO", "to Lima")]
+    scores = Bot.load(file).evaluate(marked).entities
+    assert (scores.support, scores.right, scores.listed) == (2, 1, 1)
 
 
 def test_a_bot_renames_and_compares(bot):

@@ -73,3 +73,8 @@ def _show_entities(scores: dict[str, Any]) -> None:
         f"Entities: F1 {output.percent(scores['f1'])}, precision {output.percent(scores['precision'])}, "
         f"recall {output.percent(scores['recall'])} ({scores['right']:,} of {scores['support']:,})."
     )
+    if listed := scores["listed"]:
+        output.say(
+            f"{listed:,} of the marked values stand in a word list, and so say little about new ones.",
+            "yellow",
+        )

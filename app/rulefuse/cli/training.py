@@ -25,7 +25,7 @@ from rulefuse.cli.options import (
 )
 from rulefuse.cli.scores import show_evaluation
 from rulefuse.data.artifacts import no_progress
-from rulefuse.formats.disk import read_source
+from rulefuse.formats.disk import check_zip_target, read_source
 
 app = typer.Typer()
 PANEL = "Train and try it"
@@ -178,8 +178,7 @@ def _shortfalls(report: dict[str, Any], min_accuracy: float | None, min_entity_f
 
 
 def _train_here(path: Path, target: Path, as_json: bool, **options: Any) -> None:
-    if not target.resolve().parent.is_dir():
-        raise Failure(f"Cannot write {target}: its folder does not exist.")
+    check_zip_target(target)  # Before the training, and not after it.
     with progress_bar() as progress:
         bot = load_bot(path).train(progress=progress, **options)
     bot.save(target)

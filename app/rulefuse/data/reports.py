@@ -99,6 +99,8 @@ class EntityScores(SpanScore):
 
     names: list[EntityScore]
     wrong: list[WrongEntities]
+    listed: int
+    """The marks whose words stand in a word list. An import lists every marked value, also those of tests."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from rulefuse.errors import InvalidInput
 
@@ -44,6 +46,19 @@ def read_folder(path: Path) -> dict[str, bytes]:
     if b'"models"' in own[0].read_bytes():
         own += sorted(path.glob(f"{folder.MODELS}[0-9]*/**/*"))
     return {file.relative_to(path).as_posix(): file.read_bytes() for file in own if file.is_file()}
+
+
+def check_zip_target(path: Path) -> None:
+    """A bot's zip replaces only another, and so never the file that the bot was read from by mistake."""
+    from rulefuse.formats import folder
+
+    if not path.resolve().parent.is_dir():
+        raise InvalidInput(f"Cannot write {path}: its folder does not exist.")
+    if path.is_file() and path.stat().st_size:
+        with suppress(BadZipFile), ZipFile(path) as held:
+            if folder.MANIFEST in held.namelist():
+                return
+        raise InvalidInput(f"{path} exists, and is no bot's zip. Choose another name, or delete it first.")
 
 
 def write_whole(path: Path, content: bytes) -> None:

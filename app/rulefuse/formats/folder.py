@@ -23,8 +23,7 @@ MODELS = "models/"
 
 
 def to_files(bot: Contents) -> dict[str, bytes]:
-    settings = bot.settings | ({"language": bot.language} if bot.language else {})
-    manifest: dict[str, Any] = {"format": "rulefuse", "version": VERSION, "settings": settings}
+    manifest: dict[str, Any] = {"format": "rulefuse", "version": VERSION, "settings": bot.stated_settings}
     if bot.models:
         manifest["models"] = [
             {**m.key._asdict(), "info": m.info, "files": sorted(m.files)} for m in bot.models

@@ -7,10 +7,14 @@ from typing import Any
 from rulefuse.data.answer import Answer, Entity
 from rulefuse.data.example import Example, Mark
 from rulefuse.data.reports import EntityScore, EntityScores, WrongEntities
+from rulefuse.entities.schema import phrase_of
+from rulefuse.patterns import RuleSet
 from rulefuse.quality.thresholds import share
 
 
-def entity_scores(examples: Sequence[Example], answers: Sequence[Answer]) -> EntityScores | None:
+def entity_scores(
+    examples: Sequence[Example], answers: Sequence[Answer], rules: RuleSet | None = None
+) -> EntityScores | None:
     """None if no example has marks. Nobody marks what a rule finds anyway, such as every date."""
     names = {mark.name for example in examples for mark in example.entities}
     if not names:
@@ -32,12 +36,22 @@ def entity_scores(examples: Sequence[Example], answers: Sequence[Answer]) -> Ent
             EntityScore(name=n, **_figures(right[n], support[n], found[n])) for n in sorted(support | found)
         ],
         wrong=wrong,
+        listed=_listed(examples, rules) if rules else 0,
+    )
+
+
+def _listed(examples: Sequence[Example], rules: RuleSet) -> int:
+    phrases = {phrase for words in rules.lists.values() for phrase in words.phrases}
+    return sum(
+        phrase_of(example.text[mark.start : mark.end], rules.language) in phrases
+        for example in examples
+        for mark in _spans(example.entities, example.text)
     )
 
 
 def _spans(entities: Sequence[Mark] | Sequence[Entity], text: str) -> dict[Mark, None]:
     """A mark may take in the space beside its words."""
-    spans = {}
+    spans: dict[Mark, None] = {}
     for entity in entities:
         words = text[entity.start : entity.end]
         start = entity.end - len(words.lstrip())

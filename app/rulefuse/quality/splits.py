@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
-from rulefuse.text import tokenize
+from rulefuse.training.data.held_out import words_of
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def _shuffled_groups(
 ) -> dict[str | None, list[list[int]]]:
     by_words = defaultdict(list)
     for place, example in enumerate(examples):
-        by_words[tuple(token.word for token in tokenize(example.text, language))].append(place)
+        by_words[words_of(example.text, language)].append(place)
     groups = list(by_words.values())
     random.Random(seed).shuffle(groups)
     by_intent = defaultdict(list)

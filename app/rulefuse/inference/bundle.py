@@ -14,7 +14,7 @@ from rulefuse.inference.features import Unit
 from rulefuse.patterns import RuleSet, WordList, load_rules
 from rulefuse.text.tokenizer import TOKENIZER_VERSION
 
-FORMAT = 1
+FORMAT = 2
 
 MANIFEST, RULES, VOCABULARY, EXACT_MATCH = "manifest.json", "rules.bin", "vocabulary.json", "memory.npy"
 # A bundle has a folder for its network, and an encoder's may have another for its first stage.

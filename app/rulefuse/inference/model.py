@@ -96,6 +96,8 @@ class IntentModel:
             return cls(files, manifest, runtime)
         except KeyError as error:
             raise BadBundle(f"The model lacks its file {error.args[0]}. Train again.") from error
+        except ValueError as error:
+            raise BadBundle("One of the model's files cannot be read. Train again.") from error
 
     def first_stage(self, messages: Sequence[Message]) -> list[Prediction | None]:
         """Answers that are cheap enough for the event loop, and None where it takes `predict`."""

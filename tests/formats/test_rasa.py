@@ -181,3 +181,15 @@ def test_a_slip_in_the_layout_that_would_make_wrong_examples_is_refused(examples
 def test_a_listed_example_that_yaml_splits_at_its_colon_is_reported_with_the_mend():
     bot = read("nlu:\n- intent: a\n  examples:\n  - hi\n  - note: buy milk\n")
     assert pairs(bot) == [("hi", "a")] and "line 5: YAML reads a colon" in report(bot)
+
+
+def test_a_zipped_project_gives_only_what_rasa_trains_on():
+    nlu = "nlu:\n- intent: greet\n  examples: |\n    - {}\n"
+    files = {
+        "data/nlu.yml": nlu.format("hallo"),
+        "train_test_split/test_data.yml": nlu.format("moin"),
+        "config.yml": "language: de\npolicies:\n- name: RulePolicy\n",
+    }
+    bot = read_bot(zipped(files), "bot.zip")
+    assert (pairs(bot), bot.language) == ([("hallo", "greet")], "de")
+    assert "test_data.yml: It is outside data/" in report(bot)

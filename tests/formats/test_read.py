@@ -159,3 +159,8 @@ def test_a_spoilt_file_is_refused_or_gives_storable_text_and_rules_that_compile(
             except InvalidInput as error:
                 pytest.fail(f"{error.message}\n{spoilt}")
     assert taken
+
+
+def test_a_rule_file_without_rules_is_an_error():
+    with pytest.raises(InvalidInput, match="nothing but comments"):
+        read_bot(b"# to do\n", "bot.rules")

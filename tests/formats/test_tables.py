@@ -7,7 +7,7 @@ import pytest
 from rulefuse.data.example import Entry, Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
-from tests.support.formats import pairs, read, report
+from tests.support.formats import marked, pairs, read, report
 
 PAIRS = [("hi, you", "greet"), ("yes", "greet"), ("a café please", "order"), ("007", "order")]
 
@@ -27,6 +27,10 @@ SAME_TABLE = {
     "own names": table("{i},{n},{t}", "Intent Name,Utterance ID,User Utterances\n"),
     "german": table("{t};{i}", "Frage;Kategorie\n", quote=""),
     "finnish": table("{t},{i}", "Kysymys,Aihe\n"),
+    "a category beside": table("{t},{i},all", "Utterance,Intent Name,Category\n"),
+    "pandas": '{"text": {"0": "hi, you", "1": "yes", "2": "a café please", "5": "007"}, '
+    '"intent": {"0": "greet", "1": "greet", "2": "order", "5": "order"}}',
+    "a type beside": table("{t},text,{i}", "message,message type,intent\n"),
     "korean": table("{t},{i}", "질문,의도\n"),
     "intent ids": table("{t},{i}", "text,intent_id\n"),
     "the bot's words beside": table("{i},{t},sure thing {n}", "intent,user says,bot message\n"),
@@ -72,6 +76,7 @@ def test_a_table_reads_the_same_however_it_is_kept(shape, encoding, end):
 UNSURE = {
     "no header, more columns": table("{n},2024-01-0{n},{t},en,{i}"),
     "a program's names": table("{n},{t},{i}", ",0,1\n"),
+    "a type": table("{t},{i}", "message,type\n"),
     "one known name": table("{t},{i}", "utterance,goal\n"),
     "column for each intent": 'greet,order\n"hi, you",a café please\nyes,007\n',
     "unknown names": table("{t},{i}", "Ügyfél,Szándék\n"),
@@ -93,6 +98,7 @@ def test_a_table_that_could_be_mistaken_is_refused_with_a_choice_that_reads_it(s
     "text",
     [
         "question,answer\nwhen is it,At nine.\nwhat time is it on,At nine.\nand where is it,Here.",
+        "nr,intent_text,script\n1,pay my bill,main\n2,stop my plan,main\n3,move it,main",
         "id,intent_text,class,script\n1,pay my bill,,main\n2,stop my plan,,main",
     ],
 )
@@ -110,6 +116,7 @@ def test_texts_beside_something_that_is_no_intent_are_taken_only_on_request(text
             '[{"text": ["hi", "you"], "label": "a"}, {"text": ["hey", "there"], "label": "a"}]',
             "texts are lists",
         ),
+        ("text,labels\nfly me,book\nhi and fly me,greet; book", "several intents, as at line 3"),
         ('{"questions": ["when is it"], "answers": ["at nine"]}', "not named as intents"),
         ("type,message\nuser,hi you\nbot,hello there\nuser,when is it\nbot,at nine", "one of intents"),
     ],
@@ -119,13 +126,21 @@ def test_what_only_resembles_examples_is_refused(text, cause):
         read(text)
 
 
+def test_numbers_that_repeat_are_suggested_as_intents():
+    text = "where is my parcel,0\nhas it left yet,0\nhello to you,1\nhi there you,1\n"
+    with pytest.raises(InvalidInput) as refusal:
+        read(text, "a.csv")
+    assert refusal.value.details["suggestion"] == {"text_column": "1", "intent_column": "2", "header": False}
+
+
 def test_a_file_that_gives_texts_several_intents_says_so():
     with pytest.raises(InvalidInput, match="several intents, as at line 2"):
         read('{"text": "a", "intents": ["x"]}\n{"text": "b", "intents": ["x", "y"]}')
 
 
-def test_a_txt_file_is_messages_commas_or_not():
-    lines = ["hi, I lost my card", "hi, where is my order", "ok, send a message", "ok, thank you very much"]
+@pytest.mark.parametrize("first", ["hi, I lost my card", "quick question, wrong category"])
+def test_a_txt_file_is_messages_commas_or_not(first):
+    lines = [first, "hi, where is my order", "ok, send a message", "ok, thank you very much"]
     assert read("\n".join(lines), "log.txt").messages == lines
 
 
@@ -140,10 +155,12 @@ def test_a_first_example_that_sounds_like_a_header_is_kept(first):
     assert pairs(read("".join(f"{text},{intent}\n" for text, intent in rows), "a.csv")) == rows
 
 
-def test_columns_that_end_at_different_rows_are_intents():
-    bot = read("问候,再见,点餐\n你好,拜拜,我要披萨\n早上好,回头见,来杯咖啡\n您好,,点菜\n", "a.csv")
+def test_a_column_for_each_intent_is_read_once_it_is_confirmed():
+    text = "问候,再见,点餐\n你好,拜拜,我要披萨\n早上好,回头见,来杯咖啡\n您好,,点菜\n"
+    with pytest.raises(InvalidInput) as refusal:
+        read(text, "a.csv")
+    bot = read(text, "a.csv", **refusal.value.details["suggestion"])
     assert len(bot.examples) == 8 and ("点菜", "点餐") in pairs(bot)
-    assert "names of intents" in report(bot)
 
 
 def test_several_numbered_text_columns_are_all_taken():
@@ -207,6 +224,12 @@ def test_in_json_a_null_intent_is_out_of_scope_and_a_missing_one_is_unlabelled()
     bot = read('{"text": 7.0, "intent": null, "test": true}\n{"text": "b", "entities": [1, 2]}\n')
     assert (bot.examples, bot.messages) == ([Example("7.0", None, test=True)], ["b"])
     assert "'entities'" in report(bot)
+
+
+def test_marks_are_kept_under_other_tools_keys():
+    mark = '{"label": "count", "start": 0, "end": 3, "value": {"number": 2}}'
+    bot = read(f'{{"text": "two teas", "intent": "order", "entities": [{mark}]}}')
+    assert marked(bot) == [("count", "two")]
 
 
 def test_characters_that_cannot_be_stored_are_named_with_their_place():
@@ -294,8 +317,11 @@ def test_a_lone_row_without_an_intent_does_not_get_the_one_above():
     [
         "greet,hello,hi there,good day\nbye,see you,bye now,so long\norder,a pizza,two colas,one tea\n",
         "greet,hi,ok\ngreet,hello you,check\nbye,bye now,ok\nbye,see you\n",
+        "greet,hello,hi there,good day\nbye,see you,bye now,so long\norder,a pizza,,one tea\n",
+        "Kunde,Ziel,Notiz\nwo ist mein Paket,paket,eilig\nhallo du da,gruss,\n",
+        "where is my parcel,2024-01-01\nhas it left yet,2024-01-01\nok thank you so much,2024-01-02\n",
     ],
-    ids=["a row for each intent", "like Watson's entities"],
+    ids=["a row for each intent", "like Watson's entities", "with a gap", "with a note", "a log by day"],
 )
 def test_a_table_that_only_resembles_another_layout_is_refused(text):
     with pytest.raises(InvalidInput, match="text_column and intent_column"):

@@ -229,3 +229,43 @@ def test_dialogflow_files_may_end_in_capitals():
 def test_dialogflow_names_the_files_that_it_passes_over_or_lacks():
     said = report(read_bot(agent(lambda name: name.replace("Fallback.json", "Fallback.txt")), "agent.zip"))
     assert "Fallback.txt: It is no JSON file" in said and "Fallback.json: The file is missing" in said
+
+
+def test_a_role_that_an_lu_file_names_alone_belongs_to_its_entity():
+    text = "# Fly\n- to {@to=Oslo}\n- leave {@from}\n@ list city hasRoles from, to =\n- New York:\n  - NYC\n"
+    bot = read(text, "a.lu")
+    assert marked(bot) == [("to", "Oslo")] and list(bot.lists) == ["city"]
+    assert matches(bot, "leave NYC") == [("Fly", "decide")]
+    assert ("from", "New York") in entities(bot, "leave NYC", "Fly")
+
+
+def test_no_placeholder_of_nlpjs_is_left_in_an_example():
+    utterances = ["I have @number cats", "from @city_0 to @city_1", "visit %city%", "ask @ada"]
+    corpus = {"locale": "en", "data": [{"intent": "a", "utterances": utterances}]}
+    bot = read(json.dumps(corpus | {"entities": {"city": {"options": {"Oslo": [], "Rome": []}}}}))
+    assert pairs(bot) == [("ask @ada", "a")]
+    for text in ("I have two cats", "from Oslo to Rome", "visit Rome"):
+        assert matches(bot, text) == [("a", "decide")]
+
+
+@pytest.mark.parametrize(
+    "label", [{"entity": "city", "startPos": 3, "endPos": 6}, {"category": "city", "offset": 3, "length": 4}]
+)
+def test_a_bare_list_of_luis_or_clu_utterances_keeps_its_marks(label):
+    items = [{"text": "to Oslo", "intent": "fly", "entities": [label]}, {"text": "hm", "intent": "None"}]
+    bot = read(json.dumps(items))
+    assert (pairs(bot), marked(bot)) == ([("to Oslo", "fly"), ("hm", None)], [("city", "Oslo")])
+
+
+def test_the_csv_of_dialogflow_cx_gives_marks_and_one_language():
+    rows = [
+        "Intent Display Name,Language,Phrase",
+        'order,en,"(two)[@sys.number, count] (teas)[@drink, drink] (hot) please"',
+        ",,a coffee",
+        ",de,einen Kaffee",
+        "Default Negative Intent,en,sing",
+    ]
+    bot = read("\r\n".join(rows), "intents.csv")
+    assert pairs(bot) == [("two teas (hot) please", "order"), ("a coffee", "order"), ("sing", None)]
+    assert marked(bot) == [("count", "two"), ("drink", "teas")] and "phrases in 'de'" in report(bot)
+    assert pairs(read("\n".join(rows), "intents.csv", language="de")) == [("einen Kaffee", "order")]

@@ -276,13 +276,14 @@ def join_chunks(chunks: Iterable[tuple[str, str, str]]) -> tuple[str, list[Mark]
 
 
 def read_marks(entities: Node) -> tuple[Mark, ...]:
-    """As JSON Lines hold them. `entity` is Rasa's word for `name`."""
+    """As JSON Lines hold them. Other tools say `entity` or `label` for `name`, and may resolve a value."""
     return tuple(
         Mark(
-            (mark["name"] or mark["entity"]).raw,
+            (mark["name"] or mark["entity"] or mark["label"]).raw,
             mark["start"].offset,
             mark["end"].offset,
-            *(mark[part].raw or None for part in ("value", "role", "group")),
+            None if isinstance(mark["value"].value, dict | list) else mark["value"].raw or None,
+            *(mark[part].raw or None for part in ("role", "group")),
         )
         for mark in entities
     )

@@ -16,7 +16,7 @@ from rulefuse.formats.draft import Draft, rule_file, shown
 from rulefuse.formats.tables import records, sheets
 from rulefuse.formats.tables import rows as tables
 from rulefuse.formats.tables.columns import Choice, find_layout
-from rulefuse.formats.tables.headers import is_header
+from rulefuse.formats.tables.headers import is_bare_name, is_header
 from rulefuse.formats.vendors import (
     alexa,
     azure,
@@ -48,7 +48,7 @@ _YAML_START = re.compile(
 _RASA_DATA = re.compile(r'^nlu:(?!(?:\s|#.*)*+\w+:)|"rasa_nlu_data"', re.MULTILINE)
 _LU_INTENT = re.compile(r"(?<![^\r\n])#[^\r\n]*+[\r\n]++[ \t]*- ")
 _RASA_DOMAIN = re.compile(r"^entities:", re.MULTILINE)
-_RASA_CONFIG = re.compile(r"^pipeline:", re.MULTILINE)
+_RASA_CONFIG = re.compile(r"^(pipeline|policies):", re.MULTILINE)
 
 
 def read_bot(
@@ -75,9 +75,11 @@ def read_bot(
             raise InvalidInput("The file is empty.")
         draft.format = _text_format(source, suffix_of(filename))
         if draft.format == "rules":
+            if all(line[0] == "#" for _, line in lines(source)):
+                raise InvalidInput("The rule file holds nothing but comments.")
             return draft.contents(rules=rule_file(source))
         if draft.format == "table":
-            _read_table(draft, source, filename, choice)
+            _read_table(draft, source, filename, choice, language)
         else:
             _read_document(draft, draft.format, source, choice)
     bot = finish(draft, language)
@@ -172,6 +174,12 @@ def _read_json(draft: Draft, root: Node, choice: Choice) -> None:
     elif "assets" in root and "utterances" in root["assets"]:
         draft.format = "azure-clu-json"
         azure.read_clu(draft, root)
+    elif azure.has_labels(root, "startPos"):
+        draft.format = "luis-json"
+        azure.read_luis(draft, Node({"utterances": root.value}))
+    elif azure.has_labels(root, "offset", "category"):
+        draft.format = "azure-clu-json"
+        azure.read_clu(draft, Node({"assets": {"utterances": root.value}}))
     elif watson.is_skill(root):
         draft.format = "watson-json"
         watson.read_json(draft, root)
@@ -188,12 +196,12 @@ def _read_json(draft: Draft, root: Node, choice: Choice) -> None:
         raise InvalidInput(f"This JSON file is in no known format. {_KNOWN}")
 
 
-def _read_table(draft: Draft, text: str, filename: str, choice: Choice) -> None:
+def _read_table(draft: Draft, text: str, filename: str, choice: Choice, language: str | None) -> None:
     suffix = suffix_of(filename)
     delimiter, share = sheets.separator(text, lambda cells: is_header(cells, choice.names))
     # Messages hold commas, so in a .txt only a header, or a tab in every line, makes a table.
     first = next(lines(text))[1].split(delimiter)
-    headed = is_header(first) and max(len(name.split()) for name in first) <= 2
+    headed = is_header(first) and any(is_bare_name(name.strip(' "')) for name in first)
     is_table = share >= 0.6 and (suffix != ".txt" or delimiter == "\t" or headed or text.startswith("sep="))
     if suffix not in sheets.SUFFIXES and choice == Choice() and (not is_table or "\0" in text[:1000]):
         _read_messages(draft, text, suffix)
@@ -206,7 +214,10 @@ def _read_table(draft: Draft, text: str, filename: str, choice: Choice) -> None:
     one_cell = all(len(row.cells) == 1 and "," in (row.cell(0) or "") for row in rows)
     if one_cell and is_header((rows[0].cell(0) or "").split(","), choice.names):
         rows = sheets.read_csv("\n".join(row.cell(0) or "" for row in rows), ",")
-    if choice == Choice() and watson.is_entity_table(rows, filename):
+    if choice == Choice() and dialogflow_cx.is_table(rows):
+        draft.format = "dialogflow-cx-csv"
+        dialogflow_cx.read_table(draft, rows, language)
+    elif choice == Choice() and watson.is_entity_table(rows, filename):
         draft.format = "watson-csv"
         watson.read_entity_table(draft, rows)
     else:
@@ -248,16 +259,20 @@ def _read_rasa_project(draft: Draft, files: Files, choice: Choice) -> None:
             texts[name] = draft.decode(content) if readable else ""
     configs = [name for name, text in texts.items() if _RASA_CONFIG.search(text) and ".y" in suffix_of(name)]
     config = min(configs, key=lambda name: (name != "config.yml", name.count("/")), default=None)
-    found = False
+    found = {name for name, text in texts.items() if _RASA_DATA.search(text) or rasa.HEADING.search(text)}
+    # Beside data/ lie copies of it, such as the test set that `rasa data split` writes.
+    data = {name for name in found if "data" in name.split("/")} or found
     for name, text in texts.items():
         is_domain = ".y" in suffix_of(name) and _RASA_DOMAIN.search(text)
-        if _RASA_DATA.search(text) or rasa.HEADING.search(text):
-            found, format = True, {".md": "rasa-markdown", ".json": "json"}.get(suffix_of(name), "rasa-yaml")
+        if name in data:
+            format = {".md": "rasa-markdown", ".json": "json"}.get(suffix_of(name), "rasa-yaml")
             with _in_member(draft, name):
                 _read_document(draft, format, text, choice)
         elif name == config or is_domain:
             with _in_member(draft, name):
                 rasa_project.read(draft, text)
+        elif name in found:
+            draft.skip(name, "It is outside data/, which is all that Rasa trains on.")
         elif name in configs:
             draft.skip(name, f"Of several configs, {config} was read.")
         else:

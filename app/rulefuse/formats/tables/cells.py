@@ -52,11 +52,19 @@ def text_splitter(draft: Draft, body: Sequence[Row], layout: Layout) -> Callable
     return lambda cell: [cell]
 
 
-def one_intent_each(draft: Draft, body: Sequence[Row], column: int | None) -> Sequence[Row]:
-    """Where intents stand in lists, the rows whose list has at most one."""
-    if column is None or not any((row.cell(column) or "").startswith(_OPENINGS) for row in body):
+def one_intent_each(draft: Draft, body: Sequence[Row], layout: Layout) -> Sequence[Row]:
+    """Where intents stand in lists, the rows whose list has at most one. Under `labels`, `a, b` is a list."""
+    if (column := layout.intent) is None:
         return body
-    lists = [listed(row.cell(column)) for row in body]
+    cells = [row.cell(column) or "" for row in body]
+    if any(cell.startswith(_OPENINGS) for cell in cells):
+        lists = [listed(cell) for cell in cells]
+    elif layout.header and is_plural(layout.header.cell(column)):
+        # Only where a part is an intent elsewhere, since a name may hold a comma.
+        known, parted = set(cells), (re.split("[,;|]", cell) for cell in cells)
+        lists = [p if len(p) > 1 and known & {part.strip() for part in p if part} else None for p in parted]
+    else:
+        return body
     several = [row for row, intents in zip(body, lists, strict=True) if len(intents or ()) > 1]
     # A few are slips. More say that the file is labelled in another way than ours.
     if 10 * len(several) > len(body):

@@ -28,7 +28,7 @@ REMARK = frozenset(
 )
 _NEITHER = ANSWER | {"id", "predicted", "confidence", "score", "count", "date"}
 _HEADER_ROWS = 20
-_SAMPLE_ROWS = 2_000
+SAMPLE_ROWS = 2_000
 
 
 def words(name: str | None) -> list[str]:
@@ -59,13 +59,13 @@ def header_index(rows: Sequence[Row], wanted: Collection[str] = ()) -> int | Non
     top = after_titles(rows)
     for index, row in enumerate(rows[top:_HEADER_ROWS], top):
         # Further down, only the barest names tell a header from an example that speaks of texts and labels.
-        named = is_header(row.cells, wanted) and (wanted or sum(map(_is_bare_name, row.cells)) > 1)
+        named = is_header(row.cells, wanted) and (wanted or sum(map(is_bare_name, row.cells)) > 1)
         if named and not _are_examples(rows[top:index]):
             return index
     first = rows[top]
-    below = [row for row in rows[top + 1 : _SAMPLE_ROWS] if row.cells != first.cells]
+    below = [row for row in rows[top + 1 : SAMPLE_ROWS] if row.cells != first.cells]
     recurs = any(cell and row.cell(c) == cell for row in below for c, cell in enumerate(first.cells[:20]))
-    return top if (is_header(first.cells) or any(map(_is_bare_name, first.cells))) and not recurs else None
+    return top if (is_header(first.cells) or any(map(is_bare_name, first.cells))) and not recurs else None
 
 
 def after_titles(rows: Sequence[Row]) -> int:
@@ -82,6 +82,6 @@ def _are_examples(rows: Sequence[Row]) -> bool:
     return len(cells) - len(set(cells)) > 1
 
 
-def _is_bare_name(cell: str | None) -> bool:
+def is_bare_name(cell: str | None) -> bool:
     found = words(cell)
     return len(found) == 1 and (found[0] in TEXT or found[0] in INTENT) and (cell or "")[-1].isalpha()

@@ -1,7 +1,6 @@
 """What the cells of one column are like."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,29 +9,30 @@ from rulefuse.text.tokenizer import tokenize
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`top` is its cell in the first row, and `values` are a sample of the filled cells below."""
+    """`top` is its cell in the first row, and `values` are a sample of the filled cells, but for a header."""
 
     index: int
     top: str
     values: list[str]
 
     @cached_property
-    def counts(self) -> Counter[str]:
-        return Counter(self.values)
+    def spare(self) -> int:
+        """How many values repeat an earlier one."""
+        return len(self.values) - len(set(self.values))
 
     @property
     def repeats(self) -> bool:
-        return 0 < len(self.counts) <= 0.8 * len(self.values)
+        return 5 * self.spare >= len(self.values) > 0
 
     @cached_property
     def worded(self) -> bool:
         """Not numbers or dates."""
-        return self.share(r"^(?!\d+[-/.]\d+[-/.]\d).*?([^\W\d_]{2}|[^\0-\x7f])") > 0.25
+        return self.share(r"^(?!\d+[-/.]\d+[-/.]\d).*?([^\W\d_]|[^\0-\x7f])") > 0.25
 
-    @property
-    def names(self) -> bool:
-        """Short, and not written as sentences are."""
-        return self.share(r"^.{61}|[.?!]$") <= 0.2
+    def labels(self, texts: "Column") -> bool:
+        """Whether these are names that repeat more than the texts do: short, and not written as sentences."""
+        fewer = len(set(self.values)) < len(set(texts.values))
+        return self.repeats and fewer and self.share(r"^.{61}|[.?!]$") <= 0.2
 
     @cached_property
     def sentences(self) -> bool:

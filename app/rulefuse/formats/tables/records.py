@@ -20,6 +20,13 @@ def read_json(draft: Draft, root: Node, choice: Choice) -> bool:
     """Whether it is a table of any kind."""
     if not isinstance(root.value, dict):
         return isinstance(root.value, list) and read_records(draft, root, choice)
+    if root.value and all(map(_is_numbered, root.value.values())):
+        # As pandas writes a table: each column's cells under the rows' numbers.
+        columns = root.value.items()
+        numbers = dict.fromkeys(number for _, cells in columns for number in cells)
+        within(len(numbers) * len(columns), MAX_CELLS, "values")
+        records = (Node({k: cells[n] for k, cells in columns if n in cells}, f"row {n}") for n in numbers)
+        return read_records(draft, records, choice)
     lists = {key: node for key, node in root.fields() if isinstance(node.value, list)}
     tables = [key for key, node in lists.items() if node and isinstance(node.value[0], dict | list)]
     firsts = {key: lists[key].value[0] for key in tables if "text" not in root}
@@ -56,6 +63,10 @@ def read_json(draft: Draft, root: Node, choice: Choice) -> bool:
     return True
 
 
+def _is_numbered(cells: object) -> bool:
+    return isinstance(cells, dict) and bool(cells) and all(map(str.isdecimal, cells))
+
+
 def _wrapper(draft: Draft, tables: list[str], named: list[str]) -> str:
     """The one key that holds the rows. Those under the `named` keys have known columns."""
     if len(named or tables) > 1:
@@ -73,7 +84,6 @@ def _wrapper(draft: Draft, tables: list[str], named: list[str]) -> str:
 def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
     """Objects, lists or bare texts. A null intent is out of scope."""
     keys: dict[str, int] = {}
-    nested: dict[str, str] = {}
     rows: list[Row] = []
     size = 0
     for record in _one_text_each(draft, records):
@@ -85,7 +95,7 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
             cells = [columns.get(column, "") for column in range(len(keys))]
             for key, value in fields.items():
                 if value and cells[keys[key]] == "":
-                    nested.setdefault(key, record.place)
+                    draft.skip_once(record.place, _nested(key))
         else:
             cells = [
                 _cell(value) for value in (record.value if isinstance(record.value, list) else [record.value])
@@ -95,8 +105,6 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
         size += len(cells)
         within(len(rows), MAX_ROWS, "records")
         within(size, MAX_CELLS, "values")
-    for key, place in nested.items():
-        draft.skip(place, _nested(key))
     if keys:
         rows.insert(0, Row("the top", list(keys)))
     if rows:

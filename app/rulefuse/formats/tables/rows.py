@@ -30,9 +30,10 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
     *titles, first = rows[: layout.start + (header is None)]
     for row in titles:
         draft.skip(row.place, f"'{shown(_joined(row))}' stands above the table.")
-    if layout.remark:
-        draft.skip(first.place, f"'{shown(_joined(first))}' {layout.remark}")
-    body = one_intent_each(draft, _filled_down(draft, body, layout), layout.intent)
+    if layout.header_guessed:
+        reason = "was read as the header. If it is an example, give header=false."
+        draft.skip(first.place, f"'{shown(_joined(first))}' {reason}")
+    body = one_intent_each(draft, _filled_down(draft, body, layout), layout)
     parts = text_splitter(draft, body, layout)
     names = [(cell or "").lower() for cell in header.cells] if header else []
     used = {*layout.texts, layout.intent}

@@ -8,6 +8,15 @@ from rulefuse.formats.draft import Draft, code_points, primary_language, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 
 
+def has_labels(root: Node, *keys: str) -> bool:
+    """Whether it is a bare list of utterances, as a batch test is, with entities given by these keys."""
+    items = [item for item in root if "text" in item] if isinstance(root.value, list) else []
+    labels = (
+        label for item in items if isinstance(item["entities"].value, list) for label in item["entities"]
+    )
+    return any(all(key in label for key in keys) for label in labels) and all("intent" in i for i in items)
+
+
 def read_luis(draft: Draft, app: Node) -> None:
     draft.language = primary_language(app["culture"].text)
     for closed in app["closedLists"]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rulefuse.data.artifacts import Files
 from rulefuse.formats.documents import Node, parse_json
@@ -24,16 +24,22 @@ def is_agent(files: Files) -> bool:
     )
 
 
-def read(draft: Draft, files: Files, language: str | None) -> None:
+def opened(draft: Draft, files: Files) -> tuple[Callable[[str], Node], Node]:
+    """What parses a member, of which a missing one is empty, and the agent's own."""
+
     def load(name: str) -> Node:
         return parse_json(draft.decode(files.get(name, b"{}")), shown(name, 200))
 
+    draft.slots_only = True
+    return load, load(next((name for name in files if name.rpartition("/")[2] == "agent.json"), ""))
+
+
+def read(draft: Draft, files: Files, language: str | None) -> None:
     files = _lower_suffixes(files)
     for name in files:
         if not (_MEMBER.fullmatch(name) or name.rpartition("/")[2] in ("agent.json", "package.json")):
             draft.skip(name, "It is no JSON file in intents/ or entities/.")
-    draft.slots_only = True
-    agent = load(next((name for name in files if name.rpartition("/")[2] == "agent.json"), ""))
+    load, agent = opened(draft, files)
     versions: dict[str, dict[str, str]] = {}
     for name in sorted(filter(_MEMBER.fullmatch, files)):
         if phrases := _PHRASES.fullmatch(name):
@@ -58,16 +64,16 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
     draft.skip("intents/", "Responses, contexts and events belong to the dialogue, which stays in the bot.")
 
 
-def choose_language(draft: Draft, files: list[str], project: str | None, default: Node) -> None:
-    """The project's if the agent has it, else the agent's default. `files` has the tag of each file."""
-    tags = Counter(files)
+def choose_language(draft: Draft, found: list[str], project: str | None, default: Node) -> None:
+    """The project's if the agent has it, else the agent's default. `found` has a tag for each part."""
+    tags = Counter(found)
     spoken = [primary_language(tag) for tag, _ in tags.most_common()]
     wanted = [primary_language(project or ""), primary_language(default.text)]
     draft.language = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
-    for tag, count in tags.items():
+    for tag in tags:
         if primary_language(tag) != draft.language:
-            reason = f"A project has one language. Import the zip into a project whose language is '{tag}'."
-            draft.skip(f"{count} files of phrases in '{tag}'", reason)
+            reason = f"A project has one language. Import the file into a project whose language is '{tag}'."
+            draft.skip(f"phrases in '{tag}'", reason)
 
 
 def is_disabled(draft: Draft, name: str, head: Node) -> bool:

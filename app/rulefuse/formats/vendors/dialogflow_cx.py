@@ -1,14 +1,18 @@
-"""A Dialogflow CX agent's JSON package: a folder for each intent and entity type, a file a language."""
+"""Dialogflow CX: an agent's JSON package, and the CSV file that its intents are exported as."""
 
 import re
+from collections.abc import Sequence
 
 from rulefuse.data.artifacts import Files
-from rulefuse.formats.documents import Node, parse_json
-from rulefuse.formats.draft import Draft, join_chunks, primary_language, shown
+from rulefuse.formats.documents import Node
+from rulefuse.formats.draft import Draft, join_chunks, primary_language
+from rulefuse.formats.tables.sheets import Row
 from rulefuse.formats.vendors import dialogflow
 
 _HEAD = re.compile(r"((?:.*/)?(intents|entityTypes)/[^/]+)/[^/]+\.json")
 _PHRASES = re.compile(r"((?:.*/)?(?:intents|entityTypes)/[^/]+)/(?:trainingPhrases|entities)/([^/]+)\.json")
+_ANNOTATION = re.compile(r"\(([^()]+)\)\[@([^\[\],]+), *([^\[\]]+)\]")
+_NEGATIVE = "Default Negative Intent"
 
 
 def is_agent(files: Files) -> bool:
@@ -16,11 +20,7 @@ def is_agent(files: Files) -> bool:
 
 
 def read(draft: Draft, files: Files, language: str | None) -> None:
-    def load(name: str) -> Node:
-        return parse_json(draft.decode(files.get(name, b"{}")), shown(name, 200))
-
-    draft.slots_only = True
-    agent = load(next((name for name in files if name.rpartition("/")[2] == "agent.json"), ""))
+    load, agent = dialogflow.opened(draft, files)
     phrases = [found for name in sorted(files) if (found := _PHRASES.fullmatch(name))]
     dialogflow.choose_language(draft, [found[2] for found in phrases], language, agent["defaultLanguageCode"])
     bodies: dict[str, list[str]] = {}
@@ -46,7 +46,7 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
 
 def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[str, str]:
     """Returns the types that it uses, each with a place."""
-    intent = None if head["isFallback"].flag or name == "Default Negative Intent" else name
+    intent = None if head["isFallback"].flag or name == _NEGATIVE else name
     if intent and not phrases:
         draft.no_examples(head.place, name)
     # The API gives a type as a path, and the package by its name.
@@ -56,3 +56,35 @@ def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[st
         text, marks, types = join_chunks((words, slot, kinds.get(slot, "")) for words, slot in parts)
         draft.example(phrase.place, text, intent, marks=marks, types=types)
     return dict.fromkeys(kinds.values(), head.place)
+
+
+def is_table(rows: Sequence[Row]) -> bool:
+    return rows[0].cells == ["Intent Display Name", "Language", "Phrase"]
+
+
+def read_table(draft: Draft, rows: Sequence[Row], language: str | None) -> None:
+    """An intent and a language hold until the next. A mark is written `(green)[@sys.color, color]`."""
+    draft.slots_only = True
+    phrases, name, tag = [], "", ""
+    for row in rows[1:]:
+        name, tag = row.cell(0) or name, row.cell(1) or tag
+        phrases.append((row, name, tag))
+    dialogflow.choose_language(draft, [tag for *_, tag in phrases], language, Node(""))
+    builtins: dict[str, str] = {}
+    for row, name, tag in phrases:
+        if primary_language(tag) != draft.language:
+            continue
+        if len(row.cells) > 3:
+            draft.skip(
+                row.place, "It has more than three cells. Put quotes around a phrase that holds a comma."
+            )
+            continue
+        # Plain words, then the three parts of an annotation, in turn.
+        parts = [*_ANNOTATION.split(row.cell(2) or ""), "", "", ""]
+        chunks = []
+        for plain, words, kind, slot in zip(*(parts[start::4] for start in range(4)), strict=True):
+            chunks += [(plain, "", ""), (words, slot, kind)]
+        text, marks, types = join_chunks(chunks)
+        draft.example(row.place, text, None if name == _NEGATIVE else name, marks=marks, types=types)
+        builtins |= dict.fromkeys(types.values(), row.place)
+    dialogflow.add_builtins(draft, builtins)

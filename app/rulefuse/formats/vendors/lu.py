@@ -16,7 +16,9 @@ Item = Callable[[str, str], None]
 _TYPES = "ml|simple|list|regex|prebuilt|patternany|composite|phraselist|intent"
 _ENTITY = re.compile(rf"""@\s*+(?:({_TYPES})\s++)?("[^"]+"|'[^']+'|[^\s=(]+)([^=]*+)(?:=\s*(.*))?""", re.I)
 _OLD_ENTITY = re.compile(r"\$([^:]+):(.*)")
+_ROLES = re.compile(r"(?i)\b(?:hasroles?|roles?\s*=)\s*+([\w.-]++(?:\s*+,\s*+[\w.-]++)*+)")
 _PIECE = re.compile(r"\\.|\{[^{}=]*+=|\{[^{}=]*+\}|[^\\{}]+|.")
+_LABEL = re.compile(r"(?<!\\)\{@?([\w.-]++)(?=\s*[=}])")
 _CHOICE = re.compile(r"\[[^\[\]]*\]|\([^()|]*\|[^()]*\)")
 _LINK = re.compile(r"\[[^\[\]]*\]\([^()|]*\)")
 
@@ -24,6 +26,7 @@ _LINK = re.compile(r"\[[^\[\]]*\]\([^()|]*\)")
 def read(draft: Draft, text: str) -> None:
     item: Item = partial(_stray, draft)
     types: dict[str, str] = {}
+    roles = _roles(text)
     in_answer = False
     for number, line in lines(text):
         place = f"line {number}"
@@ -36,7 +39,7 @@ def read(draft: Draft, text: str) -> None:
             # What stands under a lost heading does not belong to the one before.
             item = item if line[0] in "-*+" else partial(_stray, draft)
         elif line[0] == "#":
-            item = _heading(draft, place, line.lstrip("#").strip())
+            item = _heading(draft, roles, place, line.lstrip("#").strip())
         elif line[0] in "-*+":
             item(place, line[1:].strip())
         elif found := _ENTITY.fullmatch(line):
@@ -47,6 +50,20 @@ def read(draft: Draft, text: str) -> None:
             item = _old_entity(draft, place, found[1].strip(), found[2].strip())
         else:
             _stray(draft, place, line)
+
+
+def _roles(text: str) -> dict[str, str]:
+    """The entity of each role. An utterance names a role alone, and may stand above its definition."""
+    roles = {}
+    for _, line in lines(text):
+        entity = len(line) <= limits.MESSAGE_CHARS and (
+            _ENTITY.fullmatch(line) or _OLD_ENTITY.fullmatch(line)
+        )
+        if entity and (listed := _ROLES.search(line)):
+            name = entity[2] if line[0] == "@" or entity[1].upper() == "PREBUILT" else entity[1]
+            name = name.partition(" ")[0] if line[0] == "$" else name.strip("\"'")
+            roles |= dict.fromkeys(map(str.strip, listed[1].split(",")), name)
+    return roles
 
 
 def _stray(draft: Draft, place: str, text: str) -> None:
@@ -60,16 +77,17 @@ def _ignore(place: str, text: str) -> None:
     """For the items of something that was reported as a whole, or that say nothing new."""
 
 
-def _heading(draft: Draft, place: str, name: str) -> Item:
+def _heading(draft: Draft, roles: dict[str, str], place: str, name: str) -> Item:
     if name.startswith("?"):
         draft.skip(place, f"'{shown(name[1:].strip())}' is a question with its answer, and has no intent.")
         return _ignore
-    return partial(_utterance, draft, name)
+    return partial(_utterance, draft, roles, name)
 
 
-def _utterance(draft: Draft, intent: str, place: str, source: str) -> None:
+def _utterance(draft: Draft, roles: dict[str, str], intent: str, place: str, source: str) -> None:
     if _LINK.fullmatch(source):
         return _stray(draft, place, source)
+    source = _LABEL.sub(lambda n: f"{{{roles[n[1]]}:{n[1]}" if n[1] in roles else f"{{{n[1]}", source)
     text = ""
     marks: list[Mark] = []
     types: dict[str, str] = {}

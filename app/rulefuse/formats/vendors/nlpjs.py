@@ -4,6 +4,14 @@ import re
 
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, primary_language, shown
+from rulefuse.formats.vendors.builtins import add_builtin
+
+# `%city%` is the older form, and `@city_1` is the second city of an utterance.
+_SLOT = re.compile(r"(?<!\w)(?:@(\w+)|%(\w+)%)")
+_BUILTINS = frozenset(
+    "number ordinal percentage currency date datetime duration email url phonenumber "  # noqa: SIM905
+    "age dimension ip hashtag".split()
+)
 
 
 def is_corpus(root: Node) -> bool:
@@ -23,9 +31,11 @@ def read(draft: Draft, corpus: Node) -> None:
             draft.no_examples(item.place, intent)
         for key in ("utterances", "tests"):
             for utterance in item[key]:
-                pieces = re.split(r"(?<!\S)@(\w+)", utterance.text)
-                if key == "utterances" and intent != "None" and names.intersection(pieces[1::2]):
-                    draft.template(utterance.place, intent, _pattern(pieces))
+                slots = {_kind(slot, names) for slot in _SLOT.finditer(utterance.text)}
+                if key == "utterances" and intent != "None" and any(slots):
+                    for builtin in sorted(slots & _BUILTINS - names):
+                        add_builtin(draft, utterance.place, builtin)
+                    draft.template(utterance.place, intent, _pattern(utterance.text, names))
                 else:
                     label = None if intent == "None" else intent
                     draft.example(utterance.place, utterance.text, label, test=key == "tests")
@@ -33,12 +43,16 @@ def read(draft: Draft, corpus: Node) -> None:
             draft.skip_once(item["answers"].place, "The answers, here and below, stay in the bot.")
 
 
-def _pattern(pieces: list[str]) -> str:
-    """Every other piece is an entity's name."""
-    return "".join(
-        f"{{{piece}}}" if index % 2 else re.sub(r"[][(){}|^\\]", " ", piece)
-        for index, piece in enumerate(pieces)
-    )
+def _kind(slot: re.Match[str], names: set[str]) -> str:
+    """The entity, or nothing for such as a user's handle."""
+    name = slot[1] or slot[2]
+    kinds = (name, re.sub(r"_\d+$", "", name))
+    return next((kind for kind in kinds if kind in names or kind in _BUILTINS or slot[2] == kind), "")
+
+
+def _pattern(text: str, names: set[str]) -> str:
+    plain = re.sub(r"[][(){}|^\\]", " ", text)
+    return _SLOT.sub(lambda slot: f"{{{kind}}}" if (kind := _kind(slot, names)) else slot[0], plain)
 
 
 def _entity(draft: Draft, name: str, entity: Node) -> None:

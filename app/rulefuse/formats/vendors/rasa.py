@@ -27,7 +27,7 @@ def read_yaml(draft: Draft, text: str) -> None:
     if not any(key in document for document in documents for key in ("nlu", *OTHER_SECTIONS)):
         raise InvalidInput("This YAML file is not Rasa's training data: it has no `nlu:` section.")
     for document in documents:
-        if "pipeline" in document:
+        if rasa_project.is_config(document):
             rasa_project.read_config(draft, document)
         for key, section in document.fields():
             if key == "nlu":

@@ -14,11 +14,16 @@ def read(draft: Draft, text: str) -> None:
     """A config or a domain. The examples are worth having without it, so a fault here is only reported."""
     try:
         for document in parse_yaml(text):
-            if "pipeline" in document:
+            if is_config(document):
                 read_config(draft, document)
             _read_domain(draft, document)
     except InvalidInput as error:
         draft.skip("the file", f"It was not read to its end. {error.message}")
+
+
+def is_config(document: Node) -> bool:
+    """One that leaves the pipeline to Rasa still names the language."""
+    return "pipeline" in document or "policies" in document
 
 
 def read_config(draft: Draft, config: Node) -> None:

@@ -63,6 +63,8 @@ def test_a_built_in_value_displaces_vaguer_words_for_the_same_entity():
     rule = "entity: (?<amount> @money)"
     assert merged(rule, "pay $50 of my balance", ("amount", "balance")) == ["amount=$50 rule"]
     assert merged(rule, "pay my balance", ("amount", "balance")) == ["amount=balance model"]
+    assert merged(f"{rule}\nlookup: (?<amount> balance)", "pay $50 of my balance") == ["amount=$50 rule"]
+    assert merged(f"{rule}\nlookup: (?<amount> balance)", "pay my balance") == ["amount=balance rule"]
 
 
 def test_the_lookup_of_a_marked_entity_gives_the_value_and_the_tagger_decides():

@@ -110,7 +110,9 @@ def _yields(guess: Entity, ruled: list[tuple[Rule, Entity]]) -> bool:
 def _stands(capture: Capture, listed: list[Capture], entities: list[Entity], expect: Collection[str]) -> bool:
     for other in entities:
         claims = other.name == capture.name or (other.source == "model" and not _built_in(capture))
-        if _inside(capture, other) or (claims and _overlap(capture, other)):
+        # As for the tagger, a built-in value displaces vaguer words for the same entity.
+        vaguer = other.name == capture.name and other.resolved is not None and not _built_in(capture)
+        if vaguer or _inside(capture, other) or (claims and _overlap(capture, other)):
             return False
     # Only an expectation can choose between entities that share a list, as origin and destination do.
     shared = any(

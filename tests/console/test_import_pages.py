@@ -48,6 +48,10 @@ def test_columns_and_the_encoding_are_confirmed_and_a_zip_can_replace(console, s
     expect(console.dialog.get_by_role("group").filter(has_text="To be deleted")).to_contain_text(
         "bis sehr bald"
     )
+    project.teach({"greet": ["moin"]})
+    console.press(f"Import into {project.name}")
+    expect(console.dialog).to_contain_text("has changed since the preview")
+    expect(console.dialog).to_contain_text("moin")
     console.accept(f"Import into {project.name}")
     assert stored(project) == {"hallo": "greet"}
 

@@ -122,6 +122,11 @@ function entityCard(context, scores) {
   return card(
     "Entities, weakest first",
     figures,
+    scores.listed > 0 &&
+      h(
+        "p.muted",
+        `The words of ${number(scores.listed)} of the ${count(scores.support, "mark")} stand in a word list. Values that no list holds are harder to find.`,
+      ),
     pagedTable(
       columns,
       scores.names.toSorted((a, b) => a.f1 - b.f1),

@@ -24,7 +24,12 @@ export async function importFile({ api, name, signal }, file, changed) {
   const mode = select(MODES, "add", { onchange: () => preview.refresh({ mode: mode.value }) });
 
   const preview = createPreview({
-    read: (options) => send({ ...options, dry_run: true }, { signal }),
+    async read(options) {
+      // A replacement may delete only what its preview showed.
+      const { state } =
+        options.mode === "replace" ? await api.get("/revisions", { query: { limit: 1 } }) : {};
+      return { ...(await send({ ...options, dry_run: true }, { signal })), state };
+    },
     show(report) {
       if (report.format === "rulefuse" && /\.zip$/i.test(file.name) && !mode.isConnected)
         fill(modePlace, field("How to import", mode));
@@ -39,8 +44,14 @@ export async function importFile({ api, name, signal }, file, changed) {
 
   let report;
   async function store() {
-    await preview.ready();
-    report = await send(preview.options);
+    const { state } = await preview.ready();
+    report = await send({ ...preview.options, if_state: state }).catch((error) => {
+      if (error.status !== 412) throw error;
+      preview.refresh();
+      throw new Error(
+        "The project has changed since the preview, so nothing was imported. Look it over again.",
+      );
+    });
   }
   const fields = [modePlace, columnPlace, preview.element];
   if (!(await ask(`Import ${file.name}`, fields, `Import into ${name}`, store, { wide: true }))) return;
@@ -134,12 +145,13 @@ function describe(report) {
       ),
     ),
     lineLists("New", report.new, ["examples", "messages"]),
-    lineLists(
-      replacing ? "To be deleted" : "Only in the project, and kept",
-      report.only_in_project,
-      [],
-      replacing,
-    ),
+    format === "rulefuse" &&
+      lineLists(
+        replacing ? "To be deleted" : "Only in the project, and kept",
+        report.only_in_project,
+        [],
+        replacing,
+      ),
     conflicts.length > 0 && [
       h("h3", `${count(conflicts.length, "text")} under several intents (all kept)`),
       conflictTable(conflicts),

@@ -268,4 +268,5 @@ def test_the_csv_of_dialogflow_cx_gives_marks_and_one_language():
     bot = read("\r\n".join(rows), "intents.csv")
     assert pairs(bot) == [("two teas (hot) please", "order"), ("a coffee", "order"), ("sing", None)]
     assert marked(bot) == [("count", "two"), ("drink", "teas")] and "phrases in 'de'" in report(bot)
+    assert read("\n".join(f"note,{row}" for row in rows), "intents.csv").examples == bot.examples
     assert pairs(read("\n".join(rows), "intents.csv", language="de")) == [("einen Kaffee", "order")]

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from rulefuse.data.artifacts import Files
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, join_chunks, primary_language
+from rulefuse.formats.tables.headers import after_titles, words
 from rulefuse.formats.tables.sheets import Row
 from rulefuse.formats.vendors import dialogflow
 
 _HEAD = re.compile(r"((?:.*/)?(intents|entityTypes)/[^/]+)/[^/]+\.json")
 _PHRASES = re.compile(r"((?:.*/)?(?:intents|entityTypes)/[^/]+)/(?:trainingPhrases|entities)/([^/]+)\.json")
 _ANNOTATION = re.compile(r"\(([^()]+)\)\[@([^\[\],]+), *([^\[\]]+)\]")
+_COLUMNS = (["intent", "display", "name"], ["language"], ["phrase"])
 _NEGATIVE = "Default Negative Intent"
 
 
@@ -53,37 +55,38 @@ def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[st
     kinds = {p["id"].text: p["entityType"].text.rpartition("/")[2].lstrip("@") for p in head["parameters"]}
     for phrase in phrases:
         parts = ((part["text"].raw, part["parameterId"].text) for part in phrase["parts"])
-        text, marks, types = join_chunks((words, slot, kinds.get(slot, "")) for words, slot in parts)
+        text, marks, types = join_chunks((piece, slot, kinds.get(slot, "")) for piece, slot in parts)
         draft.example(phrase.place, text, intent, marks=marks, types=types)
     return dict.fromkeys(kinds.values(), head.place)
 
 
 def is_table(rows: Sequence[Row]) -> bool:
-    return rows[0].cells == ["Intent Display Name", "Language", "Phrase"]
+    names = [words(cell) for cell in rows[after_titles(rows)].cells]
+    return all(name in names for name in _COLUMNS)
 
 
 def read_table(draft: Draft, rows: Sequence[Row], language: str | None) -> None:
     """An intent and a language hold until the next. A mark is written `(green)[@sys.color, color]`."""
     draft.slots_only = True
+    header, *body = rows[after_titles(rows) :]
+    name_at, tag_at, phrase_at = map([words(cell) for cell in header.cells].index, _COLUMNS)
     phrases, name, tag = [], "", ""
-    for row in rows[1:]:
-        name, tag = row.cell(0) or name, row.cell(1) or tag
+    for row in body:
+        name, tag = row.cell(name_at) or name, row.cell(tag_at) or tag
         phrases.append((row, name, tag))
     dialogflow.choose_language(draft, [tag for *_, tag in phrases], language, Node(""))
     builtins: dict[str, str] = {}
     for row, name, tag in phrases:
         if primary_language(tag) != draft.language:
             continue
-        if len(row.cells) > 3:
-            draft.skip(
-                row.place, "It has more than three cells. Put quotes around a phrase that holds a comma."
-            )
+        if len(row.cells) > len(header.cells):
+            draft.skip(row.place, "It has too many cells. Put quotes around a phrase that holds a comma.")
             continue
         # Plain words, then the three parts of an annotation, in turn.
-        parts = [*_ANNOTATION.split(row.cell(2) or ""), "", "", ""]
+        parts = [*_ANNOTATION.split(row.cell(phrase_at) or ""), "", "", ""]
         chunks = []
-        for plain, words, kind, slot in zip(*(parts[start::4] for start in range(4)), strict=True):
-            chunks += [(plain, "", ""), (words, slot, kind)]
+        for plain, marked, kind, slot in zip(*(parts[start::4] for start in range(4)), strict=True):
+            chunks += [(plain, "", ""), (marked, slot, kind)]
         text, marks, types = join_chunks(chunks)
         draft.example(row.place, text, None if name == _NEGATIVE else name, marks=marks, types=types)
         builtins |= dict.fromkeys(types.values(), row.place)

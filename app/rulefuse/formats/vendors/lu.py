@@ -54,7 +54,7 @@ def read(draft: Draft, text: str) -> None:
 
 def _roles(text: str) -> dict[str, str]:
     """The entity of each role. An utterance names a role alone, and may stand above its definition."""
-    roles = {}
+    roles: dict[str, str] = {}
     for _, line in lines(text):
         entity = len(line) <= limits.MESSAGE_CHARS and (
             _ENTITY.fullmatch(line) or _OLD_ENTITY.fullmatch(line)

@@ -77,6 +77,7 @@ CASES = {
         date | 1/2 cup, ½, in May 3 payments failed |
         date | $20 [March 30], [5 May 85], [Sept. 5] | 2022-03-30; 1985-05-05; 2022-09-05
         date | [last Christmas], [Monday 10], the [first of the month] | 2021-12-25; 2022-03-21; 2022-04-01
+        datetime | [5th Sept '21] or [May '23] | 2021-09-05; 2023-05-01 2023-06-01 month
         date | the [5th] or [6th of June] | 2022-06-05; 2022-06-06
         time | table for 4 tonight, from 10 to 2, priced at 20, it takes 20 minutes to 1 hour |
         time | an alarm for [7] tomorrow morning, or at [9p], or at [0800] | 07:00; 21:00; 08:00
@@ -98,6 +99,7 @@ CASES = {
         date | guten Morgen, am [3. Mai], [22.04.] oder [heute] Morgen | 2022-05-03; 2022-04-22; 2022-03-15
         time | um [halb drei], [8 Uhr], [8 Uhr abends], [17.30 Uhr] | 14:30; 08:00; 20:00; 17:30
         datetime | [Freitagabend um 8] | 2022-03-18T20:00:00+01:00
+        datetime | jeden [Morgen um 10] | 10:00
         money | [50,- €] | 50 EUR
         time | morgen um [3], um [19 Uhr] 12 Leute | 15:00; 19:00
         date | ich bin [Freitag] da, hier ist August | 2022-03-18

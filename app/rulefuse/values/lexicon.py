@@ -161,6 +161,14 @@ class Lexicon(dict[str, Word]):
             for length, by_rest in word.phrases.items():
                 if more := by_rest.get(keys[index + 1 : index + 1 + length]):
                     cell = {**cell, **{name: [*cell.get(name, ()), *edges] for name, edges in more.items()}}
+            if (
+                "digits" in cell
+                and len(atom) == 2
+                and gap[-1:] in ("'", "’")
+                and index
+                and "month" in cells[-1]
+            ):
+                cell = {"short_year": cell["digits"]}
             if "idiom" in cell:
                 idiom_end = max(idiom_end, index + max(edge.length for edge in cell["idiom"]))
             cells.append(cell if index >= idiom_end else {"stop": [Edge(1, True)]})

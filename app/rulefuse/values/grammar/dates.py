@@ -84,7 +84,7 @@ def _month_or_number(digits: Number, month_after_digits: int, year: int | None) 
     return calendar_day(day, month_after_digits, year) if day else None
 
 
-@rule("date", "day dash|slash? month dash|slash year:digits")
+@rule("date", "day dash|slash? month dash|slash year:digits", "day of? month year:short_year")
 def _short_year(day: int, month: int, year: Number) -> Day | None:
     return in_short_year(day, month, int(year.value)) if len(year.digits) == 2 else None
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from rulefuse.values.digits import in_short_year
 from rulefuse.values.grammar.base import rule, same
 from rulefuse.values.grammar.dates import STEPS, nth_weekday
 from rulefuse.values.grammar.times import DayPart
@@ -101,6 +102,12 @@ def _months(month: int, count: int, year: int | None, grain: str) -> Period:
 @rule("bare_period", "month")
 def month_period(month: int, year: int | None) -> Period:
     return _months(month, 1, year, "month")
+
+
+@rule("period", "month year:short_year")
+def _month_in_short_year(month: int, year: Number) -> Period:
+    first = in_short_year(1, month, int(year.value))
+    return Period(lambda now: [(day, add_months(day, 1)) for day in first.read(now)], "month", named=True)
 
 
 @rule("period", "month_and_year")

@@ -191,6 +191,7 @@ def in_part(time: Clock, part: str) -> Clock | None:
 @rule("time", "~at|until time:bare_clock part:short_meridiem", tentative=True)
 @rule("time_in_context", "~part:led_part ~comma? ~at|toward? time:clock")
 @rule("time", "~part:led_part ~at time:bare_clock")
+@rule("datetime", "~part_lead part time")
 @rule("time", f"{_ANY_CLOCK} part:part_adverb", "part:part_adverb time:time")
 def _in_part(time: Clock, part: str) -> Clock | None:
     return in_part(time, part) if isinstance(time, Clock) else None

@@ -5,10 +5,13 @@ from dataclasses import replace
 import pytest
 
 from rulefuse import Bot
+from rulefuse.data.query import Query
 from rulefuse.errors import TrainingError
 from rulefuse.inference.bundle import Manifest
+from rulefuse.inference.engine import Task, advance
 from rulefuse.inference.labels import relabelled_bundle
 from rulefuse.inference.phrasing import PHRASING
+from rulefuse.limits import MESSAGE_CHARS
 
 INTENTS = {
     "cancel": "cancel my membership|end my membership|I want to cancel|stop it|I don't want my plan any more",
@@ -43,6 +46,8 @@ def with_files(bot, files):
     [
         "please do not cancel my membership",
         "I don't want to cancel my plan any more",
+        "i dnot want to cancel my membership",
+        "i dont wnat a taxi",
         "hello, I don't need a taxi, thanks",
         "don't cancel my membership, I like my plan",
         STORY * 9 + "I do not want a taxi.",
@@ -59,6 +64,7 @@ def test_a_negated_request_falls_back(bot, text):
     [
         ("I cannot reset my password", "login"),
         ("I don't use it, cancel my membership", "cancel"),
+        ("i dont want to walk call me a taxi", "taxi"),
         ("I don't want this membership", "cancel"),
         ("I don't need a taxi I want the weather forecast", "weather"),
         ("please don't send alerts", "quiet"),
@@ -76,6 +82,22 @@ def test_the_request_is_found_among_the_rest(bot, text, intent):
 
 def test_a_request_that_is_not_in_the_running_is_not_found(bot):
     assert bot.classify(STORY * 2 + "Please call me a taxi.", intents=["weather"]).intent is None
+
+
+def test_negating_an_excluded_intent_negates_no_other(bot):
+    assert bot.classify("do not cancel my membership", intents=["taxi"]).reason == "excluded"
+
+
+@pytest.mark.parametrize("words", ["a,", "get a taxi. ", "i dont want a taxi, ", STORY])
+def test_the_longest_message_costs_a_bounded_number_of_classifications(bot, words):
+    text = (words * MESSAGE_CHARS)[: MESSAGE_CHARS - 20] + ". Reset my password."
+    task = Task(bot.classifier.plan(text, Query(multiple=True)))
+    asked = 0
+    while task.stage:
+        asked += len(task.messages) * task.stage.cheap
+        advance(task.stage, [task])
+    assert 0 < asked < 300
+    assert "login" in [part.intent for part in task.result.parts]
 
 
 def test_a_threshold_of_zero_still_refuses_nothing(bot):

@@ -6,7 +6,7 @@ from rulefuse.text import tokenize
 from rulefuse.text.clauses import Wording
 from rulefuse.text.grammar import grammar
 from rulefuse.text.languages import CODES
-from rulefuse.text.negation import negation_in
+from rulefuse.text.negation import separate
 from rulefuse.training.data.background import background
 
 
@@ -16,7 +16,7 @@ def wording(text, code="en"):
 
 def negated(text, code):
     read = wording(text, code)
-    return [read.quote(found.scope) for clause in read.clauses() if (found := negation_in(read, clause))]
+    return [read.quote(found.scope) for found in separate(read, read.clauses())[0]]
 
 
 @pytest.mark.parametrize(
@@ -61,10 +61,40 @@ def test_a_negated_wish_or_order_reaches_to_the_end_of_its_clause(code, text, sc
 
 
 @pytest.mark.parametrize(
+    ("code", "text", "scope"),
+    [
+        ("en", "sold the car dont need insurance", "dont need insurance"),
+        ("en", "dont close it im happy to wait", "dont close it im happy to wait"),
+        ("en", "i dont want a loan close my account", "i dont want a loan"),
+        ("en", "dont let the bank close my account", "dont let the bank close my account"),
+        (
+            "en",
+            "i dont want to accidentally close my account",
+            "i dont want to accidentally close my account",
+        ),
+        ("de", "habe ein auto brauche kein ticket", "brauche kein ticket"),
+        ("de", "ich will nicht anrufen schick mir eine mail", "ich will nicht anrufen"),
+        ("es", "ya la tengo no bloqueen la tarjeta", "no bloqueen la tarjeta"),
+        ("es", "no quiero llamar mandame un correo", "no quiero llamar"),
+        ("fr", "je l'ai retrouvée ne bloquez pas ma carte", "ne bloquez pas ma carte"),
+        ("fr", "je ne veux pas que vous bloquiez ma carte", "je ne veux pas que vous bloquiez ma carte"),
+        ("pt", "ja achei nao bloqueiem o cartao", "nao bloqueiem o cartao"),
+        ("pt", "nao quero ligar manda um email", "nao quero ligar"),
+    ],
+)
+def test_a_negation_is_found_among_clauses_that_run_on(code, text, scope):
+    assert negated(text, code) == [scope]
+
+
+@pytest.mark.parametrize(
     ("code", "texts"),
     [
         ("en", "I can't log in|it hasn't come|dont know my pin|the app doesn't want to open|never got it"),
         ("en", "don't forget to pay|why not close it|what if I don't want it|no signal|don't you sell tea"),
+        ("en", "my phone dont want to connect|no money thanks to you|i dont want to talk to a bot"),
+        ("de", "warum brauche ich kein ticket|karte lässt sich nicht sperren"),
+        ("es", "qué hago para que no me cobren|no quiero hablar con un robot"),
+        ("fr", "pourquoi vous ne remboursez pas"),
         ("de", "ich kann nicht zahlen|finde meine Karte nicht|Paket nicht angekommen|kein Empfang"),
         ("es", "no puedo entrar|no llega el pedido|no aparece mi saldo|no, quiero pagar"),
         ("fr", "je ne peux pas payer|ça ne marche pas|je veux plus de données|n'oubliez pas le reçu"),
@@ -81,9 +111,21 @@ def test_clauses_of_any_text_are_in_order_and_never_empty(code):
     words = [*" ".join(background(code)).split(), *sorted(grammar(code).cues) * 8, *",.?-&'" * 30]
     for _ in range(200):
         read = wording(" ".join(rng.choices(words, k=rng.randint(0, 20))), code)
+        negations, rest = separate(read, read.clauses())
         place = 0
-        for clause in read.clauses():
+        for clause in sorted(rest + [found.scope for found in negations], key=lambda clause: clause.first):
             assert place <= clause.first < clause.last <= len(read.tokens)
             place = clause.last
-            if found := negation_in(read, clause):
-                assert clause.first <= found.scope.first < found.scope.last == clause.last
+
+
+@pytest.mark.parametrize(
+    ("code", "typed", "meant"),
+    [
+        ("en", "dnt wnat went done", "dont want went done"),
+        ("de", "nciht nacht kien", "nicht nacht kein"),
+        ("fr", "nannulez darrêter lundi", "n'annulez d'arrêter lundi"),
+        ("pt", "naum ano", "não ano"),
+    ],
+)
+def test_slips_in_a_refusal_are_mended_and_other_words_are_not(code, typed, meant):
+    assert " ".join(map(grammar(code).mend, typed.split())) == meant

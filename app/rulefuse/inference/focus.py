@@ -3,7 +3,7 @@
 The network has read the message whole. It is now asked about the clauses that may hold the request.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rulefuse.inference.engine import Plan
 from rulefuse.inference.features import MAX_WORDS, Message
@@ -11,7 +11,7 @@ from rulefuse.inference.negated import RuledOut, rule_out
 from rulefuse.inference.opinion import Ask, Opinion
 from rulefuse.inference.phrasing import Phrasing
 from rulefuse.text.clauses import Clause, Wording
-from rulefuse.text.negation import Negation, negation_in
+from rulefuse.text.negation import separate
 
 # From this many words, a request may be drowned by the rest: if refused, and even if answered.
 _LONG_REFUSED, _LONG = 12, 24
@@ -26,7 +26,7 @@ _WINDOW = 12
 # An encoder counts pieces, which may be twice as many as the words.
 _SURELY_READ = MAX_WORDS // 2
 # Bounds the model's work on one message.
-_MOST_PASSAGES, _MOST_NEGATIONS = 48, 8
+MOST_PASSAGES = 48
 
 
 def needs_focus(phrasing: Phrasing, message: Message, whole: Opinion) -> bool:
@@ -35,7 +35,7 @@ def needs_focus(phrasing: Phrasing, message: Message, whole: Opinion) -> bool:
     if len(tokens) >= (_LONG_REFUSED if whole.reason else _LONG):
         return True
     words = [token.word for token in tokens]
-    if not phrasing.cues.isdisjoint(words):
+    if not phrasing.typed_cues.isdisjoint(words):
         return True
     distracted = whole.reason is not None or whole.guess in phrasing.social
     return distracted and len(words) > 2 and not phrasing.talk_starts.isdisjoint(words)
@@ -43,7 +43,7 @@ def needs_focus(phrasing: Phrasing, message: Message, whole: Opinion) -> bool:
 
 def focus(phrasing: Phrasing, message: Message, whole: Opinion, ask: Ask, heed: bool) -> Plan[Opinion]:
     """Negations count only if `heed`."""
-    wording = phrasing.wording(message.text, message.tokens)
+    wording = phrasing.read(message)
     clauses = wording.clauses()
     negations, rest = separate(wording, clauses) if heed else ([], clauses)
     # "No" is an answer; other small talk is only wrapping.
@@ -65,29 +65,23 @@ def focus(phrasing: Phrasing, message: Message, whole: Opinion, ask: Ask, heed: 
         if clear and fitting and ruled_out.allows(found, wording, words):
             return found
     # A clause with a negator pulls even a short message away: "I don't use it, cancel my plan".
-    pulled = whole.reason and not phrasing.cues.isdisjoint(token.word for token in message.tokens)
+    pulled = whole.reason and not phrasing.cues.isdisjoint(token.word for token in wording.tokens)
     if pulled or len(message.tokens) >= (_LONG_REFUSED if negated or whole.reason else _LONG):
         standing = None if negated or social or whole.reason else whole
         best = yield from _best_passage(phrasing, wording, meant, ruled_out, standing, ask)
         if best and (negated or social or _outweighs(best, whole)):
             return best
     if negated or (social and ruled_out.strengths):
-        return whole._replace(source="fallback", reason="negated")
+        # The guess of an excluded message is only the best of the intents that are left.
+        return whole if whole.reason == "excluded" else whole._replace(source="fallback", reason="negated")
     if social and found and found.reason and size > 2 and any(_opens(wording, clause) for clause in meant):
         return found  # A greeting before a request that the bot cannot meet is no greeting.
     return whole
 
 
-def separate(wording: Wording, clauses: Sequence[Clause]) -> tuple[list[Negation], list[Clause]]:
-    """The negations, and what is left of the clauses. Of very many negations, the last."""
-    negations, rest = [], []
-    for clause in clauses:
-        if found := negation_in(wording, clause):
-            negations.append(found)
-            clause = Clause(clause.first, found.scope.first, clause.joint)
-        if len(clause):
-            rest.append(clause)
-    return negations[-_MOST_NEGATIONS:], rest
+def most_promising(asking: Mapping[Clause, bool], size: int) -> list[Clause]:
+    """As many passages as the model is asked about: the requests, and then from both ends inwards."""
+    return sorted(asking, key=lambda p: (not asking[p], min(p.first, size - p.last)))[:MOST_PASSAGES]
 
 
 def _outweighs(passage: Opinion, whole: Opinion) -> bool:
@@ -118,13 +112,9 @@ def _best_passage(
         for passage, parts in _passages(clauses)
         if _SHORTEST_PASSAGE <= len(passage) < size
     }
-    # Requests first, and then from both ends inwards.
-    passages = sorted(
-        asking, key=lambda passage: (not asking[passage], min(passage.first, size - passage.last))
-    )
+    passages = most_promising(asking, size)
     if standing and size <= MAX_WORDS:
         passages = [passage for passage in passages if asking[passage]]
-    passages = passages[:_MOST_PASSAGES]
     opinions = yield from ask(list(map(wording.quote, passages)))
     found = [
         (opinion.strength + _ASKING_LEAD * asking[passage], passage.first, opinion)

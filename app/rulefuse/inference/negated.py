@@ -18,6 +18,8 @@ from rulefuse.text.negation import Negation
 _NAMED = 0.2
 # "Not a table for two; a table for four" is as clear the second time, give or take this much.
 _SLACK = 0.1
+# Bounds the model's work on one message.
+_MOST_NEGATIONS = 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ def rule_out(
     ask: Ask,
     alone: Opinion | None = None,
 ) -> Plan[RuledOut]:
-    """`alone` is the opinion of a message that is one negation and no more."""
+    """`alone` is the opinion of a message that is one negation and no more. Of very many, the last count."""
+    negations = negations[-_MOST_NEGATIONS:]
     opinions = [alone] if alone else (yield from ask([wording.quote(found.scope) for found in negations]))
     ruled_out = RuledOut(phrasing, {}, {})
     for negation, opinion in zip(negations, opinions, strict=True):

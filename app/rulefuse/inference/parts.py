@@ -1,21 +1,23 @@
 """Cuts a message into its requests, with a model that was trained on single ones.
 
 Every run of a few neighbouring clauses is classified. Dynamic programming then picks the cuts that make the
-likeliest requests, so "rock and roll" stays whole and "play rock and book a table" does not. For n clauses it
-takes at most `_MOST_JOINED` * n classifications.
+likeliest requests, so "rock and roll" stays whole and "play rock and book a table" does not. It takes at most
+`_MOST_JOINED` * `_MOST_CLAUSES` classifications.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log
 
 from rulefuse.inference.engine import Plan
 from rulefuse.inference.features import Message
-from rulefuse.inference.focus import separate
+from rulefuse.inference.focus import MOST_PASSAGES, most_promising
 from rulefuse.inference.negated import rule_out
 from rulefuse.inference.opinion import Ask
 from rulefuse.inference.phrasing import Phrasing
 from rulefuse.text.clauses import Clause, Joint, Wording
+from rulefuse.text.negation import separate
 
 _MOST_JOINED = 6
 # With more clauses than this, fewer are joined, so that the work stays that of this many.
@@ -50,7 +52,7 @@ def requests_in(
 
     Negations count only if `heed`.
     """
-    wording = phrasing.wording(message.text, message.tokens)
+    wording = phrasing.read(message)
     clauses = wording.clauses()
     negations, rest = separate(wording, clauses) if heed else ([], clauses)
     finer = [piece for clause in rest for piece in _at_commands(phrasing, wording, clause)]
@@ -61,14 +63,13 @@ def requests_in(
     if len(rest) + len(negations) < 2:
         return []
     ruled_out = yield from rule_out(phrasing, wording, negations, ask)
-    reach = max(1, min(_MOST_JOINED, _MOST_JOINED * _MOST_CLAUSES // max(len(rest), 1)))
-    ends = {found.scope.last for found in negations}
-    runs = {
-        (first, last): Clause(rest[first].first, rest[last].last, rest[first].joint)
-        for first in range(len(rest))
-        for last in range(first, min(first + reach, len(rest)))
-        if not any(rest[first].first < end <= rest[last].first for end in ends)
-    }
+    left_out = [found.scope for found in negations]
+    if len(rest) > MOST_PASSAGES:
+        asking = {clause: phrasing.asks(wording, clause) for clause in rest}
+        kept = set(most_promising(asking, len(wording.tokens)))
+        left_out += [clause for clause in rest if clause not in kept]
+        rest = [clause for clause in rest if clause in kept]
+    runs = _runs(rest, left_out)
     opinions = yield from ask(list(map(wording.quote, runs.values())))
     paths: list[list[_Path]] = [[_Path(0.0)], *([] for _ in rest)]
     for ((first, last), run), opinion in zip(runs.items(), opinions, strict=True):
@@ -91,6 +92,19 @@ def requests_in(
     asked = {*found.values(), *phrasing.social}
     found.update((scope, intent) for intent, scope in ruled_out.covered.items() if intent not in asked)
     return sorted(map(wording.offsets, found))
+
+
+def _runs(clauses: Sequence[Clause], left_out: Sequence[Clause]) -> dict[tuple[int, int], Clause]:
+    """Neighbouring clauses, by the places of the first and the last. None spans words that are left out."""
+    reach = min(_MOST_JOINED, _MOST_JOINED * _MOST_CLAUSES // max(len(clauses), 1))
+    ends = sorted(clause.last for clause in left_out)
+    stretches = [bisect_right(ends, clause.first) for clause in clauses]
+    return {
+        (first, last): Clause(clauses[first].first, clauses[last].last, clauses[first].joint)
+        for first in range(len(clauses))
+        for last in range(first, min(first + reach, len(clauses)))
+        if stretches[first] == stretches[last]
+    }
 
 
 def _cut_gain(phrasing: Phrasing, wording: Wording, path: _Path, run: Clause, intent: str | None) -> float:

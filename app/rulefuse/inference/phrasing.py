@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
+from rulefuse.inference.features import Message
 from rulefuse.text.accents import unaccented
 from rulefuse.text.clauses import Clause, Wording
 from rulefuse.text.grammar import grammar
@@ -65,6 +66,8 @@ class Phrasing:
             self._habits[label] = self._habits[label] | habits if label in self._habits else habits
         self.starters = frozenset(stored.starters)
         self.cues = frozenset(cue for code in codes for cue in grammar(code).cues)
+        slips = [pair for code in codes for pair in grammar(code).slips.items()]
+        self.typed_cues = self.cues | {slip for slip, word in slips if word in self.cues}
         self.social = frozenset(label for label, habits in self._habits.items() if habits.social)
         talk = [
             (phrase, kind)
@@ -79,6 +82,17 @@ class Phrasing:
 
     def habits(self, intent: str) -> Habits:
         return self._habits.get(intent, _NO_HABITS)
+
+    def read(self, message: Message) -> Wording:
+        """With the slips mended that would hide a refusal."""
+        wording = self.wording(message.text, message.tokens)
+        if wording.grammar is None:
+            return wording
+        meant = [wording.grammar.mend(token.word) for token in message.tokens]
+        if meant == [token.word for token in message.tokens]:
+            return wording
+        tokens = [token._replace(word=word) for token, word in zip(message.tokens, meant, strict=True)]
+        return Wording(message.text, tokens, wording.grammar)
 
     def wording(self, text: str, tokens: Sequence[Token]) -> Wording:
         """In the likeliest of the project's languages. Where that is a tie, in one that finds a refusal."""

@@ -18,12 +18,19 @@ from rulefuse.text.languages import language, phrases
 
 Pattern = regex.Pattern[str]
 
+# In a shorter word, a swap makes another word: "nao", "ano".
+_SHORTEST_SWAPPED = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Grammar:
     code: str
     apostrophe: str
+    elided: str
+    """Letters that stand for a word before an apostrophe."""
     spellings: Mapping[str, str]
+    slips: Mapping[str, str]
+    """The word that a mistyped one stands for, of those that a refusal hangs on."""
     negators: frozenset[str]
     """Words that negate, as tokens: with their accents and without."""
     cues: frozenset[str]
@@ -44,6 +51,10 @@ class Grammar:
     command: Pattern
     refusal: Pattern
     """From here to the end of the clause, a wish or an order is negated."""
+    hasty_refusal: Pattern
+    """One that lacks its subject, its verb or the comma before it. Examples are not searched for these."""
+    resumption: Pattern
+    """A request that follows a refusal with nothing between them: "I don't want it cancel my plan"."""
     denial: Pattern
     """The same for a statement, which may be a complaint. Without its `not` groups, it is affirmed."""
     harmless: Pattern
@@ -56,9 +67,24 @@ class Grammar:
     def is_content(self, word: str) -> bool:
         return word.rpartition(" ")[2] not in self.light
 
+    def mend(self, word: str) -> str:
+        """A token as it was meant, also where an elided word has lost its apostrophe: "nannulez"."""
+        if word[0] in self.elided and self.undoing.fullmatch(unaccented(word[1:])):
+            return f"{word[0]}'{word[1:]}"
+        return self.slips.get(word, word)
+
     def spell(self, word: str) -> str:
         """A token as the patterns see it."""
         return self.spellings.get(word) or unaccented(word).replace("'", self.apostrophe)
+
+
+def _slips(word: str, listed: list[str]) -> set[str]:
+    """Swapped and doubled letters are added. A lost or wrong letter too often makes another word."""
+    if len(word) < _SHORTEST_SWAPPED:
+        return set(listed)
+    swapped = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
+    doubled = (word[: i + 1] + word[i:] for i in range(len(word)))
+    return {*listed, *swapped, *doubled} - {word}
 
 
 @cache
@@ -76,7 +102,9 @@ def grammar(code: str) -> Grammar:
     return Grammar(
         code,
         data["apostrophe"],
+        data.get("elided", ""),
         data.get("spellings", {}),
+        {slip: word for word, listed in data["slips"].items() for slip in _slips(word, listed.split())},
         tokens("negators"),
         tokens("negators") | tokens("other_cues"),
         language(code).stop_words | tokens("negators") | tokens("other_cues") | tokens("light"),

@@ -1,11 +1,17 @@
 """Finds where a message negates a wish or an order. "I can't log in" and "it hasn't come" negate neither."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from regex import Match
 
 from rulefuse.text.clauses import Clause, Wording
+from rulefuse.text.grammar import Grammar
 
 # The patterns look a few words ahead and behind. This bounds their work in a clause that never ends.
 _WINDOW, _OVERLAP = 60, 20
+# From a refusal to the word that makes it harmless: "no quiero" "hablar con un robot".
+_IDIOM_REACH = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +22,25 @@ class Negation:
     affirmed: str | None = None
 
 
-def negation_in(wording: Wording, clause: Clause) -> Negation | None:
-    """The first, which reaches to the end of the clause."""
+def separate(wording: Wording, clauses: Sequence[Clause]) -> tuple[list[Negation], list[Clause]]:
+    """A message's negations, and what is left of its clauses."""
+    negations, rest = [], []
+    waiting = list(reversed(clauses))
+    while waiting:
+        clause = waiting.pop()
+        if found := negation_in(wording, clause, hasty=True):
+            if place := _resumption(wording, found.scope):
+                waiting.append(Clause(place, clause.last, "none"))
+                found = replace(found, scope=Clause(found.scope.first, place))
+            negations.append(found)
+            clause = Clause(clause.first, found.scope.first, clause.joint)
+        if len(clause):
+            rest.append(clause)
+    return negations, rest
+
+
+def negation_in(wording: Wording, clause: Clause, hasty: bool = False) -> Negation | None:
+    """The first, which reaches to the end of the clause. A `hasty` clause may be several that run on."""
     grammar = wording.grammar
     if grammar is None:
         return None
@@ -26,13 +49,41 @@ def negation_in(wording: Wording, clause: Clause) -> Negation | None:
         if grammar.cues.isdisjoint(token.word for token in wording.tokens[first:last]):
             continue
         line = wording.line(first, last)
-        match = grammar.refusal.search(line) or grammar.denial.search(line)
-        if match is None or grammar.harmless.search(line[match.start() :]):
-            continue
-        scope = Clause(wording.span(first, *match.span())[0], clause.last)
-        if match.re is grammar.refusal:
-            return Negation(scope)
-        for start, end in reversed(match.spans("not")):
-            line = line[:start] + line[end:]
-        return Negation(scope, line[match.start() :])
+        if match := next(
+            (m for m in _matches(grammar, line, hasty) if not _harmless(grammar, m, hasty)), None
+        ):
+            scope = Clause(wording.span(first, *match.span())[0], clause.last)
+            if match.re is not grammar.denial:
+                return Negation(scope)
+            for start, end in reversed(match.spans("not")):
+                line = line[:start] + line[end:]
+            return Negation(scope, line[match.start() :])
+    return None
+
+
+def _matches(grammar: Grammar, line: str, hasty: bool) -> Iterator[Match[str]]:
+    if match := grammar.refusal.search(line) or grammar.denial.search(line):
+        yield match
+    if hasty:
+        yield from grammar.hasty_refusal.finditer(line)
+
+
+def _harmless(grammar: Grammar, match: Match[str], hasty: bool) -> bool:
+    line = match.string[match.start() :]
+    idiom = grammar.harmless.search(line)
+    if idiom is None or not hasty:
+        return idiom is not None
+    # In "don't cancel I am happy to wait", the waiting is not what is refused.
+    near = line.count(" ", len(match[0]), idiom.start()) <= _IDIOM_REACH
+    return near and not grammar.undoing.search(line[: idiom.start()])
+
+
+def _resumption(wording: Wording, scope: Clause) -> int | None:
+    """Where a request begins, if the words before it are a whole negation."""
+    assert wording.grammar
+    line = wording.line(scope.first, min(scope.first + _OVERLAP, scope.last))
+    if match := wording.grammar.resumption.search(line):
+        place, _ = wording.span(scope.first, *match.span())
+        if negation_in(wording, Clause(scope.first, place), hasty=True):
+            return place
     return None

@@ -1,5 +1,6 @@
 """The compose file's services, each from its own image's install, behind the real proxy, on PostgreSQL."""
 
+import json
 import os
 import platform
 import signal
@@ -81,6 +82,15 @@ def test_the_largest_archive_gets_through_the_proxy_and_a_larger_one_is_refused_
     damaged, too_large = send(limits.ARCHIVE_BYTES), send(limits.ARCHIVE_BYTES + 2**20)
     assert (damaged.status_code, too_large.status_code) == (422, 413), damaged.text
     assert "zip" in damaged.json()["detail"].lower()
+
+
+def test_the_api_hears_through_the_proxy_that_a_client_has_left(stack, bank):
+    [proxy], [api] = stack.running("proxy"), stack.running("api")
+    body = json.dumps({"texts": ["my card " * 400] * 1000, "explain": True, "project": bank.name})
+    with closing(HTTPConnection(proxy.address, stack.port)) as connection:
+        connection.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
+        time.sleep(0.5)
+    wait_until(lambda: '"route":"/classify/batch","status":499' in api.output, 20)
 
 
 def test_a_new_replica_joins_and_one_that_dies_fails_no_classification_and_repeats_no_write(stack):

@@ -165,3 +165,9 @@ def test_edges_follow_the_marks():
 def test_a_value_with_an_ending_that_no_mark_shows_is_another_word():
     assert read("lemonssa, lemonade", (0, 1), (1, 2), affixes={"x": ((), ("ssa",))}) == ["citrus"]
     assert read("lemonade", (0, 1)) == ["lemonade"]
+
+
+def test_many_lookups_are_settled_as_each_would_be_alone():
+    rules = "lookup: (?<kind> @kind)\nlookup: (?<card> @card)\nlookup: (?<city> @city)"
+    found = merged(rules, "the iron bank in New York, " * 100)
+    assert found == ["card=iron bank rule", "city=New York rule"] * 100

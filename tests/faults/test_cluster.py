@@ -117,8 +117,11 @@ def test_writes_that_wait_for_one_project_delay_no_revocation_and_no_other_proje
 
 
 def test_a_frozen_database_gives_503_while_classification_goes_on(cluster, two_models):
+    leaving = cluster.deployment.serve("--api-only")
     two_models.classify(LOST)
+    seen_from(leaving, two_models).classify(LOST)
     with cluster.postgres.frozen(), ThreadPoolExecutor() as pool:
+        stopped = pool.submit(leaving.stop)  # It has a count to store first.
         requests = [
             lambda: two_models.get(),
             lambda: two_models.get("/export"),
@@ -127,6 +130,7 @@ def test_a_frozen_database_gives_503_while_classification_goes_on(cluster, two_m
         assert [reply.status_code for reply in pool.map(lambda send: send(), requests)] == [503] * 3
         assert two_models.classify(LOST)["intent"] == "lost_card"
         assert ok(cluster.a.http.get("/ready"))["database"] is False
+        assert stopped.result() == 0
     wait_until(lambda: two_models.get().is_success)
 
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
@@ -12,10 +12,11 @@ from pathlib import Path
 import pytest
 
 from rulefuse.inference.runtime import Runtime
+from rulefuse.server.api.heavy import LARGE_PASS
 from rulefuse.server.api.helpers import EACH_PROJECT
 from rulefuse.server.services.replica import Replica
 from rulefuse.server.store.database import Database
-from tests.support.processes import ADMIN_KEY, descendants, wait_until
+from tests.support.processes import ADMIN_KEY, client, descendants, wait_until
 from tests.support.project import BANK, Project, finish, ok
 
 LONG = " ".join(f"w{n % 50}" for n in range(1200))
@@ -44,6 +45,11 @@ def busy_helpers(server):
     return list(filter(is_busy, helpers(server)))
 
 
+def is_running(pid):
+    with suppress(OSError):
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+
+
 def statuses(project, kind):
     return [job["status"] for job in reversed(ok(project.get("/jobs", params={"kind": kind}))["jobs"])]
 
@@ -57,8 +63,8 @@ def cancel_all(*projects):
 def test_abandoned_explanations_hold_up_nobody_and_stop(server, bank):
     body = json.dumps({"texts": [LONG[:3000]] * 1000, "explain": True, "project": bank.name})
     clients = [HTTPConnection("127.0.0.1", server.port) for _ in range(4)]
-    for client in clients:
-        client.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
+    for connection in clients:
+        connection.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
     wait_until(lambda: len(busy_helpers(server)) == EACH_PROJECT)
     busy = busy_helpers(server)
 
@@ -67,8 +73,8 @@ def test_abandoned_explanations_hold_up_nobody_and_stop(server, bank):
     assert ok(other.post("/rules/check", content="[greet]\nhi\n"))["rules"] == 1
     assert other.classify("hello", explain=True)["intent"] == "greet"
 
-    for client in clients:
-        client.close()
+    for connection in clients:
+        connection.close()
     wait_until(lambda: server.output.count('"route":"/classify/batch","status":499') >= 4)
     wait_until(lambda: not set(busy) & helpers(server).keys(), 10)
     assert bank.classify(LONG, explain=True)["explanation"]["words"]
@@ -79,8 +85,8 @@ def test_an_abandoned_batch_stops(server, bank):
         return server.output.count('"route":"/classify/batch","status":499')
 
     before, body = abandoned(), json.dumps({"texts": [LONG[:290]] * 1000, "project": bank.name})
-    with closing(HTTPConnection("127.0.0.1", server.port)) as client:
-        client.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
         bank.classify("hello")
     wait_until(lambda: abandoned() > before)
 
@@ -88,7 +94,9 @@ def test_an_abandoned_batch_stops(server, bank):
 def test_costly_messages_move_to_a_helper_and_are_answered_counted_and_kept_all_the_same(server):
     project = Project(server.http, keep_messages=True)
     ok(project.upload("".join(f"[i{n}]\nw{n % 50} (?<a> .+) w{n // 50} (?<b> .+)\n" for n in range(300))))
-    answers = [project.classify(LONG) for _ in range(2)]
+    answers = [project.classify(LONG)]
+    project.classify("x" * 400)  # A cheap one between them changes nothing.
+    answers.append(project.classify(LONG))
     for pid in helpers(server):
         os.kill(pid, signal.SIGKILL)
     wait_until(lambda: not helpers(server))
@@ -105,17 +113,49 @@ def test_costly_messages_move_to_a_helper_and_are_answered_counted_and_kept_all_
     assert {m["text"]: m["times"] for m in ok(project.get("/messages"))["messages"]}[LONG] == 4
 
 
+def test_a_helper_goes_first_when_memory_runs_out_and_its_death_fails_only_its_request(server, bank):
+    body = {"texts": [LONG[:3000]] * 1000, "explain": True, "project": bank.name}
+    with ThreadPoolExecutor(1) as pool:
+        ok(bank.post("/rules/check", content=""))
+        assert {Path(f"/proc/{pid}/oom_score_adj").read_text() for pid in helpers(server)} == {"1000\n"}
+        reply = pool.submit(server.http.post, "/classify/batch", json=body)
+        while wait([reply], 0.5).not_done:
+            for pid in busy_helpers(server):
+                os.kill(pid, signal.SIGKILL)
+    assert reply.result().status_code == 503
+    assert ok(bank.post("/rules/check", content="[greet]\nhi\n"))["rules"] == 1
+
+
+def test_helpers_keep_the_admin_key_that_the_server_started_with(deploy):
+    deployment = deploy(admin_key=None)
+    server, file = deployment.serve("--api-only"), deployment.settings["data_dir"] / "admin.key"
+    http = client(server.url, file.read_text())
+    file.unlink()
+    assert ok(http.post("/rules/convert", json={"regex": "hello"}))["pattern"]
+    assert not file.exists()
+
+    started = descendants(server.popen.pid)
+    server.kill()
+    wait_until(lambda: not any(map(is_running, started)))
+
+
 def test_a_large_write_is_served_by_the_time_that_it_is_acknowledged(server, project):
     project.classify("hello")
-    examples = [{"text": f"a rather long example, number {n}", "intent": "new"} for n in range(4500)]
+    marks = [{"name": "length", "start": 9, "end": 13}]
+    examples = [
+        {"text": f"a rather long example, number {n}", "intent": "new", "test": n > 0, "entities": marks}
+        for n in range(LARGE_PASS + 2)
+    ]
     assert ok(project.post("/examples", json={"examples": examples}))["added"] == len(examples)
     assert project.classify("hello", intents=["new"])["reason"] == "no_model"
+    assert ok(project.get("/entities"))["entities"][0]["marks"] == len(examples)
+    assert ok(project.get("/examples"))["total"] == len(examples)
     for format, head in (("jsonl", 0), ("csv", 1)):
         export = project.get("/export", params={"format": format})
         assert "content-length" not in export.headers
         assert len(export.text.splitlines()) == len(examples) + head
     refusal = project.post("/examples", json={"examples": [*examples, {"text": 1}]})
-    assert (refusal.status_code, "4500" in refusal.json()["errors"][0]["field"]) == (422, True)
+    assert (refusal.status_code, str(len(examples)) in refusal.json()["errors"][0]["field"]) == (422, True)
 
 
 def test_the_memory_budget_counts_a_shared_word_table_once(server, bank_archive):

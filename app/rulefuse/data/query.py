@@ -15,11 +15,16 @@ def _in_the_calendar(now: datetime) -> datetime:
     return now
 
 
+def _distinct(names: list[str]) -> list[str]:
+    # Every text of a batch goes through them, so there must be no more than the project has.
+    return list(dict.fromkeys(names))
+
+
 class Query(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    intents: list[Name] | None = Field(
-        None, fail_fast=True, description="Only these intents are in the running."
+    intents: Annotated[list[Name], Field(fail_fast=True), AfterValidator(_distinct)] | None = Field(
+        None, description="Only these intents are in the running."
     )
     expect: list[Name] | None = Field(
         None,

@@ -3,15 +3,22 @@
 docs/entities.md gives the order of precedence.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TypeVar
 
 from rulefuse.data.answer import Entity
 from rulefuse.entities.captures import Found, captures, is_bare
 from rulefuse.patterns import Rule, RuleSet, Scan
 from rulefuse.patterns.matching.ruleset import Capture
 from rulefuse.values import KINDS, in_digits, local_time, resolve
+
+Span = TypeVar("Span", Entity, Capture)
+
+# Characters: a few words.
+_BLOCK = 16
 
 
 @dataclass(slots=True)
@@ -46,7 +53,14 @@ def merge(sources: Sources) -> list[Entity]:
         if not _yields(guess, ruled):
             entities.append(guess)
     if listed := [c for _, c in _distinct(sources, lookups=True) if c.name not in sources.learnt]:
-        entities += [_entity(c, sources) for c in listed if _stands(c, listed, entities, sources.expect)]
+        rivals, others = _nearby(listed), _nearby(entities)
+        # As for the tagger, a built-in value displaces vaguer words for the same entity.
+        resolved = {e.name for e in entities if e.resolved is not None}
+        entities += [
+            _entity(c, sources)
+            for c in listed
+            if (c.name not in resolved or _built_in(c)) and _stands(c, rivals(c), others(c), sources.expect)
+        ]
     for name in sources.expect:
         if all(other.name != name for other in entities) and (answer := _answer(name, sources, entities)):
             entities = [e for e in entities if e.source == "rule" or not _overlap(e, answer)]
@@ -107,12 +121,25 @@ def _yields(guess: Entity, ruled: list[tuple[Rule, Entity]]) -> bool:
     return yields
 
 
+def _nearby(spans: list[Span]) -> Callable[[Capture], list[Span]]:
+    """Gives at least the spans that overlap a capture, so that a text full of numbers takes linear time."""
+    if len(spans) < _BLOCK:
+        return lambda _: spans
+
+    def blocks(span: Entity | Capture) -> range:
+        return range(span.start // _BLOCK, span.end // _BLOCK + 1)
+
+    by_block: defaultdict[int, list[Span]] = defaultdict(list)
+    for span in spans:
+        for block in blocks(span):
+            by_block[block].append(span)
+    return lambda capture: [span for block in blocks(capture) for span in by_block[block]]
+
+
 def _stands(capture: Capture, listed: list[Capture], entities: list[Entity], expect: Collection[str]) -> bool:
     for other in entities:
         claims = other.name == capture.name or (other.source == "model" and not _built_in(capture))
-        # As for the tagger, a built-in value displaces vaguer words for the same entity.
-        vaguer = other.name == capture.name and other.resolved is not None and not _built_in(capture)
-        if vaguer or _inside(capture, other) or (claims and _overlap(capture, other)):
+        if _inside(capture, other) or (claims and _overlap(capture, other)):
             return False
     # Only an expectation can choose between entities that share a list, as origin and destination do.
     shared = any(

@@ -11,6 +11,8 @@ from rulefuse.server.services.snapshot import Snapshot
 
 # A large batch gives way to other requests after this much text.
 TURN_CHARS = 1_500
+# With `multiple`, which classifies every run of clauses, a text costs up to six times as much.
+MULTIPLE_TURN_CHARS = 250
 
 
 async def answer_one(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
@@ -29,7 +31,7 @@ async def answer_many(
         for text in texts[len(answers) :]:
             turn.append(_answer(service, snapshot, text, query))
             size += max(len(text), 20)
-            if size >= TURN_CHARS:
+            if size >= (MULTIPLE_TURN_CHARS if query.multiple else TURN_CHARS):
                 break
         answers += await asyncio.gather(*turn)
     for answer in answers:
@@ -47,10 +49,11 @@ async def explain(service: Service, snapshot: Snapshot, texts: Sequence[str], qu
 async def _answer(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
     plan = snapshot.classifier.plan(text, query)
     if len(text) > LONG_CHARS:
+        kind = snapshot.id, query.multiple
         # A helper would have to load the project, so without the database this process does it after all.
-        if service.costs.too_high(snapshot, text) and service.replica.link.connected:
+        if service.costs.too_high(kind, text) and service.replica.link.connected:
             service.step_aside(snapshot.name, serving=True)
-        plan = service.costs.measured(snapshot, text, plan)
+        plan = service.costs.measured(kind, text, plan)
     return await service.batcher.run(plan)
 
 

@@ -50,7 +50,7 @@ from rulefuse.server.api.routes import (
 from rulefuse.server.api.service import Service, StillCompiling
 from rulefuse.server.jobs import demo
 from rulefuse.server.logs import configure_logging, log
-from rulefuse.server.settings import load_settings
+from rulefuse.server.settings import Settings, load_settings
 
 ROUTERS = (
     classify.router,
@@ -106,8 +106,8 @@ def create_app() -> ASGIApp:
     )
 
 
-def _help(pipe: Connection) -> None:
-    helper_process.serve(pipe, _routes)
+def _help(pipe: Connection, settings: Settings) -> None:
+    helper_process.serve(pipe, settings, _routes)
 
 
 def _routes(service: Service) -> FastAPI:
@@ -160,11 +160,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     tasks = [asyncio.create_task(chore) for chore in chores]
     log.info("serving", device=service.replica.runtime.device, version=health.VERSION)
     yield
-    for task in tasks:
-        task.cancel()
     service.request_log.flush()
     await service.message_buffer.flush()
     await service.answer_counts.flush()
+    for task in tasks:  # Only now: it is the follower that ends a wait for a frozen database.
+        task.cancel()
     metrics.leave()
 
 

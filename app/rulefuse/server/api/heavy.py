@@ -9,6 +9,8 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 LARGE_BYTES = 128 * 2**10
 # And so does describing this many rows.
 LARGE_PAGE = 1_000
+# A pass over this many examples takes some tens of milliseconds, once for each change to them.
+LARGE_PASS = 5_000
 
 _HEAVY: set[Callable[..., Any]] = set()
 

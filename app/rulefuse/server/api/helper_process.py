@@ -12,12 +12,13 @@ from typing import Any
 
 from starlette.types import ASGIApp, Message, Scope
 
-from rulefuse.errors import BadBundle, Unavailable
-from rulefuse.server.api.problems import problem
+from rulefuse.server.api.problems import EXPECTED, problem
 from rulefuse.server.api.service import Service
+from rulefuse.server.log_sink import sink
 from rulefuse.server.logs import configure_logging, log
+from rulefuse.server.priority import give_way
 from rulefuse.server.services.replica import release_memory
-from rulefuse.server.settings import Settings, load_settings
+from rulefuse.server.settings import Settings
 
 # What the API process copies at a time, during which it cannot classify.
 _PART_BYTES = 256 * 2**10
@@ -39,15 +40,13 @@ class HelperService(Service):
         self.answers.append(answer)
 
 
-def serve(pipe: Connection, build: Callable[[Service], ASGIApp]) -> None:
+def serve(pipe: Connection, settings: Settings, build: Callable[[Service], ASGIApp]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C lets requests finish.
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    settings = load_settings()
     configure_logging(settings.log_level)
     service = HelperService(settings)
     app = build(service)
-    if hasattr(os, "nice"):
-        os.nice(min(settings.train_nice, _MOST_NICE))
+    give_way(min(settings.train_nice, _MOST_NICE))
     with suppress(EOFError, ConnectionError), asyncio.Runner() as runner:
         while True:
             runner.run(_answer(pipe, service, app, pipe.recv()))
@@ -58,10 +57,11 @@ async def _answer(pipe: Connection, service: HelperService, app: ASGIApp, scope:
     unread: asyncio.Queue[Message] = asyncio.Queue()
     unread.put_nowait({"type": "http.request", "body": pipe.recv_bytes()})
     service.answers = []
-    ended = False
+    started = ended = False
 
     async def send(message: Message) -> None:
-        nonlocal ended
+        nonlocal started, ended
+        started = True
         if message["type"] != "http.response.body":
             pipe.send(message)
             return
@@ -76,11 +76,13 @@ async def _answer(pipe: Connection, service: HelperService, app: ASGIApp, scope:
     try:
         await service.replica.catch_up(scope["state"]["project"])
         await app(scope, unread.get, send)
-    except (Unavailable, BadBundle) as error:
-        await problem(error)(scope, unread.get, send)
-    except Exception:
-        log.exception("request failed", request_id=scope["state"]["id"].decode())
+    except Exception as error:
+        if started or not isinstance(error, EXPECTED):
+            log.exception("request failed", request_id=scope["state"]["id"].decode())
+        if not started:
+            await problem(error)(scope, unread.get, send)
     if not ended:
+        sink.drain()
         raise EOFError  # The client must not take half of a reply for the whole.
 
 

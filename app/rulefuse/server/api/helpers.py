@@ -20,6 +20,7 @@ from rulefuse.server.api.body import unless_abandoned
 from rulefuse.server.api.heavy import StepAside
 from rulefuse.server.api.service import Service
 from rulefuse.server.services.turns import Turns
+from rulefuse.server.settings import Settings
 
 # Two, so that a project's long request does not stop its editors' checks.
 EACH_PROJECT, PROCESSES = 2, 6
@@ -27,6 +28,8 @@ WAITING_EACH_PROJECT, WAITING = 30, 120
 IDLE_SECONDS = 60
 # An editor that checks as one types leaves many short requests. Finishing those keeps their helper warm.
 GRACE_SECONDS = 1
+
+Main = Callable[[Any, Settings], None]
 
 _REQUEST = (
     "type",
@@ -42,14 +45,14 @@ _REQUEST = (
 
 
 class _Helper:
-    def __init__(self, main: Callable[[Any], None]) -> None:
+    def __init__(self, main: Main, settings: Settings) -> None:
         # A fork server imports the code once, and then starts a helper in milliseconds. macOS's own
         # libraries are not safe to fork.
         context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
         context.set_forkserver_preload([main.__module__])
         os.environ["PYTHONSAFEPATH"] = "1"  # Or it would import from the working directory.
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=main, args=(theirs,), daemon=True)
+        self.process = context.Process(target=main, args=(theirs, settings), daemon=True)
         with theirs:
             self.process.start()
         self.project: str | None = None
@@ -59,11 +62,15 @@ class _Helper:
         self.pipe.send(request)
         self.pipe.send_bytes(body)
 
+    def kill(self) -> None:
+        if self.process.is_alive():  # Or its id may by now be another process's.
+            self.process.kill()
+
 
 class Helpers:
-    """`main` is what a helper runs, given its end of the pipe."""
+    """`main` is what a helper runs, given its end of the pipe and the settings."""
 
-    def __init__(self, service: Service, main: Callable[[Any], None]) -> None:
+    def __init__(self, service: Service, main: Main) -> None:
         self._service, self._main = service, main
         self._turns = Turns(EACH_PROJECT, PROCESSES)
         self._threads = CapacityLimiter(PROCESSES)
@@ -87,7 +94,7 @@ class Helpers:
         request = {name: scope[name] for name in _REQUEST}
         request["state"] = {"id": scope["state"]["id"], "project": aside.project}
         try:
-            helper = self._warm(aside.project) or await self._thread(_Helper, self._main)
+            helper = self._warm(aside.project) or await self._thread(_Helper, self._main, service.settings)
             await self._thread(helper.ask, request, scope["state"].pop("body"))
             while True:
                 message = await self._thread(helper.pipe.recv)
@@ -100,7 +107,7 @@ class Helpers:
                 await send(message)
         except BaseException as error:
             if helper:
-                helper.process.kill()
+                helper.kill()
             if isinstance(error, EOFError | OSError):
                 raise Unavailable(
                     "The process that had this request stopped, most likely for lack of memory or disk. "
@@ -126,7 +133,7 @@ class Helpers:
 
     def _retire(self, helper: _Helper) -> None:
         self._idle.remove(helper)
-        helper.process.kill()
+        helper.kill()
 
     async def _thread(self, work: Callable[..., Any], *arguments: Any) -> Any:
         return await to_thread.run_sync(work, *arguments, abandon_on_cancel=True, limiter=self._threads)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
+from pydantic import SecretStr
 from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import Files
@@ -47,7 +48,10 @@ class StillCompiling(Exception):
 
 class Service:
     def __init__(self, settings: Settings) -> None:
-        self._admin_digest = keys.digest_of(settings.ensure_admin_key())
+        admin_key = settings.ensure_admin_key()
+        # Helpers start later, when the key's file may have been changed or taken away.
+        self.settings = settings.model_copy(update={"admin_key": SecretStr(admin_key)})
+        self._admin_digest = keys.digest_of(admin_key)
         self.database = Database(settings.url)
         self.queue = JobQueue(self.database)
         runtime = choose_runtime(settings.device, settings.inference_threads)

@@ -3,7 +3,6 @@
 A process of its own, so that cancelling can kill it and all of its memory comes back.
 """
 
-import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +21,7 @@ from rulefuse.inference.runtime import Runtime
 from rulefuse.server.jobs.progress import Reporter, die_with_parent, patiently, reporting_failure
 from rulefuse.server.jobs.requests import CompareRequest, EvaluateRequest, SequenceRequest
 from rulefuse.server.logs import configure_logging
+from rulefuse.server.priority import give_way
 from rulefuse.server.services.exports import as_bot
 from rulefuse.server.services.training import objection_to, publish
 from rulefuse.server.settings import Settings, load_settings
@@ -149,8 +149,7 @@ def main(job_id: str) -> None:
     die_with_parent()
     settings = load_settings()
     configure_logging(settings.log_level)
-    if hasattr(os, "nice"):
-        os.nice(settings.train_nice)
+    give_way(settings.train_nice)
     run = Run(settings, Database(settings.url), job_id)
     with reporting_failure(run.database, job_id):
         kind, body = run.step(lambda session, job, _: (job.kind, jobs.request(session, job)))

@@ -41,13 +41,6 @@ class Replica:
         self._loaders = asyncio.Semaphore(LOADERS)
         self._failed: dict[str, Head] = {}
 
-    @property
-    def catalogue(self) -> Catalogue:
-        return self.link.catalogue
-
-    async def refresh(self) -> None:
-        await self.link.refresh()
-
     def peek(self, name: str) -> Snapshot | None:
         return self._snapshots.get(name)
 
@@ -55,13 +48,13 @@ class Replica:
         if snapshot := self._snapshots.get(name):
             self._snapshots.move_to_end(name)
             return snapshot
-        if name not in self.catalogue.projects:
-            await self.refresh()  # Another replica may have just created it.
+        if name not in self.link.catalogue.projects:
+            await self.link.refresh()  # Another replica may have just created it.
         return await self._catch_up(name, wanted=True)
 
     async def sync(self, name: str) -> None:
         """Returns once this replica answers from all that was committed before the call."""
-        await self.refresh()
+        await self.link.refresh()
         if not self.link.connected:
             raise Unavailable(LOST)
         if name in self._snapshots or name in self._loads:
@@ -77,7 +70,7 @@ class Replica:
         """For a replica that does not follow: brings one project up to date, and drops the others."""
         for other in self._snapshots.keys() - {name}:
             del self._snapshots[other]
-        await (self.sync(name) if name else self.refresh())
+        await (self.sync(name) if name else self.link.refresh())
 
     async def open_model(self, project: str, key: ModelKey, number: int) -> Loaded:
         """Proves that a version loads. While the caller holds the result, activating it loads nothing."""
@@ -103,29 +96,29 @@ class Replica:
                 changed.set()
 
         tried: set[Head] = set()
-        preload, preloaded = asyncio.create_task(self._preload(tried)), self.catalogue
+        preload, preloaded = asyncio.create_task(self._preload(tried)), self.link.catalogue
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(REFRESH_SECONDS):
                     await changed.wait()
             changed.clear()
             try:
-                await self.refresh()
+                await self.link.refresh()
             except Exception:
                 log.exception("poll failed")
             if not self.link.connected:
                 preloaded = Catalogue()
                 continue
             for name, snapshot in self._snapshots.items():
-                head = self.catalogue.projects[name]
+                head = self.link.catalogue.projects[name]
                 if head.state != snapshot.state and self._failed.get(name) != head:
                     self._start_load(head, wanted=False).add_done_callback(look_again)
-            if preload.done() and preloaded is not self.catalogue:
-                preload, preloaded = asyncio.create_task(self._preload(tried)), self.catalogue
+            if preload.done() and preloaded is not self.link.catalogue:
+                preload, preloaded = asyncio.create_task(self._preload(tried)), self.link.catalogue
 
     async def _preload(self, tried: set[Head]) -> None:
         """Fills spare memory, so that first requests are quick and an outage finds the projects loaded."""
-        heads = self.catalogue.projects.values()
+        heads = self.link.catalogue.projects.values()
         tried.intersection_update(heads)
         for head in heads:
             fresh = head.name not in self._snapshots and head not in tried
@@ -137,7 +130,7 @@ class Replica:
 
     async def _catch_up(self, name: str, wanted: bool = False) -> Snapshot:
         """Projects that load and evict each other still each answer the request that asked for them."""
-        head = self.catalogue.projects.get(name)
+        head = self.link.catalogue.projects.get(name)
         if head is None:
             raise projects.missing(name)
         snapshot = self._snapshots.get(name)
@@ -165,7 +158,7 @@ class Replica:
                 snapshot = await self.link.run(load)
         finally:
             del self._loads[name]
-        if (head := self.catalogue.projects.get(name)) and head.state.id == snapshot.id:
+        if (head := self.link.catalogue.projects.get(name)) and head.state.id == snapshot.id:
             unasked = not wanted and name not in self._snapshots
             self._snapshots[name] = snapshot
             self._snapshots.move_to_end(name, last=not unasked)
@@ -183,7 +176,7 @@ class Replica:
 
     def _drop_deleted(self) -> None:
         for name, snapshot in list(self._snapshots.items()):
-            if (head := self.catalogue.projects.get(name)) is None or head.state.id != snapshot.id:
+            if (head := self.link.catalogue.projects.get(name)) is None or head.state.id != snapshot.id:
                 del self._snapshots[name]
         self._weigh()
 

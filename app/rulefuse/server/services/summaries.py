@@ -47,7 +47,7 @@ def held_out(session: Session, project: ProjectRow, rows: Iterable[ExampleRow]) 
 
 
 def _kept(project: ProjectRow, name: str, find: Callable[[], T]) -> T:
-    shelf = _shelf(project.id, project.data_version)
+    shelf = _shelf(project.id, project.data_version, project.edited_at)
     if name not in shelf:
         shelf[name] = find()
     found: T = shelf[name]
@@ -55,5 +55,6 @@ def _kept(project: ProjectRow, name: str, find: Callable[[], T]) -> T:
 
 
 @lru_cache(maxsize=4)
-def _shelf(project_id: int, data_version: int) -> dict[str, Any]:
+def _shelf(project_id: int, data_version: int, edited_at: float) -> dict[str, Any]:
+    """By the time too: a database that came back older gives its versions out again."""
     return {}

@@ -1,14 +1,18 @@
 """Help with marking entities: the names in use, and what the live rules and model would mark."""
 
 from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
 
 from rulefuse.data.answer import Entity
 from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.validation import MessageText, Name
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, ProjectName, example
+from rulefuse.server.api.heavy import LARGE_PASS
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.summaries import MarkedEntity, marked_entities
+from rulefuse.server.store import examples
+from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 router = guarded("author", "examples", PROJECT)
 
@@ -39,7 +43,13 @@ class Guesses(BaseModel):
 @router.get("/entities")
 async def list_entities(project: ProjectName, service: Server) -> MarkedEntities:
     """The entities that the examples mark, the commonest first."""
-    return MarkedEntities(entities=await service.read(project, marked_entities))
+
+    def read(session: Session, row: ProjectRow) -> MarkedEntities:
+        if examples.count(session, row, ExampleRow.entities.is_not(None)) > LARGE_PASS:
+            service.step_aside(project)
+        return MarkedEntities(entities=marked_entities(session, row))
+
+    return await service.read(project, read)
 
 
 @router.post("/entities/guess", response_model_exclude_none=True)

@@ -12,7 +12,7 @@ from rulefuse.data.validation import Name, StoredText, mark_fault, validated
 from rulefuse.errors import StaleRevision
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example, remarks
-from rulefuse.server.api.heavy import LARGE_PAGE, heavy
+from rulefuse.server.api.heavy import LARGE_PAGE, LARGE_PASS, heavy
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.examples import Conflicting, conflicts, take_over
 from rulefuse.server.services.summaries import held_out
@@ -160,6 +160,8 @@ async def list_examples(
     conditions = examples.matching(intent, out_of_scope, test, search, text)
 
     def read(session: Session, row: ProjectRow) -> Examples:
+        if examples.count(session, row, ExampleRow.test.is_(True)) > LARGE_PASS:
+            service.step_aside(project)
         page = examples.page(session, row, conditions, limit, offset)
         total = examples.count(session, row, *conditions)
         held = held_out(session, row, page)

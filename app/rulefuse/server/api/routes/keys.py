@@ -123,7 +123,7 @@ async def _revoke(service: Service, id: str, among: Callable[[Session], list[Key
         keys.revoke(session, id)
 
     await service.transact(revoke, write=True)
-    await service.replica.refresh()
+    await service.replica.link.refresh()
 
 
 def _managed(session: Session, caller: Key) -> list[Key]:

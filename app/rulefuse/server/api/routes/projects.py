@@ -54,9 +54,9 @@ class Intents(BaseModel):
 
 @router.get("/projects")
 async def list_projects(service: Server, key: Caller) -> ProjectNames:
-    await service.replica.refresh()
+    await service.replica.link.refresh()
     return ProjectNames(
-        projects=sorted(n for n in service.replica.catalogue.projects if key.project in (None, n))
+        projects=sorted(n for n in service.replica.link.catalogue.projects if key.project in (None, n))
     )
 
 

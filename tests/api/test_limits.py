@@ -97,7 +97,7 @@ def test_queues_and_memory_are_bounded(deploy, bank_archive):
     assert (full.status_code, full.headers["retry-after"]) == (429, "1")
     assert banks[0].classify(long_ones["texts"][0])["model"] == 1
 
-    replies = [banks[0].post("/train") for _ in range(limits.QUEUED_JOBS + 1)]
+    replies = [banks[0].post("/train", json={"seed": seed}) for seed in range(limits.QUEUED_JOBS + 1)]
     assert [reply.status_code for reply in replies] == [202] * limits.QUEUED_JOBS + [429]
     ok(server.http.post(f"/jobs/{replies[0].json()['id']}/cancel"))
     assert banks[0].post("/train").status_code == 202

@@ -36,10 +36,6 @@ class Failure(RulefuseError):
 _CODES = {401: Code.DENIED, 403: Code.DENIED, 429: Code.UNREACHABLE, 503: Code.UNREACHABLE}
 
 
-def exit_code(error: RulefuseError) -> Code:
-    return error.code if isinstance(error, Failure) else _CODES.get(error.status, Code.FAILED)
-
-
 class Client(client.Client):
     """Also finds the key and the project where the user named none."""
 
@@ -70,7 +66,7 @@ class Client(client.Client):
             message = error.message
             if isinstance(error, client.Unreachable):
                 message += _START if self._local else " Check --url."
-            raise Failure(message, exit_code(error), **error.details) from None
+            raise Failure(message, _CODES.get(error.status, Code.FAILED), **error.details) from None
 
 
 def segment(name: str, kind: str) -> str:

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 import typer
 
 from rulefuse.cli import check, classify, keys, models, promote, service, sync, training, transfer, upkeep
-from rulefuse.cli.client import exit_code
+from rulefuse.cli.client import Code, Failure
 from rulefuse.cli.output import note, question
 from rulefuse.errors import RulefuseError
 
@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             question(error.details)
         for line in str(getattr(error.__cause__, "orig", None) or "").splitlines():
             note(line)
-        sys.exit(exit_code(error))
+        sys.exit(error.code if isinstance(error, Failure) else Code.FAILED)
     except (OSError, UnicodeError) as error:
         note(f"rulefuse: {error}")
         sys.exit(1)

@@ -74,7 +74,7 @@ class Transformer(nn.Module):
                 f"absolute positions. Choose another, such as {ENGLISH}."
             )
         eps = config.get("layer_norm_eps", 1e-12)
-        heads = config.get("num_attention_heads") or config["n_heads"]
+        self.heads: int = config.get("num_attention_heads") or config["n_heads"]
         depth = config.get("num_hidden_layers") or config["n_layers"]
         positions = weights["embeddings.position_embeddings.weight"][family.first_position :][:MAX_WORDS]
         if (types := weights.get("embeddings.token_type_embeddings.weight")) is not None:
@@ -84,7 +84,7 @@ class Transformer(nn.Module):
         self.register_buffer("bias", None if buckets is None else _relative_bias(buckets))
         self.norm = _norm(weights, "embeddings.LayerNorm", eps)
         self.layers = nn.ModuleList(
-            _Layer(weights, [f"{family.layer}.{i}.{part}" for part in family.parts], heads, eps)
+            _Layer(weights, [f"{family.layer}.{i}.{part}" for part in family.parts], self.heads, eps)
             for i in range(depth)
         )
         # The last layers of a sentence encoder make all words alike, and are left to the intent.
@@ -102,13 +102,23 @@ class Transformer(nn.Module):
             bias = bias + self.bias[:, :longest, :longest]
         packed = functional.embedding(slots, (vectors + self.positions[:longest]).flatten(0, 1))
         packed = _dropout(self.norm(packed), self.training)
-        outputs = [packed]
+        outputs, routes = [packed], self._routes(grid, slots)
         for layer in self.layers[: self.tapped[-1]] if tap and tap.only else self.layers:
-            packed = layer(packed, grid, slots, bias)
+            packed = layer(packed, *routes, bias)
             outputs.append(packed)
         if tap:
             tap.states = functional.embedding(grid, torch.cat([outputs[i] for i in self.tapped], 1))
         return (functional.embedding(grid, packed) * real[:, :, None]).sum(1) / lengths[:, None]
+
+    def _routes(self, grid: Tensor, slots: Tensor) -> tuple[tuple[Tensor, ...], Tensor]:
+        """Where each head finds its queries, keys and values among the packed rows, and the way back.
+
+        Looking them up puts them in attention's order at once, which would else take four transposes a layer.
+        """
+        longest, heads = grid.shape[1], torch.arange(self.heads, device=grid.device)
+        queries = grid[:, None] * (3 * self.heads) + heads[:, None]
+        firsts = slots + (slots - slots % longest) * (self.heads - 1)
+        return (queries, queries + self.heads, queries + 2 * self.heads), firsts[:, None] + heads * longest
 
 
 class _Layer(nn.Module):
@@ -122,15 +132,13 @@ class _Layer(nn.Module):
         self.narrow = _linear(weights, names[6])
         self.second_norm = _norm(weights, names[7], eps)
 
-    def forward(self, packed: Tensor, grid: Tensor, slots: Tensor, bias: Tensor) -> Tensor:
-        width = self.merge.in_features
-        spread = functional.embedding(grid, self.project(packed))
-        shape = (*grid.shape, 3, self.heads, width // self.heads)
-        query, key, value = spread.view(shape).permute(2, 0, 3, 1, 4).float().unbind()
+    def forward(self, packed: Tensor, there: tuple[Tensor, ...], back: Tensor, bias: Tensor) -> Tensor:
+        size = self.merge.in_features // self.heads
+        projected = self.project(packed).view(-1, size)
+        query, key, value = (functional.embedding(rows, projected).float() for rows in there)
         with torch.autocast(packed.device.type, enabled=False):
-            scores = query @ key.transpose(2, 3) * (width // self.heads) ** -0.5
-            mixed = (scores + bias).softmax(-1) @ value
-        attended = functional.embedding(slots, mixed.transpose(1, 2).reshape(-1, width))
+            mixed = (query @ key.transpose(2, 3) * size**-0.5 + bias).softmax(-1) @ value
+        attended = functional.embedding(back, mixed.view(-1, size)).flatten(1)
         packed = self.first_norm(packed + _dropout(self.merge(attended), self.training))
         fed = self.narrow(functional.gelu(self.widen(packed)))
         result: Tensor = self.second_norm(packed + _dropout(fed, self.training))

@@ -4,6 +4,7 @@ Tag 0 is "outside". Each slot then has four: the beginning, inside and end of a 
 No transition is learnt, so where each word's best tag makes a valid sequence that is the Viterbi path too.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,11 @@ def decode(scores: NDArray[np.float32]) -> tuple[list[Span], list[float]]:
         spans = _viterbi(scores)
         tags = encode(spans, len(scores))
     return spans, [scores.item(i, tag) for i, tag in enumerate(tags)]
+
+
+def is_sure(scores: NDArray[np.float32], least: float) -> bool:
+    """Is each word's best tag this probable, and do those tags fit together?"""
+    return scores.max(1).min() >= math.log(least) and _spans(scores.argmax(1).tolist()) is not None
 
 
 def _spans(tags: list[int]) -> list[Span] | None:

@@ -18,3 +18,10 @@ def to_npy(array: NDArray[Any]) -> bytes:
 def from_npy(data: bytes) -> NDArray[Any]:
     array: NDArray[Any] = np.load(io.BytesIO(data), allow_pickle=False)
     return array
+
+
+def softmax(logits: Floats) -> Floats:
+    # On a few dozen numbers, `max` and `sum` spend most of their time in Python wrappers.
+    shares: Floats = np.exp(logits - logits[logits.argmax()])
+    shares /= np.add.reduce(shares)
+    return shares

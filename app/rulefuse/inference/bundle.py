@@ -3,13 +3,12 @@
 import hashlib
 from typing import Self
 
-import numpy as np
 import orjson
 from pydantic import BaseModel
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
-from rulefuse.inference.arrays import Floats
+from rulefuse.inference.arrays import Floats, softmax
 from rulefuse.inference.features import Unit
 from rulefuse.patterns import RuleSet, WordList, load_rules
 from rulefuse.text.tokenizer import TOKENIZER_VERSION
@@ -32,7 +31,7 @@ class Gate(BaseModel, frozen=True):
     familiarity: float
 
     def passes(self, logits: Floats, familiarity: float) -> bool:
-        return familiarity >= self.familiarity and np.exp(logits - logits.max()).sum() * self.confidence <= 1
+        return familiarity >= self.familiarity and softmax(logits).item(logits.argmax()) >= self.confidence
 
 
 class Manifest(BaseModel, frozen=True):

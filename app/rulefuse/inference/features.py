@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from rulefuse.inference.arrays import Floats
@@ -14,6 +15,7 @@ MAX_WORDS = 128
 """A network reads this far into a message. The rules read all of it."""
 
 _MAX_WORD_CHARS = 64
+_CACHED_WORDS = 2048
 
 Unit = Literal["words", "pieces"]
 
@@ -21,7 +23,7 @@ Tag = tuple[int, int, int]
 """A rule's index and the span that it matched, last excluded: the paper's word tags, sparse."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Message:
     """The tokens and scan are those of the live rules, and are reused if `digest` is the bundle's too."""
 
@@ -31,7 +33,7 @@ class Message:
     digest: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Sentence:
     words: Sequence[str]
     tags: Sequence[Tag] = ()
@@ -50,12 +52,13 @@ class Reader:
             """A word that is a single piece is seldom a typing slip."""
             return lexicon.count_pieces(word) == 1
 
-        self._spell = speller(list(filter(correctable, vocabulary)), is_word)
-        self._accent = accenter(vocabulary if lexicon.as_written else (), is_word)
+        spell = speller(list(filter(correctable, vocabulary)), is_word)
+        accent = accenter(vocabulary if lexicon.as_written else (), is_word)
+        self._mend = lru_cache(_CACHED_WORDS)(lambda word: spell(accent(word)))
 
     def read(self, scan: Scan) -> Sentence:
-        spell, accent = self._spell, self._accent
-        words = [spell(accent(token.word[:_MAX_WORD_CHARS])) for token in scan.tokens[:MAX_WORDS]]
+        mend = self._mend
+        words = [mend(token.word[:_MAX_WORD_CHARS]) for token in scan.tokens[:MAX_WORDS]]
         tags = [
             (match.index, match.first, min(match.last, MAX_WORDS))
             for match in scan.matches
@@ -66,10 +69,10 @@ class Reader:
 
     def is_garbled(self, sentence: Sentence) -> bool:
         """Is it all keys hit at random? Those break into tiny pieces, which resemble any rare word."""
-        return not sentence.tags and all(
-            word not in self._known and correctable(word) and 2 * self.lexicon.count_pieces(word) > len(word)
-            for word in sentence.words
-        )
+        words = sentence.words
+        if sentence.tags or not self._known.isdisjoint(words) or not all(map(correctable, words)):
+            return False
+        return all(2 * self.lexicon.count_pieces(word) > len(word) for word in words)
 
 
 def embed(lexicon: Lexicon, unit: Unit, sentence: Sentence) -> tuple[Floats, Sequence[Tag]]:

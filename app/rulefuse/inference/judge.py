@@ -3,10 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from rulefuse.data.answer import Origin, Ranked, Reason
+from rulefuse.inference.arrays import Floats, softmax
 from rulefuse.inference.fallback import refusal
 from rulefuse.inference.model import IntentModel, Message, Prediction
 from rulefuse.inference.opinion import Opinion
@@ -66,14 +64,14 @@ class Judge:
         )
 
     def network_ranking(self, prediction: Prediction | None, top_k: int) -> list[Ranked]:
-        return self._rank(_softmax(prediction.logits), self._retired, top_k) if prediction else []
+        return self._rank(softmax(prediction.logits), self._retired, top_k) if prediction else []
 
     def _decide(self, reading: RuleResult, prediction: Prediction | None, top_k: int) -> Verdict:
         if reading.deciders:
             if prediction is None:
                 return "rule", None, _shared(reading.deciders)
             among = [self._index[intent] for intent in reading.deciders]
-            shares = _softmax(self._hinted(prediction, reading)[among]).tolist()
+            shares = softmax(self._hinted(prediction, reading)[among]).tolist()
             return "rule", None, sorted(map(Ranked, reading.deciders, shares), key=lambda r: -r.confidence)
         if not reading.message.tokens:
             return "fallback", "empty", []
@@ -90,7 +88,7 @@ class Judge:
         self, reading: RuleResult, prediction: Prediction, top_k: int
     ) -> tuple[Reason | None, list[Ranked]]:
         # The softmax spans every label, so taking intents out never makes the rest more certain.
-        shares = _softmax(self._hinted(prediction, reading))
+        shares = softmax(self._hinted(prediction, reading))
         out = self._retired if reading.allowed is self.intents else self._outside(reading.allowed)
         ranking = self._rank(shares, out, max(top_k, 2))
         best, runner_up = ([r.confidence for r in ranking] + [0.0, 0.0])[:2]
@@ -99,7 +97,7 @@ class Judge:
             reason = "excluded"
         return reason, ranking
 
-    def _hinted(self, prediction: Prediction, reading: RuleResult) -> NDArray[np.float32]:
+    def _hinted(self, prediction: Prediction, reading: RuleResult) -> Floats:
         known = [self._index[intent] for intent in reading.hinted if intent in self._index]
         if not known or self.model is None:
             return prediction.logits
@@ -111,7 +109,7 @@ class Judge:
     def _outside(self, allowed: frozenset[str]) -> list[int]:
         return [i for i, label in enumerate(self._labels) if label not in allowed]
 
-    def _rank(self, shares: NDArray[np.float32], out: list[int], top_k: int) -> list[Ranked]:
+    def _rank(self, shares: Floats, out: list[int], top_k: int) -> list[Ranked]:
         order = -shares
         if out:
             order[out] = 1.0
@@ -133,10 +131,3 @@ def _intents(matches: list[Match], mode: str, skip: Collection[str | None]) -> l
 
 def _shared(intents: list[str]) -> list[Ranked]:
     return [Ranked(intent, 1 / len(intents)) for intent in intents]
-
-
-def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
-    # On a few dozen numbers, `max` and `sum` spend most of their time in Python wrappers.
-    shares: NDArray[np.float32] = np.exp(logits - logits[logits.argmax()])
-    shares /= np.add.reduce(shares)
-    return shares

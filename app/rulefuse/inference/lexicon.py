@@ -6,8 +6,10 @@ encoder. So the store keeps it once, and a server holds it once however many pro
 
 import hashlib
 import threading
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from operator import itemgetter
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -24,8 +26,9 @@ TABLE, SCALES, COMMON = "lexicon/table.npy", "lexicon/scales.npy", "lexicon/comm
 # A lexicon without this file is of format 1, and must go on reading text the way its networks learnt it.
 AS_WRITTEN = "lexicon/as_written"
 
-_CACHED_WORDS = 4096
+_CACHED_WORDS = 8192
 _COMPARED_PIECES = 8192
+_START, _END = itemgetter(0), itemgetter(1)
 # Measured: a loaded tokenizer takes about this many times the size of its file.
 _TOKENIZER_GROWTH = 25
 
@@ -84,23 +87,30 @@ class Lexicon:
         return [sorted(zip(*row, strict=True), key=lambda pair: -pair[1])[:count] for row in found]
 
     def word_vectors(self, words: Sequence[str]) -> Floats:
-        return np.array(list(map(self._vector, words)))
+        return np.frombuffer(bytearray().join(map(self._vector, words)), np.float32).reshape(-1, self.width)
 
     def piece_vectors(
         self, words: Sequence[str], spans: Sequence[tuple[int, int]]
     ) -> tuple[Floats, list[tuple[int, int]]]:
         """The encoder's input for a sentence, and where each span of words lies among its pieces."""
+        ids, moved = self.pieces(words, spans)
+        return self._table.take(ids, 0) * self._scales.take(ids, 0), moved
+
+    def pieces(
+        self, words: Sequence[str], spans: Sequence[tuple[int, int]]
+    ) -> tuple[list[int], list[tuple[int, int]]]:
+        """A span that the encoder does not reach is empty."""
         text, places = self._write_out(words)
         encoding = self._tokenizer.encode(text)
-        # A tokenizer that adds no markers can make nothing of a text, and a network needs a position.
-        ids = encoding.ids or [0]
-        offsets = encoding.offsets if spans else []
+        # Markers have no characters. The other pieces are in the order of the text.
+        offsets = [(*pair, i) for i, pair in enumerate(encoding.offsets) if pair[1]] if spans else []
         moved = []
         for first, last in spans:
-            start, end = places[first][0], places[last - 1][1]
-            inside = [i for i, (left, right) in enumerate(offsets) if right > start and left < end]
-            moved.append((inside[0], inside[-1] + 1) if inside else (0, 0))
-        return self._table[ids] * self._scales[ids], moved
+            left = bisect_right(offsets, places[first][0], key=_END)
+            right = bisect_left(offsets, places[last - 1][1], key=_START)
+            moved.append((offsets[left][2], offsets[right - 1][2] + 1) if left < right else (0, 0))
+        # A tokenizer that adds no markers can make nothing of a text, and a network needs a position.
+        return encoding.ids or [0], moved
 
 
 def _word_vector(
@@ -110,14 +120,17 @@ def _word_vector(
     common: Floats,
     in_sentence: Callable[[str], str],
     word: str,
-) -> Floats:
-    """Leaves out the direction that all sentences share, which would make any two of them look alike."""
+) -> bytes:
+    """As bytes, which join four times as fast as arrays.
+
+    Leaves out the direction that all sentences share, which would make any two of them look alike.
+    """
     encoding = tokenizer.encode(in_sentence(word), add_special_tokens=False)
     # SentencePiece puts a bare space before most Chinese characters, and it would outweigh them.
     ids = [i for i, piece in zip(encoding.ids, encoding.tokens, strict=True) if piece != "▁"] or [0]
     vector: Floats = (table[ids] * scales[ids]).sum(axis=0) / len(ids) ** 0.5
     vector -= (vector @ common) * common
-    return vector
+    return vector.astype(np.float32).tobytes()
 
 
 def _in_sentence(word: str) -> str:

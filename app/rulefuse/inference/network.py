@@ -31,7 +31,7 @@ class WordStates(NamedTuple):
     unit: Unit
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Prediction:
     """Calibrated logits over the model's labels, and how like what it knows the message is, from 0 to 1."""
 

@@ -6,13 +6,11 @@ equal, so a look-up costs one dictionary probe a letter.
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 from rulefuse.text.accents import plain_spellings, unaccented
 
 SHORTEST, LONGEST = 4, 24
-
-_CACHED_WORDS = 2048
 
 
 def correctable(word: str) -> bool:
@@ -25,7 +23,7 @@ def speller(vocabulary: Sequence[str], is_word: Callable[[str], bool]) -> Callab
         variant: rank for rank in reversed(range(len(vocabulary))) for variant in _variants(vocabulary[rank])
     }
     ranks.update((word, rank) for rank, word in enumerate(vocabulary))
-    return lru_cache(_CACHED_WORDS)(partial(_correct, vocabulary, ranks, is_word))
+    return partial(_correct, vocabulary, ranks, is_word)
 
 
 def accenter(vocabulary: Sequence[str], is_word: Callable[[str], bool]) -> Callable[[str], str]:

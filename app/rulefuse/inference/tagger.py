@@ -4,7 +4,6 @@ It runs after the decision, on one message at a time. So it knows the intent, ha
 for an intent that has no entities.
 """
 
-import math
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
@@ -15,7 +14,7 @@ from rulefuse.entities.captures import Found
 from rulefuse.entities.features import Evidence, FeatureSpace, over_words
 from rulefuse.entities.schema import Schema
 from rulefuse.entities.spans import SpanReader
-from rulefuse.entities.tags import PLACES, decode
+from rulefuse.entities.tags import PLACES, decode, is_sure
 from rulefuse.errors import BadBundle
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
@@ -102,11 +101,11 @@ class Tagger:
             intent = guess if guess in self._labels else None
         inputs = self._inputs(text, tokens, intent, found, expect)
         states = prediction.states if prediction else None
-        first = None
-        if light := states if states and states.unit == "words" else self._first_states(message):
-            first = self._scores(light, *inputs)
+        light = states if states and states.unit == "words" else self._first_states(message)
+        first = self._scores(light, *inputs) if light else None
+        if first is not None and (self._unit == "words" or is_sure(first, SURE)):
             spans, scores = decode(first)
-        if first is None or (self._unit != "words" and min(scores) < math.log(SURE)):
+        else:
             if states is None or states.unit != self._unit:
                 [prediction] = yield from consult(stages[-1:], [message])
                 states = prediction.states
@@ -170,8 +169,8 @@ def word_positions(lexicon: Lexicon, unit: Unit, words: Sequence[str]) -> list[i
     """Where each word begins among a network's positions, as far as the network read."""
     if unit == "words":
         return list(range(len(words)))
-    vectors, spans = lexicon.piece_vectors(words, [(i, i + 1) for i in range(len(words))])
-    if len(vectors) >= MAX_WORDS:
+    pieces, spans = lexicon.pieces(words, [(i, i + 1) for i in range(len(words))])
+    if len(pieces) >= MAX_WORDS:
         while spans and spans[-1] == (0, 0):
             spans.pop()
     return [first for first, _ in spans]

@@ -109,3 +109,9 @@ function client(prefix, signal) {
 
 export const api = client("");
 export const projectApi = (name, signal) => client(`/projects/${encodeURIComponent(name)}`, signal);
+
+/** Reads first, since a PUT would bring back a project that was deleted meanwhile. */
+export async function changeSettings(project, json) {
+  await project.getForWrite("");
+  await project.put("", { json });
+}

@@ -11,6 +11,9 @@ export const size = (bytes) =>
 export const shorten = (text, most) =>
   [...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text;
 
+/** The part of a text that a span of the API names, which counts code points. */
+export const wordsOf = (text, { start, end }) => [...text].slice(start, end).join("");
+
 /** The lines that hold anything, trimmed. */
 export const lines = (text) =>
   text

@@ -5,14 +5,8 @@ import { count, number } from "../core/format.js";
 import { ask, dialog } from "../ui/dialog.js";
 import { button } from "../ui/forms.js";
 import { pagedTable } from "../ui/table.js";
-import { badge, intentName, loading, notice, said } from "../ui/widgets.js";
+import { intentName, loading, notice, outcomeBadge, said } from "../ui/widgets.js";
 import { changes, diff } from "./changes.js";
-
-const OUTCOMES = {
-  fixed: ["good", "now right"],
-  broken: ["bad", "now wrong"],
-  changed: ["plain", "still wrong"],
-};
 
 /** Shows what changes, in the file and in the examples' answers. Saving need not wait for the latter. */
 export function review({ api, signal }, oldText, text, save) {
@@ -45,7 +39,7 @@ function describe({ examples, checked, fixed, broken, changed, changes: rows }) 
     ["Labelled", (row) => intentName(row.intent), "fact"],
     ["Before", (row) => intentName(row.before, "fallback"), "fact"],
     ["After", (row) => intentName(row.after, "fallback"), "fact"],
-    ["Outcome", (row) => badge(...OUTCOMES[row.outcome])],
+    ["Outcome", (row) => outcomeBadge(row.intent, row.before, row.after)],
   ];
   const summary = `Of ${scope}, ${number(changed)} would get another answer: ${number(fixed)} now right, ${number(broken)} now wrong.`;
   return [notice(broken ? "warn" : "good", summary), pagedTable(columns, rows, 6)];

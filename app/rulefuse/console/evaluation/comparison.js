@@ -6,7 +6,7 @@ import { count, number, percent } from "../core/format.js";
 import { ask } from "../ui/dialog.js";
 import { watch } from "../ui/job.js";
 import { pagedTable, table } from "../ui/table.js";
-import { badge, intentName, notice, said } from "../ui/widgets.js";
+import { intentName, notice, outcomeBadge, said } from "../ui/widgets.js";
 
 const SCORES = [
   ["Accuracy", (report) => report.accuracy],
@@ -48,12 +48,7 @@ function describe({ models, a, b, left_out: leftOut, tests, messages, messages_c
     [first, (row) => intentName(row.a, "fallback"), "fact"],
     [second, (row) => intentName(row.b, "fallback"), "fact"],
   ];
-  const outcome = ({ expected, a: old, b: now }) =>
-    expected === now
-      ? badge("good", "now right")
-      : expected === old
-        ? badge("bad", "now wrong")
-        : badge("plain", "still wrong");
+  const outcome = (row) => outcomeBadge(row.expected, row.a, row.b);
   const scoreColumns = [
     ["Score", ([label]) => label, "grow"],
     [first, ([, of]) => percent(of(a)), "figure"],

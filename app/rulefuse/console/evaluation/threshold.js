@@ -1,5 +1,6 @@
 // What each threshold would answer and refuse, and a way to make one the project's.
 
+import { changeSettings } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { curves, legend } from "../ui/charts.js";
@@ -29,8 +30,7 @@ export function thresholdCard(context, { thresholds: rows }) {
   const [chart, figures, tools] = [h("div"), h("div", { role: "status" }), h("div.row")];
 
   async function use(threshold) {
-    await context.api.getForWrite(""); // PUT would bring back a project that was deleted meanwhile.
-    await context.api.put("", { json: { threshold } });
+    await changeSettings(context.api, { threshold });
     await context.refresh();
     toast(`The threshold is now ${threshold}.`);
     draw();

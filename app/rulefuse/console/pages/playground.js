@@ -1,6 +1,6 @@
 import { api as server } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { lines, percent } from "../core/format.js";
+import { lines, percent, wordsOf } from "../core/format.js";
 import { settled } from "../core/tasks.js";
 import { draftOf } from "../editor/drafts.js";
 import { pattern } from "../editor/syntax.js";
@@ -167,7 +167,7 @@ function explained(context, answer, rules) {
   const missRow = (miss) =>
     ruleRow(miss.rule, null, [
       "Matched ",
-      h("q", said([...text].slice(miss.start, miss.end).join(""))),
+      h("q", said(wordsOf(text, miss))),
       ", then wanted ",
       h("code", said(miss.expected.join(" | "))),
     ]);

@@ -1,4 +1,4 @@
-import { api as server, projectApi } from "../core/api.js";
+import { api as server, changeSettings, projectApi } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { go } from "../core/route.js";
 import { keepDraft } from "../editor/drafts.js";
@@ -64,8 +64,7 @@ export async function settings(context) {
   async function save() {
     const sent = values();
     const json = Object.fromEntries(Object.entries(sent).filter(([id, value]) => value !== saved[id]));
-    await api.getForWrite(""); // PUT would bring back a project that was deleted meanwhile.
-    await api.put("", { json });
+    await changeSettings(api, json);
     const project = await api.getForWrite("");
     const theirs = Object.values(SECTIONS)
       .flat()

@@ -1,7 +1,7 @@
 // The entities and the parts of an answer.
 
 import { h } from "../core/dom.js";
-import { percent } from "../core/format.js";
+import { percent, wordsOf } from "../core/format.js";
 import { entityLabel, entitySpan, marked } from "../ui/marks.js";
 import { table } from "../ui/table.js";
 import { badge, card, intentName, said } from "../ui/widgets.js";
@@ -51,7 +51,7 @@ export function partsCard({ text, parts }) {
     return h(
       "li",
       h("div.row", intentName(intent, "fallback"), intent !== null && h("span.muted", percent(confidence))),
-      h("p.sentence", marked([...text].slice(start, end).join(""), inside.map(entitySpan))),
+      h("p.sentence", marked(wordsOf(text, { start, end }), inside.map(entitySpan))),
     );
   }
   const none = h("p.muted", "The message holds no request that the bot knows.");

@@ -1,6 +1,7 @@
 // A sentence whose entities are marked by selecting its words. Offsets count code points, as the API's do.
 
 import { fill, h } from "../core/dom.js";
+import { wordsOf } from "../core/format.js";
 import { button, field, nameInput } from "./forms.js";
 import { entityLabel, marked } from "./marks.js";
 import { complain } from "./toast.js";
@@ -17,8 +18,8 @@ const overlap = (a, b) => a.start < b.end && b.start < a.end;
 const inWord = (character = " ") => LETTER.test(character) && !UNSPACED.test(character);
 
 /** What an example keeps of an entity of an answer. A resolved value, such as a date, holds only for today. */
-export function asMark(text, { name, start, end, value, role, group, resolved }) {
-  const words = [...text].slice(start, end).join("");
+function asMark(text, { name, start, end, value, role, group, resolved }) {
+  const words = wordsOf(text, { start, end });
   const canonical = !resolved && value?.toLowerCase() !== words.toLowerCase();
   return { name, start, end, role, group, value: canonical ? value : undefined };
 }
@@ -30,7 +31,7 @@ export const firstMarks = (text, guesses, known) =>
     .map((guess) => asMark(text, guess));
 
 /** The whole words from `start` to `end`, without the spaces around them; the word at a bare position. */
-export function snapped(text, start, end) {
+function snapped(text, start, end) {
   const characters = [...text];
   const splits = (at) => inWord(characters[at - 1]) && inWord(characters[at]);
   if (start === end) inWord(characters[start - 1]) && !inWord(characters[start]) ? (start -= 1) : (end += 1);
@@ -52,7 +53,7 @@ export function moved(marks, oldText, newText) {
   while (head + tail < shortest && old.at(-1 - tail) === now.at(-1 - tail)) tail += 1;
   const [editEnd, shift] = [old.length - tail, now.length - old.length];
   return marks.flatMap((mark) => {
-    const words = old.slice(mark.start, mark.end).join("");
+    const words = wordsOf(oldText, mark);
     const at = (start) => start >= 0 && now.slice(start, start + mark.end - mark.start).join("") === words;
     const shifted = { ...mark, start: mark.start + shift, end: mark.end + shift };
     if (mark.end <= head) return [mark];
@@ -83,7 +84,6 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
   // What the bar is open on: its `span`, the `mark` that stands there, and `read()` for what is filled in.
   let open = null;
 
-  const wordsOf = ({ start, end }) => [...text].slice(start, end).join("");
   const untaken = () => guesses.filter((guess) => !marks.some((mark) => overlap(mark, guess)));
 
   function draw() {
@@ -134,7 +134,7 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
     const guess = span && untaken().find((other) => overlap(other, span));
     const first = mark ?? (guess ? asMark(text, guess) : {});
     // For the keyboard, and for a finger that cannot select exactly.
-    const words = h("input", { value: span ? wordsOf(span) : "", dir: "auto", autocomplete: "off" });
+    const words = h("input", { value: span ? wordsOf(text, span) : "", dir: "auto", autocomplete: "off" });
     words.oninput = () => {
       open.span = find(text, words.value.trim());
       draw();

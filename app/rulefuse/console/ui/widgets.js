@@ -24,6 +24,12 @@ export const toolCard = (title, tools, ...content) =>
 /** A tone is good, warn, bad, accent or plain. */
 export const badge = (tone, label) => h(`span.badge.${tone}`, label);
 
+/** What a change does to the answer of a labelled text. */
+export function outcomeBadge(expected, before, after) {
+  if (after === expected) return badge("good", "now right");
+  return before === expected ? badge("bad", "now wrong") : badge("plain", "still wrong");
+}
+
 /** The server's sentences put names between backticks. */
 export const withCode = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
 

@@ -6,7 +6,7 @@ import { settled } from "../core/tasks.js";
 import { ask } from "../ui/dialog.js";
 import { checkbox, field } from "../ui/forms.js";
 import { intentNamesOf, intentPicker } from "../ui/intent.js";
-import { createMarker, firstMarks } from "../ui/marker.js";
+import { createMarker, firstMarks, moved } from "../ui/marker.js";
 import { pagedTable } from "../ui/table.js";
 import { complain, toast } from "../ui/toast.js";
 import { intentNames, notice, said } from "../ui/widgets.js";
@@ -130,10 +130,10 @@ export async function editExample(context, example) {
 
 /**
  * Gives a text its right intent, which takes the place of any that it has. The answer that it got may be
- * wrong, so it is only offered, among the `likely`. `entities` are that answer's.
- * Resolves with `{intent}` if it saved.
+ * wrong, so it is only offered, among the `likely`. `entities` are that answer's, and marking starts on the
+ * `selection`, which is what `onSelect` reported. Resolves with `{intent}` if it saved.
  */
-export async function correct(context, typed, likely, title, entities) {
+export async function correct(context, typed, likely, title, { entities, selection } = {}) {
   const { api } = context;
   const [names, known, twins] = await Promise.all([
     intentNamesOf(api),
@@ -173,8 +173,11 @@ export async function correct(context, typed, likely, title, entities) {
       ? changeExample(api, kept, example)
       : api.post("/examples", { json: { examples: [example] } }));
   }
-  if (!(await ask(title, [present, markerField(marker), picker.fields, testField(test)], "Save", save)))
-    return null;
+  const asked = ask(title, [present, markerField(marker), picker.fields, testField(test)], "Save", save);
+  // The stored text may differ from the typed one in case and in the spaces around it.
+  const [span] = selection ? moved([selection.span], typed.toLowerCase(), text.toLowerCase()) : [];
+  if (span) marker.select({ start: span.start, end: span.end }, selection.how);
+  if (!(await asked)) return null;
   toast(test.checked ? "Saved as a test." : "Saved. The model learns it at the next training.");
   await context.refresh();
   return { intent: picker.read() };

@@ -8,8 +8,10 @@ import { correct, examplesOf } from "../examples/editing.js";
 import { entitiesCard, partsCard } from "../playground/entities.js";
 import { reasons } from "../playground/why.js";
 import { button, checkbox, field } from "../ui/forms.js";
+import { onSelect } from "../ui/marker.js";
 import { entitySpan, highlight, marked } from "../ui/marks.js";
 import { paged } from "../ui/table.js";
+import { complain } from "../ui/toast.js";
 import { badge, card, empty, heading, intentName, linkButton, notice, ranking, said } from "../ui/widgets.js";
 
 const SOURCES = {
@@ -33,13 +35,15 @@ export async function playground(context) {
     "data-focus": true,
   });
   const options = optionFields(params);
-  const starters = await someExamples(context);
-  let file = {};
+  let [file, starters] = [{}];
 
   const classify = settled(120, signal, async (overtaken) => {
     const text = message.value;
     context.remember({ text, ...options.params() });
-    if (!text) return fill(result, welcome(context, starters, tryText));
+    if (!text) {
+      starters ??= someExamples(context).catch(() => []);
+      return fill(result, welcome(context, starters, tryText));
+    }
     try {
       const json = { text, project: name, explain: true, ...options.read() };
       const [answer, examples] = await Promise.all([
@@ -64,7 +68,7 @@ export async function playground(context) {
   for (const control of [message, options.element]) control.addEventListener("input", classify);
   classify();
   return [
-    heading("Playground", "See what a message means, and why."),
+    heading("Playground", "See what a message means, and why. Select words of the answer to mark an entity."),
     draftOf(name) &&
       notice(
         "warn",
@@ -132,7 +136,9 @@ function welcome({ project, href }, starters, tryText) {
       steps,
     );
   }
-  const chips = starters.map((text) => button(said(text), () => tryText(text), { kind: "chip" }));
+  const chips = h("div.row");
+  const chip = (text) => button(said(text), () => tryText(text), { kind: "chip" });
+  starters.then((texts) => fill(chips, texts.map(chip)));
   return empty(
     "playground",
     "The answer appears as you type",
@@ -204,7 +210,22 @@ function verdict(context, answer, examples, corrected) {
   const spans = [...joined(winning).map((span) => highlight(span)), ...entities.map(entitySpan)];
   const likely = [...answer.ranking, ...explanation.model_ranking].map((row) => row.intent);
   const label = examples.length ? "Correct the example" : "Add as an example";
-  const teach = async () => (await correct(context, text, likely, label, entities)) && corrected();
+  let teaching = false;
+  // A double click selects twice.
+  async function teach(selection) {
+    if (teaching) return;
+    teaching = true;
+    try {
+      if (await correct(context, text, likely, label, { entities, selection })) corrected();
+    } finally {
+      teaching = false;
+    }
+  }
+  const sentence = onSelect(
+    h("p.sentence", marked(text, spans)),
+    () => text,
+    (span, how) => teach({ span, how }).catch(complain),
+  );
   return h(
     "section.card.verdict",
     { "aria-label": "Answer" },
@@ -215,14 +236,14 @@ function verdict(context, answer, examples, corrected) {
       badge(...SOURCES[source]),
       intent !== null && h("span.muted", `${percent(confidence)} confidence`),
       text.trim() !== "" &&
-        button(label, teach, {
+        button(label, () => teach(), {
           kind: "small",
           symbol: examples.length ? "edit" : "plus",
           "data-key": "teach",
         }),
     ),
-    h("p.sentence", marked(text, spans)),
-    reasons(context, answer, examples).map((sentence) => h("p.muted", sentence)),
+    sentence,
+    reasons(context, answer, examples).map((reason) => h("p.muted", reason)),
   );
 }
 

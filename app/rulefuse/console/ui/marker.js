@@ -71,14 +71,36 @@ function find(text, words) {
   return { start, end: start + [...words].length };
 }
 
+/** Calls `chosen(span, how)` for the words that are selected or clicked in `sentence`, which shows `text()`. */
+export function onSelect(sentence, text, chosen) {
+  function selected(touched) {
+    const selection = getSelection();
+    if (!selection.rangeCount || !selection.getRangeAt(0).intersectsNode(sentence)) return;
+    const range = selection.getRangeAt(0);
+    function offset(node, index, outside) {
+      if (!sentence.contains(node)) return outside;
+      const before = new Range();
+      before.setStart(sentence, 0);
+      before.setEnd(node, index);
+      return [...before.toString()].length;
+    }
+    const start = offset(range.startContainer, range.startOffset, 0);
+    const span = snapped(text(), start, offset(range.endContainer, range.endOffset, [...text()].length));
+    if (span) chosen(span, { clicked: range.collapsed, touched });
+  }
+  sentence.addEventListener("pointerup", ({ pointerType }) => {
+    const touched = pointerType === "touch";
+    setTimeout(selected, touched ? TAP_MS : 0, touched);
+  });
+  return sentence;
+}
+
 /**
  * `known` is the project's `{name, roles}`s, and gains new names. `guesses` are drawn dashed until one is taken.
  * `save(marks)` may refuse a change by throwing. A `compact` marker has no button for the keyboard.
  */
 export function createMarker(text, marks, { known, guesses = [], save, compact = false }) {
-  const sentence = h("span.markable", {
-    onpointerup: ({ pointerType }) => setTimeout(selected, pointerType === "touch" ? TAP_MS : 0, pointerType),
-  });
+  const sentence = onSelect(h("span.markable"), () => text, select);
   const [tools, bar] = [h("span.row"), h("div.namer", { hidden: true, onkeydown })];
   const element = h(`div.marker.${compact ? "compact" : ""}`, h("div.row.spread", sentence, tools), bar);
   // What the bar is open on: its `span`, the `mark` that stands there, and `read()` for what is filled in.
@@ -106,25 +128,12 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
     );
   }
 
-  function selected(pointer) {
-    const selection = getSelection();
-    if (!selection.rangeCount || !selection.getRangeAt(0).intersectsNode(sentence)) return;
-    const range = selection.getRangeAt(0);
-    function offset(node, index, outside) {
-      if (!sentence.contains(node)) return outside;
-      const before = new Range();
-      before.setStart(sentence, 0);
-      before.setEnd(node, index);
-      return [...before.toString()].length;
-    }
-    const start = offset(range.startContainer, range.startOffset, 0);
-    const span = snapped(text, start, offset(range.endContainer, range.endOffset, [...text].length));
-    const clicked = span && range.collapsed && [...marks, ...untaken()].find((mark) => overlap(mark, span));
-    if (clicked) return show({ start: clicked.start, end: clicked.end });
+  function select(span, { clicked, touched }) {
+    const hit = clicked && [...marks, ...untaken()].find((mark) => overlap(mark, span));
+    if (hit) return show({ start: hit.start, end: hit.end });
     // Dragging a finger scrolls, so a second tap stretches the selection to that word.
-    const held = span && pointer === "touch" && !open?.mark && open?.span;
-    if (held) return show({ start: Math.min(held.start, span.start), end: Math.max(held.end, span.end) });
-    if (span) show(span);
+    const held = touched && !open?.mark && open?.span;
+    show(held ? { start: Math.min(held.start, span.start), end: Math.max(held.end, span.end) } : span);
   }
 
   function show(span) {
@@ -233,6 +242,7 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
   return {
     element,
     marks: current,
+    select,
     guess(found) {
       guesses = found;
       draw();

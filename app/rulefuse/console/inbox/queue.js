@@ -92,6 +92,8 @@ export function createQueue({ api, refresh }, { changed, counted, reported }) {
       // One object for each message, whichever view shows it.
       const byId = new Map(groups.flatMap((group) => group.messages).map((message) => [message.id, message]));
       for (const topic of topics) topic.messages = topic.messages.map(({ id }) => byId.get(id));
+      // A topic is of no known intent, so the guesses of its entities are offered and not taken.
+      for (const message of topics.flatMap((topic) => topic.messages)) message.marks = [];
       hidden.clear();
       decisions.length = 0;
     },

@@ -1,4 +1,4 @@
-import { isUnfinished } from "../core/api.js";
+import { follow, isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { count, number, percent } from "../core/format.js";
 import { REASONS } from "../playground/why.js";
@@ -8,6 +8,7 @@ import { columns, legend } from "../ui/charts.js";
 import { select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { workerNotice } from "../ui/job.js";
+import { complain } from "../ui/toast.js";
 import { card, empty, heading, linkButton, notice, ranking, stats, toolCard } from "../ui/widgets.js";
 import { modelNotices } from "./training.js";
 
@@ -28,7 +29,27 @@ const [DAY, TIME] = [{ month: "short", day: "numeric" }, { timeStyle: "short" }]
 );
 
 export async function overview(context) {
-  const { api, href, name, project, signal } = context;
+  const { name, signal } = context;
+  const place = h("div.stack");
+  const take = (file) => importFile(context, file, changed);
+  let followed;
+
+  async function draw() {
+    const { nodes, job } = await state(context, take);
+    fill(place, nodes);
+    if (!job || job.id === followed) return;
+    followed = job.id;
+    follow(job, null, signal).then(changed).catch(complain);
+  }
+
+  const changed = () => context.refresh().then(draw);
+  await draw();
+  return [heading("Overview", `The project ${name}.`), workerNotice(signal), place, acceptDrops(context, take)];
+}
+
+/** What the page shows, and the training that will change it. */
+async function state(context, take) {
+  const { api, href, project } = context;
   const [{ intents }, { models }, { jobs: trainings }, { jobs: evaluations }, { hours }] = await Promise.all([
     api.get("/intents"),
     api.get("/models"),
@@ -37,8 +58,7 @@ export async function overview(context) {
     api.get("/activity", { query: { hours: 90 * 24 } }),
   ]);
   const live = models.find((model) => model.active);
-  const training = trainings.some(isUnfinished);
-  const take = (file) => importFile(context, file, context.reload);
+  const training = trainings.find(isUnfinished);
   const link = (label, page) => (kind) => linkButton(label, href(page), kind);
   const steps = [
     {
@@ -85,9 +105,7 @@ export async function overview(context) {
       !one.done && h("div.row", one.actions(one === next ? "primary" : "")),
     );
   const figure = (label, value, page) => [label, h("a.quiet", { href: href(page) }, value)];
-  return [
-    heading("Overview", `The project ${name}.`),
-    workerNotice(signal),
+  const nodes = [
     !training && modelNotices(context, trainings[0], linkButton("Go to training", href("training"), "small")),
     next && card(`Next step: ${next.title.toLowerCase()}`, h("ol.steps", steps.map(step))),
     hours.length > 0 && inboxNotice(context),
@@ -99,8 +117,8 @@ export async function overview(context) {
       figure("Its test accuracy", percent(live?.test_accuracy), "evaluation"),
     ),
     traffic(context, hours),
-    acceptDrops(context, take),
   ];
+  return { nodes, job: training };
 }
 
 function inboxNotice({ href, project }) {
@@ -128,6 +146,7 @@ function traffic({ params, remember }, hours) {
   const young = Date.now() - new Date(hours[0].start) < 23 * HOUR_MS;
   const first = PERIODS.find(([days]) => days === Number(params.days))?.[0] ?? (young ? 1 : 7);
   function onchange() {
+    params.days = period.value;
     remember({ days: period.value });
     draw();
   }

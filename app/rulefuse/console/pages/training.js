@@ -47,7 +47,8 @@ export async function training(context) {
     for (const job of unfinished.toReversed()) if (!watched.has(job.id)) follow(job).catch(complain);
     fill(notices, !unfinished.length && modelNotices(context, jobs[0]));
     const view = { columns: COLUMNS, links, changed: draw };
-    fill(versions, models.length ? versionsCard(api, "/models", models, view) : noModel(context));
+    const none = !unfinished.length && noModel(context);
+    fill(versions, models.length ? versionsCard(api, "/models", models, view) : none);
     return models;
   }
 

@@ -28,14 +28,18 @@ export async function evaluation(context) {
   const newest = turns();
 
   // The address names the job, so that a reload or a link shows this report and no other.
-  async function follow(job) {
+  async function follow({ id }) {
     const overtaken = newest();
-    context.remember({ job: job.id });
+    context.remember({ job: id });
     fill(place);
-    const ended = isUnfinished(job)
-      ? await watch(running, "Evaluating", job, signal)
-      : await server.get(`/jobs/${job.id}`, { signal });
+    let ended = await server.get(`/jobs/${encodeURIComponent(id)}`, { signal }).catch((error) => {
+      if (error.status !== 404) throw error;
+    });
+    if (ended && isUnfinished(ended)) ended = await watch(running, "Evaluating", ended, signal);
     if (overtaken()) return;
+    if (ended?.kind !== "evaluate")
+      return fill(place, empty("evaluation", "That report is no longer kept", "Press Evaluate for a new one."));
+    if (ended.status === "cancelled") fill(place, notice("plain", "The evaluation was cancelled."));
     if (ended.status === "failed") fill(place, notice("bad", `The evaluation failed. ${ended.error}`));
     if (ended.status !== "succeeded") return;
     fill(place, report(context, ended));
@@ -84,7 +88,7 @@ export async function evaluation(context) {
     await follow(await api.post("/evaluate", { json }));
   }
 
-  const last = jobs.find(({ id }) => id === params.job) ?? jobs.find((job) => job.status !== "cancelled");
+  const last = params.job ? { id: params.job } : jobs.find((job) => job.status !== "cancelled");
   const title = wanted ? `Evaluate model ${wanted.model}` : "No evaluation yet";
   const hint = tests
     ? "Press Evaluate to see what is answered wrongly."

@@ -54,6 +54,11 @@ export function update(element, children) {
   return element;
 }
 
+/** Scrolls to what a click has just changed, if a narrow window has put it below the screen. */
+export function reveal(element) {
+  if (element.getBoundingClientRect().top > innerHeight * 0.75) element.scrollIntoView();
+}
+
 function build(element, classes, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   element.classList.add(...classes.filter(Boolean));

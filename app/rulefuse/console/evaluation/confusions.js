@@ -1,7 +1,7 @@
 // The confusion matrix, and the wrong examples behind its cells. Among many intents nearly all cells are
 // empty, so it shows the intents of the commonest mistakes, or of the mistakes of one intent.
 
-import { fill, h } from "../core/dom.js";
+import { fill, h, reveal } from "../core/dom.js";
 import { count, percent } from "../core/format.js";
 import { correct } from "../examples/editing.js";
 import { button, select } from "../ui/forms.js";
@@ -62,6 +62,7 @@ export function confusions(context, { intents, confusions: pairs, wrong }) {
         paged(rows, 8, (page) => h("ul.findings", page.map(item)), position),
       );
     show();
+    if (pair) reveal(list);
   }
 
   function draw() {

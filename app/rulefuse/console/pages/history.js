@@ -1,4 +1,4 @@
-import { fill, h } from "../core/dom.js";
+import { fill, h, reveal } from "../core/dom.js";
 import { count, date } from "../core/format.js";
 import { changes, listChanges } from "../editor/changes.js";
 import { ask } from "../ui/dialog.js";
@@ -43,7 +43,7 @@ export async function history(context) {
           said(summary),
           h("small.muted", date(at)),
         ],
-        () => open(revision),
+        () => open(revision).then(() => reveal(detail)),
         { kind: "choice", "data-revision": revision },
       );
     fill(list, h("div.choices", revisions.map(item)), pager(offset, PAGE, total, turn));

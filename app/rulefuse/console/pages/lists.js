@@ -1,4 +1,4 @@
-import { fill, h } from "../core/dom.js";
+import { fill, h, reveal } from "../core/dom.js";
 import { count, lines } from "../core/format.js";
 import { settled, turns } from "../core/tasks.js";
 import { acceptDrops, exportButton, importButton } from "../transfer/files.js";
@@ -66,7 +66,8 @@ export async function lists(context) {
     const choose = async (name) => {
       [chosen, search.value, position.offset] = [name, "", 0];
       await draw();
-      place.querySelector("[aria-current]")?.focus();
+      place.querySelector("[aria-current]")?.focus({ preventScroll: true });
+      reveal(place.querySelector(".card") ?? place);
     };
     const item = ({ name, entries }) =>
       button(

@@ -88,7 +88,10 @@ function columnChoice({ columns, rows = [], suggestion }, chosen) {
   queueMicrotask(onchange);
   const cells = columns.map((_, index) => [`${index + 1}`, (row) => said(row[index] ?? "")]);
   return [
-    notice("warn", "It is not clear which columns to read. Check this choice against the file's first rows."),
+    notice(
+      "warn",
+      "It is not clear which columns to read. Check this choice against the file's first rows. If they are values and their synonyms, import the file on Word lists instead.",
+    ),
     h("div.raw", table(cells, [columns, ...rows.slice(0, 3)])),
     h("div.fields", field("Column of texts", text), field("Column of intents", intent)),
     field("The first row is a header", header),

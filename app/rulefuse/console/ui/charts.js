@@ -3,7 +3,7 @@
 import { h, svg } from "../core/dom.js";
 import { number } from "../core/format.js";
 
-const LABELS = 5;
+const LABELS = 4;
 
 /** A series is `{key, label, tone}`. */
 export const legend = (series) =>

@@ -41,7 +41,7 @@ export async function keysCard({ api, name: project, me, signal }, { everyRole, 
   function secret(key) {
     const code = h("code.secret", secrets.get(key.id));
     const words = [
-      h("p", "Copy the key ", h("q", said(key.name ?? key.id)), " now. The server cannot show it again."),
+      h("p", "Copy this key", key.name && [" for ", said(key.name)], " now. The server cannot show it again."),
       code,
     ];
     return notice("good", words, copyButton(code, "Copy the key"));

@@ -2,7 +2,22 @@ import { fill, h } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { button } from "./forms.js";
 
-/** A column is `[title, cell(row), className]`. On a phone a row wraps, and a `figure` gets its title. */
+// As in the style sheets.
+const PHONE = matchMedia("(max-width: 760px)");
+
+/** Rows wrap on a phone, and wherever the last columns, which hold the buttons, would be out of sight. */
+function fitted(element) {
+  // It has no height, so it changes with the width and not with the wrapping.
+  const ruler = h("div");
+  const frame = h("div.scroll", ruler, element);
+  new ResizeObserver(() => {
+    frame.classList.remove("stacked");
+    frame.classList.toggle("stacked", PHONE.matches || frame.scrollWidth > frame.clientWidth);
+  }).observe(ruler);
+  return frame;
+}
+
+/** A column is `[title, cell(row), className]`. */
 export function table(columns, rows) {
   const head = h(
     "tr",
@@ -16,7 +31,7 @@ export function table(columns, rows) {
       ),
     ),
   );
-  return h("div.scroll", h("table.table", h("thead", head), h("tbody", body)));
+  return fitted(h("table.table", h("thead", head), h("tbody", body)));
 }
 
 export function pager(offset, size, total, turn) {

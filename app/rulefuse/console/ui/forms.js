@@ -67,7 +67,10 @@ export function form(action, ...children) {
     fill(problem);
     for (const old of element.querySelectorAll(".fault")) old.remove();
     for (const old of element.querySelectorAll("[aria-invalid]")) old.ariaInvalid = null;
-    once(element, action, failed);
+    // To the browser, spaces fill a required field.
+    const blank = [...element.querySelectorAll(".field > textarea:required")].find((one) => !one.value.trim());
+    if (blank) showFault(blank, "This is empty.").focus();
+    else once(element, action, failed);
   };
   const element = h("form.form", { onsubmit, onkeydown: ignoreHeldEnter }, problem, children);
   return element;
@@ -84,10 +87,12 @@ function blame(element, { field: path = "", message }) {
   const numbers = parts.filter((part) => /^\d+$/.test(part));
   const nouns = control.dataset.items?.split(" ").slice(0, numbers.length) ?? [];
   const subject = nouns.map((noun, i) => `${noun} ${Number(numbers[i]) + 1}`).join(", ") || "This";
+  return showFault(control, /^\p{Ll}/u.test(message) ? `${subject} ${message}.` : message);
+}
+
+function showFault(control, message) {
   control.ariaInvalid = "true";
-  control.after(
-    h("small.fault", { role: "alert" }, /^\p{Ll}/u.test(message) ? `${subject} ${message}.` : message),
-  );
+  control.after(h("small.fault", { role: "alert" }, message));
   return control;
 }
 

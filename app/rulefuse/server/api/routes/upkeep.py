@@ -107,7 +107,7 @@ class RenameBody(Body):
     @model_validator(mode="after")
     def _differ(self) -> Self:
         if self.old == self.new:
-            raise ValueError("`from` and `to` are the same name.")
+            raise ValueError("The new name is the same as the old one.")
         return self
 
 

@@ -9,10 +9,10 @@ const PHONE = matchMedia("(max-width: 760px)");
 function fitted(element) {
   // It has no height, so it changes with the width and not with the wrapping.
   const ruler = h("div");
-  const frame = h("div.scroll", ruler, element);
+  const frame = h(`div.scroll.${PHONE.matches ? "stacked" : ""}`, ruler, element);
   new ResizeObserver(() => {
-    frame.classList.remove("stacked");
-    frame.classList.toggle("stacked", PHONE.matches || frame.scrollWidth > frame.clientWidth);
+    frame.classList.toggle("stacked", PHONE.matches);
+    if (frame.scrollWidth > frame.clientWidth) frame.classList.add("stacked");
   }).observe(ruler);
   return frame;
 }

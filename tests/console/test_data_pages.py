@@ -31,6 +31,8 @@ def test_the_matrix_of_many_intents_opens_onto_the_wrong_examples(console, proje
     console.press("Use 0.55")
     expect(console.toast("The threshold is now 0.55")).to_be_visible()
     assert ok(project.get())["threshold"] == 0.55
+    console.open("evaluation", job="0" * 32)
+    expect(console.main).to_contain_text("That report is no longer kept")
 
 
 def test_training_is_cancelled_followed_compared_and_rolled_back(console, project):
@@ -42,7 +44,10 @@ def test_training_is_cancelled_followed_compared_and_rolled_back(console, projec
     console.press("Cancel")
     expect(console.page.get_by_text("The training was cancelled.")).to_be_visible()
     console.press("Train")
-    console.await_job(console.page.get_by_role("row", name="1 live"))
+    expect(console.page.get_by_role("progressbar")).to_be_visible()
+    console.open("overview")
+    console.await_job(console.region("Next step: test"))
+    console.open("training")
     project.teach({"balance": ["money left"]}, test=True)
     console.field("Make it live when it is ready").uncheck()
     console.press("Train")
@@ -51,7 +56,9 @@ def test_training_is_cancelled_followed_compared_and_rolled_back(console, projec
     console.await_job(console.page.get_by_role("row", name="2 not live"))
     console.press("Evaluate")
     expect(console.main).to_contain_text("Model 2 on 1 test example")
+    console.page.set_viewport_size({"width": 900, "height": 900})
     console.open("training")
+    expect(console.main.get_by_role("button", name="Activate")).to_be_in_viewport(ratio=1)
     console.press("Compare…")
     expect(console.dialog).to_contain_text("On 1 test example")
     console.accept("Activate model 2")

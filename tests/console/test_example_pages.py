@@ -16,8 +16,11 @@ def test_examples_are_added_found_changed_and_deleted(console, project):
     project.teach({"other": ["hello"]})
     console.open("examples")
     console.press("Add examples")
-    console.field("Texts, one a line").fill("hello\n\ntell a joke\nbye\n")
+    console.field("Texts, one a line").fill(" \n")
     console.field("Intent").fill("greet")
+    console.press("Save")
+    expect(console.dialog).to_contain_text("This is empty.")
+    console.field("Texts, one a line").fill("hello\n\ntell a joke\nbye\n")
     expect(console.dialog).to_contain_text("This makes a new intent")
     console.accept("Save")
     console.accept("Keep only this intent")
@@ -88,15 +91,17 @@ def test_entities_are_marked_by_selecting_words_and_follow_an_edit(console, proj
     console.accept("Save")
     assert marks(project, text) == [("city", "New York"), ("when", "today")]
 
-    console.open("playground", text="go to Rome tomorrow", now="2022-03-15T09:00")
+    console.open("playground", text=" Go to Rome tomorrow", now="2022-03-15T09:00")
     expect(console.region("Entities")).to_contain_text("2022-03-16")
-    console.press("Correct the example")
+    console.select_words(console.region("Answer").locator(".sentence"), "Go")
+    expect(console.field("Words")).to_have_value("go")
+    console.page.keyboard.type("verb\n")
     expect(console.field("Intent")).to_have_value("greet")
     console.press("trip", console.dialog)
     console.press("Take the guesses")
     console.accept("Save")
     assert stored(project)["go to Rome tomorrow"] == "trip"
-    assert ("when", "tomorrow") in marks(project, "go to Rome tomorrow")
+    assert {("verb", "go"), ("when", "tomorrow")} <= set(marks(project, "go to Rome tomorrow"))
 
 
 def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
@@ -135,12 +140,17 @@ def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
 
 def test_a_topic_of_refused_messages_becomes_an_intent_in_one_step(console, project):
     gifts = ["buy gift card", "gift card prices", "can i buy a gift card"]
+    ok(project.upload("entity: (?<kind> gift)\n"))
+    example = {"text": "debit", "intent": "pay", "entities": [{"name": "kind", "start": 0, "end": 5}]}
+    ok(project.post("/examples", json={"examples": [example]}))
     ok(project.post("/messages", json={"texts": ["are you open on sunday", "open this sunday", *gifts]}))
     console.open("inbox", view="topics")
+    expect(console.main.locator("mark.guess")).to_have_count(3)
     console.field(gifts[1]).uncheck()
     console.press("Make an intent of 2")
     expect(console.main).to_contain_text("Labelled 2 messages as gift_card")
-    assert stored(project) == {gifts[0]: "gift_card", gifts[2]: "gift_card"}
+    assert stored(project) == {"debit": "pay", gifts[0]: "gift_card", gifts[2]: "gift_card"}
+    assert marks(project, gifts[0]) == []
 
 
 def test_a_mark_keeps_its_words_through_any_edit_elsewhere(console):

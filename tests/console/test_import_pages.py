@@ -73,6 +73,7 @@ def test_a_table_becomes_a_list_whose_edits_can_be_undone_and_keep_other_peoples
     expect(console.main.get_by_role("row", name="A | B").get_by_role("button", name="Delete")).to_be_focused()
     console.press("Undo")
     expect(boston).to_contain_text("beantown")
+    expect(console.main.locator(":focus")).to_have_accessible_name("Delete")
 
     console.press("Add entries")
     console.field("Entries, one a line").fill("boston")

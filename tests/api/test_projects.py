@@ -31,6 +31,8 @@ def test_the_default_project_always_exists(server):
 def test_examples_are_added_once_listed_edited_and_deleted(project):
     assert project.teach(BANK) == {"added": 10, "duplicates": 0}
     assert project.teach(BANK) == {"added": 0, "duplicates": 10}
+    listed = ok(project.get("/examples"))["examples"]
+    assert ok(project.get("/examples", params={"limit": 2, "offset": 3}))["examples"] == listed[3:5]
     found = ok(project.get("/examples", params={"intent": "lost_card", "search": "STOLEN"}))
     assert found["total"] == 1
     path = f"/examples/{found['examples'][0]['id']}"

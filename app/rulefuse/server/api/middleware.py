@@ -1,4 +1,4 @@
-"""Around every request: its path, an id, a log line, a latency figure. And the short cut to `/classify`."""
+"""Around every request: its path, an id, a log line, a latency figure."""
 
 import os
 import re
@@ -8,14 +8,11 @@ from time import perf_counter
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rulefuse import limits
-from rulefuse.server.api.access import admit
-from rulefuse.server.api.body import parse_json
 from rulefuse.server.api.heavy import StepAside
 from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.problems import EXPECTED, problem
-from rulefuse.server.api.routes.classify import ClassifyRequest, classify
 from rulefuse.server.api.service import Service
+from rulefuse.server.api.shortcuts import shortcut
 from rulefuse.server.logs import log
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
@@ -47,14 +44,11 @@ class Middleware:
             await send(message)
 
         path = self._own_path(scope)
-        direct = path == "/classify" and scope["method"] == "POST"
+        route, handler = shortcut(path, scope) or (None, None)
         try:
             try:
-                if direct:
-                    # The route's own handler. FastAPI's routing and injection cost more than the rules do.
-                    service = self._service
-                    key, body = await admit(service, scope, receive, "classify", limits.CLASSIFY_BODY_BYTES)
-                    reply = await classify(ClassifyRequest.model_validate(parse_json(body)), service, key)
+                if handler:
+                    reply = await handler(self._service, scope, receive)
                     await reply(scope, receive, stamped)
                 elif path:
                     await self._app(scope, receive, stamped)
@@ -70,7 +64,7 @@ class Middleware:
                 await problem(error)(scope, receive, stamped)
 
         # The route's template, not the URL: a query string may hold a key, and a path users' text.
-        route = "/classify" if direct else getattr(scope.get("route"), "path", "other")
+        route = route or getattr(scope.get("route"), "path", "other")
         method = scope["method"] if scope["method"] in _METHODS else "other"
         self._service.request_log.note(request_id, route, method, status, perf_counter() - started)
 

@@ -70,6 +70,7 @@ def test_a_negated_request_falls_back(bot, text):
         ("please don't send alerts", "quiet"),
         ("no thanks", "deny"),
         ("hello, good morning, I need a cab, thank you so much", "taxi"),
+        ("hello good morning, a cab, ok thank you", "taxi"),
         (STORY * 9 + "Please call me a taxi.", "taxi"),
         (STORY * 9 + "Please call me a taxi. " + STORY * 9, "taxi"),
         ("Please call me a taxi. " + STORY * 2, "taxi"),
@@ -78,6 +79,12 @@ def test_a_negated_request_falls_back(bot, text):
 )
 def test_the_request_is_found_among_the_rest(bot, text, intent):
     assert bot.classify(text).intent == bot.classify(text, top_k=1).intent == intent
+
+
+@pytest.mark.parametrize("text", ["pause my membership", "I'd like to upgrade my plan", "cancel my flight"])
+def test_a_request_for_another_action_or_thing_falls_back(bot, text):
+    answer = bot.classify(text)
+    assert (answer.reason, answer.ranking[0].intent) == ("unfamiliar", "cancel")
 
 
 def test_a_request_that_is_not_in_the_running_is_not_found(bot):
@@ -109,12 +116,15 @@ def test_a_model_from_before_reads_messages_whole(bot):
     files = {name: data for name, data in bot.model.files.items() if name not in (PHRASING, "manifest.json")}
     old = with_files(bot, Manifest.read(bot.model.files).seal(files))
     assert old.classify("please do not cancel my membership").intent == "cancel"
+    assert old.classify("pause my membership").intent == "cancel"
     assert len(old.classify("call me a taxi and cancel my membership", multiple=True).parts) == 2
 
 
 def test_a_merged_intent_keeps_its_habits(bot):
     merged = with_files(bot, relabelled_bundle(bot.model.files, {"quiet": "weather"}))
     assert merged.classify("please don't send alerts").intent == "weather"
+    merged = with_files(bot, relabelled_bundle(bot.model.files, {"taxi": "cancel"}))
+    assert [merged.classify(text).intent for text in ("book a taxi", "cancel my plan")] == ["cancel"] * 2
 
 
 @pytest.mark.parametrize(

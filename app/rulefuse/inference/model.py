@@ -40,6 +40,8 @@ _CHUNK = 128
 _WEIGHED_RUNS = 24
 # The spelling index takes about this many times the size of its file.
 _VOCABULARY_GROWTH = 80
+# On validation data, about this share of such requests had the network's intent after all.
+_OTHER_REQUEST = 0.1
 
 
 class IntentModel:
@@ -106,6 +108,7 @@ class IntentModel:
         if self._first_stage and short:
             sentences = [self._read(messages[i]) for i in short]
             for i, sentence, guess in zip(short, sentences, self._first_stage.many(sentences), strict=True):
+                guess = self._doubted(sentence, guess)
                 if self._gate is None or self._gate.passes(guess.logits, guess.familiarity):
                     found[i] = self._correct(messages[i], sentence, guess)
         return found
@@ -120,7 +123,8 @@ class IntentModel:
         for start in range(0, len(messages), _CHUNK):
             chunk = messages[start : start + _CHUNK]
             sentences = list(map(self._read, chunk))
-            predictions += map(self._correct, chunk, sentences, self._network.many(sentences))
+            guesses = map(self._doubted, sentences, self._network.many(sentences))
+            predictions += map(self._correct, chunk, sentences, guesses)
         return predictions
 
     def embed(self, messages: Sequence[Message]) -> Floats:
@@ -144,6 +148,14 @@ class IntentModel:
         losses = np.maximum(scores[0] - scores[1:], 0).astype(float)
         shares = losses / (losses.sum() or 1)
         return [float(share) / len(run) for share, run in zip(shares, runs, strict=True) for _ in run]
+
+    def _doubted(self, sentence: Sentence, guess: Prediction) -> Prediction:
+        """A request for something else than the best intent does is unfamiliar, unless a rule speaks up."""
+        if self.phrasing and not sentence.tags and guess.familiarity > _OTHER_REQUEST:
+            intent = self.labels[self._outputs.fold(guess.logits).argmax()]
+            if self.phrasing.asks_other(sentence.words, intent):
+                return replace(guess, familiarity=_OTHER_REQUEST)
+        return guess
 
     def _correct(self, message: Message, sentence: Sentence, prediction: Prediction) -> Prediction:
         if self._reader.is_garbled(sentence):

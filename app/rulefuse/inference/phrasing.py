@@ -1,14 +1,15 @@
-"""How a project's examples are phrased: which intents are refusals or small talk, and how requests begin.
+"""How a project's examples are phrased: what each intent asks for, and which are refusals or small talk.
 
 Training writes it into the bundle. A bundle without it is of format 1, and reads each message whole.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from rulefuse.inference.features import Message
 from rulefuse.text.accents import unaccented
+from rulefuse.text.actions import Kinds, actions
 from rulefuse.text.clauses import Clause, Wording
 from rulefuse.text.grammar import grammar
 from rulefuse.text.languages import language, likeliest
@@ -52,18 +53,25 @@ class Habits(BaseModel, frozen=True):
 
 
 class StoredPhrasing(BaseModel, frozen=True):
-    """`habits` go by the network's outputs, whose names may change. `starters` begin the examples."""
+    """`habits` and `kinds` go by the network's outputs, whose names may change."""
 
     habits: tuple[Habits, ...] = ()
+    kinds: tuple[tuple[str, ...], ...] = ()
+    """Of the actions and things that the examples show, as `text/actions.py` sorts them."""
     starters: tuple[str, ...] = ()
+    """Words that begin the examples."""
 
 
 class Phrasing:
-    def __init__(self, codes: Sequence[str], labels: Iterable[str], stored: StoredPhrasing) -> None:
+    def __init__(self, codes: Sequence[str], labels: Sequence[str], stored: StoredPhrasing) -> None:
         self._languages = [language(code) for code in codes]
         self._habits: dict[str, Habits] = {}
         for label, habits in zip(labels, stored.habits, strict=False):
             self._habits[label] = self._habits[label] | habits if label in self._habits else habits
+        self._actions = [actions(code) for code in codes]
+        self._kinds: dict[str, Kinds] = {}
+        for label, kinds in zip(labels, stored.kinds, strict=False):
+            self._kinds[label] = self._kinds.get(label, frozenset()).union(kinds)
         self.starters = frozenset(stored.starters)
         self.cues = frozenset(cue for code in codes for cue in grammar(code).cues)
         slips = [pair for code in codes for pair in grammar(code).slips.items()]
@@ -82,6 +90,11 @@ class Phrasing:
 
     def habits(self, intent: str) -> Habits:
         return self._habits.get(intent, _NO_HABITS)
+
+    def asks_other(self, words: Sequence[str], intent: str) -> bool:
+        """Do the words ask for an action, or about a thing, that none of the intent's examples has?"""
+        kinds = self._kinds.get(intent)
+        return kinds is not None and any(known.asks_other(words, kinds) for known in self._actions)
 
     def read(self, message: Message) -> Wording:
         """With the slips mended that would hide a refusal."""
@@ -105,12 +118,14 @@ class Phrasing:
         return wordings[0] if wordings else Wording(text, tokens, None)
 
     def small_talk(self, wording: Wording, clause: Clause) -> str | None:
-        """Its kind, if that is all that the clause is."""
+        """Its kind, if that is all that the clause is. "Hi good morning" has its first phrase's."""
         if len(clause) > _LONGEST_TALK:
             return None
-        return self._talk.get(
-            tuple(unaccented(token.word) for token in wording.tokens[clause.first : clause.last])
-        )
+        words = tuple(unaccented(token.word) for token in wording.tokens[clause.first : clause.last])
+        for size in range(len(words), 0, -1):
+            if words[:size] in self._talk and (size == len(words) or words[size:] in self._talk):
+                return self._talk[words[:size]]
+        return None
 
     def commands(self, wording: Wording, place: int) -> bool:
         """Is this token one that begins orders?"""

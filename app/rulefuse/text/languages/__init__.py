@@ -29,12 +29,13 @@ _VOTERS = 1_000
 class Language:
     """`stop_words` have no accents. `small_talk` has the phrases of each kind, as they are written.
 
-    `grammar` is the source that `text/grammar.py` compiles.
+    `actions` and `grammar` are the sources that the modules of those names compile.
     """
 
     code: str
     stop_words: frozenset[str]
     small_talk: dict[str, list[Phrase]]
+    actions: dict[str, Any]
     grammar: dict[str, Any]
 
 
@@ -45,6 +46,7 @@ def language(code: str) -> Language:
         code,
         frozenset(unaccented(word) for (word,) in phrases(data["stop_words"])),
         {kind: phrases(text) for kind, text in data["small_talk"].items()},
+        data["actions"],
         data["grammar"],
     )
 

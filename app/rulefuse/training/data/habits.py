@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 from rulefuse.data.example import Example
 from rulefuse.inference.phrasing import Habits, Phrasing, StoredPhrasing
+from rulefuse.text.actions import PRICE, Actions, actions
 from rulefuse.text.clauses import Clause, Wording
 from rulefuse.text.languages import language
 from rulefuse.text.negation import negation_in
 from rulefuse.text.tokenizer import tokenize
 from rulefuse.training.data.corpus import Corpus
+from rulefuse.training.data.items import Words
 
 # Enough to tell an intent's habits by.
 _EXAMPLES = 200
 _STARTERS = 500
-_UNDOING_SHARE = 1 / 3
+_UNDOING_SHARE = _ORDERS_SHARE = 1 / 3
 
 
 def read_phrasing(examples: Sequence[Example], corpus: Corpus) -> StoredPhrasing:
@@ -37,7 +39,22 @@ def read_phrasing(examples: Sequence[Example], corpus: Corpus) -> StoredPhrasing
     begin = [
         word for word, _ in starters.most_common(_STARTERS) if word.isalpha() and word not in bare.talk_starts
     ]
-    return StoredPhrasing(habits=tuple(habits), starters=tuple(begin))
+    sentences: list[list[Words]] = [[] for _ in corpus.labels]
+    for item in corpus.taught + corpus.held_out:
+        sentences[item.labels[0]].append(item.words)
+    known = list(map(actions, corpus.languages))
+    kinds = tuple(_kinds(own, known) for own in sentences)
+    return StoredPhrasing(habits=tuple(habits), kinds=kinds, starters=tuple(begin))
+
+
+def _kinds(sentences: Sequence[Words], known: Sequence[Actions]) -> tuple[str, ...]:
+    """One sentence is enough to give an intent an action. One that names a topic covers its price too."""
+    words = {word for sentence in sentences for word in sentence}
+    kinds = {kind for one in known for kind in one.shown(words)}
+    orders = sum(any(one.main_verb(sentence) for one in known) for sentence in sentences)
+    if orders < _ORDERS_SHARE * len(sentences):
+        kinds.add(PRICE)
+    return tuple(sorted(kinds))
 
 
 def _habits(wordings: Sequence[Wording], phrasing: Phrasing) -> Habits:

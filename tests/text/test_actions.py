@@ -15,6 +15,7 @@ CASES = [
         ["terminate my membership", "close the account", "I don't want to renew", "the upgrade has to go"],
     ),
     ("en", "cancel my plan", ["renew my plan"], ["renew my plan? cancel it"]),
+    ("en", "opt out, take me off the list", ["subscribe me"], ["unsubscribe me"]),
     ("en", "I lost my card", ["activate my card"], ["block my card", "replace the card", "cancel my card"]),
     ("en", "order a pizza", ["cancel my order", "cancel order"], ["buy a pizza", "stop, order a pizza"]),
     ("en", "pay my bill", ["dispute my bill", "pay my insurance"], ["settle my phone bill", "the refund"]),

@@ -76,6 +76,8 @@ def test_the_token_may_come_in_three_places_and_never_reaches_the_log(
     assert ok(response)["intent"]["name"] == "Book a table"
     wait_until(lambda: response.headers["x-request-id"] in server.output)
     assert token not in server.output
+    [line] = (line for line in server.output.splitlines() if f'"{response.headers["x-request-id"]}"' in line)
+    assert json.loads(line)["route"] == ("" if at_root else "/projects/{project}") + "/model/parse"
 
 
 @pytest.mark.parametrize("body", [{"text": "/greet"}, {"text": "hi", "token": "wrong"}, {"token": [1]}, "x"])

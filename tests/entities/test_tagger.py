@@ -103,6 +103,14 @@ def test_the_tagger_runs_where_a_rule_decides(classifier):
     assert [e.value for e in answer.entities] == ["30", "Kofi"]
 
 
+def test_the_encoder_gives_the_same_entities_whether_or_not_it_stops_early(classifier):
+    # Too long for the first stage. Where a rule decides, only `assess` scores the intents.
+    texts = [f"wire {'it ' * 40}and pay {name} please" for name in ("Nora", "Imani")]
+    stopped = [answer.entities for answer in classifier.classify(texts)]
+    assert all(stopped)
+    assert stopped == [found.answer.entities for found in classifier.assess(texts)]
+
+
 def test_a_possessive_is_no_part_of_a_name(classifier):
     assert entities(classifier, "pay Dmitri's rent") == [("person", "Dmitri")]
 

@@ -61,7 +61,7 @@ class Classifier:
         self.intents = rules.intents | taught
         self._judge = Judge(rules, model, self.intents, settings.threshold)
         self._stages = (Stage(model.first_stage, True), Stage(model.predict, False)) if model else ()
-        self._entities = EntityFinder(rules, model.tagger if model else None, self._stages, settings)
+        self._entities = EntityFinder(rules, model.tagger if model else None, settings)
 
     def with_rules(self, rules: RuleSet) -> "Classifier":
         return Classifier(rules, self.model, self.taught, self.settings, self.revision, self.model_number)

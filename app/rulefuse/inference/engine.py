@@ -14,18 +14,18 @@ from rulefuse.inference.network import Prediction
 
 T = TypeVar("T")
 
-Predictions = Sequence[Prediction | None]
+Results = Sequence[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
     """`run` gives None for a message that it leaves to the next stage. A cheap one suits an event loop."""
 
-    run: Callable[[Sequence[Message]], Predictions]
+    run: Callable[[Sequence[Message]], Results]
     cheap: bool
 
 
-Plan = Generator[tuple[Stage, Sequence[Message]], Predictions, T]
+Plan = Generator[tuple[Stage, Sequence[Message]], Results, T]
 
 
 def consult(stages: Sequence[Stage], messages: Sequence[Message]) -> Plan[list[Prediction]]:
@@ -51,18 +51,18 @@ class Task(Generic[T]):
         self._send: Callable[[Any], tuple[Stage, Sequence[Message]]] = plan.send
         self.resume(None)
 
-    def resume(self, predictions: Predictions | None) -> None:
+    def resume(self, results: Results | None) -> None:
         try:
-            self.stage, self.messages = self._send(predictions)
+            self.stage, self.messages = self._send(results)
         except StopIteration as done:
             self.stage, self.result = None, done.value
 
 
 def advance(stage: Stage, tasks: Sequence[Task[Any]]) -> None:
     """Puts the tasks' messages through the stage that they all wait for, and resumes each."""
-    predictions = iter(stage.run([message for task in tasks for message in task.messages]))
+    results = iter(stage.run([message for task in tasks for message in task.messages]))
     for task in tasks:
-        task.resume(list(islice(predictions, len(task.messages))))
+        task.resume(list(islice(results, len(task.messages))))
 
 
 def run_all(plans: Iterable[Plan[T]]) -> list[T]:

@@ -1,14 +1,12 @@
 """A message's entities, once its intent is decided: gathers what each source finds, for the merge."""
 
-from collections.abc import Sequence
-
 from rulefuse.data.answer import Entity
 from rulefuse.data.query import Query
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.entities.answers import Answers
 from rulefuse.entities.captures import captures, implied_lookups
 from rulefuse.entities.merge import Sources, merge
-from rulefuse.inference.engine import Plan, Stage
+from rulefuse.inference.engine import Plan
 from rulefuse.inference.features import Message
 from rulefuse.inference.network import Prediction
 from rulefuse.inference.tagger import Tagger
@@ -17,10 +15,8 @@ from rulefuse.values import local_time
 
 
 class EntityFinder:
-    def __init__(
-        self, rules: RuleSet, tagger: Tagger | None, stages: Sequence[Stage], settings: ProjectSettings
-    ) -> None:
-        self._rules, self._tagger, self._stages, self._settings = rules, tagger, stages, settings
+    def __init__(self, rules: RuleSet, tagger: Tagger | None, settings: ProjectSettings) -> None:
+        self._rules, self._tagger, self._settings = rules, tagger, settings
         self._learnt = frozenset(tagger.schema.marked if tagger else ())
         self._kinds = tagger.schema.kinds if tagger else {}
         self._lookups = implied_lookups(rules, tagger.schema.marked if tagger else ())
@@ -33,7 +29,7 @@ class EntityFinder:
         found, expect = captures(scan, self._lookups), query.expect or ()
         tagged: list[Entity] = []
         if self._tagger and message.tokens and self._tagger.is_needed(intent, found, expect):
-            tagged = yield from self._tagger.plan(message, prediction, self._stages, intent, found, expect)
+            tagged = yield from self._tagger.plan(message, prediction, intent, found, expect)
         if not (found or tagged or expect):
             return []
         answers = []

@@ -1,6 +1,6 @@
 """A trained intent model, ready to answer. Its features come from the rules in its own bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -21,6 +21,7 @@ from rulefuse.inference.bundle import (
     Manifest,
     read_rules,
 )
+from rulefuse.inference.engine import Stage
 from rulefuse.inference.exact_match import ExactMatch
 from rulefuse.inference.features import MAX_WORDS, Message, Reader, Sentence
 from rulefuse.inference.labels import Labels
@@ -86,9 +87,10 @@ class IntentModel:
             self._first_stage = self._network
         self.tagger = None
         if TAGGER in files:
-            # Not a method: holding `self`, the tagger would keep the model alive until the collector ran.
-            first_states = partial(_first_states, self._first_stage, self._reader)
-            self.tagger = Tagger(files, manifest, lexicon, rules.edges, first_states)
+            # Not methods: holding `self`, the tagger would keep the model alive until the collector ran.
+            first = partial(_first_states, self._first_stage, self._reader)
+            last = Stage(partial(_word_states, self._network, self._reader), False)
+            self.tagger = Tagger(files, manifest, lexicon, rules.edges, first, last)
             self.nbytes += self.tagger.nbytes
 
     @classmethod
@@ -120,8 +122,7 @@ class IntentModel:
 
     def predict(self, messages: Sequence[Message]) -> list[Prediction]:
         predictions: list[Prediction] = []
-        for start in range(0, len(messages), _CHUNK):
-            chunk = messages[start : start + _CHUNK]
+        for chunk in _chunks(messages):
             sentences = list(map(self._read, chunk))
             guesses = map(self._doubted, sentences, self._network.many(sentences))
             predictions += map(self._correct, chunk, sentences, guesses)
@@ -129,8 +130,9 @@ class IntentModel:
 
     def embed(self, messages: Sequence[Message]) -> Floats:
         """A unit vector for each message, of which there must be some. Those that mean the same lie close."""
-        chunks = (messages[start : start + _CHUNK] for start in range(0, len(messages), _CHUNK))
-        return np.concatenate([self._network.embed(list(map(self._read, chunk))) for chunk in chunks])
+        return np.concatenate(
+            [self._network.embed(list(map(self._read, chunk))) for chunk in _chunks(messages)]
+        )
 
     def weigh(self, message: Message, label: str) -> list[float]:
         """Each token's share of what the label's score loses when that token is left out.
@@ -177,7 +179,16 @@ def _first_states(network: OnnxNetwork | None, reader: Reader, message: Message)
     """The first stage's, whether or not it is sure of the intent."""
     if network is None or len(message.tokens) > FIRST_STAGE_WORDS:
         return None
-    return network.many([_read(reader, message)])[0].states
+    return _word_states(network, reader, [message])[0]
+
+
+def _word_states(network: OnnxNetwork, reader: Reader, messages: Sequence[Message]) -> list[WordStates]:
+    chunks = ([_read(reader, message) for message in chunk] for chunk in _chunks(messages))
+    return [states for sentences in chunks for states in network.word_states(sentences)]
+
+
+def _chunks(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
+    return (messages[start : start + _CHUNK] for start in range(0, len(messages), _CHUNK))
 
 
 def _words(message: Message) -> list[str]:

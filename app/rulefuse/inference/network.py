@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from rulefuse.inference.lexicon import Lexicon
 from rulefuse.inference.runtime import Runtime
 
 OUTPUTS = ["logits", "familiarity"]
-EMBEDDING, WORD_STATES = "embedding", "word_states"
+EMBEDDING, WORD_STATES, SCORED = "embedding", "word_states", "scored"
 # Positions in one run, padding included. More would only push a CPU's work out of its cache.
 _POSITIONS = {"cpu": 384, "cuda": 16_384}
 # Measured: a session takes about this many times the size of its graph, and this much besides.
@@ -48,6 +48,8 @@ class OnnxNetwork:
         self._run = session.run
         self._embeds = any(output.name == EMBEDDING for output in session.get_outputs())
         self._tagged = any(output.name == WORD_STATES for output in session.get_outputs())
+        stops = any(input.name == SCORED for input in session.get_overridable_initializers())
+        self._unscored = {SCORED: np.array(False)} if stops else {}
         # Masking padding is a third of a small network's time, and a message alone has none.
         self._run_single = runtime.open(own[SINGLE_GRAPH]).run if SINGLE_GRAPH in own else None
         self._unit: Unit = unit
@@ -59,14 +61,21 @@ class OnnxNetwork:
         self.nbytes = session_bytes(len(graph) + len(own.get(SINGLE_GRAPH, b""))) + tables
 
     def many(self, sentences: Sequence[Sentence]) -> list[Prediction]:
-        vectors = [self._vectors(sentence) for sentence in sentences]
-        if len(sentences) == 1:
-            return self._together(sentences, vectors)
-        found: dict[int, Prediction] = {}
-        for group in self._groups([len(rows) for rows in vectors]):
-            predictions = self._together([sentences[i] for i in group], [vectors[i] for i in group])
-            found.update(zip(group, predictions, strict=True))
-        return [found[i] for i in range(len(sentences))]
+        if self._tagged:
+            return [
+                Prediction(logits, float(familiarity), WordStates(rows, sentence.words, self._unit))
+                for (logits, familiarity, rows), sentence in zip(
+                    self._each([*OUTPUTS, WORD_STATES], sentences), sentences, strict=True
+                )
+            ]
+        return [
+            Prediction(logits, float(familiarity)) for logits, familiarity in self._each(OUTPUTS, sentences)
+        ]
+
+    def word_states(self, sentences: Sequence[Sentence]) -> list[WordStates]:
+        """Without the layers that only the intent needs."""
+        found = zip(self._each([WORD_STATES], sentences, **self._unscored), sentences, strict=True)
+        return [WordStates(rows, sentence.words, self._unit) for (rows,), sentence in found]
 
     def embed(self, sentences: Sequence[Sentence]) -> Floats:
         """A unit vector for each sentence. A graph of format 1 gives none, so its word vectors are summed."""
@@ -76,12 +85,17 @@ class OnnxNetwork:
             )
             units: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
             return units
-        vectors = [self._vectors(sentence) for sentence in sentences]
-        found: dict[int, Floats] = {}
-        for group in self._groups([len(rows) for rows in vectors]):
-            [rows] = self._outputs([EMBEDDING], [sentences[i] for i in group], [vectors[i] for i in group])
-            found.update(zip(group, rows, strict=True))
-        return np.array([found[i] for i in range(len(sentences))])
+        return np.array([row for (row,) in self._each([EMBEDDING], sentences)])
+
+    def _each(self, names: list[str], sentences: Sequence[Sentence], **more: object) -> list[tuple[Any, ...]]:
+        """For each sentence, its row of each output."""
+        vectors = list(map(self._vectors, sentences))
+        found: list[tuple[Any, ...]] = [()] * len(sentences)
+        for group in self._groups(list(map(len, vectors))):
+            outputs = self._outputs(names, [sentences[i] for i in group], [vectors[i] for i in group], more)
+            for i, rows in zip(group, zip(*outputs, strict=True), strict=True):
+                found[i] = rows
+        return found
 
     def _vectors(self, sentence: Sentence) -> Floats:
         vectors, tags = embed(self._lexicon, self._unit, sentence)
@@ -100,16 +114,8 @@ class OnnxNetwork:
         if group:
             yield group
 
-    def _together(self, sentences: Sequence[Sentence], vectors: list[Floats]) -> list[Prediction]:
-        if self._tagged:
-            logits, familiarity, rows = self._outputs([*OUTPUTS, WORD_STATES], sentences, vectors)
-            states = (WordStates(own, s.words, self._unit) for own, s in zip(rows, sentences, strict=True))
-            return list(map(Prediction, logits, familiarity.tolist(), states))
-        logits, familiarity = self._outputs(OUTPUTS, sentences, vectors)
-        return list(map(Prediction, logits, familiarity.tolist()))
-
     def _outputs(
-        self, names: list[str], sentences: Sequence[Sentence], vectors: list[Floats]
+        self, names: list[str], sentences: Sequence[Sentence], vectors: list[Floats], more: dict[str, object]
     ) -> list[Floats]:
         inputs: dict[str, object]
         if self._run_single and len(vectors) == 1:
@@ -119,7 +125,7 @@ class OnnxNetwork:
             run, inputs = self._run, {"vectors": padded(vectors), "lengths": lengths}
         if self._states is not None:
             inputs["states"] = np.array([self._states[list(s.states)].sum(axis=0) for s in sentences])
-        outputs: list[Floats] = run(names, inputs)
+        outputs: list[Floats] = run(names, inputs | more)
         return outputs
 
 

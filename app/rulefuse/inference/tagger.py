@@ -18,7 +18,7 @@ from rulefuse.entities.tags import PLACES, decode, is_sure
 from rulefuse.errors import BadBundle
 from rulefuse.inference.arrays import Floats
 from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
-from rulefuse.inference.engine import Plan, Stage, consult
+from rulefuse.inference.engine import Plan, Stage
 from rulefuse.inference.features import MAX_WORDS, Message, Unit
 from rulefuse.inference.labels import Labels
 from rulefuse.inference.lexicon import Lexicon
@@ -47,8 +47,9 @@ class Tagger:
         lexicon: Lexicon,
         edges: Edges,
         first_states: Callable[[Message], WordStates | None],
+        last_states: Stage,
     ) -> None:
-        self._edges, self._first_states = edges, first_states
+        self._edges, self._first_states, self._last_states = edges, first_states, last_states
         try:
             self.schema = Schema.model_validate_json(files[TAGGER])
         except ValueError as error:
@@ -82,7 +83,6 @@ class Tagger:
         self,
         message: Message,
         prediction: Prediction | None,
-        stages: Sequence[Stage],
         intent: str | None,
         found: Sequence[Found],
         expect: Collection[str],
@@ -107,9 +107,7 @@ class Tagger:
             spans, scores = decode(first)
         else:
             if states is None or states.unit != self._unit:
-                [prediction] = yield from consult(stages[-1:], [message])
-                states = prediction.states
-                assert states is not None
+                [states] = yield self._last_states, [message]
             last = self._scores(states, *inputs)
             spans, scores = decode(last if first is None else _mean(first[: len(last)], last))
         return list(SpanReader(self.schema, self._edges, text, tokens, found).entities(spans, scores, expect))

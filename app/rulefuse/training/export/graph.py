@@ -16,6 +16,7 @@ from rulefuse.inference.arrays import to_npy
 from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
 from rulefuse.inference.features import Sentence
 from rulefuse.inference.runtime import Runtime
+from rulefuse.training.export.branch import with_early_stop
 from rulefuse.training.export.quantise import integer_graph, narrow_graph
 from rulefuse.training.learner import Learner
 from rulefuse.training.networks.intents import Network
@@ -37,7 +38,9 @@ def export(learner: Learner, folder: str, probes: Sequence[Sentence]) -> tuple[F
     graph = _trace(learner, probes, padded=True)
     if network.unit == "words":
         files[SINGLE_GRAPH] = _trace(learner, probes, padded=False).SerializeToString()
-    files[GRAPH] = (narrow_graph(graph) if network.unit == "pieces" else graph).SerializeToString()
+    files[GRAPH] = (
+        _encoder(narrow_graph(graph), learner) if network.unit == "pieces" else graph.SerializeToString()
+    )
     expected = learner.serve(probes)
     alone, together = _answers(learner, files, probes)
     drift = {"drift": max(_gap(expected, alone), _gap(expected, together))}
@@ -47,13 +50,18 @@ def export(learner: Learner, folder: str, probes: Sequence[Sentence]) -> tuple[F
             "published. Train again with another seed, recipe or encoder."
         )
     if network.unit == "pieces":
-        quicker = {**files, CPU_GRAPH: integer_graph(graph).SerializeToString()}
+        quicker = {**files, CPU_GRAPH: _encoder(integer_graph(graph), learner)}
         alone, together = _answers(learner, quicker, probes)
         moved = float((expected[0].softmax(1) - alone[0].softmax(1)).abs().sum(1).mean() / 2)
         drift |= {"integer_drift": moved, "integer_batch_drift": _gap(alone, together)}
         if moved <= INTEGER_DRIFT and drift["integer_batch_drift"] <= EXACT:
             files = quicker
     return {f"{folder}/{name}": data for name, data in files.items()}, drift
+
+
+def _encoder(graph: onnx.ModelProto, learner: Learner) -> bytes:
+    stored: bytes = (with_early_stop(graph) if learner.side else graph).SerializeToString()
+    return stored
 
 
 def _trace(learner: Learner, probes: Sequence[Sentence], padded: bool) -> onnx.ModelProto:

@@ -18,7 +18,8 @@ from rulefuse.training.networks.intents import CosineNetwork, EncoderNetwork
 # Logistic regressions of right answers against out-of-scope messages, over twenty bots of 3 to 150 intents.
 # docs/accuracy.md describes them. Each weighs its messages so that this share is in scope.
 IN_SCOPE = 0.55
-ENCODER = Weights(centre=10.3, example=4.8, others=-5.0, cohesion=-8.0, labels=0.6, bias=-6.4)
+# `labels` is a tenth below its fit, which refuses more near the topic at little cost to the rest.
+ENCODER = Weights(centre=10.3, example=4.8, others=-5.0, cohesion=-8.0, labels=0.5, bias=-6.4)
 LIGHT = Weights(centre=14.3, example=2.3, others=-8.3, cohesion=-3.7, labels=-0.2, bias=-5.4)
 FIRST_STAGE = Weights(centre=11.8, example=1.6, others=-5.9, cohesion=-4.4, labels=-0.26, bias=-3.9)
 

@@ -20,8 +20,8 @@ ROUGH_COPIES = 3
 SOFTNESS = 2.0
 WEIGHT = 2.0
 # The gate: the least share of the best intent, and the least familiarity. On validation data it costs
-# half a point of accuracy against the encoder alone.
-SURE, FAMILIAR = 0.92, 0.75
+# at most 0.4 points against the encoder alone. At a familiarity of 0.75, a narrow bot lost 2.4.
+SURE, FAMILIAR = 0.92, 0.85
 
 
 def distil(

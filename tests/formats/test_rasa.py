@@ -65,6 +65,13 @@ def test_more_regexes_than_one_rule_holds_all_count():
     assert entities(bot, "l5 lx") == {("code", "l5 lx")}
 
 
+def test_the_marks_of_test_examples_stay_out_of_the_lists():
+    tests = "- intent: go\n  metadata: {rulefuse: {test: true}}\n  examples: |\n    - to [Rome](goal)\n"
+    bot = read(nlu(intent_go=["to [Oslo](goal)"]) + tests)
+    assert bot.lists == {"goal": [Entry("Oslo")]}
+    assert [example.entities for example in bot.examples if example.test] == [(Mark("goal", 3, 7),)]
+
+
 def test_lists_only_suggest_an_entity_and_patterns_decide():
     bot = read(nlu(intent_go=["to [Oslo](goal)", "[Ada](who)'s turn"], regex_code=[r"x\d+"]))
     assert {(rule.mode, rule.pattern) for rule in compiled(bot).rules} == {

@@ -145,7 +145,9 @@ class Draft:
             if (not kind or self.named(place, "entity", kind)) and all(
                 self._phrase(place, phrase) for phrase in {words, mark.value or words}
             ):
-                self.marked.setdefault(kind or mark.name, []).append((words, kept[-1]))
+                # In a word list, a test's value would be known before it is asked for.
+                if not test:
+                    self.marked.setdefault(kind or mark.name, []).append((words, kept[-1]))
                 if kind:
                     self.slots.setdefault(kind, {})[mark.name] = None
         self.examples[-1] = replace(self.examples[-1], entities=in_order(kept))

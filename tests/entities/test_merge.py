@@ -29,7 +29,7 @@ ENTRIES = {
 LISTS = {name: WordList.build(entries, "en") for name, entries in ENTRIES.items()}
 
 
-def merged(rules, text, *tagged, learnt=()):
+def merged(rules, text, *tagged, **taught):
     """Each of `tagged` is a name, its words and perhaps a role."""
     compiled = rules_of(rules, LISTS)
     guesses = [
@@ -37,7 +37,7 @@ def merged(rules, text, *tagged, learnt=()):
         for name, words, *role in tagged
     ]
     found = captures(compiled.scan(tokenize(text), text))
-    entities = merge(Sources(text, "x", compiled, local_time(None, "UTC"), found, guesses, learnt))
+    entities = merge(Sources(text, "x", compiled, local_time(None, "UTC"), found, guesses, **taught))
     return [" ".join(filter(None, (f"{e.name}={e.value}", e.role, e.source))) for e in entities]
 
 
@@ -65,6 +65,13 @@ def test_a_built_in_value_displaces_vaguer_words_for_the_same_entity():
     assert merged(rule, "pay my balance", ("amount", "balance")) == ["amount=balance model"]
     assert merged(f"{rule}\nlookup: (?<amount> balance)", "pay $50 of my balance") == ["amount=$50 rule"]
     assert merged(f"{rule}\nlookup: (?<amount> balance)", "pay my balance") == ["amount=balance rule"]
+
+
+def test_a_number_in_a_rules_time_counts_nothing():
+    rules = "entity: (?<when> @datetime)\nentity: (?<sum> @money)"
+    kinds = {"seats": ["number"], "price": ["number"]}
+    assert merged(rules, "tomorrow at 5", ("seats", "5"), kinds=kinds) == ["when=tomorrow at 5 rule"]
+    assert merged(rules, "for $5", ("price", "5"), kinds=kinds) == ["sum=$5 rule", "price=5 model"]
 
 
 def test_the_lookup_of_a_marked_entity_gives_the_value_and_the_tagger_decides():
@@ -111,6 +118,9 @@ cancel
         ("none", ["code"], []),
         ("Imani Obi", ["name"], [("name", "Imani Obi", None)]),
         ("cancel", ["name"], []),
+        ("why?", ["name"], []),
+        ("Sorry, I don't know", ["name"], []),
+        ("No Bo", ["name"], [("name", "No Bo", None)]),
         ("50", ["no such entity"], []),
     ],
 )
@@ -142,8 +152,8 @@ def test_decoding_finds_the_best_of_all_valid_taggings():
 def read(text, *spans, affixes=None, **taught):
     """The entities that the tagger makes of these spans of words, where `ham` and `lemon` were marked."""
     values = {"ham": {"x": None}, "lemon": {"x": "citrus"}}
-    empty = {"kinds": {}, "whole": (), "closings": {}}
-    schema = Schema(slots=[("x",)], names=["x"], marked=["x"], by_label=[], values=values, **empty | taught)
+    usual = {"values": values, "kinds": {}, "whole": (), "closings": {}}
+    schema = Schema(slots=[("x",)], names=["x"], marked=["x"], by_label=[], **usual | taught)
     tokens = tokenize(text)
     reader = SpanReader(schema, Edges("en", affixes or {}), text, tokens, [])
     return [e.value for e in reader.entities([Span(0, *span) for span in spans], [0.0] * len(tokens), ())]
@@ -152,6 +162,12 @@ def read(text, *spans, affixes=None, **taught):
 def test_neighbouring_spans_are_one_value_unless_both_are_known():
     assert read("Mei Ling, Bo", (0, 1), (1, 2), (2, 3)) == ["Mei Ling", "Bo"]
     assert read("ham lemon", (0, 1), (1, 2)) == ["ham", "citrus"]
+
+
+def test_a_non_answer_holds_no_new_value():
+    assert read("hmm, not sure", (2, 3)) == []
+    assert read("stop", (0, 1), values={"stop": {"x": None}}) == ["stop"]
+    assert read("play Help", (1, 2)) == ["Help"]
 
 
 def test_edges_follow_the_marks():

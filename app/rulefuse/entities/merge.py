@@ -19,6 +19,7 @@ Span = TypeVar("Span", Entity, Capture)
 
 # Characters: a few words.
 _BLOCK = 16
+_MOMENTS = ("date", "time", "datetime")
 
 
 @dataclass(slots=True)
@@ -115,10 +116,17 @@ def _yields(guess: Entity, ruled: list[tuple[Rule, Entity]]) -> bool:
         elif other.name == guess.name:
             # In "pay $50 of my balance", the amount is not also "balance".
             yields |= other.resolved is not None and guess.resolved is None and is_bare(rule)
+        elif _inside(guess, other) and _type(guess) == "number" and _type(other) in _MOMENTS:
+            # The 5 of "tomorrow at 5" counts nothing.
+            yields = True
         else:
             # A bare rule says what words are, such as a city, and leaves open what they are for.
             yields |= _overlap(other, guess) and not _inside(other, guess) and not is_bare(rule)
     return yields
+
+
+def _type(entity: Entity) -> object:
+    return entity.resolved and entity.resolved["type"]
 
 
 def _nearby(spans: list[Span]) -> Callable[[Capture], list[Span]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rulefuse.data.answer import Entity
 from rulefuse.entities.captures import Found
+from rulefuse.entities.non_answers import is_non_answer
 from rulefuse.entities.schema import Schema, phrase_of
 from rulefuse.entities.tags import Span
 from rulefuse.patterns.matching.edges import Edges
@@ -35,7 +36,7 @@ class SpanReader:
             if confidence < (LEAST if name in expect or name in self.schema.marked else LEAST_UNMARKED):
                 continue
             start, end, phrase = self._place(name, span)
-            if self._is_known(name, start, end, phrase) or not self._only_resembles(name, phrase):
+            if self._is_known(name, start, end, phrase) or self._may_be_new(name, phrase):
                 end += self.schema.closes(name, self.text, start, end)
                 value = self.schema.values.get(phrase, {}).get(name) or self.text[start:end]
                 yield Entity(name, value, start, end, "model", confidence, role, group)
@@ -75,6 +76,10 @@ class SpanReader:
         return name in self.schema.values.get(phrase, ()) or any(
             c[:3] == (name, start, end) for _, c in self.found
         )
+
+    def _may_be_new(self, name: str, phrase: str) -> bool:
+        words = [token.word for token in self.tokens]
+        return not (self._only_resembles(name, phrase) or is_non_answer(words, self.edges.language))
 
     def _only_resembles(self, name: str, word: str) -> bool:
         """Where marks show what may be joined to a value, a value with anything else is another word.

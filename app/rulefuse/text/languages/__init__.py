@@ -34,6 +34,7 @@ class Language:
 
     code: str
     stop_words: frozenset[str]
+    non_answers: list[Phrase]
     small_talk: dict[str, list[Phrase]]
     actions: dict[str, Any]
     grammar: dict[str, Any]
@@ -45,6 +46,7 @@ def language(code: str) -> Language:
     return Language(
         code,
         frozenset(unaccented(word) for (word,) in phrases(data["stop_words"])),
+        phrases(data["non_answers"]),
         {kind: phrases(text) for kind, text in data["small_talk"].items()},
         data["actions"],
         data["grammar"],

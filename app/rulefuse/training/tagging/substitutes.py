@@ -17,6 +17,8 @@ SWAP = 0.6
 MASK, BLEND = 0.2, 0.25
 # The chance that a word of an open entity's value, or a word around it, gives way to a like one.
 LIKE_VALUE, LIKE_CONTEXT = 0.45, 0.12
+# A rule names a few short values, where marks would show longer ones too: "blue umbrella", "new york".
+LONGER = 0.25
 SLIP, DROP = 0.03, 0.15
 
 _LEAST_OPEN, _LEAST_OPEN_UNMARKED = 0.1, 0.6
@@ -52,6 +54,10 @@ class Substitutes:
             for mark in (left, right)
         }
         self._listed = _listed(material, corpus, list(self._values), rng)
+        self._phrases = {
+            v.lower() for name, values in self._values.items() for v in values + self._listed[name]
+        }
+        self._unmarked = self._values.keys() - material.schema.marked
         self._everyday = sorted({word for words in corpus.background for word in words if len(word) > 3})
         self.with_lists = {name for name, entries in self._listed.items() if entries}
         lexicon = corpus.reader.lexicon
@@ -69,6 +75,9 @@ class Substitutes:
         listed = self._listed[name]
         return self._rng.choice(listed if listed and self._rng.random() < 0.5 else self._values[name])
 
+    def holds_value(self, phrase: str) -> bool:
+        return not self._phrases.isdisjoint([phrase, *phrase.split()])
+
     def value(self, name: str, text: str, least_mask: float = 0) -> str:
         rng, openness = self._rng, self._openness[name]
         if rng.random() < SWAP:
@@ -81,6 +90,8 @@ class Substitutes:
                 words, others = text.split(), rng.choice(self._values[name]).split()
                 text = " ".join(words[: rng.randint(1, len(words))] + others[rng.randrange(len(others)) :])
             text = self._reworded(text, LIKE_VALUE * openness**0.5)
+            if name in self._unmarked and self._everyday and rng.random() < LONGER:
+                text = f"{rng.choice(self._everyday)} {text}"
         if rng.random() < SLIP:
             text = _LETTERS.sub(lambda word: self._augmenter.slip(word[0]), text, 1)
         if rng.random() < openness / 2:

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from rulefuse.data.example import Example
+from rulefuse.entities.non_answers import non_answers
 from rulefuse.training.data.corpus import Corpus, cycle
 from rulefuse.training.tagging.material import Material, Part, parts_of
 from rulefuse.training.tagging.substitutes import Substitutes
@@ -41,7 +42,10 @@ class Variants:
         # A stray word is off topic for an intent, but may well be the name that was asked for.
         background = [Example(" ".join(words), None) for words in corpus.background if len(words) >= _SHORT]
         self._plain = material.plain + background
-        self._short = [example for example in material.plain if len(example.text.split()) <= _SHORT]
+        short = [example for example in material.plain if len(example.text.split()) <= _SHORT]
+        stock = [Example(" ".join(words), None) for words in non_answers(corpus.reader.rules.language)]
+        stock = [example for example in stock if not self.substitutes.holds_value(example.text)]
+        self._replies = [group for group in (short, stock) if group]
         self._uses: dict[str, list[tuple[Example, int]]] = defaultdict(list)
         for example in material.marked + material.sampled:
             for place, part in enumerate(parts_of(example)):
@@ -100,19 +104,19 @@ class Variants:
         if kind > 0.8 and name in self.substitutes.with_lists:
             # A listed value that ends a phrase is meant as one, though no example has that phrase.
             return Variant([Part(self._opening()), Part(self.substitutes.known(name), slot)], example.intent)
-        if kind < 0.2 and self._short:
-            other = rng.choice(self._short)
+        if kind < 0.25 and self._replies:
+            other = rng.choice(rng.choice(self._replies))
             return Variant([Part(other.text)], other.intent, self._asked([name]))
         text = self.substitutes.value(name, text, ANSWER_MASK)
         if len(numbers := _NUMBER.findall(text)) == 1 and len(text.split()) <= 2 and rng.random() < 0.3:
             text = numbers[0]
         before = after = ""
-        if kind < 0.35:
+        if kind < 0.38:
             before = " ".join(parts[place - 1].text.split(" ")[-rng.randint(2, 4) :])
         elif kind < 0.5:
             before = self._opening()
-        if self._short and rng.random() < 0.15:
-            said = rng.choice(self._short).text
+        if self._replies and rng.random() < 0.15:
+            said = rng.choice(rng.choice(self._replies)).text
             before, after = rng.choice([(f"{said} {before}", ""), (before, f" {said}")])
         return Variant([Part(before), Part(text, slot), Part(after)], intent, self._asked([name]))
 

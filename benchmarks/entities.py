@@ -70,7 +70,7 @@ def measure(data: Path, work: Work, recipe: str, dev: bool, seed: int) -> Figure
     answers = [classifier.classify([example.text], query)[0] for example, query in scored]
     seconds = time.process_time() - ready
     examples = [example for example, _ in scored]
-    scores = entity_scores(examples, answers)
+    scores = entity_scores(examples, answers, classifier)
     right = (
         a.ranking[0].intent == e.intent if a.ranking else 0 for a, e in zip(answers, examples, strict=True)
     )

@@ -13,6 +13,7 @@ from rulefuse.errors import TrainingError
 from rulefuse.inference.bundle import TAGGER
 from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import WordList
+from rulefuse.quality.entities import entity_scores
 from rulefuse.training.networks.pretrained import ENGLISH, load_pretrained
 from tests.support.intent_model import EXAMPLES, bank, load, quickly, random_texts, rules_of, run
 
@@ -141,6 +142,10 @@ def test_rules_alone_teach_values_that_they_do_not_hold(encoder_folder):
     classifier = trained(encoder_folder, "fast", EXAMPLES, rules)
     assert entities(classifier, "i left my zorbex card at home") == [("card", "zorbex")]
     assert entities(classifier, "what is my balance") == []
+    # Nobody marks such an entity, so it is no mistake where a test leaves it out.
+    tests = [marked("i left my zorbex card at [home](place)", "lost_card")]
+    scores = entity_scores(tests, classifier.classify([tests[0].text]), classifier)
+    assert [score.name for score in scores.names] == ["place"]
 
 
 def test_a_project_with_nothing_to_tag_has_no_tagger(encoder_folder):

@@ -8,22 +8,28 @@ from rulefuse.data.answer import Answer, Entity
 from rulefuse.data.example import Example, Mark
 from rulefuse.data.reports import EntityScore, EntityScores, WrongEntities
 from rulefuse.entities.schema import phrase_of
+from rulefuse.inference.decision import Classifier
 from rulefuse.patterns import RuleSet
 from rulefuse.quality.thresholds import share
 
 
 def entity_scores(
-    examples: Sequence[Example], answers: Sequence[Answer], rules: RuleSet | None = None
+    examples: Sequence[Example], answers: Sequence[Answer], classifier: Classifier
 ) -> EntityScores | None:
-    """None if no example has marks. Nobody marks what a rule finds anyway, such as every date."""
+    """None if no example has marks. Nobody marks what rules find or teach, such as every date."""
     names = {mark.name for example in examples for mark in example.entities}
     if not names:
         return None
+    tagger = classifier.model.tagger if classifier.model else None
+    learnt = tagger.schema.marked if tagger else ()
     support, found, right = Counter[str](), Counter[str](), Counter[str]()
     wrong = []
     for example, answer in zip(examples, answers, strict=True):
         marked = _spans(example.entities, example.text)
-        given = _spans([e for e in answer.entities if e.name in names or e.source == "model"], example.text)
+        counted = [
+            e for e in answer.entities if e.name in names or (e.source == "model" and e.name in learnt)
+        ]
+        given = _spans(counted, example.text)
         support.update(mark.name for mark in marked)
         found.update(mark.name for mark in given)
         right.update(mark.name for mark in marked if mark in given)
@@ -36,7 +42,7 @@ def entity_scores(
             EntityScore(name=n, **_figures(right[n], support[n], found[n])) for n in sorted(support | found)
         ],
         wrong=wrong,
-        listed=_listed(examples, rules) if rules else 0,
+        listed=_listed(examples, classifier.rules),
     )
 
 

@@ -117,7 +117,7 @@ def report(classifier: Classifier, trials: Sequence[Trial]) -> Evaluation:
         unknown_intents=sorted({e.intent for e in examples if e.intent} - classifier.intents),
         network=_scores(network) if classifier.model and network else None,
         rules=_rule_figures(classifier, examples, answers),
-        entities=entity_scores(examples, answers, classifier.rules),
+        entities=entity_scores(examples, answers, classifier),
         threshold=classifier.settings.threshold,
         thresholds=curve(examples, [trial.across for trial in trials]),
     )

@@ -167,6 +167,7 @@ def test_neighbouring_spans_are_one_value_unless_both_are_known():
 def test_a_non_answer_holds_no_new_value():
     assert read("hmm, not sure", (2, 3)) == []
     assert read("stop", (0, 1), values={"stop": {"x": None}}) == ["stop"]
+    assert read("one moment", (0, 1), values={"one": {"x": None}}, kinds={"x": ["number"]}) == []
     assert read("play Help", (1, 2)) == ["Help"]
 
 

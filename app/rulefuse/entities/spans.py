@@ -36,7 +36,7 @@ class SpanReader:
             if confidence < (LEAST if name in expect or name in self.schema.marked else LEAST_UNMARKED):
                 continue
             start, end, phrase = self._place(name, span)
-            if self._is_known(name, start, end, phrase) or self._may_be_new(name, phrase):
+            if self._is_meant(name, start, end, phrase):
                 end += self.schema.closes(name, self.text, start, end)
                 value = self.schema.values.get(phrase, {}).get(name) or self.text[start:end]
                 yield Entity(name, value, start, end, "model", confidence, role, group)
@@ -77,9 +77,12 @@ class SpanReader:
             c[:3] == (name, start, end) for _, c in self.found
         )
 
-    def _may_be_new(self, name: str, phrase: str) -> bool:
-        words = [token.word for token in self.tokens]
-        return not (self._only_resembles(name, phrase) or is_non_answer(words, self.edges.language))
+    def _is_meant(self, name: str, start: int, end: int, phrase: str) -> bool:
+        known = self._is_known(name, start, end, phrase)
+        if is_non_answer([token.word for token in self.tokens], self.edges.language):
+            # "Stop" may be a marked value, but "one moment" holds no count.
+            return known and name not in self.schema.kinds
+        return known or not self._only_resembles(name, phrase)
 
     def _only_resembles(self, name: str, word: str) -> bool:
         """Where marks show what may be joined to a value, a value with anything else is another word.

@@ -29,7 +29,8 @@ from rulefuse.training.tagging.variants import Variants
 BATCH = 16
 # Steps grow with the root of the marked sentences, and with the slots. An encoder needs fewer than a BLSTM.
 STEPS_A_ROOT, STEPS_A_SLOT, ENCODER_SHARE = 28, 4, 0.6
-LEAST_STEPS, MOST_STEPS = 200, 3_000
+# A role or a group is told by its context alone, which takes longer to learn than the values do.
+LEAST_STEPS, LEAST_ROLE_STEPS, MOST_STEPS = 200, 350, 3_000
 # The chance that a value is shown to be known. One that a single example marks would not be in a new message.
 SHOWN, SHOWN_ONCE = 0.85, 0.25
 LISTED, FALSE_MATCH = 0.4, 0.1
@@ -77,7 +78,8 @@ class Tagging:
         head = TaggerHead(learner.network.state_width, self.schema, self.space).to(learner.device)
         wanted = STEPS_A_ROOT * self._size**0.5 + STEPS_A_SLOT * len(self.schema.slots)
         wanted *= ENCODER_SHARE if learner.network.unit == "pieces" else 1
-        steps = min(max(round(wanted), LEAST_STEPS), MOST_STEPS, recipe.max_steps)
+        least = LEAST_ROLE_STEPS if any(s.role or s.group for s in self.schema.slots) else LEAST_STEPS
+        steps = min(max(round(wanted), least), MOST_STEPS, recipe.max_steps)
         batches = self._batches(self.samples(min(steps * BATCH, _MOST_SAMPLES)))
         return SideTask(head, lambda: self._loss(learner, head, next(batches)), steps)
 

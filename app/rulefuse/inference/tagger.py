@@ -31,7 +31,7 @@ from rulefuse.values import find_values
 # The first stage's tags stand only if it is this sure of every word. Asking for more gained no F1.
 SURE = 0.75
 # What a slot's tags lose where no example of the intent has it, and nothing in the message speaks for it.
-UNSEEN = 2.0
+UNSEEN = 4.0
 # What they gain where it was asked for: more replies answer than training, which has no dialogues, can show.
 EXPECTED = 1.0
 

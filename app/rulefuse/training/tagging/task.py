@@ -28,7 +28,7 @@ from rulefuse.training.tagging.variants import Variants
 
 BATCH = 16
 # Steps grow with the root of the marked sentences, and with the slots. An encoder needs fewer than a BLSTM.
-STEPS_A_ROOT, STEPS_A_SLOT, ENCODER_SHARE = 28, 4, 0.6
+STEPS_A_ROOT, STEPS_A_SLOT, ENCODER_SHARE = 44, 4, 0.6
 # A role or a group is told by its context alone, which takes longer to learn than the values do.
 LEAST_STEPS, LEAST_ROLE_STEPS, MOST_STEPS = 200, 350, 3_000
 # The chance that a value is shown to be known. One that a single example marks would not be in a new message.

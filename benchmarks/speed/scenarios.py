@@ -41,7 +41,8 @@ def trained(rig, name, rules, examples, recipe):
     if ok(project.get())["model"] is None:
         ok(project.upload(rules))
         ok(project.post("/import", content=examples.read_bytes()))
-        project.train(recipe=recipe)
+        seconds = timed(lambda: project.train(recipe=recipe))
+        print(f"Training {recipe} on {examples.parent.name}/{examples.name}: {seconds:.0f} s")
     return project
 
 
@@ -100,13 +101,18 @@ def entities(rig, data):
 
 
 def peers(rig, data):
-    """Set RASA_URL to the /model/parse of a Rasa that runs on the second core, trained on the same file."""
-    urls = {"The plain server": rig.start_peer("plain.py", (data / "clinc150" / "train_10.csv").resolve())}
-    if "RASA_URL" in os.environ:
-        urls["Rasa"] = os.environ["RASA_URL"]
-    rounds = rig.paired(default_clinc(rig, data), sentences(data, "clinc150"), 16, urls.values())
-    ours, *others = zip(*rounds, strict=True)
-    print(f"default, CLINC150: {middle(ours)}")
+    """RASA_URL and RASA_SNIPS_URL are the /model/parse of a Rasa on the second core, with the same data."""
+    plain = rig.start_peer("plain.py", (data / "clinc150" / "train_10.csv").resolve())
+    urls = {"The plain server": plain, "Rasa": os.environ.get("RASA_URL")}
+    side_by_side(rig, "CLINC150", default_clinc(rig, data), sentences(data, "clinc150"), urls)
+    if url := os.environ.get("RASA_SNIPS_URL"):
+        side_by_side(rig, "SNIPS", default_snips(rig, data), snips_sentences(data), {"Rasa": url})
+
+
+def side_by_side(rig, label, project, texts, urls):
+    urls = {name: url for name, url in urls.items() if url}
+    ours, *others = zip(*rig.paired(project, texts, 16, urls.values()), strict=True)
+    print(f"default, {label}: {middle(ours)}")
     for name, loads in zip(urls, others, strict=True):
         ratios = sorted(own.rate / load.rate for own, load in zip(ours, loads, strict=True))
         print(
@@ -133,7 +139,7 @@ def first_stage(rig, data):
 
 
 def edits(rig, data):
-    for count in (500, 5000):
+    for count in (500, 5000, 20_000 - 10):
         with scratch(rig) as project:
             rules = rule_file(make_rules(data, ("atis", "clinc150", "banking77"), count))
             first = timed(lambda p=project, text=rules: ok(p.upload(text)))

@@ -1,11 +1,9 @@
 """Puts the HTTP service together."""
 
 import asyncio
-import gc
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -50,6 +48,7 @@ from rulefuse.server.api.routes import (
 from rulefuse.server.api.service import Service, StillCompiling
 from rulefuse.server.jobs import demo
 from rulefuse.server.logs import configure_logging, log
+from rulefuse.server.priority import stay_responsive
 from rulefuse.server.settings import Settings, load_settings
 
 ROUTERS = (
@@ -89,8 +88,6 @@ def create_app() -> ASGIApp:
     """Called by uvicorn in each of its processes, after `rulefuse serve` has migrated the database."""
     settings = load_settings()
     configure_logging(settings.log_level)
-    # A thread that computes gives the interpreter back to the event loop after this long, not 5 ms.
-    sys.setswitchinterval(0.001)
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
     service = Service(settings)
@@ -153,9 +150,7 @@ def _stop_after(parent: BaseProcess) -> None:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     await service.replica.link.refresh()
-    # What is loaded by now lives for ever; the collector need not walk it again.
-    gc.freeze()
-    gc.set_threshold(10_000)
+    stay_responsive()
     chores = (service.replica.follow(), service.answer_counts.keep_flushing(), _gauge(service))
     tasks = [asyncio.create_task(chore) for chore in chores]
     log.info("serving", device=service.replica.runtime.device, version=health.VERSION)

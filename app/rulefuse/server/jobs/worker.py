@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 import time
 import uuid
@@ -23,6 +22,7 @@ from rulefuse.server.jobs.trainer import run_in_child
 from rulefuse.server.jobs.waker import LANES, Waker
 from rulefuse.server.log_sink import sink
 from rulefuse.server.logs import log
+from rulefuse.server.priority import stay_responsive
 from rulefuse.server.settings import Settings
 from rulefuse.server.store.database import Database, reachable
 from rulefuse.server.store.workers import QueueName
@@ -103,8 +103,7 @@ def _launch(
             "log_level": "WARNING",
         }
     )
-    # A thread that compiles gives the interpreter to one that waits after this long, not 5 ms.
-    sys.setswitchinterval(0.001)
+    stay_responsive()
     compiler = Compiler(database)
 
     def run(queue: QueueName, work: Callable[[str], None], job_id: str) -> None:

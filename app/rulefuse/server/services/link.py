@@ -11,6 +11,7 @@ from anyio import CapacityLimiter, to_thread
 
 from rulefuse.errors import Unavailable
 from rulefuse.server.logs import log
+from rulefuse.server.priority import TURN_SECONDS
 from rulefuse.server.store import catalogue
 from rulefuse.server.store.catalogue import Catalogue
 from rulefuse.server.store.database import Database
@@ -43,7 +44,7 @@ class Link:
         self._next: asyncio.Task[None] | None = None
         self._asking = asyncio.Lock()
         self._guarded: set[asyncio.Timeout] = set()
-        self._running, self._usual_turn = 0, sys.getswitchinterval()
+        self._running = 0
         self._first_heard: dict[Beat, float] = {}
 
     @property
@@ -94,7 +95,7 @@ class Link:
         finally:
             self._running -= 1
             if not self._running:
-                sys.setswitchinterval(self._usual_turn)
+                sys.setswitchinterval(TURN_SECONDS)
 
     async def _ask(self) -> None:
         async with self._asking:

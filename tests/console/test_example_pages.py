@@ -28,6 +28,10 @@ def test_examples_are_added_found_changed_and_deleted(console, project):
     expect(console.main.locator("tbody tr")).to_have_count(1)
     console.press("Edit")
     console.field("Out of scope").check()
+    # As when a search that was typed just before ends: the table is drawn anew behind the dialog.
+    opener = console.main.locator("[aria-label=Edit]").element_handle()
+    console.main.locator("[type=search]").dispatch_event("input")
+    opener.wait_for_element_state("hidden")
     console.accept("Save")
     expect(
         console.main.get_by_role("row", name="out of scope").get_by_role("button", name="Edit")

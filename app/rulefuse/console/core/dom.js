@@ -27,7 +27,8 @@ export function fill(element, ...children) {
 }
 
 // A control is known by its label, and by how many with that label come before it.
-function focusKeeper(element) {
+/** Gives a function that returns the focus to the control that has it now, or to the one that took its place. */
+export function focusKeeper(element) {
   const focused = document.activeElement;
   const label = (control) => control.dataset.key ?? control.ariaLabel ?? control.textContent;
   const alike = () =>

@@ -1,4 +1,4 @@
-import { fill, h } from "../core/dom.js";
+import { fill, focusKeeper, h } from "../core/dom.js";
 import { button, form, iconButton, submit } from "./forms.js";
 
 const TEXT = "textarea, input:not([type]), input[type=text]";
@@ -29,7 +29,13 @@ export function dialog(title, content, { wide = false } = {}) {
   const attributes = { "aria-label": title, ...listeners };
   const element = h(`dialog.${wide ? "wide" : ""}`, attributes, header, kept, content(close));
   const closed = new Promise((resolve) => element.addEventListener("close", () => resolve(outcome)));
-  closed.then(() => element.remove());
+  // The browser gives the focus back only if the page behind was not drawn anew meanwhile.
+  const page = document.activeElement?.closest("main");
+  const refocus = page && focusKeeper(page);
+  closed.then(() => {
+    element.remove();
+    if (refocus && document.activeElement === document.body) refocus();
+  });
   document.body.append(element);
   element.showModal();
   const first = element.querySelector("[data-focus]") ?? element.querySelector("input, textarea, select");

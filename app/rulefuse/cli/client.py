@@ -2,7 +2,8 @@
 
 import re
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -49,7 +50,8 @@ class Client(client.Client):
         key = (key or "").strip()
         if not key:
             address, key = _as_admin(address)
-        super().__init__(str(address), key, named)
+        with self._as_failure():
+            super().__init__(str(address), key, named)
 
     @cached_property
     def project(self) -> str:
@@ -60,8 +62,20 @@ class Client(client.Client):
         return f"/projects/{self.project}"
 
     def send(self, method: str, path: str, **options: Any) -> "httpx.Response":
-        try:
+        with self._as_failure():
             return super().send(method, path, **options)
+
+    def parse(self, response: "httpx.Response") -> Any:
+        with self._as_failure():
+            return super().parse(response)
+
+    @contextmanager
+    def _as_failure(self) -> Iterator[None]:
+        """Only what a server or its key causes has an exit code of its own."""
+        try:
+            yield
+        except Failure:
+            raise
         except RulefuseError as error:
             message = error.message
             if isinstance(error, client.Unreachable):

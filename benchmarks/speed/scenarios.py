@@ -176,13 +176,15 @@ def lists(rig, data):
 def footprint(rig, data):
     """Of a server that holds nothing else, so the other projects are exported and put back afterwards."""
     default_clinc(rig, data)
-    other = fast_atis(rig, data)
-    archive = other.get("/export", params={"format": "zip"}).content
-    ok(other.delete(params={"confirm": other.name}))
+    others = fast_atis(rig, data), default_snips(rig, data)
+    archives = {other.name: other.get("/export", params={"format": "zip"}).content for other in others}
+    for other in others:
+        ok(other.delete(params={"confirm": other.name}))
     ready = median(rig.restart() for _ in range(3))
     rig.load(default_clinc(rig, data), sentences(data, "clinc150"), 16)
     print(f"One default model: ready in {ready:.1f} s; {rig.server.resident_mb():.0f} MB after load")
-    Project(rig.server.http, other.name).restore(archive)
+    for name, archive in archives.items():
+        Project(rig.server.http, name).restore(archive)
 
 
 def tenants(rig, data):

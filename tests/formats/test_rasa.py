@@ -1,9 +1,11 @@
 import pytest
 
+from rulefuse import Bot
 from rulefuse.data.example import Entry, Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.disk import read_source
 from rulefuse.formats.read import read_bot
+from rulefuse.formats.write import write_bot
 from tests.support.formats import compiled, entities, fixture, marked, matches, pairs, read, report, zipped
 
 
@@ -200,3 +202,11 @@ def test_a_zipped_project_gives_only_what_rasa_trains_on():
     bot = read_bot(zipped(files), "bot.zip")
     assert (pairs(bot), bot.language) == ([("hallo", "greet")], "de")
     assert "test_data.yml: It is outside data/" in report(bot)
+
+
+def test_a_lone_file_that_marks_ducklings_money_gets_the_built_in_value(tmp_path):
+    file = tmp_path / "nlu.yml"
+    file.write_text("nlu:\n- intent: pay\n  examples: |\n    - pay my [balance](amount-of-money)\n")
+    for bot in Bot.load(file), Bot(read_bot(write_bot(Bot.load(file).contents, "rasa"), "again.yml")):
+        [amount] = bot.classify("pay $50 of my balance").entities
+        assert (amount.name, amount.resolved["value"]) == ("amount-of-money", 50)

@@ -51,6 +51,13 @@ def _duckling(draft: Draft, component: Node) -> None:
         draft.skip(component["timezone"].place, f"'{shown(zone)}' is no time zone that is known here.")
 
 
+def add_marked_dimensions(draft: Draft) -> None:
+    """Only Duckling has these names, so a file that marks them needs no config to say what they are."""
+    for name in ("amount-of-money", "phone-number"):
+        if name in draft.marked and name not in draft.builtins:
+            add_builtin(draft, "the file", name)
+
+
 def _read_domain(draft: Draft, domain: Node) -> None:
     for entity in domain["entities"]:
         # One with roles or groups is a mapping.

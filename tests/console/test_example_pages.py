@@ -1,4 +1,5 @@
 import random
+import re
 
 from playwright.sync_api import expect
 
@@ -25,7 +26,7 @@ def test_examples_are_added_found_changed_and_deleted(console, project):
     console.accept("Save")
     console.accept("Keep only this intent")
     console.field("Search").fill("joke")
-    expect(console.main.locator("tbody tr")).to_have_count(1)
+    expect(console.main.locator("tbody tr")).to_have_text([re.compile("tell a joke")])
     console.press("Edit")
     console.field("Out of scope").check()
     # As when a search that was typed just before ends: the table is drawn anew behind the dialog.

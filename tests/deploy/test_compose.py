@@ -118,7 +118,8 @@ def test_a_new_replica_joins_and_one_that_dies_fails_no_classification_and_repea
     finally:
         victim.kill()
         survivor.popen.send_signal(signal.SIGCONT)
-    later = [stack.http.post("/keys", json={"role": "classify"}).status_code for _ in range(4)]
+    # On new connections: a kept one may get an idle link to the dead replica, and the proxy then closes it.
+    later = [connection.getresponse().status for connection in send("/keys", '{"role": "classify"}')]
 
     assert {connection.getresponse().status for connection in reads + batches} == {200}
     assert {connection.getresponse().status for connection in writes} == {201, 502}

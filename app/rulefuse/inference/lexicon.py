@@ -121,7 +121,7 @@ def _word_vector(
     in_sentence: Callable[[str], str],
     word: str,
 ) -> bytes:
-    """As bytes, which join four times as fast as arrays.
+    """As bytes, so that one join makes a sentence's array.
 
     Leaves out the direction that all sentences share, which would make any two of them look alike.
     """

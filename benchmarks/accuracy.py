@@ -22,8 +22,8 @@ from benchmarks.accuracy_data import (
     trained,
 )
 from rulefuse.data.example import Example
-from rulefuse.inference.decision import Classifier
-from rulefuse.inference.model import Message
+from rulefuse.inference.model.intent_model import Message
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.evaluation import report, try_on
 from rulefuse.text import tokenize

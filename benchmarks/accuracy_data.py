@@ -10,8 +10,8 @@ from statistics import fmean, stdev
 from typing import Any
 
 from rulefuse.data.example import Example
-from rulefuse.inference.model import IntentModel
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.intent_model import IntentModel
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import RuleSet, Source, compile_rules
 from rulefuse.training.recipes import load_recipe
 from rulefuse.training.train import train

@@ -16,7 +16,7 @@ from statistics import fmean
 from benchmarks.accuracy_data import Figures, Results, spread, table, trained
 from rulefuse.data.example import Example, Mark, in_order
 from rulefuse.data.query import Query
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.entities import entity_scores
 

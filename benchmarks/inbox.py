@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.accuracy_data import read_examples, trained
 from rulefuse.data.example import Example
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.inbox import Unlabelled, review
 

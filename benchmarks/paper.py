@@ -13,7 +13,7 @@ from statistics import fmean
 from benchmarks.accuracy_data import Figures, Results, atis_rules, read_examples, spread, table, trained
 from benchmarks.paper_baselines import BASELINES, baseline_guesses
 from rulefuse.data.example import Example
-from rulefuse.inference.model import Message
+from rulefuse.inference.model.intent_model import Message
 from rulefuse.text import tokenize
 
 SETTINGS = ("5", "10", "20", "5_300", "10_300", "20_300")

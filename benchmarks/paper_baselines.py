@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rulefuse.data.example import Example
-from rulefuse.inference.features import Sentence
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.features import Sentence
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.patterns import RuleSet
 from rulefuse.text import tokenize
 from rulefuse.training.data.corpus import Corpus, Sample, cycle

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from rulefuse.data.query import Query
 from rulefuse.data.settings import ProjectSettings
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.values import KINDS, find_values
 from rulefuse.values.find import forget

@@ -1,7 +1,7 @@
 import pytest
 
 from rulefuse.formats.folder import from_files
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import Source, WordList, compile_rules
 from rulefuse.shipped import shipped
 from rulefuse.text.tokenizer import tokenize

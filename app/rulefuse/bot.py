@@ -20,10 +20,10 @@ from rulefuse.formats.contents import Contents, Skipped, StoredModel
 from rulefuse.formats.disk import check_zip_target, read_source, write_whole
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import write_bot
-from rulefuse.inference.decision import Classifier
-from rulefuse.inference.labels import relabelled_bundle
-from rulefuse.inference.model import IntentModel
-from rulefuse.inference.runtime import Runtime, choose_runtime
+from rulefuse.inference.model.intent_model import IntentModel
+from rulefuse.inference.model.labels import relabelled_bundle
+from rulefuse.inference.pipeline import Classifier
+from rulefuse.inference.runtime.onnx import Runtime, choose_runtime
 from rulefuse.patterns import RuleSet, Source
 from rulefuse.quality.comparison import compare
 from rulefuse.quality.cross_validation import cross_validate

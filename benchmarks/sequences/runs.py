@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from benchmarks.accuracy_data import Figures, Results, quiet, table
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.sequences.spec import SequenceSpec
 from rulefuse.sequences.train import train_sequences

@@ -12,10 +12,10 @@ from benchmarks.accuracy_data import read_examples
 from benchmarks.matching import make_rules, rule_file
 from benchmarks.speed.rig import middle, timed
 from rulefuse.formats.read import read_bot
-from rulefuse.inference.decision import Classifier
-from rulefuse.inference.features import Message
-from rulefuse.inference.model import IntentModel
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.features import Message
+from rulefuse.inference.model.intent_model import IntentModel
+from rulefuse.inference.pipeline import Classifier
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.evaluation import evaluate
 from rulefuse.text import tokenize

@@ -14,7 +14,7 @@ from rulefuse.entities.merge import Sources, merge
 from rulefuse.entities.schema import Schema
 from rulefuse.entities.spans import SpanReader
 from rulefuse.entities.tags import Span, decode, encode
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import WordList
 from rulefuse.patterns.matching.edges import Edges
 from rulefuse.text import tokenize

@@ -10,8 +10,8 @@ import pytest
 from rulefuse.data.example import Entry, Example, Mark
 from rulefuse.data.query import Query
 from rulefuse.errors import TrainingError
-from rulefuse.inference.bundle import TAGGER
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.model.bundle import TAGGER
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import WordList
 from rulefuse.quality.entities import entity_scores
 from rulefuse.training.networks.pretrained import ENGLISH, load_pretrained

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.server.api.heavy import LARGE_PASS
 from rulefuse.server.api.helpers import EACH_PROJECT
 from rulefuse.server.services.replica import Replica

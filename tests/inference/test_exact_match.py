@@ -1,7 +1,7 @@
 import numpy as np
 
-from rulefuse.inference.exact_match import OUT_OF_SCOPE, ExactMatch, index_examples
-from rulefuse.inference.model import Prediction
+from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, ExactMatch, index_examples
+from rulefuse.inference.model.intent_model import Prediction
 
 GUESS = Prediction(np.array([5, 1, 4], np.float32), 0.3)
 memory = ExactMatch(

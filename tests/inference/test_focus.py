@@ -7,10 +7,10 @@ import pytest
 from rulefuse import Bot
 from rulefuse.data.query import Query
 from rulefuse.errors import TrainingError
-from rulefuse.inference.bundle import Manifest
-from rulefuse.inference.engine import Task, advance
-from rulefuse.inference.labels import relabelled_bundle
+from rulefuse.inference.model.bundle import Manifest
+from rulefuse.inference.model.labels import relabelled_bundle
 from rulefuse.inference.phrasing import PHRASING
+from rulefuse.inference.runtime.engine import Task, advance
 from rulefuse.limits import MESSAGE_CHARS
 
 INTENTS = {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rulefuse.inference.lexicon import AS_WRITTEN, Lexicon
+from rulefuse.inference.model.lexicon import AS_WRITTEN, Lexicon
 from rulefuse.training.networks.pretrained import load_pretrained
 
 

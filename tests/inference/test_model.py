@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from rulefuse.errors import BadBundle
-from rulefuse.inference.model import IntentModel, Message
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.intent_model import IntentModel, Message
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text import tokenize
 from tests.support.intent_model import RULES, bank, load, logits, message, random_texts, rules_of
 
@@ -94,5 +94,5 @@ def test_a_loaded_model_keeps_none_of_its_large_files(encoder_folder):
 
 
 def test_serving_imports_no_torch():
-    code = "import sys, rulefuse.inference.model, rulefuse.training.recipes; sys.exit('torch' in sys.modules)"
+    code = "import sys, rulefuse.inference.model.intent_model, rulefuse.training.recipes; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rulefuse.inference.spelling import accenter, speller
+from rulefuse.inference.model.spelling import accenter, speller
 
 spell = speller(["card", "balance", "cart", "transfer"], {"care"}.__contains__)
 

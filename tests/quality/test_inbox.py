@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 
 from rulefuse.data.example import Example
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.clustering import cluster
 from rulefuse.quality.effect import effect

@@ -5,7 +5,7 @@ import orjson
 import pytest
 
 from rulefuse.errors import BadBundle, InvalidInput
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.sequences.model import GRAPH, MANIFEST, SequenceModel
 from tests.support.sequences import ABA, ABA_OR_ABB, QUICK, serve, train
 

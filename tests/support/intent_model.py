@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from rulefuse.data.example import Example
-from rulefuse.inference.decision import Classifier
-from rulefuse.inference.model import IntentModel, Message
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.intent_model import IntentModel, Message
+from rulefuse.inference.pipeline import Classifier
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.text import tokenize
 from rulefuse.training.recipes import load_recipe

@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.sequences.spec import SequenceSpec
 from rulefuse.sequences.train import train_sequences

@@ -5,9 +5,9 @@ import pytest
 from tokenizers import Tokenizer
 
 from rulefuse.errors import TrainingError
-from rulefuse.inference.arrays import to_npy
-from rulefuse.inference.features import Reader
-from rulefuse.inference.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENIZER, Lexicon
+from rulefuse.inference.model.arrays import to_npy
+from rulefuse.inference.model.features import Reader
+from rulefuse.inference.model.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENIZER, Lexicon
 from rulefuse.text import tokenize
 from rulefuse.text.writing import write_out
 from rulefuse.training.networks.pretrained import ENGLISH, MULTILINGUAL, _locate

@@ -4,7 +4,7 @@ from itertools import islice
 import pytest
 
 from rulefuse.data.example import Example
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.training.data.corpus import Corpus, Item, balanced
 from rulefuse.training.networks.pretrained import load_pretrained
 from rulefuse.training.recipes import load_recipe

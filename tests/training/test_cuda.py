@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from rulefuse.inference.runtime import choose_runtime
+from rulefuse.inference.runtime.onnx import choose_runtime
 from rulefuse.training.recipes import recipe_names
 from tests.support.intent_model import RULES, guesses, load, logits, quickly, random_texts, rules_of, run
 

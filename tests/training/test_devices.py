@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from rulefuse.errors import TrainingError, Unavailable
-from rulefuse.inference.runtime import Runtime, choose_runtime, onnxruntime
+from rulefuse.inference.runtime.onnx import Runtime, choose_runtime, onnxruntime
 from rulefuse.training.device import choose_device, probe
 
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from rulefuse.errors import TrainingError
-from rulefuse.inference.bundle import CPU_GRAPH
-from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.network import OnnxNetwork
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.bundle import CPU_GRAPH
+from rulefuse.inference.model.encoder import OnnxNetwork
+from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.training.cut import fit_cut
 from rulefuse.training.data.corpus import Corpus
 from rulefuse.training.export.graph import export

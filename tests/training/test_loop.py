@@ -3,7 +3,7 @@ import random
 import pytest
 
 from rulefuse.data.example import Example
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.training.data.corpus import Corpus
 from rulefuse.training.learner import Learner
 from rulefuse.training.loop import build, fit

@@ -1,7 +1,7 @@
 import torch
 from torch.nn.functional import normalize
 
-from rulefuse.inference.features import Sentence
+from rulefuse.inference.model.features import Sentence
 from rulefuse.training.cut import ENCODER, traffic_shift
 from rulefuse.training.data.corpus import Sample
 from rulefuse.training.learner import sample_loss

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from rulefuse.data.example import Example
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.text.languages import CODES, language, languages_of
 from rulefuse.training.data.background import background
 from rulefuse.training.data.corpus import Corpus

@@ -2,7 +2,7 @@ import random
 from itertools import islice
 
 from rulefuse.data.example import Entry, Example, Mark
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.patterns import WordList
 from rulefuse.training.data.corpus import Corpus
 from rulefuse.training.data.items import Item, Span

@@ -16,7 +16,7 @@ import uvicorn
 
 from rulefuse.cli.own_server import announced
 from rulefuse.errors import Unavailable
-from rulefuse.inference.runtime import choose_runtime
+from rulefuse.inference.runtime.onnx import choose_runtime
 from rulefuse.server.api.connections import Connection
 from rulefuse.server.jobs.queue import migrate
 from rulefuse.server.logs import log

@@ -2,7 +2,7 @@
 
 from rulefuse.data.answer import Answer, CloseRule, Explanation, TieBreak, WeighedWord
 from rulefuse.inference.judge import Judge, RuleResult
-from rulefuse.inference.model import Prediction
+from rulefuse.inference.model.intent_model import Prediction
 from rulefuse.patterns import near_misses
 from rulefuse.text.tokenizer import Token
 

@@ -5,11 +5,11 @@ The network has read the message whole. It is now asked about the clauses that m
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rulefuse.inference.engine import Plan
-from rulefuse.inference.features import MAX_WORDS, Message
+from rulefuse.inference.model.features import MAX_WORDS, Message
 from rulefuse.inference.negated import RuledOut, rule_out
 from rulefuse.inference.opinion import Ask, Opinion
 from rulefuse.inference.phrasing import Phrasing
+from rulefuse.inference.runtime.engine import Plan
 from rulefuse.text.clauses import Clause, Wording
 from rulefuse.text.negation import separate
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from rulefuse.data.answer import Origin, Ranked, Reason
-from rulefuse.inference.arrays import Floats, softmax
 from rulefuse.inference.fallback import refusal
-from rulefuse.inference.model import IntentModel, Message, Prediction
+from rulefuse.inference.model.arrays import Floats, softmax
+from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
 from rulefuse.inference.opinion import Opinion
 from rulefuse.patterns import Match, RuleSet, Scan
 from rulefuse.text.tokenizer import tokenize

@@ -8,9 +8,9 @@ unless such a negation is how the intent's own examples ask for it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rulefuse.inference.engine import Plan
 from rulefuse.inference.opinion import Ask, Opinion
 from rulefuse.inference.phrasing import Phrasing
+from rulefuse.inference.runtime.engine import Plan
 from rulefuse.text.clauses import Clause, Wording
 from rulefuse.text.negation import Negation
 

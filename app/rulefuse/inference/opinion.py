@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rulefuse.data.answer import Origin, Ranked, Reason
-from rulefuse.inference.engine import Plan
+from rulefuse.inference.runtime.engine import Plan
 
 
 class Opinion(NamedTuple):

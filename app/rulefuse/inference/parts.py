@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log
 
-from rulefuse.inference.engine import Plan
-from rulefuse.inference.features import Message
 from rulefuse.inference.focus import MOST_PASSAGES, most_promising
+from rulefuse.inference.model.features import Message
 from rulefuse.inference.negated import rule_out
 from rulefuse.inference.opinion import Ask
 from rulefuse.inference.phrasing import Phrasing
+from rulefuse.inference.runtime.engine import Plan
 from rulefuse.text.clauses import Clause, Joint, Wording
 from rulefuse.text.negation import separate
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from rulefuse.inference.features import Message
+from rulefuse.inference.model.features import Message
 from rulefuse.text.accents import unaccented
 from rulefuse.text.actions import Kinds, actions
 from rulefuse.text.clauses import Clause, Wording

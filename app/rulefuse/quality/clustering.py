@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulefuse.inference.arrays import Floats
+from rulefuse.inference.model.arrays import Floats
 
 
 def cluster(similarity: Floats, least: float) -> list[list[int]]:

@@ -7,7 +7,7 @@ from rulefuse.data.artifacts import Progress, part_of
 from rulefuse.data.example import Example
 from rulefuse.data.reports import Comparison, DifferingMessage, DifferingTest
 from rulefuse.errors import InvalidInput
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.quality.evaluation import CHUNK, has_learnt, report, try_on
 from rulefuse.quality.thresholds import BEST
 

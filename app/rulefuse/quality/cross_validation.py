@@ -8,7 +8,7 @@ from rulefuse.data.artifacts import Progress, part_of
 from rulefuse.data.example import Example
 from rulefuse.data.reports import Evaluation
 from rulefuse.errors import InvalidInput
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.quality.evaluation import report, try_on
 from rulefuse.quality.splits import folds
 

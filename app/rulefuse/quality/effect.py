@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rulefuse.data.example import Example
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import RuleSet
 from rulefuse.text.tokenizer import tokenize
 

@@ -8,7 +8,7 @@ from rulefuse.data.answer import Answer, Entity
 from rulefuse.data.example import Example, Mark
 from rulefuse.data.reports import EntityScore, EntityScores, WrongEntities
 from rulefuse.entities.schema import phrase_of
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import RuleSet
 from rulefuse.quality.thresholds import share
 

@@ -19,8 +19,8 @@ from rulefuse.data.reports import (
     WrongAnswer,
 )
 from rulefuse.errors import InvalidInput
-from rulefuse.inference.decision import Classifier
-from rulefuse.inference.engine import Plan, run_all
+from rulefuse.inference.pipeline import Classifier
+from rulefuse.inference.runtime.engine import Plan, run_all
 from rulefuse.quality.entities import entity_scores
 from rulefuse.quality.thresholds import BEST, THRESHOLDS, Memory, across, curve, remembering, share
 

@@ -11,8 +11,8 @@ from typing import Literal
 
 from rulefuse.data.answer import Entity, Origin, Ranked
 from rulefuse.data.query import Query
-from rulefuse.inference.decision import Assessment, Classifier
-from rulefuse.inference.model import Message
+from rulefuse.inference.model.intent_model import Message
+from rulefuse.inference.pipeline import Assessment, Classifier
 from rulefuse.quality.topics import by_meaning, names
 from rulefuse.text import Token
 

@@ -5,7 +5,7 @@ from math import sqrt
 
 from rulefuse.data.example import Example
 from rulefuse.data.reports import Evaluation, Scores
-from rulefuse.inference.decision import Classifier
+from rulefuse.inference.pipeline import Classifier
 from rulefuse.quality.evaluation import has_learnt, quick_report
 
 LEAST_DROP = 0.02

@@ -10,9 +10,9 @@ from typing import TypeVar
 from rulefuse.data.example import Example
 from rulefuse.data.query import Query
 from rulefuse.data.reports import ThresholdScore
-from rulefuse.inference.decision import Classifier
-from rulefuse.inference.engine import Plan
-from rulefuse.inference.model import Prediction
+from rulefuse.inference.model.intent_model import Prediction
+from rulefuse.inference.pipeline import Classifier
+from rulefuse.inference.runtime.engine import Plan
 
 T = TypeVar("T")
 

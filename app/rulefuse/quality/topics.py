@@ -7,8 +7,8 @@ from math import log
 
 import numpy as np
 
-from rulefuse.inference.arrays import Floats
-from rulefuse.inference.model import IntentModel, Message
+from rulefuse.inference.model.arrays import Floats
+from rulefuse.inference.model.intent_model import IntentModel, Message
 from rulefuse.quality.clustering import cluster
 
 # The mean cosine that joins two groups. Chosen on CLINC150's validation split: see benchmarks/inbox.py.

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle, InvalidInput
-from rulefuse.inference.runtime import Runtime, Session
+from rulefuse.inference.runtime.onnx import Runtime, Session
 from rulefuse.sequences.spec import Task
 from rulefuse.sequences.window import Window
 

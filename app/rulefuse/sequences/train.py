@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rulefuse.data.artifacts import Files, Progress, Trained
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.sequences import export
 from rulefuse.sequences.examples import Examples, Ids, tabulate
 from rulefuse.sequences.fit import BLIND_EPOCHS, TRUSTED, Score, Share, fit, fit_until_best, start_alike

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rulefuse.inference.features import Sentence
+from rulefuse.inference.model.features import Sentence
 from rulefuse.training.data.corpus import Corpus, balanced
 from rulefuse.training.data.items import Item
 from rulefuse.training.learner import Learner

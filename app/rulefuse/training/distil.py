@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from rulefuse.data.artifacts import Progress
-from rulefuse.inference.bundle import Gate
+from rulefuse.inference.model.bundle import Gate
 from rulefuse.training.cut import FIRST_STAGE
 from rulefuse.training.data.corpus import Corpus, balanced, cycle
 from rulefuse.training.learner import BATCH, Learner, optimise, sample_loss, with_none

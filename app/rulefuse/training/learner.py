@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from rulefuse.inference.features import Sentence, embed
-from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.network import padded
+from rulefuse.inference.model.encoder import padded
+from rulefuse.inference.model.features import Sentence, embed
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.training.data.corpus import Sample
 from rulefuse.training.networks.intents import NONE_LEVEL, SCALE, CosineNetwork, Network
 from rulefuse.training.optimiser import AdamW

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from rulefuse.data.artifacts import Progress
-from rulefuse.inference.features import Sentence
+from rulefuse.inference.model.features import Sentence
 from rulefuse.patterns import RuleSet
 from rulefuse.training.cut import (
     ENCODER,

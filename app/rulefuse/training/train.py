@@ -9,7 +9,7 @@ import torch
 
 from rulefuse.data.artifacts import Files, Progress, Trained
 from rulefuse.data.example import Example
-from rulefuse.inference.bundle import (
+from rulefuse.inference.model.bundle import (
     EXACT_MATCH,
     FIRST_STAGE,
     NETWORK,
@@ -20,9 +20,9 @@ from rulefuse.inference.bundle import (
     Manifest,
     rule_files,
 )
-from rulefuse.inference.exact_match import OUT_OF_SCOPE, index_examples
-from rulefuse.inference.features import Sentence
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, index_examples
+from rulefuse.inference.model.features import Sentence
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.phrasing import PHRASING
 from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.edges import learn_edges

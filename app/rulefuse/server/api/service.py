@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import Unauthenticated, Unavailable
-from rulefuse.inference.batching import Batcher
-from rulefuse.inference.runtime import choose_runtime
+from rulefuse.inference.runtime.batching import Batcher
+from rulefuse.inference.runtime.onnx import choose_runtime
 from rulefuse.server.api.heavy import StepAside
 from rulefuse.server.api.request_log import RequestLog
 from rulefuse.server.jobs.compiler import check_revision

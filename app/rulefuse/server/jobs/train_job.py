@@ -17,7 +17,7 @@ from rulefuse.data.reports import Comparison, Evaluation
 from rulefuse.data.training import TrainOrder
 from rulefuse.errors import BadBundle
 from rulefuse.formats.contents import StoredModel
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.server.jobs.progress import Reporter, die_with_parent, patiently, reporting_failure
 from rulefuse.server.jobs.requests import CompareRequest, EvaluateRequest, SequenceRequest
 from rulefuse.server.logs import configure_logging

@@ -8,7 +8,7 @@ import time
 from collections.abc import Hashable
 from typing import Any, NamedTuple, TypeVar
 
-from rulefuse.inference.engine import Plan
+from rulefuse.inference.runtime.engine import Plan
 
 T = TypeVar("T")
 

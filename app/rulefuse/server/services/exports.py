@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from rulefuse.bot import Bot
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.write import stream_examples
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.server.store import examples, files, messages, models, projects, revisions
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import MessageRow, ModelRow, ProjectRow

@@ -14,7 +14,7 @@ from rulefuse.entities.merge import captured
 from rulefuse.errors import BadBundle, InvalidInput
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.formats.difference import difference
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import Problem, RuleError, RuleSet, Source
 from rulefuse.server.services.edits import Import, NextRevision
 from rulefuse.server.services.examples import change, conflicts, untrained_intents

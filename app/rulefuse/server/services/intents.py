@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import INTENT_MODEL, Files
 from rulefuse.errors import BadBundle
-from rulefuse.inference.bundle import MANIFEST
-from rulefuse.inference.labels import relabelled, relabelled_bundle
+from rulefuse.inference.model.bundle import MANIFEST
+from rulefuse.inference.model.labels import relabelled, relabelled_bundle
 from rulefuse.server.services.examples import change
 from rulefuse.server.store import examples, files, jobs, models
 from rulefuse.server.store.tables import ExampleRow, JobRow, ProjectRow

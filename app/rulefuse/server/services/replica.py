@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from rulefuse.data.artifacts import ModelKey
 from rulefuse.errors import NotFound, Unavailable
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.server.logs import log
 from rulefuse.server.services.link import LOST, Link
 from rulefuse.server.services.snapshot import Loaded, ModelCache, Snapshot, load_model, load_snapshot

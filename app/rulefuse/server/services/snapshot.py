@@ -7,10 +7,10 @@ from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import INTENT_MODEL, Files, ModelKey, ModelKind
 from rulefuse.errors import BadBundle
-from rulefuse.inference.decision import Classifier
-from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.model import IntentModel
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.intent_model import IntentModel
+from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.pipeline import Classifier
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.server.logs import log
 from rulefuse.server.store import examples, files, models, projects, revisions

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from rulefuse import limits
 from rulefuse.data.artifacts import INTENT_MODEL, ModelKey
 from rulefuse.errors import BadBundle, InvalidInput, NotFound
-from rulefuse.inference.bundle import MANIFEST
+from rulefuse.inference.model.bundle import MANIFEST
 from rulefuse.server.store import files
 from rulefuse.server.store.tables import JobRow, ModelRow, ProjectRow
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.training.data.items import Item, Words
 
 TYPO_SHARE = 0.15

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from rulefuse.data.example import Example
 from rulefuse.errors import TrainingError
-from rulefuse.inference.features import MAX_WORDS, Reader, Sentence
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.features import MAX_WORDS, Reader, Sentence
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.patterns import RuleSet, Scan, sample
 from rulefuse.text.languages import languages_of
 from rulefuse.text.tokenizer import Token, tokenize

@@ -8,7 +8,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from rulefuse.inference.features import MAX_WORDS
+from rulefuse.inference.model.features import MAX_WORDS
 from rulefuse.patterns import WordList
 from rulefuse.patterns.matching.wordlist import Lookup, Message
 from rulefuse.text import Token

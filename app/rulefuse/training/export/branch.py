@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from rulefuse.inference.network import SCORED, WORD_STATES
+from rulefuse.inference.model.encoder import SCORED, WORD_STATES
 
 
 def with_early_stop(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -11,11 +11,11 @@ from torch import Tensor, nn
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import TrainingError
-from rulefuse.inference import network as serving
-from rulefuse.inference.arrays import to_npy
-from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
-from rulefuse.inference.features import Sentence
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model import encoder as serving
+from rulefuse.inference.model.arrays import to_npy
+from rulefuse.inference.model.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
+from rulefuse.inference.model.features import Sentence
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.training.export.branch import with_early_stop
 from rulefuse.training.export.quantise import integer_graph, narrow_graph
 from rulefuse.training.learner import Learner

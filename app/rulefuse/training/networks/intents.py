@@ -10,7 +10,7 @@ from torch.func import functional_call
 from torch.nn import functional
 from torch.nn.utils import rnn
 
-from rulefuse.inference.features import Unit
+from rulefuse.inference.model.features import Unit
 from rulefuse.training.networks.familiarity import Familiarity
 from rulefuse.training.networks.pretrained import Pretrained
 from rulefuse.training.networks.transformer import Tap, Transformer

@@ -14,9 +14,9 @@ from torch import Tensor
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import TrainingError
-from rulefuse.inference.arrays import to_npy
-from rulefuse.inference.features import MAX_WORDS
-from rulefuse.inference.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENIZER
+from rulefuse.inference.model.arrays import to_npy
+from rulefuse.inference.model.features import MAX_WORDS
+from rulefuse.inference.model.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENIZER
 from rulefuse.text.languages import code_of, languages_of
 from rulefuse.text.tokenizer import tokenize
 from rulefuse.training.data.background import background

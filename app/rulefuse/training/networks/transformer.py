@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rulefuse.errors import TrainingError
-from rulefuse.inference.features import MAX_WORDS
+from rulefuse.inference.model.features import MAX_WORDS
 from rulefuse.training.networks.pretrained import ENGLISH, Pretrained
 
 

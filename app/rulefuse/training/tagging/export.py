@@ -3,7 +3,7 @@
 import torch
 
 from rulefuse.errors import TrainingError
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.training.export.graph import EXACT, traced
 from rulefuse.training.learner import Learner
 from rulefuse.training.tagging.head import TaggerHead

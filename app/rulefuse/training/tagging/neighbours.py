@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from rulefuse.inference.lexicon import Lexicon
+from rulefuse.inference.model.lexicon import Lexicon
 
 COUNT, LEAST_COSINE = 20, 0.35
 _MOST_WORDS = 1_500

@@ -16,8 +16,8 @@ from rulefuse.entities.captures import captures, implied_lookups
 from rulefuse.entities.features import Features, FeatureSpace, Match, over_words
 from rulefuse.entities.schema import phrase_of
 from rulefuse.entities.tags import Span, encode
-from rulefuse.inference.features import MAX_WORDS, Sentence
-from rulefuse.inference.tagger import evidence_of, word_positions
+from rulefuse.inference.model.features import MAX_WORDS, Sentence
+from rulefuse.inference.model.tagger import evidence_of, word_positions
 from rulefuse.text import tokenize
 from rulefuse.training.data.corpus import Corpus, cycle
 from rulefuse.training.learner import Learner, SideTask

@@ -10,8 +10,8 @@ from hashlib import blake2b
 
 import numpy as np
 
-from rulefuse.inference.arrays import from_npy, to_npy
-from rulefuse.inference.network import Prediction
+from rulefuse.inference.model.arrays import from_npy, to_npy
+from rulefuse.inference.model.encoder import Prediction
 from rulefuse.text.accents import plain_spellings
 
 OUT_OF_SCOPE = -1

@@ -6,8 +6,8 @@ import numpy as np
 import orjson
 
 from rulefuse.data.artifacts import Files
-from rulefuse.inference.arrays import Floats
-from rulefuse.inference.bundle import MANIFEST
+from rulefuse.inference.model.arrays import Floats
+from rulefuse.inference.model.bundle import MANIFEST
 
 
 def relabelled(manifest: bytes, names: Mapping[str, str]) -> bytes:

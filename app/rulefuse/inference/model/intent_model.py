@@ -10,8 +10,8 @@ import orjson
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
-from rulefuse.inference.arrays import Floats
-from rulefuse.inference.bundle import (
+from rulefuse.inference.model.arrays import Floats
+from rulefuse.inference.model.bundle import (
     EXACT_MATCH,
     FIRST_STAGE,
     NETWORK,
@@ -21,15 +21,15 @@ from rulefuse.inference.bundle import (
     Manifest,
     read_rules,
 )
-from rulefuse.inference.engine import Stage
-from rulefuse.inference.exact_match import ExactMatch
-from rulefuse.inference.features import MAX_WORDS, Message, Reader, Sentence
-from rulefuse.inference.labels import Labels
-from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.network import OnnxNetwork, Prediction, WordStates
+from rulefuse.inference.model.encoder import OnnxNetwork, Prediction, WordStates
+from rulefuse.inference.model.exact_match import ExactMatch
+from rulefuse.inference.model.features import MAX_WORDS, Message, Reader, Sentence
+from rulefuse.inference.model.labels import Labels
+from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.phrasing import PHRASING, Phrasing, StoredPhrasing
-from rulefuse.inference.runtime import Runtime
-from rulefuse.inference.tagger import Tagger
+from rulefuse.inference.runtime.engine import Stage
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text.tokenizer import tokenize
 
 __all__ = ["IntentModel", "Message", "Prediction"]

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from rulefuse.errors import Overloaded
-from rulefuse.inference.engine import Plan, Stage, Task, advance
+from rulefuse.inference.runtime.engine import Plan, Stage, Task, advance
 
 T = TypeVar("T")
 

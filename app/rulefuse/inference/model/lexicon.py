@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from rulefuse.data.artifacts import Files
-from rulefuse.inference.arrays import Floats, from_npy
+from rulefuse.inference.model.arrays import Floats, from_npy
 from rulefuse.text.tokenizer import is_unspaced
 from rulefuse.text.writing import write_out, written
 

@@ -18,15 +18,15 @@ from rulefuse.data.answer import (
 from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import InvalidInput
-from rulefuse.inference.engine import Plan, Stage, consult, run_all
 from rulefuse.inference.entities import EntityFinder
 from rulefuse.inference.explanation import explain, offsets
 from rulefuse.inference.focus import focus, needs_focus
 from rulefuse.inference.judge import Judge, RuleResult
-from rulefuse.inference.model import IntentModel, Message, Prediction
+from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
 from rulefuse.inference.opinion import Opinion
 from rulefuse.inference.parts import requests_in
 from rulefuse.inference.phrasing import Phrasing, StoredPhrasing
+from rulefuse.inference.runtime.engine import Plan, Stage, consult, run_all
 from rulefuse.patterns import RuleSet
 from rulefuse.text.languages import languages_of
 

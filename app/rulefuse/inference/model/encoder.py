@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulefuse.data.artifacts import Files
-from rulefuse.inference.arrays import Floats, from_npy
-from rulefuse.inference.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
-from rulefuse.inference.features import Sentence, Unit, embed
-from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.arrays import Floats, from_npy
+from rulefuse.inference.model.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
+from rulefuse.inference.model.features import Sentence, Unit, embed
+from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.runtime.onnx import Runtime
 
 OUTPUTS = ["logits", "familiarity"]
 EMBEDDING, WORD_STATES, SCORED = "embedding", "word_states", "scored"

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from rulefuse.inference.features import Message
-from rulefuse.inference.network import Prediction
+from rulefuse.inference.model.encoder import Prediction
+from rulefuse.inference.model.features import Message
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from rulefuse.inference.arrays import Floats
-from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.spelling import accenter, correctable, speller
+from rulefuse.inference.model.arrays import Floats
+from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.model.spelling import accenter, correctable, speller
 from rulefuse.patterns import RuleSet, Scan
 from rulefuse.text import Token
 

@@ -16,14 +16,14 @@ from rulefuse.entities.schema import Schema
 from rulefuse.entities.spans import SpanReader
 from rulefuse.entities.tags import PLACES, decode, is_sure
 from rulefuse.errors import BadBundle
-from rulefuse.inference.arrays import Floats
-from rulefuse.inference.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
-from rulefuse.inference.engine import Plan, Stage
-from rulefuse.inference.features import MAX_WORDS, Message, Unit
-from rulefuse.inference.labels import Labels
-from rulefuse.inference.lexicon import Lexicon
-from rulefuse.inference.network import Prediction, WordStates, session_bytes
-from rulefuse.inference.runtime import Runtime
+from rulefuse.inference.model.arrays import Floats
+from rulefuse.inference.model.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
+from rulefuse.inference.model.encoder import Prediction, WordStates, session_bytes
+from rulefuse.inference.model.features import MAX_WORDS, Message, Unit
+from rulefuse.inference.model.labels import Labels
+from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.runtime.engine import Plan, Stage
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns.matching.edges import Edges
 from rulefuse.text import Token
 from rulefuse.values import find_values

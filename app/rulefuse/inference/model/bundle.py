@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
-from rulefuse.inference.arrays import Floats, softmax
-from rulefuse.inference.features import Unit
+from rulefuse.inference.model.arrays import Floats, softmax
+from rulefuse.inference.model.features import Unit
 from rulefuse.patterns import RuleSet, WordList, load_rules
 from rulefuse.text.tokenizer import TOKENIZER_VERSION
 

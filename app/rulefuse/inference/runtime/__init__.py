@@ -1,0 +1,1 @@
+"""When and where a model runs: plans, batches and ONNX sessions."""

@@ -94,5 +94,5 @@ def test_a_loaded_model_keeps_none_of_its_large_files(encoder_folder):
 
 
 def test_serving_imports_no_torch():
-    code = "import sys, rulefuse.inference.model.intent_model, rulefuse.training.recipes; sys.exit('torch' in sys.modules)"
+    code = "import sys, rulefuse.bot, rulefuse.training.recipes; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -36,6 +36,9 @@ class Query(BaseModel):
         None,
         description="An ISO time with its offset, which `tomorrow` counts from. By default, the present.",
     )
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="The least confidence of an answer. By default the project's."
+    )
     multiple: bool = Field(False, description="Adds `parts`, one for each request in the message.")
     top_k: TopK = 5
     explain: bool = Field(False, description="Adds `explanation`. On a server, it needs an author's key.")

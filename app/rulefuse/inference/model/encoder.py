@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulefuse.data.artifacts import Files
-from rulefuse.inference.model.arrays import Floats, from_npy
+from rulefuse.inference.model.arrays import Floats, from_npy, softmax
 from rulefuse.inference.model.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
 from rulefuse.inference.model.features import Sentence, Unit, embed
 from rulefuse.inference.model.lexicon import Lexicon
@@ -38,6 +38,13 @@ class Prediction:
     logits: Floats
     familiarity: float
     states: WordStates | None = None
+    sentence: Sentence | None = None
+    estimated: bool = False
+
+    @property
+    def probabilities(self) -> Floats:
+        shares = softmax(self.logits) * self.familiarity
+        return np.append(shares, np.float32(1 - self.familiarity))
 
 
 class OnnxNetwork:

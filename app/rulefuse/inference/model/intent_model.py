@@ -28,7 +28,7 @@ from rulefuse.inference.model.labels import Labels
 from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.phrasing import PHRASING, Phrasing, StoredPhrasing
-from rulefuse.inference.runtime.engine import Stage
+from rulefuse.inference.runtime.engine import Plan, Stage, consult
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text.tokenizer import tokenize
 
@@ -85,6 +85,8 @@ class IntentModel:
             self.nbytes += self._first_stage.nbytes
         elif manifest.unit == "words" and runtime.device == "cpu":
             self._first_stage = self._network
+        self._names = manifest.labels
+        self._stages = Stage(self.first_stage, True), Stage(self.predict, False)
         self.tagger = None
         if TAGGER in files:
             # Not methods: holding `self`, the tagger would keep the model alive until the collector ran.
@@ -111,9 +113,24 @@ class IntentModel:
             sentences = [self._read(messages[i]) for i in short]
             for i, sentence, guess in zip(short, sentences, self._first_stage.many(sentences), strict=True):
                 guess = self._doubted(sentence, guess)
+                guess.estimated = self._gate is not None
                 if self._gate is None or self._gate.passes(guess.logits, guess.familiarity):
                     found[i] = self._correct(messages[i], sentence, guess)
         return found
+
+    def consult(self, messages: Sequence[Message], threshold: float) -> Plan[list[Prediction]]:
+        """The estimate's prediction where the answer is not close, and else the encoder's."""
+        return consult(self._stages, messages)
+
+    def exact(self, message: Message) -> frozenset[str | None]:
+        """The intents that have these very words as an example. None is out of scope."""
+        label = self._exact_match._find(_words(message))
+        if label is None or label == -3:
+            return frozenset()
+        return frozenset([None if label < 0 else self._names[label]])
+
+    def is_garbled(self, prediction: Prediction) -> bool:
+        return prediction.sentence is not None and self._reader.is_garbled(prediction.sentence)
 
     def was_taught(self, text: str) -> bool:
         """Was it, word for word, one of the examples?"""
@@ -160,6 +177,7 @@ class IntentModel:
         return guess
 
     def _correct(self, message: Message, sentence: Sentence, prediction: Prediction) -> Prediction:
+        prediction.sentence = sentence
         if self._reader.is_garbled(sentence):
             prediction = replace(prediction, familiarity=0.0)
         prediction = self._exact_match.correct(_words(message), prediction)

@@ -8,7 +8,16 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from rulefuse.data.validation import Name
 
-DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD = 0.4
+
+
+def threshold_from_format_2(threshold: float) -> float:
+    """The threshold that refuses about as much as one stored before 0.3.0, which was not a confidence.
+
+    It is a shift in log odds that takes the old default, 0.5, to 0.4, and keeps 0 and 1.
+    """
+    shifted = 0.4 * threshold
+    return round(shifted / (shifted + 0.6 * (1 - threshold)), 3)
 
 
 def _language_tag(tag: str) -> str:

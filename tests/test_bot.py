@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
     rows = [*labelled(BANK), {"text": HELD.upper(), "intent": "lost_card"}]
     rows.append({"text": HELD, "intent": "balance", "test": True})
     (folder / "rulefuse.json").write_text(
-        '{"format": "rulefuse", "version": 2, "settings": {"threshold": 0.3}}'
+        '{"format": "rulefuse", "version": 3, "settings": {"threshold": 0.3}}'
     )
     (folder / "examples.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     (folder / "bot.rules").write_text("[transfer]\nsend (?<amount> @number)\n")
@@ -67,7 +67,7 @@ def test_rules_answer_before_any_training(folder):
 def test_a_server_that_imports_the_zip_answers_and_scores_as_the_bot_does(saved, server):
     bot, project = Bot.load(saved), Project(server.http).restore(saved.read_bytes())
     with Client(server.url, ADMIN_KEY, project=project.name) as client:
-        for options in ({}, {"top_k": 1, "intents": ["balance"]}, {"explain": True}):
+        for options in ({}, {"top_k": 1, "intents": ["balance"]}, {"explain": True}, {"threshold": 1}):
             assert [client.classify(t, **options) for t in TEXTS] == [
                 bot.classify(t, **options) for t in TEXTS
             ]

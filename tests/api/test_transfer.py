@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from rulefuse.data.settings import DEFAULT_THRESHOLD
 from rulefuse.formats import archive
 from tests.support.processes import client
 from tests.support.project import Project, ok
@@ -20,7 +21,7 @@ nlu:
     - 007
     no dash
 """
-MANIFEST = {"format": "rulefuse", "version": 1, "settings": {}}
+MANIFEST = {"format": "rulefuse", "version": 3, "settings": {}}
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +138,7 @@ def test_a_zip_changes_a_working_projects_settings_and_model_only_to_replace_it(
 def test_replacing_resets_a_setting_that_the_zip_leaves_out(project):
     ok(project.put(json={"threshold": 0.9}))
     ok(send(project, own_zip("[a]\na\n"), mode="replace"))
-    assert ok(project.get())["threshold"] == 0.5
+    assert ok(project.get())["threshold"] == DEFAULT_THRESHOLD
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 from pathlib import Path
@@ -226,3 +227,23 @@ def test_an_example_that_is_added_meanwhile_is_not_deleted_unseen(cli, bot, proj
     source = Project(project.http).name
     result = cli("push", bot, "--prune") if module is sync else cli("promote", source, project.name, "--yes")
     assert (result.code, "changed meanwhile" in result.err, ok(project.get())["examples"]) == (1, True, 1)
+
+
+def test_an_older_folders_threshold_is_converted_once_and_is_no_edit(cli, project):
+    ok(project.put(json={"threshold": 0.609}))
+    cli("pull", "first")
+    manifest = json.loads(Path("first/rulefuse.json").read_text())
+    older = json.dumps(manifest | {"version": 2, "settings": manifest["settings"] | {"threshold": 0.7}})
+    for clone in ("pushed", "pulled"):
+        shutil.copytree("first", clone)
+        Path(clone, "rulefuse.json").write_text(older)
+    for _ in range(2):
+        assert cli("push", "pushed", "--json").json()["settings"] == []
+    assert cli("pull", "pulled", "--json").json()["written"] == ["rulefuse.json"]
+    assert cli("push", "pulled", "--json").json()["settings"] == []
+
+    ok(project.put(json={"threshold": 0.2}))
+    assert cli("push", "pushed").code == cli("pull", "pushed").code == 0
+    assert json.loads(Path("pushed/rulefuse.json").read_text())["settings"]["threshold"] == 0.2
+    Path("pushed/rulefuse.json").write_text(older)
+    assert "may hold edits" in cli("pull", "pushed").err

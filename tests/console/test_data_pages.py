@@ -25,6 +25,7 @@ def test_the_matrix_of_many_intents_opens_onto_the_wrong_examples(console, proje
     [row] = ok(project.get("/examples", params={"text": f"word141 {HOSTILE}"}))["examples"]
     assert (row["intent"], row["test"]) == ("intent141", True)
 
+    ok(project.put(json={"threshold": 0.5}))
     console.page.reload()
     expect(console.main).to_contain_text("The rules alone on 300 test examples")
     console.field("Threshold").press("ArrowRight")

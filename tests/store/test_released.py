@@ -24,6 +24,7 @@ def assert_answers(project, stored):
         assert answer["confidence"] == pytest.approx(expected["confidence"], abs=0.02)
     shape = ok(project.post("/sequences/shape/classify", json={"tokens": ["x", "y", "x"]}))
     assert shape["label"] == "ABA"
+    assert ok(project.get())["threshold"] == 0.069  # Stored as 0.1.
     assert project.get("/rules").text == stored["rules"]
     assert project.get("/export").text == stored["examples"]
 

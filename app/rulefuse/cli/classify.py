@@ -38,6 +38,10 @@ def classify(
     multiple: Annotated[
         bool, typer.Option("--multiple", help="Also show each request of a message.")
     ] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The least confidence of an answer. By default the project's."),
+    ] = None,
     bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
@@ -47,9 +51,10 @@ def classify(
     """Say what messages mean. Prints intent, confidence, source and text, or one JSON object a line."""
     source = load_bot(bot) if bot else Client(url, key, project)
     show = output.emit if as_json else _describe if explain or multiple or sys.stdout.isatty() else _tabulate
+    options = {"explain": explain, "expect": expect, "now": now, "multiple": multiple, "threshold": threshold}
 
     def answer(messages: list[str]) -> None:
-        for found in source.classify(messages, explain=explain, expect=expect, now=now, multiple=multiple):
+        for found in source.classify(messages, **options):
             show(orjson.loads(orjson.dumps(found.to_json())))
 
     if not texts and sys.stdin.isatty():

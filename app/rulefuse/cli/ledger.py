@@ -94,6 +94,13 @@ def taken_whole(files: Files, bot: Contents) -> dict[str, bytes]:
     }
 
 
+def same(name: str, one: bytes, other: bytes) -> bool:
+    """A manifest that differs only in its format's version holds no edit."""
+    return digest(one) == digest(other) or (
+        name == folder.MANIFEST and _values(name, one) == _values(name, other)
+    )
+
+
 def _texts(bot: Contents) -> dict[str, str]:
     files = folder.to_files(
         Contents(
@@ -108,11 +115,11 @@ def _texts(bot: Contents) -> dict[str, str]:
 
 
 def _values(name: str, content: bytes) -> list[Any] | None:
-    text = decode(content)
-    documents = text.split("\n") if name == folder.EXAMPLES else [text]
     try:
-        values = [json.loads(document) for document in documents if document.strip()]
-    except ValueError:
+        if name == folder.MANIFEST:
+            return [folder.upgraded_manifest(content)]
+        text = decode(content)
+        documents = text.split("\n") if name == folder.EXAMPLES else [text]
+        return [json.loads(document) for document in documents if document.strip()]
+    except (ValueError, InvalidInput):
         return None
-    # A newer format's number is no edit.
-    return [{"settings": {}} | values[0] | {"version": None}] if name == folder.MANIFEST else values

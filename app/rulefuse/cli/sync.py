@@ -123,7 +123,7 @@ def pull(
     as_json: Json = False,
 ) -> None:
     """Write a project's settings, rules, lists and examples into a folder."""
-    from rulefuse.cli.ledger import Ledger, digest
+    from rulefuse.cli.ledger import Ledger, digest, same
     from rulefuse.formats.folder import from_files
 
     client = Client(url, key, project)
@@ -132,7 +132,11 @@ def pull(
     remote = _download(client)
     local = {name: (path / name).read_bytes() for name in remote if (path / name).exists()}
     changed = [name for name in remote if name not in local or digest(local[name]) != digest(remote[name])]
-    edited = [name for name in changed if local.get(name) and not ledger.knows(name, local[name])]
+    edited = [
+        name
+        for name in changed
+        if local.get(name) and not (ledger.knows(name, local[name]) or same(name, local[name], remote[name]))
+    ]
     if edited and not force:
         raise Failure(
             f"Nothing was written: {', '.join(str(path / name) for name in edited)} may hold edits that the "

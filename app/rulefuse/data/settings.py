@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from rulefuse.data.validation import Name
 
 DEFAULT_THRESHOLD = 0.4
+FORMAT_2_DEFAULT_THRESHOLD = 0.5
 
 
 def threshold_from_format_2(threshold: float) -> float:
@@ -48,7 +49,10 @@ class ProjectSettings(BaseModel):
         "UTC", description="An IANA zone such as `Europe/Berlin`, in which `tomorrow` and `5pm` are resolved."
     )
     threshold: float = Field(
-        DEFAULT_THRESHOLD, ge=0, le=1, description="0 never refuses the model's answer; higher refuses more."
+        DEFAULT_THRESHOLD,
+        ge=0,
+        le=1,
+        description="The least `confidence` that an answer of the model needs.",
     )
     auto_train: bool = Field(False, description="Retrain once edits to rules or examples have settled.")
     auto_train_delay: float = Field(30, ge=0, le=86_400, description="Seconds without an edit before that.")

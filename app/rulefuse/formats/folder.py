@@ -2,18 +2,22 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
+
+from pydantic import ValidationError
 
 from rulefuse import limits
 from rulefuse.data.artifacts import Files, ModelKey
 from rulefuse.data.example import Entry, Example
+from rulefuse.data.settings import FORMAT_2_DEFAULT_THRESHOLD, ProjectSettings, threshold_from_format_2
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, read_marks, rule_file, shown, within
 
-VERSION = 2
+VERSION = 3
 MANIFEST = "rulefuse.json"
 RULES = "bot.rules"
 LISTS = "lists.json"
@@ -94,9 +98,10 @@ def from_files(files: Files, encoding: str | None = None) -> Contents:
                 draft.skip(name, "This file is no part of a project.")
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}") from None
-    settings = {key: node.value for key, node in manifest["settings"].fields()}
     language = manifest["settings"]["language"].text or None
-    return draft.contents(language=language, lists=lists, rules=rules, settings=settings, models=models)
+    return draft.contents(
+        language=language, lists=lists, rules=rules, settings=_settings(manifest), models=models
+    )
 
 
 def _manifest(files: Files) -> Node:
@@ -111,6 +116,26 @@ def _manifest(files: Files) -> Node:
             f"The project is in format {version}, and this release reads {VERSION}. Upgrade it."
         )
     return manifest
+
+
+def _settings(manifest: Node) -> dict[str, Any]:
+    """The settings as the present format would state them."""
+    settings: dict[str, Any] = {key: node.value for key, node in manifest["settings"].fields()}
+    if manifest["version"].value in (1, 2):
+        if manifest["models"].value:
+            settings.setdefault("threshold", FORMAT_2_DEFAULT_THRESHOLD)
+        # One that is not valid stays, to be refused with the other settings' faults.
+        with suppress(KeyError, ValidationError):
+            stated = ProjectSettings(threshold=settings["threshold"])
+            settings["threshold"] = threshold_from_format_2(stated.threshold)
+    return settings
+
+
+def upgraded_manifest(content: bytes) -> dict[str, Any]:
+    """A manifest's fields in the present format, by which those of two formats can be compared."""
+    manifest = _manifest({MANIFEST: content})
+    fields = {key: node.value for key, node in manifest.fields()}
+    return fields | {"version": VERSION, "settings": _settings(manifest)}
 
 
 def _example(record: Node) -> Example:

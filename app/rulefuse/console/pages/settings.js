@@ -25,7 +25,7 @@ const SECTIONS = {
     [
       "threshold",
       "Fallback threshold",
-      "From 0 to 1. At 0 the model's answer is never refused; higher refuses more. An evaluation draws its curve.",
+      "From 0 to 1. An answer of the model with a lower confidence is refused. An evaluation suggests a value.",
       numeric(0, 1),
     ],
     ["fallback_intent", "Name of a fallback for Rasa clients", "The API's own routes say null.", {}],

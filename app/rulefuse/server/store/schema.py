@@ -10,7 +10,7 @@ from rulefuse.errors import Conflict
 from rulefuse.server.store.database import Database, reachable
 from rulefuse.shipped import shipped
 
-HEAD = "0002"
+HEAD = "0003"
 _LOCK_ID = int.from_bytes(b"rulefuse")
 
 

@@ -114,3 +114,18 @@ def test_a_sequence_model_is_trained_tried_and_rolled_back(console, project):
     expect(console.field("Task")).to_have_value("classify")
     console.field("Task").select_option("predict")
     expect(console.field("Change its task")).to_be_visible()
+
+
+def test_an_evaluation_with_out_of_scope_examples_suggests_a_threshold_by_f1(console, project):
+    ok(project.put(json={"threshold": 0.25}))
+    ok(project.upload("[greet]\nhello\n"))
+    rows = [("hello", "greet"), ("good day", "greet"), ("bananas", None), ("apples", None)]
+    examples = [{"text": text, "intent": intent, "test": True} for text, intent in rows]
+    ok(project.post("/examples", json={"examples": examples}))
+    project.run("/evaluate")
+    console.open("evaluation")
+    expect(console.main).to_contain_text("F1 of the answers")
+    expect(console.main).to_contain_text("F1 is highest at 0.25: 66.7%")
+    console.field("Threshold").press("ArrowRight")
+    console.press("Show 0.25")
+    expect(console.main).to_contain_text("At 0.25")

@@ -43,6 +43,9 @@ def test_each_point_of_the_curve_is_what_that_threshold_serves(bot):
         right = sum(answer.intent == e.intent for answer, e in zip(answers, examples, strict=True))
         refused = sum(answer.intent is None for answer in answers)
         assert (point.accuracy, point.refused) == (right / len(examples), refused / len(examples))
+        answers_right = sum(a.intent == e.intent for a, e in zip(answers, examples, strict=True) if a.intent)
+        in_scope = sum(e.intent is not None for e in examples)
+        assert point.f1 == 2 * answers_right / (len(examples) - refused + in_scope)
 
 
 def test_cross_validation_answers_each_example_with_a_model_that_never_saw_it(bot, monkeypatch):

@@ -18,9 +18,9 @@ def show_evaluation(report: dict[str, Any], curve: bool) -> None:
     if report["entities"]:
         _show_entities(report["entities"])
     if curve:
-        figures = ("accuracy", "answered", "precision", "fallback_rate", "out_of_scope_recall")
+        figures = ("f1", "accuracy", "answered", "precision", "fallback_rate", "out_of_scope_recall")
         output.table(
-            ("Threshold", "Accuracy", "Answered", "Answers right", "Fallbacks", "Out of scope refused"),
+            ("Threshold", "F1", "Accuracy", "Answered", "Answers right", "Fallbacks", "Out of scope refused"),
             (
                 (f"{row['threshold']:.2f}", *(output.percent(row[name]) for name in figures))
                 for row in report["thresholds"]
@@ -39,7 +39,7 @@ def show_evaluation(report: dict[str, Any], curve: bool) -> None:
         by = f"{report['folds']} folds of the recipe {report['recipe']}"
     output.say(
         f"Accuracy {output.percent(report['accuracy'])} ({right:,} of {report['examples']:,}), "
-        f"macro-F1 {output.percent(report['macro_f1'])}, "
+        f"F1 {output.percent(report['f1'])}, macro-F1 {output.percent(report['macro_f1'])}, "
         f"fallbacks {output.percent(report['fallback_rate'])}; revision {report['revision']}, {by}."
     )
 

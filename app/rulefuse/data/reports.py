@@ -63,6 +63,7 @@ class ThresholdScore:
 
     threshold: float
     accuracy: float
+    f1: float | None
     answered: float
     refused: float
     precision: float | None
@@ -109,6 +110,8 @@ class Scores:
 
     examples: int
     accuracy: float
+    f1: float | None
+    """Of the answers: twice the right ones, over the answers given plus the in-scope examples."""
     ranking_accuracy: float | None
     macro_f1: float | None
     fallback_rate: float | None

@@ -22,7 +22,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.inference.pipeline import Classifier
 from rulefuse.inference.runtime.engine import Plan, run_all
 from rulefuse.quality.entities import entity_scores
-from rulefuse.quality.thresholds import BEST, THRESHOLDS, Memory, across, curve, remembering, share
+from rulefuse.quality.thresholds import BEST, THRESHOLDS, Memory, across, answer_f1, curve, remembering, share
 
 BINS = 10
 CHUNK = 256
@@ -136,6 +136,7 @@ def _scores(outcomes: list[Outcome]) -> Scores:
     return Scores(
         examples=len(outcomes),
         accuracy=fmean(o.right for o in outcomes),
+        f1=answer_f1([(o.example.intent, o.predicted) for o in outcomes]),
         ranking_accuracy=_mean([o.guessed_right for o in in_scope]),
         macro_f1=_mean([row.f1 for row in intents if row.support]),
         fallback_rate=_mean([o.predicted is None for o in in_scope]),

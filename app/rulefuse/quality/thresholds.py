@@ -63,6 +63,7 @@ def curve(examples: Sequence[Example], answers: Sequence[Sequence[str | None]]) 
             ThresholdScore(
                 threshold=threshold,
                 accuracy=right / len(pairs),
+                f1=answer_f1(pairs),
                 answered=answered / len(pairs),
                 refused=refused / len(pairs),
                 precision=share(right - rightly_refused, answered),
@@ -71,6 +72,12 @@ def curve(examples: Sequence[Example], answers: Sequence[Sequence[str | None]]) 
             )
         )
     return rows
+
+
+def answer_f1(pairs: Sequence[tuple[str | None, str | None]]) -> float | None:
+    """Of expected and given intents. Unlike accuracy, it gives no credit for refusing everything."""
+    right = sum(expected == given for expected, given in pairs if given is not None)
+    return share(2 * right, sum(intent is not None for pair in pairs for intent in pair))
 
 
 def share(part: float, whole: float) -> float | None:

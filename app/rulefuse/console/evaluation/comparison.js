@@ -10,6 +10,7 @@ import { intentName, notice, outcomeBadge, said } from "../ui/widgets.js";
 
 const SCORES = [
   ["Accuracy", (report) => report.accuracy],
+  ["F1 of the answers", (report) => report.f1],
   ["Macro F1", (report) => report.macro_f1],
   ["Needless fallbacks", (report) => report.fallback_rate],
   ["Out of scope refused", (report) => report.out_of_scope_recall],

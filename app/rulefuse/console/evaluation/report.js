@@ -43,6 +43,7 @@ export function report(context, { result, finished_at: at }) {
       body,
       stats(
         ["Accuracy", percent(figures.accuracy)],
+        figures.f1 != null && ["F1 of the answers", percent(figures.f1)],
         ["Macro F1", percent(figures.macro_f1)],
         ["Wrong", number(figures.wrong.length)],
         figures === result && ["Decided by rules", percent((result.sources.rule ?? 0) / result.examples)],

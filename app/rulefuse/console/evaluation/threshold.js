@@ -9,6 +9,7 @@ import { toast } from "../ui/toast.js";
 import { toolCard } from "../ui/widgets.js";
 
 const SERIES = [
+  { key: "f1", label: "F1", tone: "strong" },
   { key: "answered", label: "Answered", tone: "accent" },
   { key: "precision", label: "Right, of those answered", tone: "good" },
   { key: "accuracy", label: "Accuracy", tone: "plain" },
@@ -17,14 +18,14 @@ const SERIES = [
 
 export function thresholdCard(context, { thresholds: rows }) {
   if (!rows?.length) return null;
-  const series = SERIES.filter(({ key }) => rows.some((row) => row[key] !== null));
+  const series = SERIES.filter(({ key }) => rows.some((row) => row[key] != null));
   const distance = (row) => Math.abs(row.threshold - context.project.threshold);
-  const nearest = rows.indexOf(rows.toSorted((a, b) => distance(a) - distance(b))[0]);
+  const byDistance = rows.toSorted((a, b) => distance(a) - distance(b));
   const slider = h("input", {
     type: "range",
     min: 0,
     max: rows.length - 1,
-    value: String(nearest),
+    value: String(rows.indexOf(byDistance[0])),
     oninput: draw,
   });
   const [chart, figures, tools] = [h("div"), h("div", { role: "status" }), h("div.row")];
@@ -58,11 +59,24 @@ export function thresholdCard(context, { thresholds: rows }) {
   const blind = rows.every((row) => row.out_of_scope_recall === null);
   const advice =
     "None of these examples is out of scope, so the curve shows what refusing costs, and not what it gains. Add some before you lower the threshold.";
+  // Of several that are as good, the nearest to the project's.
+  const [best] = byDistance.filter((row) => row.f1).sort((a, b) => b.f1 - a.f1);
+  function showBest() {
+    slider.value = String(rows.indexOf(best));
+    draw();
+  }
+  const suggestion =
+    best &&
+    h(
+      "div.row",
+      h("span.muted", `On these examples, F1 is highest at ${best.threshold}: ${percent(best.f1)}.`),
+      button(`Show ${best.threshold}`, showBest, { kind: "link" }),
+    );
   return toolCard(
     "Fallback threshold",
     tools,
     figures,
     h("div.slid", chart, field("Threshold", slider)),
-    blind && h("p.muted.small", advice),
+    blind ? h("p.muted.small", advice) : suggestion,
   );
 }

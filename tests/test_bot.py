@@ -95,7 +95,7 @@ def test_bad_calls_raise_the_same_errors_in_process_and_over_http(saved, server)
         ]:
             with pytest.raises(InvalidInput, match=cause):
                 source.classify(text, **options)
-    with pytest.raises(InvalidInput, match="Example 1: the entity marks no words"):
+    with pytest.raises(InvalidInput, match="Example 1: the entity covers no words"):
         Bot.load(saved).evaluate([Example("hi", "balance", entities=(Mark("x", 1, 9),))])
     for error, client in [
         (Unauthenticated, Client(server.url, "wrong")),
@@ -139,7 +139,7 @@ def test_marks_are_stored_added_to_and_moved_with_their_words(project):
         ok(add(*marks))
     [stored] = ok(project.get("/examples"))["examples"]
     assert stored["entities"] == [amount, to] == project.get("/export").json()["entities"]
-    assert "marks no words" in add({**amount, "end": 99}).json()["detail"]
+    assert "covers no words" in add({**amount, "end": 99}).json()["detail"]
     moved = ok(project.patch(f"/examples/{stored['id']}", json={"text": "to savings go 50"}))["entities"]
     assert moved == [{**to, "start": 3, "end": 10}, {**amount, "start": 14, "end": 16}]
     assert project.patch(f"/examples/{stored['id']}", json={"text": "move 50"}).status_code == 422

@@ -1,4 +1,4 @@
-"""Every failure that a user can cause or mend. `status` is what the API answers it with."""
+"""Every failure that a user can cause or correct. `status` is what the API answers it with."""
 
 from typing import Any
 

@@ -68,7 +68,7 @@ def test_examples_are_relabelled_set_aside_and_deleted_in_bulk(bank):
     assert len(stored(bank, test=True, intent="balance")) == 2
 
 
-def test_a_rename_mends_an_intent_that_was_relabelled_by_hand(bank):
+def test_a_rename_repairs_an_intent_that_was_relabelled_by_hand(bank):
     reply = ok(bank.post("/examples/change", json={"where": {"intent": "lost_card"}, "intent": "card"}))
     assert (reply["untrained_intents"], bank.classify("i lost my card")["intent"]) == (["card"], None)
     assert not ok(bank.post("/intents/rename", json={"from": "lost_card", "to": "card"}))["merged"]

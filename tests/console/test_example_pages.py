@@ -8,9 +8,11 @@ from tests.support.processes import wait_until
 from tests.support.project import ok
 
 
-def marks(project, text):
+def annotations(project, text):
     [row] = ok(project.get("/examples", params={"text": text}))["examples"]
-    return [(mark["name"], text[mark["start"] : mark["end"]]) for mark in row["entities"]]
+    return [
+        (annotation["name"], text[annotation["start"] : annotation["end"]]) for annotation in row["entities"]
+    ]
 
 
 def test_examples_are_added_found_changed_and_deleted(console, project):
@@ -80,21 +82,21 @@ def test_rows_are_changed_in_bulk_and_intents_merged(console, project):
     assert set(stored(project).values()) == {"hello"}
 
 
-def test_entities_are_marked_by_selecting_words_and_follow_an_edit(console, project):
+def test_entities_are_annotated_by_selecting_words_and_follow_an_edit(console, project):
     text = "🎉 fly to New York today"
     ok(project.upload("entity: (?<when> @date)\n[trip]\nto (?<city> rome)\n"))
     project.teach({"trip": [text], "greet": ["go to Rome tomorrow"]})
     console.open("examples")
-    console.select_words(console.main.locator(".markable").first, "ew Yo")
+    console.select_words(console.main.locator(".annotatable").first, "ew Yo")
     console.field("Entity").fill("city")
     console.page.keyboard.press("Enter")
-    wait_until(lambda: marks(project, text) == [("city", "New York")])
+    wait_until(lambda: annotations(project, text) == [("city", "New York")])
 
     console.press("Edit")
     console.field("Text").fill(text := "please fly to New York today")
     console.press("Take the guesses", console.dialog)
     console.accept("Save")
-    assert marks(project, text) == [("city", "New York"), ("when", "today")]
+    assert annotations(project, text) == [("city", "New York"), ("when", "today")]
 
     console.open("playground", text=" Go to Rome tomorrow", now="2022-03-15T09:00")
     expect(console.region("Entities")).to_contain_text("2022-03-16")
@@ -106,7 +108,7 @@ def test_entities_are_marked_by_selecting_words_and_follow_an_edit(console, proj
     console.press("Take the guesses")
     console.accept("Save")
     assert stored(project)["go to Rome tomorrow"] == "trip"
-    assert {("verb", "go"), ("when", "tomorrow")} <= set(marks(project, "go to Rome tomorrow"))
+    assert {("verb", "go"), ("when", "tomorrow")} <= set(annotations(project, "go to Rome tomorrow"))
 
 
 def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
@@ -126,7 +128,7 @@ def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
     console.page.context.set_offline(False)
     for key in "oxouuuxjkjko":
         keyboard.press(key)
-    console.select_words(opened.locator(".markable"), "parcel")
+    console.select_words(opened.locator(".annotatable"), "parcel")
     keyboard.type("thing\n/track box\n")
     expect(opened).to_contain_text("There is no intent track box.")
     keyboard.type("\n/check_bal\n\n1")
@@ -139,7 +141,7 @@ def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
         "funds": "check_balance",
         "hello you": "greet",
     }
-    assert marks(project, "send my parcel") == [("thing", "parcel")]
+    assert annotations(project, "send my parcel") == [("thing", "parcel")]
     assert len([url for url in requests if "/inbox?" in url]) == 1
 
 
@@ -155,10 +157,10 @@ def test_a_topic_of_refused_messages_becomes_an_intent_in_one_step(console, proj
     console.press("Make an intent of 2")
     expect(console.main).to_contain_text("Labelled 2 messages as gift_card")
     assert stored(project) == {"debit": "pay", gifts[0]: "gift_card", gifts[2]: "gift_card"}
-    assert marks(project, gifts[0]) == []
+    assert annotations(project, gifts[0]) == []
 
 
-def test_a_mark_keeps_its_words_through_any_edit_elsewhere(console):
+def test_a_annotation_keeps_its_words_through_any_edit_elsewhere(console):
     rng, cases = random.Random(0), []
     for _ in range(300):
         before, after, other = (
@@ -167,6 +169,6 @@ def test_a_mark_keeps_its_words_through_any_edit_elsewhere(console):
         new = rng.choice([f"{other} Rome {after}", f"{before} Rome {other}", f"{other} Rome"])
         cases.append([[{"start": len(before) + 1, "end": len(before) + 5}], f"{before} Rome {after}", new])
     console.sign_in()
-    script = "cases => import('./console/ui/marker.js').then(m => cases.map(c => m.moved(...c)))"
-    for (_, old, new), [mark] in zip(cases, console.page.evaluate(script, cases), strict=True):
-        assert new[mark["start"] : mark["end"]] == "Rome", (old, new)
+    script = "cases => import('./console/ui/annotator.js').then(m => cases.map(c => m.moved(...c)))"
+    for (_, old, new), [annotation] in zip(cases, console.page.evaluate(script, cases), strict=True):
+        assert new[annotation["start"] : annotation["end"]] == "Rome", (old, new)

@@ -107,7 +107,7 @@ def test_a_pasted_regex_is_converted_and_a_link_finds_its_rule_in_the_draft(cons
     )
     expect(console.region("Checks").get_by_role("listitem")).to_have_count(1)
     console.press("Use the word pattern")
-    expect(console.region("Checks")).to_contain_text("Nothing to mend")
+    expect(console.region("Checks")).to_contain_text("Nothing to correct")
     expect(console.field("Rule file")).to_have_value(re.compile(r"\nhint: \(show \| list\) .*\n\[fare"))
 
     console.open("playground", text="hello")

@@ -44,7 +44,7 @@ def test_the_form_says_why_a_key_will_not_do_and_a_revoked_one_signs_out(console
     expect(console.main).to_contain_text(f"The project {project.name}.")
 
     console.open("rules")
-    expect(console.region("Checks")).to_contain_text("Nothing to mend")
+    expect(console.region("Checks")).to_contain_text("Nothing to correct")
     ok(server.http.delete(f"/keys/{author['id']}"))
     console.field("Rule file").fill("# unsaved")
     expect(console.main).to_contain_text("unsaved rules are kept")

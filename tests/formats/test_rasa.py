@@ -148,7 +148,7 @@ def test_several_documents_and_aliases_are_read():
     assert pairs(bot) == [("one", "a"), ("two", "b"), ("two", "c")]
 
 
-def test_slips_are_reported_by_line_and_the_rest_is_taken():
+def test_typos_are_reported_by_line_and_the_rest_is_taken():
     bot = read(nlu(intent_a=["[x]{entity: y}", ""]) + "    no dash\n- intent: b\n- intnet: c\n")
     assert pairs(bot) == [("x", "a")]
     assert [skipped.place for skipped in bot.skipped] == [f"line {n}" for n in range(4, 9)]
@@ -182,12 +182,12 @@ def test_the_address_of_an_nlu_server_in_a_zipped_project_is_not_training_data()
         ("|\n    - hi\n    - intent: bye\n      examples: |\n        - ciao\n", "line 6: .* indented"),
     ],
 )
-def test_a_slip_in_the_layout_that_would_make_wrong_examples_is_refused(examples, cause):
+def test_a_typo_in_the_layout_that_would_make_wrong_examples_is_refused(examples, cause):
     with pytest.raises(InvalidInput, match=cause):
         read(f"nlu:\n- intent: greet\n  examples: {examples}")
 
 
-def test_a_listed_example_that_yaml_splits_at_its_colon_is_reported_with_the_mend():
+def test_a_listed_example_that_yaml_splits_at_its_colon_is_reported_with_the_remedy():
     bot = read("nlu:\n- intent: a\n  examples:\n  - hi\n  - note: buy milk\n")
     assert pairs(bot) == [("hi", "a")] and "line 5: YAML reads a colon" in report(bot)
 

@@ -176,7 +176,7 @@ def test_several_numbered_text_columns_are_all_taken():
         "question,reply\nwhen is it,at nine\nwho is it,it is me",
     ],
 )
-def test_ambiguous_columns_are_refused_with_the_mend(text):
+def test_ambiguous_columns_are_refused_with_the_remedy(text):
     with pytest.raises(InvalidInput, match="text_column and intent_column") as refusal:
         read(text, "a.csv")
     assert refusal.value.details["columns"] == text.split("\n")[0].split(",")
@@ -353,7 +353,7 @@ def test_two_stray_quotes_in_a_tsv_do_not_join_its_rows():
         "问候,再见\n你好,拜拜\n早上好,再见\n",
     ],
 )
-def test_two_columns_of_words_that_may_each_be_an_intent_are_refused_with_the_mend(text):
+def test_two_columns_of_words_that_may_each_be_an_intent_are_refused_with_the_remedy(text):
     with pytest.raises(InvalidInput, match=r"intent_column=\*"):
         read(text, "a.csv")
     header, *rows = (line.split(",") for line in text.splitlines())

@@ -151,7 +151,7 @@ def test_a_folder_of_the_first_format_version_still_opens():
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("rulefuse.json", b'{"format": "rulefuse", "version": 3}', "Upgrade"),
+        ("rulefuse.json", b'{"format": "rulefuse", "version": 99}', "Upgrade"),
         ("rulefuse.json", b'{"format": "rulefuse", "version": 1, "models": [{"files": ["no"]}]}', "missing"),
         ("examples.jsonl", b'\n{"text": "hi", "intnet": "a"}', 'examples.jsonl: At line 2: "intent"'),
         ("lists.json", b'{"city": [,]}', "lists.json: .* line 1"),

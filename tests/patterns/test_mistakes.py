@@ -63,7 +63,7 @@ from tests.support.patterns import compiled, intents, one_rule, problems, scan
         ("a \ud800", 3, "U+D800"),
     ],
 )
-def test_a_mistake_is_reported_where_it_is_with_its_mend(pattern, column, advice):
+def test_a_mistake_is_reported_where_it_is_with_its_remedy(pattern, column, advice):
     [problem] = problems(f"[x]\n{pattern}", city=["Rome"])
     assert (problem.line, problem.column) == (2, column)
     assert advice in problem.message

@@ -60,7 +60,7 @@ def test_files_of_any_size_come_back_whole(session):
     assert files.read_all(session, add_model(session, bundle)) == bundle
 
 
-def test_storing_a_file_again_mends_it(session):
+def test_storing_a_file_again_repairs_it(session):
     first = add_model(session, {"frozen": b"weights"})
     session.execute(update(BlobPartRow).values(data=b"rot"))
     with pytest.raises(BadBundle):

@@ -171,7 +171,7 @@ def _merged_examples(
 
 
 def _by_field(sides: list[dict[str | None, Example]]) -> Example | None:
-    """One side may have relabelled an example that the other has marked, or made a test."""
+    """One side may have relabelled an example that the other has annotated, or made a test."""
     if any(len(side) != 1 for side in sides):
         return None
     old, own, other = (

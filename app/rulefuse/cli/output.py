@@ -61,9 +61,9 @@ def warnings(reply: Mapping[str, Any]) -> None:
         note(warning, "yellow")
 
 
-def encoding(name: str, sample: str | None, mend: str = "give --encoding") -> None:
+def encoding(name: str, sample: str | None, remedy: str = "give --encoding") -> None:
     if sample is not None:
-        note(f"Read as {name}. If this line looks wrong, {mend}: {sample}", "yellow")
+        note(f"Read as {name}. If this line looks wrong, {remedy}: {sample}", "yellow")
 
 
 def question(details: Mapping[str, Any]) -> None:

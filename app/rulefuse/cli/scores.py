@@ -62,9 +62,9 @@ def _show_entities(scores: dict[str, Any]) -> None:
         [
             f"{wrong['text']}: "
             + ", ".join(
-                f"{fault} {mark['name']} = {wrong['text'][mark['start'] : mark['end']]}"
+                f"{fault} {annotation['name']} = {wrong['text'][annotation['start'] : annotation['end']]}"
                 for fault in ("missed", "extra")
-                for mark in wrong[fault]
+                for annotation in wrong[fault]
             )
             for wrong in scores["wrong"]
         ],
@@ -75,6 +75,6 @@ def _show_entities(scores: dict[str, Any]) -> None:
     )
     if listed := scores["listed"]:
         output.say(
-            f"{listed:,} of the marked values stand in a word list, and so say little about new ones.",
+            f"{listed:,} of the annotated values stand in a word list, and so say little about new ones.",
             "yellow",
         )

@@ -66,7 +66,7 @@ def push(
                 filename="bot.zip",
                 mode="sync",
                 prune=prune,
-                # Unmerged, the folder may only be behind on marks and tests.
+                # Unmerged, the folder may only be behind on annotations and tests.
                 exact=force or base is not None,
                 if_state=start.state,
             )

@@ -86,7 +86,7 @@ def evaluate(
         float | None, typer.Option(min=0, max=1, help="The pass mark, such as 0.9: fail below it.")
     ] = None,
     min_entity_f1: Annotated[
-        float | None, typer.Option(min=0, max=1, help="The same for the F1 of the marked entities.")
+        float | None, typer.Option(min=0, max=1, help="The same for the F1 of the annotated entities.")
     ] = None,
     model: Annotated[int | None, typer.Option(min=1, help="By default the live model.")] = None,
     folds: Annotated[
@@ -169,7 +169,7 @@ def _shortfalls(report: dict[str, Any], min_accuracy: float | None, min_entity_f
         found.append(f"The accuracy, {report['accuracy']:.4f}, is below the pass mark of {min_accuracy}.")
     if min_entity_f1 is not None:
         if not (entities := report["entities"]):
-            found.append("No example marks an entity, so there is no F1 to hold against --min-entity-f1.")
+            found.append("No example annotates an entity, so there is no F1 to hold against --min-entity-f1.")
         elif entities["f1"] < min_entity_f1:
             found.append(
                 f"The entities' F1, {entities['f1']:.4f}, is below the pass mark of {min_entity_f1}."

@@ -80,7 +80,9 @@ def show_report(client: Client, report: dict[str, Any], lacking: bool = True) ->
         _show_lacking(report)
     _show_effects(report)
     if (entities := report["entities"])["annotated"]:
-        output.say(f"The rules find {entities['found']:,} of the {entities['annotated']:,} marked entities.")
+        output.say(
+            f"The rules find {entities['found']:,} of the {entities['annotated']:,} annotated entities."
+        )
     output.listing(
         "Texts that stand under several intents (all are kept):",
         [
@@ -124,7 +126,7 @@ def _show_effects(report: dict[str, Any]) -> None:
     )
     if report["changed_examples"]:
         output.say(
-            f"{output.count(report['changed_examples'], 'example')} with other marks or another test flag."
+            f"{output.count(report['changed_examples'], 'example')} with other entities or another test flag."
         )
     if report["relabelled"]:
         output.say(f"{output.count(report['relabelled'], 'example')} moved to another intent.")

@@ -1,4 +1,4 @@
-"""What authors write down: examples with their entity marks, and the entries of word lists."""
+"""What authors write down: examples with their entity annotations, and the entries of word lists."""
 
 import re
 from collections.abc import Iterable
@@ -36,27 +36,29 @@ class Example:
     entities: tuple[Mark, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        optional = {"test": self.test, "entities": [mark.to_json() for mark in self.entities]}
+        optional = {"test": self.test, "entities": [annotation.to_json() for annotation in self.entities]}
         return {"text": self.text, "intent": self.intent} | {k: v for k, v in optional.items() if v}
 
     def updated(self, repeat: "Example") -> "Example":
-        """A repeat may make the example a test, and adds its marks, which replace any that they overlap."""
+        """A repeat may make the example a test, and its annotations replace any that they overlap."""
         kept = [old for old in self.entities if not any(map(old.overlaps, repeat.entities))]
         return replace(self, test=self.test or repeat.test, entities=in_order([*kept, *repeat.entities]))
 
     def reworded(self, text: str) -> "Example":
-        """Each mark moves with its words. One whose words are gone is an error, and never dropped."""
-        marks = []
-        for mark in self.entities:
-            words = re.escape(self.text[mark.start : mark.end])
+        """Each annotation moves with its words. One whose words are gone is an error, and never dropped."""
+        annotations = []
+        for annotation in self.entities:
+            words = re.escape(self.text[annotation.start : annotation.end])
             before, after = ([m.start() for m in re.finditer(f"(?={words})", t)] for t in (self.text, text))
             if len(before) != len(after):
                 raise InvalidInput(
-                    f"The new text does not show where {mark.name!r} now is. Send `entities` with it."
+                    f"The new text does not show where {annotation.name!r} now is. Send `entities` with it."
                 )
-            start = after[before.index(mark.start)]
-            marks.append(replace(mark, start=start, end=start + mark.end - mark.start))
-        return replace(self, text=text, entities=in_order(marks))
+            start = after[before.index(annotation.start)]
+            annotations.append(
+                replace(annotation, start=start, end=start + annotation.end - annotation.start)
+            )
+        return replace(self, text=text, entities=in_order(annotations))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +69,11 @@ class Entry:
     synonyms: tuple[str, ...] = ()
 
 
-def in_order(marks: Iterable[Mark]) -> tuple[Mark, ...]:
+def in_order(annotations: Iterable[Mark]) -> tuple[Mark, ...]:
     """From left to right, each once."""
-    return tuple(sorted(dict.fromkeys(marks), key=lambda mark: (mark.start, -mark.end)))
+    return tuple(
+        sorted(dict.fromkeys(annotations), key=lambda annotation: (annotation.start, -annotation.end))
+    )
 
 
 def distinct(examples: Iterable[Example]) -> list[Example]:

@@ -73,7 +73,7 @@ class ThresholdScore:
 
 @dataclass(frozen=True)
 class SpanScore:
-    """Of `support` marks, `right` were found with their name, words, role and group."""
+    """Of `support` annotations, `right` were found with their name, words, role and group."""
 
     support: int
     right: int
@@ -101,7 +101,7 @@ class EntityScores(SpanScore):
     names: list[EntityScore]
     wrong: list[WrongEntities]
     listed: int
-    """The marks whose words stand in a word list. An import lists every marked value, also those of tests."""
+    """The annotations whose words stand in a word list. An import lists every value, also those of tests."""
 
 
 @dataclass(frozen=True)

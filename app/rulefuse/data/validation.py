@@ -1,4 +1,4 @@
-"""What a text, a name and a mark may be, for the API, imports and Python callers alike."""
+"""What a text, a name and an annotation may be, for the API, imports and Python callers alike."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -43,18 +43,21 @@ def name_fault(name: str) -> str | None:
     return "must not hold control characters or line breaks" if _CONTROL.search(name) else None
 
 
-def mark_fault(mark: Mark, text: str) -> str | None:
-    if not (0 <= mark.start < mark.end <= len(text) and text[mark.start : mark.end].strip()):
-        return f"marks no words: it spans {mark.start} to {mark.end} of {len(text):,} characters"
-    for part, name in (("name", mark.name), ("role", mark.role), ("group", mark.group)):
+def annotation_fault(annotation: Mark, text: str) -> str | None:
+    if not (
+        0 <= annotation.start < annotation.end <= len(text)
+        and text[annotation.start : annotation.end].strip()
+    ):
+        return f"covers no words: it spans {annotation.start} to {annotation.end} of {len(text):,} characters"
+    for part, name in (("name", annotation.name), ("role", annotation.role), ("group", annotation.group)):
         if name is not None and (fault := name_fault(name)):
             return f"has a {part} that {fault}"
-    if mark.value is not None and (fault := text_fault(mark.value)):
+    if annotation.value is not None and (fault := text_fault(annotation.value)):
         return f"has a value that {fault}"
     return None
 
 
-def mend(text: object) -> object:
+def _replace_unstorable(text: object) -> object:
     """A chat client that cuts an emoji in half still gets an answer, with its offsets intact."""
     if not isinstance(text, str):
         return text
@@ -78,7 +81,7 @@ def checked_examples(examples: Iterable[Example]) -> list[Example]:
     checked = list(examples)
     for number, example in enumerate(checked, 1):
         faults = [("text", text_fault(example.text))]
-        faults += [("entity", mark_fault(mark, example.text)) for mark in example.entities]
+        faults += [("entity", annotation_fault(annotation, example.text)) for annotation in example.entities]
         if example.intent is not None:
             faults.append(("intent", name_fault(example.intent)))
         for part, fault in faults:
@@ -97,7 +100,9 @@ def _refusing(fault_of: Callable[[str], str | None]) -> AfterValidator:
 
 
 # The lengths stand here as well, so that the OpenAPI document has them.
-MessageText = Annotated[str, StringConstraints(max_length=limits.MESSAGE_CHARS), BeforeValidator(mend)]
+MessageText = Annotated[
+    str, StringConstraints(max_length=limits.MESSAGE_CHARS), BeforeValidator(_replace_unstorable)
+]
 StoredText = Annotated[
     str,
     StringConstraints(min_length=1, max_length=limits.MESSAGE_CHARS),

@@ -26,15 +26,15 @@ def captures(scan: Scan, lists: Sequence[str] = ()) -> list[Found]:
     return found
 
 
-def implied_lookups(rules: RuleSet, marked: Collection[str]) -> list[str]:
-    """A list that is named after a marked entity is its lookup, with no rule to say so."""
+def implied_lookups(rules: RuleSet, annotated: Collection[str]) -> list[str]:
+    """A list that is named after an annotated entity is its lookup, with no rule to say so."""
     looked_up = {
         name
         for rule, compiled in zip(rules.rules, rules.compiled, strict=True)
         if is_bare(rule)
         for name in compiled.lists
     }
-    return [name for name in marked if name in rules.lists and name not in looked_up]
+    return [name for name in annotated if name in rules.lists and name not in looked_up]
 
 
 def is_bare(rule: Rule) -> bool:

@@ -32,7 +32,7 @@ class Sources:
     """The captures of every matching rule."""
     tagged: Sequence[Entity] = ()
     learnt: Collection[str] = ()
-    """The entities that examples mark, whose lookups the tagger overrules."""
+    """The entities that examples annotate, whose lookups the tagger overrules."""
     kinds: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The built-in values that an entity usually is."""
     expect: Collection[str] = ()

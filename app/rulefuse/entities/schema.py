@@ -18,17 +18,17 @@ class Schema(BaseModel, frozen=True):
     names: tuple[str, ...]
     """The slots' names, and those that rules capture: each is a feature."""
     marked: tuple[str, ...]
-    """The names that examples mark. The rest were learnt from rules alone."""
+    """The names that examples annotate. The rest were learnt from rules alone."""
     by_label: tuple[tuple[int, ...], ...]
     """For each of the model's labels, the slots that it was seen with."""
     values: dict[str, dict[str, str | None]]
-    """For the words of each mark, with spaces between: its names, and the value if the mark gave one."""
+    """For each annotation's words, with spaces between: its names, and the value if it gave one."""
     kinds: dict[str, tuple[str, ...]]
     """The built-in values that an entity usually is, the commonest first."""
     whole: tuple[str, ...]
-    """The entities whose marks keep what others lose at their edges, as `McDonald's` does."""
+    """The entities whose annotations keep what others lose at their edges, as `McDonald's` does."""
     closings: dict[str, dict[str, bool]]
-    """By entity and `closing`: do its marks take that sign in?"""
+    """By entity and `closing`: do its annotations take that sign in?"""
 
     @cached_property
     def _lengths(self) -> dict[str, set[int]]:
@@ -42,14 +42,14 @@ class Schema(BaseModel, frozen=True):
         sign, words = text[end : end + 1], text[start:end]
         if sign in ("", " "):
             return False
-        if (marked := self.closings.get(name, {}).get(closing(text, end))) is not None:
-            return marked
+        if (annotated := self.closings.get(name, {}).get(closing(text, end))) is not None:
+            return annotated
         if sign == ".":
             return bool(_ABBREVIATION.search(words))
         return sign in _OPENERS and words.count(_OPENERS[sign]) > words.count(sign)
 
     def seen(self, words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-        """Each name and span of words that an example marks."""
+        """Each name and span of words that an example annotates."""
         lengths = self._lengths
         for first, word in enumerate(words):
             for length in lengths.get(word, ()):

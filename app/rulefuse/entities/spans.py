@@ -12,8 +12,8 @@ from rulefuse.entities.tags import Span
 from rulefuse.patterns.matching.edges import Edges
 from rulefuse.text import Token
 
-# Above this, F1 falls where the examples are few. Without marks, the tagger has seen few real sentences.
-LEAST, LEAST_UNMARKED = 0.1, 0.7
+# Above this, F1 falls where examples are few. Without annotations, the tagger has seen few real sentences.
+LEAST, LEAST_UNANNOTATED = 0.1, 0.7
 
 _SHORTEST_STEM = 3
 
@@ -33,7 +33,7 @@ class SpanReader:
         for span in self._joined(spans):
             name, role, group = self.schema.slots[span.slot]
             confidence = math.exp(min(scores[span.first : span.last]))
-            if confidence < (LEAST if name in expect or name in self.schema.marked else LEAST_UNMARKED):
+            if confidence < (LEAST if name in expect or name in self.schema.marked else LEAST_UNANNOTATED):
                 continue
             start, end, phrase = self._place(name, span)
             if self._is_meant(name, start, end, phrase):
@@ -80,12 +80,12 @@ class SpanReader:
     def _is_meant(self, name: str, start: int, end: int, phrase: str) -> bool:
         known = self._is_known(name, start, end, phrase)
         if is_non_answer([token.word for token in self.tokens], self.edges.language):
-            # "Stop" may be a marked value, but "one moment" holds no count.
+            # "Stop" may be an annotated value, but "one moment" holds no count.
             return known and name not in self.schema.kinds
         return known or not self._only_resembles(name, phrase)
 
     def _only_resembles(self, name: str, word: str) -> bool:
-        """Where marks show what may be joined to a value, a value with anything else is another word.
+        """Where annotations show what may be joined to a value, a value with anything else is another word.
 
         To a network that reads subword pieces, lemonade is a lemon.
         """

@@ -16,7 +16,7 @@ OUTSIDE = 0
 
 
 class Slot(NamedTuple):
-    """What a value is marked as."""
+    """What a value is annotated as."""
 
     name: str
     role: str | None = None

@@ -9,7 +9,7 @@ import regex
 
 from rulefuse import limits
 from rulefuse.data.example import Example, Mark, in_order
-from rulefuse.data.validation import UNSTORABLE, mark_fault, name_fault, text_fault
+from rulefuse.data.validation import UNSTORABLE, annotation_fault, name_fault, text_fault
 from rulefuse.errors import InvalidInput, TooLarge
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.formats.decode import UTF_8, decoded
@@ -43,8 +43,8 @@ class Draft:
     stored: bool = False
     """A project's own files, whose names may date from before control characters were refused."""
     examples: list[Example] = field(default_factory=list)
-    marked: dict[str, list[tuple[str, Mark]]] = field(default_factory=dict)
-    """The other tool's marks with their words, by the entity's type."""
+    annotated: dict[str, list[tuple[str, Mark]]] = field(default_factory=dict)
+    """The other tool's annotations with their words, by the entity's type."""
     slots: dict[str, dict[str, None]] = field(default_factory=dict)
     """The slots that each type fills, as a city does origin and destination."""
     messages: list[str] = field(default_factory=list)
@@ -131,25 +131,29 @@ class Draft:
         intent: str | None,
         *,
         test: bool = False,
-        marks: Sequence[Mark] = (),
+        annotations: Sequence[Mark] = (),
         types: Mapping[str, str] | None = None,
     ) -> None:
         """Another tool's example, whose outer spaces mean nothing. `types` has the type of each slot."""
-        if not self.exact(place, Example(text.strip(), intent, test)) or not marks:
+        if not self.exact(place, Example(text.strip(), intent, test)) or not annotations:
             return
         shift, kept = len(text) - len(text.lstrip()), []
-        for mark in self._sound_marks(place, text, marks):
-            words, kind = text[mark.start : mark.end], (types or {}).get(mark.name)
-            start, words = mark.end - len(words.lstrip()) - shift, words.strip()
-            kept.append(replace(mark, name=self.entity_name(mark.name), start=start, end=start + len(words)))
+        for annotation in self._sound_annotations(place, text, annotations):
+            words, kind = text[annotation.start : annotation.end], (types or {}).get(annotation.name)
+            start, words = annotation.end - len(words.lstrip()) - shift, words.strip()
+            kept.append(
+                replace(
+                    annotation, name=self.entity_name(annotation.name), start=start, end=start + len(words)
+                )
+            )
             if (not kind or self.named(place, "entity", kind)) and all(
-                self._phrase(place, phrase) for phrase in {words, mark.value or words}
+                self._phrase(place, phrase) for phrase in {words, annotation.value or words}
             ):
                 # In a word list, a test's value would be known before it is asked for.
                 if not test:
-                    self.marked.setdefault(kind or mark.name, []).append((words, kept[-1]))
+                    self.annotated.setdefault(kind or annotation.name, []).append((words, kept[-1]))
                 if kind:
-                    self.slots.setdefault(kind, {})[mark.name] = None
+                    self.slots.setdefault(kind, {})[annotation.name] = None
         self.examples[-1] = replace(self.examples[-1], entities=in_order(kept))
 
     def exact(self, place: str, example: Example) -> bool:
@@ -158,18 +162,18 @@ class Draft:
         )
         if taken:
             if example.entities:
-                marks = self._sound_marks(place, example.text, example.entities)
-                example = replace(example, entities=in_order(marks))
+                annotations = self._sound_annotations(place, example.text, example.entities)
+                example = replace(example, entities=in_order(annotations))
             self.examples.append(example)
             within(len(self.examples), limits.EXAMPLES, "examples")
         return taken
 
-    def _sound_marks(self, place: str, text: str, marks: Sequence[Mark]) -> list[Mark]:
-        faults = {mark: mark_fault(mark, text) for mark in marks}
-        for mark, fault in faults.items():
+    def _sound_annotations(self, place: str, text: str, annotations: Sequence[Mark]) -> list[Mark]:
+        faults = {annotation: annotation_fault(annotation, text) for annotation in annotations}
+        for annotation, fault in faults.items():
             if fault:
-                self.skip(place, f"The entity '{shown(mark.name)}' {fault}. The example was taken.")
-        return [mark for mark, fault in faults.items() if not fault]
+                self.skip(place, f"The entity '{shown(annotation.name)}' {fault}. The example was taken.")
+        return [annotation for annotation, fault in faults.items() if not fault]
 
     def entity_name(self, wanted: str) -> str:
         """The entity's own name, or the nearest that a rule can hold."""
@@ -266,28 +270,28 @@ def nearest_name(wanted: str) -> str:
 
 
 def join_chunks(chunks: Iterable[tuple[str, str, str]]) -> tuple[str, list[Mark], dict[str, str]]:
-    """The text, marks and slots' types of an example kept as (text, slot, type). Plain words have no slot."""
-    pieces, marks, types, length = [], [], {}, 0
+    """An example's text, annotations and slots' types, from (text, slot, type). Plain words have no slot."""
+    pieces, annotations, types, length = [], [], {}, 0
     for text, slot, kind in chunks:
         if slot:
-            marks.append(Mark(slot, length, length + len(text)))
+            annotations.append(Mark(slot, length, length + len(text)))
             types[slot] = kind or slot
         pieces.append(text)
         length += len(text)
-    return "".join(pieces), marks, types
+    return "".join(pieces), annotations, types
 
 
-def read_marks(entities: Node) -> tuple[Mark, ...]:
+def read_annotations(entities: Node) -> tuple[Mark, ...]:
     """As JSON Lines hold them. Other tools say `entity` or `label` for `name`, and may resolve a value."""
     return tuple(
         Mark(
-            (mark["name"] or mark["entity"] or mark["label"]).raw,
-            mark["start"].offset,
-            mark["end"].offset,
-            None if isinstance(mark["value"].value, dict | list) else mark["value"].raw or None,
-            *(mark[part].raw or None for part in ("role", "group")),
+            (annotation["name"] or annotation["entity"] or annotation["label"]).raw,
+            annotation["start"].offset,
+            annotation["end"].offset,
+            None if isinstance(annotation["value"].value, dict | list) else annotation["value"].raw or None,
+            *(annotation[part].raw or None for part in ("role", "group")),
         )
-        for mark in entities
+        for annotation in entities
     )
 
 

@@ -42,7 +42,7 @@ def write_rasa(bot: Contents) -> bytes:
         {"regex": name, "examples": _dashed(all)} for name, all in rasa_notes.regexes(bot.rules).items()
     ]
     nlu = _dump({"version": "3.1", "nlu": blocks})
-    # A list that the marks give is no lookup table.
+    # A list that the annotations give is no lookup table.
     derived = _read_back(nlu, bot)
     lookups = [
         {"lookup": name, "examples": _dashed(_phrases(entries))}
@@ -95,21 +95,26 @@ def _intent_blocks(bot: Contents) -> list[Block]:
 
 
 def _comes_back(example: Example, line: str) -> bool:
-    """An import also trims marks, and renames those that a rule cannot hold."""
-    text, marks, _ = rasa_markup.parse(line)
-    return (text, tuple(marks)) == (example.text, example.entities) and all(
-        is_name(mark.name) and (words := text[mark.start : mark.end]) == words.strip() for mark in marks
+    """An import also trims annotations, and renames those that a rule cannot hold."""
+    text, annotations, _ = rasa_markup.parse(line)
+    return (text, tuple(annotations)) == (example.text, example.entities) and all(
+        is_name(annotation.name) and (words := text[annotation.start : annotation.end]) == words.strip()
+        for annotation in annotations
     )
 
 
 def _synonym_blocks(bot: Contents) -> list[Block]:
-    """Rasa also takes a mark with a value as a synonym."""
-    marked = {(e.text[mark.start : mark.end], mark.value) for e in bot.examples for mark in e.entities}
+    """Rasa also takes an annotation with a value as a synonym."""
+    annotated = {
+        (e.text[annotation.start : annotation.end], annotation.value)
+        for e in bot.examples
+        for annotation in e.entities
+    }
     synonyms: dict[str, dict[str, None]] = {}
     for _, entries in sorted(bot.lists.items()):
         for entry in entries:
             for synonym in entry.synonyms:
-                if (synonym, entry.value) not in marked:
+                if (synonym, entry.value) not in annotated:
                     synonyms.setdefault(entry.value, {})[synonym] = None
     return [{"synonym": value, "examples": _dashed(others)} for value, others in synonyms.items()]
 

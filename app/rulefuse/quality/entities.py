@@ -1,4 +1,4 @@
-"""Scores entities against the examples' marks. One is right if its name, words, role and group all are."""
+"""Scores entities against annotations. One is right if its name, words, role and group all are."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from rulefuse.quality.thresholds import share
 def entity_scores(
     examples: Sequence[Example], answers: Sequence[Answer], classifier: Classifier
 ) -> EntityScores | None:
-    """None if no example has marks. Nobody marks what rules find or teach, such as every date."""
-    names = {mark.name for example in examples for mark in example.entities}
+    """None if no example has annotations. Nobody annotates what rules find or teach, such as every date."""
+    names = {annotation.name for example in examples for annotation in example.entities}
     if not names:
         return None
     tagger = classifier.model.tagger if classifier.model else None
@@ -25,15 +25,15 @@ def entity_scores(
     support, found, right = Counter[str](), Counter[str](), Counter[str]()
     wrong = []
     for example, answer in zip(examples, answers, strict=True):
-        marked = _spans(example.entities, example.text)
+        annotated = _spans(example.entities, example.text)
         counted = [
             e for e in answer.entities if e.name in names or (e.source == "model" and e.name in learnt)
         ]
         given = _spans(counted, example.text)
-        support.update(mark.name for mark in marked)
-        found.update(mark.name for mark in given)
-        right.update(mark.name for mark in marked if mark in given)
-        missed, extra = [m for m in marked if m not in given], [m for m in given if m not in marked]
+        support.update(annotation.name for annotation in annotated)
+        found.update(annotation.name for annotation in given)
+        right.update(annotation.name for annotation in annotated if annotation in given)
+        missed, extra = [m for m in annotated if m not in given], [m for m in given if m not in annotated]
         if missed or extra:
             wrong.append(WrongEntities(example.text, missed, extra))
     return EntityScores(
@@ -49,14 +49,14 @@ def entity_scores(
 def _listed(examples: Sequence[Example], rules: RuleSet) -> int:
     phrases = {phrase for words in rules.lists.values() for phrase in words.phrases}
     return sum(
-        phrase_of(example.text[mark.start : mark.end], rules.language) in phrases
+        phrase_of(example.text[annotation.start : annotation.end], rules.language) in phrases
         for example in examples
-        for mark in _spans(example.entities, example.text)
+        for annotation in _spans(example.entities, example.text)
     )
 
 
 def _spans(entities: Sequence[Mark] | Sequence[Entity], text: str) -> dict[Mark, None]:
-    """A mark may take in the space beside its words."""
+    """An annotation may take in the space beside its words."""
     spans: dict[Mark, None] = {}
     for entity in entities:
         words = text[entity.start : entity.end]

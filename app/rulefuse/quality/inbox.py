@@ -50,7 +50,7 @@ class Group:
 
     @property
     def worth(self) -> tuple[bool, float]:
-        """Doubtful groups come first; then a label is worth more the more traffic it mends."""
+        """Doubtful groups come first; then a label is worth more the more traffic it corrects."""
         return self.doubt != "none", self.uncertainty * (1 + log2(sum(m.times for m in self.messages)))
 
 

@@ -105,7 +105,7 @@ def _date(parts: list[str], month_first: bool) -> Day | None:
 
 
 def _in_long_year(day: int, month: int, year: int) -> Day:
-    """A year far from ours is a slip or of another calendar, as Persian 1401 and Thai 2565 are."""
+    """A year far from ours is a typo or of another calendar, as Persian 1401 and Thai 2565 are."""
     return calendar_day(day, month, year if year in _YEARS else -1)
 
 

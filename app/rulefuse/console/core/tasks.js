@@ -1,7 +1,7 @@
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** For reads whose replies may cross. Each call returns a test of whether a later call has come. */
-export function turns() {
+export function staleGuard() {
   let latest = 0;
   return () => {
     const mine = (latest += 1);
@@ -14,7 +14,7 @@ export function turns() {
  * the server finishes a request even if the page drops it. `work` is told whether it has been overtaken.
  */
 export function settled(ms, signal, work) {
-  const newest = turns();
+  const newest = staleGuard();
   let [timer, running, due] = [0, false, false];
   async function run() {
     due = true;

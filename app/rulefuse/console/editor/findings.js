@@ -60,7 +60,8 @@ export function findingList(check, found, editor) {
     check.complete === false && notice("warn", "The analysis ran out of time, so there may be more.");
   if (!found.length)
     return (
-      cut || empty("check", "Nothing to mend", `${count(check.rules, "rule")}, with no errors or overlaps.`)
+      cut ||
+      empty("check", "Nothing to correct", `${count(check.rules, "rule")}, with no errors or overlaps.`)
     );
   // After an edit, the line may be another one until the next check is in.
   const convert = (line, { start, pattern }) =>

@@ -37,7 +37,7 @@ export function createInspector({ api, signal, params }, editor) {
       if (!overtaken())
         idle(
           error.problem?.errors
-            ? h("p.muted", "Mend the file's errors to inspect this rule.")
+            ? h("p.muted", "Correct the file's errors to inspect this rule.")
             : notice("bad", error.message),
         );
     }

@@ -32,7 +32,7 @@ export function confusions(context, { intents, confusions: pairs, wrong }) {
     const position = {};
     const item = (row) => {
       const { text, expected, predicted, confidence, source, corrected } = row;
-      async function mend() {
+      async function correctExample() {
         row.corrected =
           (await correct(context, text, [expected, predicted], "Correct the example")) ?? corrected;
         show();
@@ -47,7 +47,7 @@ export function confusions(context, { intents, confusions: pairs, wrong }) {
           intentName(predicted, "fallback"),
           predicted !== null && h("span.muted", `by ${source}, ${percent(confidence)}`),
           corrected && badge("good", `saved as ${corrected.intent ?? "out of scope"}`),
-          button("Correct…", mend, { kind: "link" }),
+          button("Correct…", correctExample, { kind: "link" }),
         ),
       );
     };

@@ -94,11 +94,11 @@ export function report(context, { result, finished_at: at }) {
 
 function entityCard(context, scores) {
   if (!scores) return null;
-  const spans = (text, marks) => h("p.sentence", marked(text, marks.map(entitySpan)));
+  const spans = (text, annotations) => h("p.sentence", marked(text, annotations.map(entitySpan)));
   const wrongColumns = [
-    ["Marked, and not found", (row) => spans(row.text, row.missed), "half"],
+    ["Annotated, and not found", (row) => spans(row.text, row.missed), "half"],
     [
-      "Found, and not marked",
+      "Found, and not annotated",
       (row) => (row.extra.length ? spans(row.text, row.extra) : h("span.muted", "nothing")),
       "half",
     ],
@@ -117,7 +117,7 @@ function entityCard(context, scores) {
   );
   const columns = [
     ["Entity", (row) => said(row.name), "grow"],
-    ["Marks", (row) => number(row.support), "figure"],
+    ["Annotations", (row) => number(row.support), "figure"],
     ...SCORE_COLUMNS,
   ];
   return card(
@@ -126,7 +126,7 @@ function entityCard(context, scores) {
     scores.listed > 0 &&
       h(
         "p.muted",
-        `The words of ${number(scores.listed)} of the ${count(scores.support, "mark")} stand in a word list. Values that no list holds are harder to find.`,
+        `The words of ${number(scores.listed)} of the ${count(scores.support, "annotation")} stand in a word list. Values that no list holds are harder to find.`,
       ),
     pagedTable(
       columns,

@@ -6,7 +6,7 @@ import { settled } from "../core/tasks.js";
 import { ask } from "../ui/dialog.js";
 import { checkbox, field } from "../ui/forms.js";
 import { intentNamesOf, intentPicker } from "../ui/intent.js";
-import { createMarker, firstMarks, moved } from "../ui/marker.js";
+import { createAnnotator, firstAnnotations, moved } from "../ui/annotator.js";
 import { pagedTable } from "../ui/table.js";
 import { complain, toast } from "../ui/toast.js";
 import { intentNames, notice, said } from "../ui/widgets.js";
@@ -38,36 +38,41 @@ export const changeExample = (api, old, changes) => {
 };
 
 const testField = (test) => field("Keep as a test", test, "Never trained on. New models are judged by it.");
-const markerField = (marker) =>
-  h("div.field", h("span.label", "Entities"), marker.element, h("small", "Select words to mark them."));
+const annotatorField = (annotator) =>
+  h(
+    "div.field",
+    h("span.label", "Entities"),
+    annotator.element,
+    h("small", "Select words to annotate them."),
+  );
 
 /** One example for each line. Resolves with true if it saved. */
 export async function addExamples(context, intent) {
   const { api, signal } = context;
   const [names, known] = await Promise.all([intentNamesOf(api), knownEntities(api)]);
   const [picker, test] = [intentPicker(names, { value: intent }), checkbox(false)];
-  const marker = createMarker("", [], { known });
-  const marking = markerField(marker);
+  const annotator = createAnnotator("", [], { known });
+  const annotating = annotatorField(annotator);
   const only = () => (lines(texts.value).length === 1 ? texts.value.trim() : "");
   const guess = settled(300, signal, async (overtaken) => {
     const [found] = await guessEntities(context, [{ text: only(), intent: picker.read() }]).catch(() => [[]]);
-    if (!overtaken()) marker.guess(found);
+    if (!overtaken()) annotator.guess(found);
   });
   function typed() {
-    marker.retext(only());
-    marking.hidden = !only();
+    annotator.retext(only());
+    annotating.hidden = !only();
     if (only()) guess();
   }
   const attributes = { name: "examples", "data-items": "Text", rows: 5, required: true, dir: "auto" };
   const texts = h("textarea", { ...attributes, oninput: typed });
   let [examples, reply] = [];
   async function save() {
-    const label = { intent: picker.read(), test: test.checked, entities: marker.marks() };
+    const label = { intent: picker.read(), test: test.checked, entities: annotator.annotations() };
     examples = lines(texts.value).map((text) => ({ text, ...label }));
     reply = await api.post("/examples", { json: { examples } });
   }
   typed();
-  const fields = [field("Texts, one a line", texts), marking, picker.fields, testField(test)];
+  const fields = [field("Texts, one a line", texts), annotating, picker.fields, testField(test)];
   if (!(await ask("Add examples", fields, "Save", save))) return false;
   const repeats = reply.duplicates ? `; the project already had ${number(reply.duplicates)}` : "";
   toast(`Added ${count(reply.added, "example")}${repeats}.`);
@@ -103,8 +108,8 @@ export const conflictTable = (conflicts) =>
 export async function editExample(context, example) {
   const { api } = context;
   const [names, known] = await Promise.all([intentNamesOf(api), knownEntities(api)]);
-  const marker = createMarker(example.text, example.entities, { known });
-  const oninput = () => marker.retext(text.value);
+  const annotator = createAnnotator(example.text, example.entities, { known });
+  const oninput = () => annotator.retext(text.value);
   const text = h("textarea", {
     name: "text",
     value: example.text,
@@ -115,14 +120,20 @@ export async function editExample(context, example) {
   });
   const [picker, test] = [intentPicker(names, { value: example.intent }), checkbox(example.test)];
   const shown = text.value;
-  guessEntities(context, [example]).then(([found]) => text.value === shown && marker.guess(found), complain);
+  guessEntities(context, [example]).then(
+    ([found]) => text.value === shown && annotator.guess(found),
+    complain,
+  );
   let reply;
   async function save() {
     // A textarea changes line ends, which must not count as an edit.
-    const changes = { text: text.value === shown ? example.text : text.value, entities: marker.marks() };
+    const changes = {
+      text: text.value === shown ? example.text : text.value,
+      entities: annotator.annotations(),
+    };
     reply = await changeExample(api, example, { ...changes, intent: picker.read(), test: test.checked });
   }
-  const fields = [field("Text", text), markerField(marker), picker.fields, testField(test)];
+  const fields = [field("Text", text), annotatorField(annotator), picker.fields, testField(test)];
   if (!(await ask("Edit the example", fields, "Save", save))) return false;
   await settleConflicts(api, reply, picker.read());
   return true;
@@ -130,7 +141,7 @@ export async function editExample(context, example) {
 
 /**
  * Gives a text its right intent, which takes the place of any that it has. The answer that it got may be
- * wrong, so it is only offered, among the `likely`. `entities` are that answer's, and marking starts on the
+ * wrong, so it is only offered, among the `likely`. `entities` are that answer's, and annotating starts on the
  * `selection`, which is what `onSelect` reported. Resolves with `{intent}` if it saved.
  */
 export async function correct(context, typed, likely, title, { entities, selection } = {}) {
@@ -146,7 +157,10 @@ export async function correct(context, typed, likely, title, { entities, selecti
     entities && text === typed
       ? [entities]
       : await guessEntities(context, [{ text, intent: stored?.intent }]);
-  const marker = createMarker(text, stored?.entities ?? firstMarks(text, guesses, known), { known, guesses });
+  const annotator = createAnnotator(text, stored?.entities ?? firstAnnotations(text, guesses, known), {
+    known,
+    guesses,
+  });
   const picker = intentPicker(names, {
     value: stored?.intent,
     likely: [...new Set(likely)].filter(Boolean),
@@ -162,7 +176,7 @@ export async function correct(context, typed, likely, title, { entities, selecti
     );
   }
   async function save() {
-    const example = { text, intent: picker.read(), test: test.checked, entities: marker.marks() };
+    const example = { text, intent: picker.read(), test: test.checked, entities: annotator.annotations() };
     const ids = twins.map(({ id }) => id);
     if (!stored) return api.post("/examples", { json: { examples: [example], relabel: true } });
     await api.post("/examples/change", { json: { ids, intent: example.intent } });
@@ -173,10 +187,15 @@ export async function correct(context, typed, likely, title, { entities, selecti
       ? changeExample(api, kept, example)
       : api.post("/examples", { json: { examples: [example] } }));
   }
-  const asked = ask(title, [present, markerField(marker), picker.fields, testField(test)], "Save", save);
+  const asked = ask(
+    title,
+    [present, annotatorField(annotator), picker.fields, testField(test)],
+    "Save",
+    save,
+  );
   // The stored text may differ from the typed one in case and in the spaces around it.
   const [span] = selection ? moved([selection.span], typed.toLowerCase(), text.toLowerCase()) : [];
-  if (span) marker.select({ start: span.start, end: span.end }, selection.how);
+  if (span) annotator.select({ start: span.start, end: span.end }, selection.how);
   if (!(await asked)) return null;
   toast(test.checked ? "Saved as a test." : "Saved. The model learns it at the next training.");
   await context.refresh();

@@ -3,17 +3,17 @@
 import { h } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { checkbox } from "../ui/forms.js";
-import { createMarker, firstMarks } from "../ui/marker.js";
+import { createAnnotator, firstAnnotations } from "../ui/annotator.js";
 
 export const timesOf = (messages) => messages.reduce((sum, message) => sum + message.times, 0);
 export const timesBadge = (times) => times > 1 && h("span.muted", `×${number(times)}`);
 
-/** Only a message that was shown gets marks: nobody has seen the guesses of the others. */
-export function markable(message, known, compact) {
+/** Only a message that was shown gets annotations: nobody has seen the guesses of the others. */
+export function annotatable(message, known, compact) {
   const { text, entities: guesses } = message;
-  message.marks ??= firstMarks(text, guesses, known);
-  const save = (marks) => (message.marks = marks);
-  return createMarker(text, message.marks, { known, guesses, save, compact }).element;
+  message.annotations ??= firstAnnotations(text, guesses, known);
+  const save = (annotations) => (message.annotations = annotations);
+  return createAnnotator(text, message.annotations, { known, guesses, save, compact }).element;
 }
 
 /** A message that a decision covers unless it is unticked. */
@@ -23,7 +23,7 @@ export function tickable(message, known, changed) {
     changed?.();
   }
   const box = checkbox(!message.spared, { "aria-label": message.text, onchange });
-  return h("li", box, markable(message, known, true), timesBadge(message.times));
+  return h("li", box, annotatable(message, known, true), timesBadge(message.times));
 }
 
 /** Those that are ticked. The others are ticked again, for the next decision. */

@@ -37,7 +37,7 @@ export function createQueue({ api, refresh }, { changed, counted, reported }) {
       const json = { ids: messages.map(({ id }) => id), intent };
       if (intent !== undefined)
         json.entities = Object.fromEntries(
-          messages.filter((m) => m.marks?.length).map((m) => [m.id, m.marks]),
+          messages.filter((m) => m.annotations?.length).map((m) => [m.id, m.annotations]),
         );
       try {
         const path = intent === undefined ? "/messages/dismiss" : "/messages/label";
@@ -93,7 +93,7 @@ export function createQueue({ api, refresh }, { changed, counted, reported }) {
       const byId = new Map(groups.flatMap((group) => group.messages).map((message) => [message.id, message]));
       for (const topic of topics) topic.messages = topic.messages.map(({ id }) => byId.get(id));
       // A topic is of no known intent, so the guesses of its entities are offered and not taken.
-      for (const message of topics.flatMap((topic) => topic.messages)) message.marks = [];
+      for (const message of topics.flatMap((topic) => topic.messages)) message.annotations = [];
       hidden.clear();
       decisions.length = 0;
     },

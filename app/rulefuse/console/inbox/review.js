@@ -5,7 +5,7 @@ import { count, number, percent } from "../core/format.js";
 import { button, form, nameInput } from "../ui/forms.js";
 import { likeliest } from "../ui/intent.js";
 import { badge, intentName, said } from "../ui/widgets.js";
-import { markable, tickable, ticked, timesBadge, timesOf } from "./labelling.js";
+import { annotatable, tickable, ticked, timesBadge, timesOf } from "./labelling.js";
 
 const [SHOWN, ABOVE, SIMILAR_SHOWN] = [12, 2, 100];
 const DOUBTS = {
@@ -92,7 +92,7 @@ export function createReview({ href }, queue, names) {
     return h(
       "article.opened",
       { tabindex: -1, "aria-label": leader.text },
-      h("div.row", h("div.text", markable(leader, names.entities, false)), summary(group)),
+      h("div.row", h("div.text", annotatable(leader, names.entities, false)), summary(group)),
       similar.length > 0 && [
         h("h3", `Nearly the same, and labelled with it: ${number(similar.length)}`),
         h(

@@ -1,7 +1,7 @@
 import { api as server, isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { turns } from "../core/tasks.js";
+import { staleGuard } from "../core/tasks.js";
 import { report } from "../evaluation/report.js";
 import { setTestsAside } from "../examples/bulk.js";
 import { button, field, form, select, submit } from "../ui/forms.js";
@@ -25,7 +25,7 @@ export async function evaluation(context) {
     api.get("/examples", { query: { test: true, limit: 1 } }),
   ]);
   const [running, place, advice] = [h("div.stack"), h("div.stack"), h("p.muted.small")];
-  const newest = turns();
+  const newest = staleGuard();
 
   // The address names the job, so that a reload or a link shows this report and no other.
   async function follow({ id }) {
@@ -38,7 +38,10 @@ export async function evaluation(context) {
     if (ended && isUnfinished(ended)) ended = await watch(running, "Evaluating", ended, signal);
     if (overtaken()) return;
     if (ended?.kind !== "evaluate")
-      return fill(place, empty("evaluation", "That report is no longer kept", "Press Evaluate for a new one."));
+      return fill(
+        place,
+        empty("evaluation", "That report is no longer kept", "Press Evaluate for a new one."),
+      );
     if (ended.status === "cancelled") fill(place, notice("plain", "The evaluation was cancelled."));
     if (ended.status === "failed") fill(place, notice("bad", `The evaluation failed. ${ended.error}`));
     if (ended.status !== "succeeded") return;

@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { count, number } from "../core/format.js";
-import { settled, turns } from "../core/tasks.js";
+import { settled, staleGuard } from "../core/tasks.js";
 import { createSelection, setTestsAside } from "../examples/bulk.js";
 import {
   addExamples,
@@ -14,7 +14,7 @@ import { importFile } from "../transfer/importing.js";
 import { confirm } from "../ui/dialog.js";
 import { button, iconButton, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
-import { createMarker } from "../ui/marker.js";
+import { createAnnotator } from "../ui/annotator.js";
 import { lastPage, pager, table } from "../ui/table.js";
 import { complain } from "../ui/toast.js";
 import { badge, empty, heading, intentName, said } from "../ui/widgets.js";
@@ -48,7 +48,7 @@ export async function examples(context) {
   const kind = select(KINDS, params.test ?? "", { "aria-label": "Kind", onchange: refilter });
   const intent = h("select", { "aria-label": "Filter by intent", onchange: refilter });
   const selection = createSelection(context, changed);
-  const [newest, markers] = [turns(), new Map()];
+  const [newest, annotators] = [staleGuard(), new Map()];
   let [offset, known] = [0, []];
 
   function filter() {
@@ -78,7 +78,7 @@ export async function examples(context) {
     offset = to;
     context.remember({ search: query.search, test: query.test, intent: intent.value, offset });
     selection.show(page.examples, page.total, query);
-    markers.clear();
+    annotators.clear();
     fill(total, count(page.total, "example"));
     fill(
       place,
@@ -89,8 +89,9 @@ export async function examples(context) {
 
   async function offerGuesses(rows, overtaken) {
     const guesses = await guessEntities(context, rows);
-    const marked = (guess) => known.some(({ name }) => name === guess.name);
-    if (!overtaken()) rows.forEach((row, index) => markers.get(row.id).guess(guesses[index].filter(marked)));
+    const annotated = (guess) => known.some(({ name }) => name === guess.name);
+    if (!overtaken())
+      rows.forEach((row, index) => annotators.get(row.id).guess(guesses[index].filter(annotated)));
   }
 
   const nothing = () =>
@@ -121,8 +122,8 @@ export async function examples(context) {
       row.entities = (await changeExample(api, row, { entities })).entities;
       context.refresh().catch(complain);
     }
-    markers.set(row.id, createMarker(row.text, row.entities, { known, save, compact: true }));
-    return markers.get(row.id).element;
+    annotators.set(row.id, createAnnotator(row.text, row.entities, { known, save, compact: true }));
+    return annotators.get(row.id).element;
   }
 
   const take = (file) => importFile(context, file, changed);
@@ -159,7 +160,7 @@ export async function examples(context) {
   return [
     heading(
       "Examples",
-      "Labelled messages that the model learns from. Select words to mark an entity.",
+      "Labelled messages that the model learns from. Select words to annotate an entity.",
       importButton(take),
       exportButton(context),
       button("Set tests aside…", () => setTestsAside(context).then(after)),

@@ -1,6 +1,6 @@
 import { fill, h, reveal } from "../core/dom.js";
 import { count, lines } from "../core/format.js";
-import { settled, turns } from "../core/tasks.js";
+import { settled, staleGuard } from "../core/tasks.js";
 import { acceptDrops, exportButton, importButton } from "../transfer/files.js";
 import { importFile } from "../transfer/importing.js";
 import {
@@ -21,7 +21,7 @@ export async function lists(context) {
   const { api, params } = context;
   const place = h("div");
   const search = h("input", { type: "search", placeholder: "Search the entries", "aria-label": "Search" });
-  const newest = turns();
+  const newest = staleGuard();
   const position = {};
   let chosen = params.list;
 

@@ -8,7 +8,7 @@ import { correct, examplesOf } from "../examples/editing.js";
 import { entitiesCard, partsCard } from "../playground/entities.js";
 import { reasons } from "../playground/why.js";
 import { button, checkbox, field } from "../ui/forms.js";
-import { onSelect } from "../ui/marker.js";
+import { onSelect } from "../ui/annotator.js";
 import { entitySpan, highlight, marked } from "../ui/marks.js";
 import { paged } from "../ui/table.js";
 import { complain } from "../ui/toast.js";
@@ -68,7 +68,10 @@ export async function playground(context) {
   for (const control of [message, options.element]) control.addEventListener("input", classify);
   classify();
   return [
-    heading("Playground", "See what a message means, and why. Select words of the answer to mark an entity."),
+    heading(
+      "Playground",
+      "See what a message means, and why. Select words of the answer to annotate an entity.",
+    ),
     draftOf(name) &&
       notice(
         "warn",

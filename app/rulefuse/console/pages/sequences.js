@@ -1,7 +1,7 @@
 import { isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { lines, number, percent } from "../core/format.js";
-import { settled, turns } from "../core/tasks.js";
+import { settled, staleGuard } from "../core/tasks.js";
 import { ask, confirm } from "../ui/dialog.js";
 import { SLUG, button, checkbox, field, select } from "../ui/forms.js";
 import { watch } from "../ui/job.js";
@@ -29,7 +29,7 @@ export async function sequences(context) {
     autocomplete: "off",
     "data-focus": true,
   });
-  const newest = turns();
+  const newest = staleGuard();
   let [chosen, known] = [params.model, {}];
 
   async function draw() {

@@ -139,7 +139,8 @@ function describe(report) {
     figures.length ? stats(...figures) : notice("plain", "The project already has all of this file's data."),
     remarks.map((warning) => notice("warn", warning)),
     rows.length > 0 && pagedTable(sampleColumns, rows, 5),
-    entities.annotated > 0 && h("p", `The file marks ${count(entities.annotated, "entity", "entities")}.`),
+    entities.annotated > 0 &&
+      h("p", `The file annotates ${count(entities.annotated, "entity", "entities")}.`),
     report.settings.length > 0 && [h("h3", "Settings that differ"), table(SETTING_COLUMNS, report.settings)],
     report.models.map(({ kind, name, live }) =>
       h(

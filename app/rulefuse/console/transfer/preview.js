@@ -2,7 +2,7 @@
 
 import { fill, h } from "../core/dom.js";
 import { number } from "../core/format.js";
-import { turns } from "../core/tasks.js";
+import { staleGuard } from "../core/tasks.js";
 import { field, select } from "../ui/forms.js";
 import { pagedTable } from "../ui/table.js";
 import { loading, notice, said } from "../ui/widgets.js";
@@ -31,7 +31,7 @@ const ENCODINGS = [
  */
 export function createPreview({ read, show, refused = () => {} }) {
   const [body, encodingPlace] = [h("div.stack"), h("div.stack")];
-  const [options, newest] = [{}, turns()];
+  const [options, newest] = [{}, staleGuard()];
   let latest;
 
   function refresh(changes = {}) {

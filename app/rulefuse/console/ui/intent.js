@@ -1,4 +1,4 @@
-// Choosing an intent. A name that the project lacks is never taken in silence: it may be a slip.
+// Choosing an intent. A name that the project lacks is never taken in silence: it may be a typo.
 
 import { fill, h } from "../core/dom.js";
 import { button, checkbox, field, nameInput } from "./forms.js";
@@ -7,7 +7,7 @@ import { said } from "./widgets.js";
 const OFFERED = 4;
 const bare = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
-/** The known names that `typed` may be the start of, a part of, or a slip for. */
+/** The known names that `typed` may be the start of, a part of, or a typo for. */
 export function likeliest(names, typed) {
   const wanted = bare(typed);
   const pairs = (text) => [...text].slice(1).map((_, i) => text.slice(i, i + 2));

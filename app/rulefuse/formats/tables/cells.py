@@ -66,7 +66,7 @@ def one_intent_each(draft: Draft, body: Sequence[Row], layout: Layout) -> Sequen
     else:
         return body
     several = [row for row, intents in zip(body, lists, strict=True) if len(intents or ()) > 1]
-    # A few are slips. More say that the file is labelled in another way than ours.
+    # A few are typos. More say that the file is labelled in another way than ours.
     if 10 * len(several) > len(body):
         raise InvalidInput(
             f"The file gives a text several intents, as at {several[0].place}: "

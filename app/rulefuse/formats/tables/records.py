@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from rulefuse.data.example import Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, read_marks, shown, within
+from rulefuse.formats.draft import Draft, read_annotations, shown, within
 from rulefuse.formats.tables import headers
 from rulefuse.formats.tables.columns import Choice, find_layout
 from rulefuse.formats.tables.rows import read_rows
@@ -87,9 +87,11 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
     rows: list[Row] = []
     size = 0
     for record in _one_text_each(draft, records):
-        marks = _marks(record)
+        annotations = _annotations(record)
         if isinstance(record.value, dict):
-            fields = {key: value for key, value in record.value.items() if key != "entities" or not marks}
+            fields = {
+                key: value for key, value in record.value.items() if key != "entities" or not annotations
+            }
             columns = {keys.setdefault(key, len(keys)): _cell(value) for key, value in fields.items()}
             within(len(keys), MAX_COLUMNS, "different keys")
             cells = [columns.get(column, "") for column in range(len(keys))]
@@ -101,7 +103,7 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
                 _cell(value) for value in (record.value if isinstance(record.value, list) else [record.value])
             ]
             within(len(cells), MAX_COLUMNS, "columns")
-        rows.append(Row(record.place, cells, marks=marks))
+        rows.append(Row(record.place, cells, annotations=annotations))
         size += len(cells)
         within(len(rows), MAX_ROWS, "records")
         within(size, MAX_CELLS, "values")
@@ -121,10 +123,12 @@ def _nested(key: str) -> str:
     return f"'{shown(key)}' holds several values, here and maybe below. They were left out."
 
 
-def _marks(record: Node) -> tuple[Mark, ...]:
+def _annotations(record: Node) -> tuple[Mark, ...]:
     """None if `entities` holds something else than spans."""
     spans = "entities" in record and isinstance(record["entities"].value, list) and record["entities"]
-    return read_marks(spans) if spans and all("start" in span and "end" in span for span in spans) else ()
+    return (
+        read_annotations(spans) if spans and all("start" in span and "end" in span for span in spans) else ()
+    )
 
 
 def _text_lists(record: object) -> list[str]:

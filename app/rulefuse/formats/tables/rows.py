@@ -100,7 +100,7 @@ def _read_row(draft: Draft, row: Row, layout: Layout, test: bool, parts: Callabl
         elif (intent := row.cell(layout.intent)) == "":
             draft.unlabelled(row.place, text)
         else:
-            draft.exact(row.place, Example(text, intent, test, row.marks))
+            draft.exact(row.place, Example(text, intent, test, row.annotations))
 
 
 def _joined(row: Row) -> str:

@@ -34,7 +34,7 @@ class Row(NamedTuple):
     cells: list[str | None]
     written: int = 0
     """The number of cells in the file, the empty ones too."""
-    marks: tuple[Mark, ...] = ()
+    annotations: tuple[Mark, ...] = ()
 
     def cell(self, column: int) -> str | None:
         return self.cells[column] if column < len(self.cells) else ""

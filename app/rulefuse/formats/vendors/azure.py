@@ -39,14 +39,19 @@ def read_luis(draft: Draft, app: Node) -> None:
         else:
             draft.template(pattern.place, intent, pattern["pattern"].text)
     for utterance in app["utterances"]:
-        labels = dict(_luis_marks(utterance["text"].raw, utterance["entities"]))
-        types = {mark.name: kind for mark, kind in labels.items() if kind}
-        _utterance(draft, utterance, [mark for mark in labels if mark.name not in composites], types)
+        labels = dict(_luis_annotations(utterance["text"].raw, utterance["entities"]))
+        types = {annotation.name: kind for annotation, kind in labels.items() if kind}
+        _utterance(
+            draft,
+            utterance,
+            [annotation for annotation in labels if annotation.name not in composites],
+            types,
+        )
     _report_unused(draft, app["intents"], "name")
 
 
-def _luis_marks(text: str, labels: Node) -> Iterator[tuple[Mark, str]]:
-    """A role is the mark's name, as in LUIS's replies, and then comes with its entity."""
+def _luis_annotations(text: str, labels: Node) -> Iterator[tuple[Mark, str]]:
+    """A role is the annotation's name, as in LUIS's replies, and then comes with its entity."""
     pending = list(labels)
     for label in pending:
         if label["children"]:
@@ -75,19 +80,21 @@ def read_clu(draft: Draft, project: Node) -> None:
             # Then not every match of the built-in is this entity.
             draft.slots.setdefault(name, {})[name] = None
     for utterance in assets["utterances"]:
-        text, marks = utterance["text"].raw, []
+        text, annotations = utterance["text"].raw, []
         for label in utterance["entities"]:
             start = label["offset"].offset
             end = start + label["length"].offset
-            marks.append(Mark(label["category"].text, code_points(text, start), code_points(text, end)))
-        _utterance(draft, utterance, marks, {})
+            annotations.append(Mark(label["category"].text, code_points(text, start), code_points(text, end)))
+        _utterance(draft, utterance, annotations, {})
     _report_unused(draft, assets["intents"], "category")
 
 
-def _utterance(draft: Draft, utterance: Node, marks: list[Mark], types: dict[str, str]) -> None:
+def _utterance(draft: Draft, utterance: Node, annotations: list[Mark], types: dict[str, str]) -> None:
     intent, test = utterance["intent"].text, utterance["dataset"].text.lower() == "test"
     place, text = utterance.place, utterance["text"].raw
-    draft.example(place, text, None if intent == "None" else intent, test=test, marks=marks, types=types)
+    draft.example(
+        place, text, None if intent == "None" else intent, test=test, annotations=annotations, types=types
+    )
 
 
 def _report_unused(draft: Draft, intents: Node, key: str) -> None:

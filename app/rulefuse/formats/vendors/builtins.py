@@ -27,7 +27,7 @@ def add_builtin(draft: Draft, place: str, entity: str, theirs: str | None = None
     key = re.sub(r"[^a-z0-9]", "", _PREFIX.sub("", theirs).lower())
     ours = [name for name, others in _THEIRS.items() if key in others.split()]
     if not ours:
-        reason = "has no counterpart here. It is learnt from the examples that mark it, if any do."
+        reason = "has no counterpart here. It is learnt from the examples that annotate it, if any do."
         draft.skip(place, f"The built-in entity '{shown(theirs)}' {reason}")
     elif draft.named(place, "entity", entity):
         draft.builtins.setdefault(entity, {}).update(dict.fromkeys(ours))

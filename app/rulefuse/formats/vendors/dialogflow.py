@@ -99,11 +99,11 @@ def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[st
         draft.no_examples(head.place, name)
     builtins: dict[str, str] = {}
     for phrase in phrases:
-        text, marks, types = join_chunks(_chunks(phrase["data"]))
+        text, annotations, types = join_chunks(_chunks(phrase["data"]))
         if phrase["isTemplate"].flag and "@" in text:
             draft.skip(phrase.place, f"'{shown(text)}' is a template, not a message. Write it as a rule.")
         else:
-            draft.example(phrase.place, text, intent, marks=marks, types=types)
+            draft.example(phrase.place, text, intent, annotations=annotations, types=types)
             builtins |= dict.fromkeys(types.values(), phrase.place)
     return builtins
 

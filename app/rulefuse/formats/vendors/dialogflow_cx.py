@@ -55,8 +55,8 @@ def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[st
     kinds = {p["id"].text: p["entityType"].text.rpartition("/")[2].lstrip("@") for p in head["parameters"]}
     for phrase in phrases:
         parts = ((part["text"].raw, part["parameterId"].text) for part in phrase["parts"])
-        text, marks, types = join_chunks((piece, slot, kinds.get(slot, "")) for piece, slot in parts)
-        draft.example(phrase.place, text, intent, marks=marks, types=types)
+        text, annotations, types = join_chunks((piece, slot, kinds.get(slot, "")) for piece, slot in parts)
+        draft.example(phrase.place, text, intent, annotations=annotations, types=types)
     return dict.fromkeys(kinds.values(), head.place)
 
 
@@ -66,7 +66,7 @@ def is_table(rows: Sequence[Row]) -> bool:
 
 
 def read_table(draft: Draft, rows: Sequence[Row], language: str | None) -> None:
-    """An intent and a language hold until the next. A mark is written `(green)[@sys.color, color]`."""
+    """An intent and a language hold until the next. An annotation is written `(green)[@sys.color, color]`."""
     draft.slots_only = True
     header, *body = rows[after_titles(rows) :]
     name_at, tag_at, phrase_at = map([words(cell) for cell in header.cells].index, _COLUMNS)
@@ -85,9 +85,11 @@ def read_table(draft: Draft, rows: Sequence[Row], language: str | None) -> None:
         # Plain words, then the three parts of an annotation, in turn.
         parts = [*_ANNOTATION.split(row.cell(phrase_at) or ""), "", "", ""]
         chunks = []
-        for plain, marked, kind, slot in zip(*(parts[start::4] for start in range(4)), strict=True):
-            chunks += [(plain, "", ""), (marked, slot, kind)]
-        text, marks, types = join_chunks(chunks)
-        draft.example(row.place, text, None if name == _NEGATIVE else name, marks=marks, types=types)
+        for plain, annotated, kind, slot in zip(*(parts[start::4] for start in range(4)), strict=True):
+            chunks += [(plain, "", ""), (annotated, slot, kind)]
+        text, annotations, types = join_chunks(chunks)
+        draft.example(
+            row.place, text, None if name == _NEGATIVE else name, annotations=annotations, types=types
+        )
         builtins |= dict.fromkeys(types.values(), row.place)
     dialogflow.add_builtins(draft, builtins)

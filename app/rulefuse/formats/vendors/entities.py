@@ -32,7 +32,7 @@ class _Words:
 
 
 def add_entities(draft: Draft, book: Rulebook) -> None:
-    kinds = list(dict.fromkeys([*draft.entries, *draft.marked, *book.regexes, *draft.builtins]))
+    kinds = list(dict.fromkeys([*draft.entries, *draft.annotated, *book.regexes, *draft.builtins]))
     within(len(kinds), limits.LISTS, "entities")
     canonical = {synonym.casefold(): value for value, group in draft.synonyms.items() for synonym in group}
     canonical |= {value.casefold(): value for value in draft.synonyms}
@@ -41,8 +41,8 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
         slots = draft.slots.get(kind, {})
         if not (slots and draft.slots_only) and kind not in slots:
             book.add_capture("lookup", kind, book.listed(kind))
-            # With marks, a tagger would overrule the lookup.
-            yields = kind in draft.outermost and kind not in draft.marked
+            # With annotations, a tagger would overrule the lookup.
+            yields = kind in draft.outermost and kind not in draft.annotated
             book.add_capture("lookup" if yields else "entity", kind, book.patterns(kind))
         for slot in slots:
             book.add_capture("lookup", slot, book.listed(kind) + book.patterns(kind))
@@ -50,7 +50,7 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
 
 
 def _words(draft: Draft, kind: str, canonical: dict[str, str]) -> _Words:
-    """The declared entries, the marked words, and Rasa's synonyms of their values."""
+    """The declared entries, the annotated words, and Rasa's synonyms of their values."""
     words = _Words()
     for value, synonyms in draft.entries.get(kind, {}).items():
         if synonyms or value.casefold() not in canonical:
@@ -58,10 +58,12 @@ def _words(draft: Draft, kind: str, canonical: dict[str, str]) -> _Words:
             words.seen.update(phrase.casefold() for phrase in (value, *synonyms))
         else:
             words.add(canonical[value.casefold()], value)
-    # The dates and numbers that happen to be marked add nothing to a built-in type.
-    marked = [] if kind in draft.builtins and kind in draft.slots else draft.marked.get(kind, [])
+    # The dates and numbers that happen to be annotated add nothing to a built-in type.
+    annotated = [] if kind in draft.builtins and kind in draft.slots else draft.annotated.get(kind, [])
     # Sorted, so that the list does not depend on the order of the examples, which an export changes.
-    for _, text, value in sorted((not mark.value, text, mark.value or "") for text, mark in marked):
+    for _, text, value in sorted(
+        (not annotation.value, text, annotation.value or "") for text, annotation in annotated
+    ):
         words.add(value or canonical.get(text.casefold(), text), text)
     for value in list(words.values):
         for synonym in draft.synonyms.get(value, ()):

@@ -89,26 +89,26 @@ def _utterance(draft: Draft, roles: dict[str, str], intent: str, place: str, sou
         return _stray(draft, place, source)
     source = _LABEL.sub(lambda n: f"{{{roles[n[1]]}:{n[1]}" if n[1] in roles else f"{{{n[1]}", source)
     text = ""
-    marks: list[Mark] = []
+    annotations: list[Mark] = []
     types: dict[str, str] = {}
     opened: list[tuple[str, int, int]] = []
     has_slot = False
     for piece in _PIECE.findall(source):
         if piece[0] == "{" and piece[-1] == "=":
-            opened.append((piece[1:-1], len(text), len(marks)))
+            opened.append((piece[1:-1], len(text), len(annotations)))
         elif piece == "}" and opened:
             label, start, before = opened.pop()
             entity, _, role = (part.strip(" @") for part in label.partition(":"))
             # As in LUIS's JSON, a parent gives way to its children, and a role is the name.
-            if len(marks) == before:
-                marks.append(Mark(role or entity, start, len(text)))
+            if len(annotations) == before:
+                annotations.append(Mark(role or entity, start, len(text)))
                 types |= {role: entity} if role else {}
         else:
             has_slot |= piece[0] == "{" and len(piece) > 2
             text += piece.lstrip() if opened and opened[-1][1] == len(text) else piece.removeprefix("\\")
-    if not has_slot and (marks or not _CHOICE.search(re.sub(r"\\.", "", source))):
-        draft.example(place, text, None if intent == "None" else intent, marks=marks, types=types)
-    elif marks or intent == "None":
+    if not has_slot and (annotations or not _CHOICE.search(re.sub(r"\\.", "", source))):
+        draft.example(place, text, None if intent == "None" else intent, annotations=annotations, types=types)
+    elif annotations or intent == "None":
         draft.skip(place, f"'{shown(source)}' is a pattern with labelled words, or for None. No rule can be.")
     else:
         draft.template(place, intent, source.replace("{@", "{"))

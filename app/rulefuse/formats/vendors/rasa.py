@@ -8,7 +8,7 @@ from rulefuse import limits
 from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node, lines, parse_yaml
-from rulefuse.formats.draft import Draft, read_marks, shown
+from rulefuse.formats.draft import Draft, read_annotations, shown
 from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_project, rasa_section
 
 OTHER_SECTIONS = (
@@ -60,7 +60,7 @@ def _block(draft: Draft, block: Node) -> None:
             _item(draft, place, kind, name, text)
             continue
         # Unless the line was edited since the export.
-        exact = ours and Example(ours["text"].raw, intent, test, read_marks(ours["entities"]))
+        exact = ours and Example(ours["text"].raw, intent, test, read_annotations(ours["entities"]))
         if isinstance(exact, Example) and rasa_markup.render(exact) == text:
             draft.exact(place, exact)
         else:
@@ -135,11 +135,15 @@ def read_json(draft: Draft, root: Node) -> None:
     for section in ("common_examples", "intent_examples", "entity_examples"):
         for example in data[section]:
             text = example["text"].raw
-            marks = [rasa_markup.mark(e, e["start"].offset, e["end"].offset) for e in example["entities"]]
-            # This format gives every mark a value.
-            marks = [replace(m, value=None) if m.value == text[m.start : m.end] else m for m in marks]
+            annotations = [
+                rasa_markup.annotation(e, e["start"].offset, e["end"].offset) for e in example["entities"]
+            ]
+            # This format gives every annotation a value.
+            annotations = [
+                replace(m, value=None) if m.value == text[m.start : m.end] else m for m in annotations
+            ]
             if intent := example["intent"].text:
-                draft.example(example.place, text, intent, marks=marks)
+                draft.example(example.place, text, intent, annotations=annotations)
             else:
                 draft.unlabelled(example.place, example["text"].text)
     for group in data["entity_synonyms"]:
@@ -176,7 +180,7 @@ def _elsewhere(draft: Draft, place: str, name: str, path: str) -> None:
 def _example(draft: Draft, place: str, source: str, intent: str | None, test: bool) -> None:
     if not draft.usable(place, "text", source, 10 * limits.MESSAGE_CHARS):
         return
-    text, marks, broken = rasa_markup.parse(source)
+    text, annotations, broken = rasa_markup.parse(source)
     for words in broken:
         draft.skip(place, f"The markup of '{shown(words)}' is not valid JSON. The example was taken.")
-    draft.example(place, text, intent, test=test, marks=marks)
+    draft.example(place, text, intent, test=test, annotations=annotations)

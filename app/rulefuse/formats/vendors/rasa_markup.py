@@ -1,4 +1,4 @@
-"""Entity marks as Rasa writes them inside an example: `[Oslo](city)`, `[NYC]{"entity": "city", ...}`."""
+"""Annotations as Rasa writes them inside an example: `[Oslo](city)`, `[NYC]{"entity": "city", ...}`."""
 
 import json
 import re
@@ -14,9 +14,9 @@ _BRACKETS = {ord(bracket): f"\\u{ord(bracket):04x}" for bracket in "[]{}"}
 
 
 def parse(source: str) -> tuple[str, list[Mark], list[str]]:
-    """The text, its marks, and the words whose markup is broken."""
+    """The text, its annotations, and the words whose markup is broken."""
     text, seen = "", 0
-    marks: list[Mark] = []
+    annotations: list[Mark] = []
     broken = []
     for found in _MARKUP.finditer(source):
         words, entity, value, one, several = found.groups()
@@ -24,27 +24,31 @@ def parse(source: str) -> tuple[str, list[Mark], list[str]]:
         text, seen = text + source[seen : found.start()] + words, found.end()
         try:
             if entity:
-                marks.append(Mark(entity.strip(), start, len(text), (value or "").strip() or None))
+                annotations.append(Mark(entity.strip(), start, len(text), (value or "").strip() or None))
             else:
-                marks += [mark(node, start, len(text)) for node in parse_json(several or f"[{one}]")]
+                annotations += [
+                    annotation(node, start, len(text)) for node in parse_json(several or f"[{one}]")
+                ]
         except InvalidInput:
             broken.append(words)
-    return text + source[seen:], marks, broken
+    return text + source[seen:], annotations, broken
 
 
-def mark(entity: Node, start: int, end: int) -> Mark:
+def annotation(entity: Node, start: int, end: int) -> Mark:
     value = entity["value"].text if isinstance(entity["value"].value, str) else ""
     role, group = entity["role"].text, entity["group"].text
     return Mark(entity["entity"].text, start, end, value or None, role or None, group or None)
 
 
 def render(example: Example) -> str:
-    """On one line. Rasa cannot write a mark inside another, or around a bracket, so those are left out."""
+    """On one line. Annotations inside another or around a bracket, which Rasa cannot write, are left out."""
     pieces, seen = [], 0
-    for (start, end), marks in groupby(example.entities, lambda mark: (mark.start, mark.end)):
+    for (start, end), annotations in groupby(
+        example.entities, lambda annotation: (annotation.start, annotation.end)
+    ):
         words = example.text[start:end]
         if start >= seen and not re.search(r"[\[\]]", words):
-            pieces += [_inert(example.text[seen:start] + "[")[:-1], f"[{words}]", _label(list(marks))]
+            pieces += [_inert(example.text[seen:start] + "[")[:-1], f"[{words}]", _label(list(annotations))]
             seen = end
     return " ".join("".join([*pieces, _inert(example.text[seen:])]).split())
 
@@ -54,8 +58,8 @@ def _inert(text: str) -> str:
     return re.sub(r"\](?=[(\[{])", "] ", text)
 
 
-def _label(marks: list[Mark]) -> str:
-    fields = [{"entity": m.name, "role": m.role, "group": m.group, "value": m.value} for m in marks]
+def _label(annotations: list[Mark]) -> str:
+    fields = [{"entity": m.name, "role": m.role, "group": m.group, "value": m.value} for m in annotations]
     first, *others = ({key: value for key, value in one.items() if value is not None} for one in fields)
     if not others and len(first) == 1 and not re.search("[():]", first["entity"]):
         return f"({first['entity']})"

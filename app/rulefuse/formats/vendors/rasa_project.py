@@ -51,10 +51,10 @@ def _duckling(draft: Draft, component: Node) -> None:
         draft.skip(component["timezone"].place, f"'{shown(zone)}' is no time zone that is known here.")
 
 
-def add_marked_dimensions(draft: Draft) -> None:
-    """Only Duckling has these names, so a file that marks them needs no config to say what they are."""
+def add_annotated_dimensions(draft: Draft) -> None:
+    """Only Duckling has these names, so a file that annotates them needs no config to say what they are."""
     for name in ("amount-of-money", "phone-number"):
-        if name in draft.marked and name not in draft.builtins:
+        if name in draft.annotated and name not in draft.builtins:
             add_builtin(draft, "the file", name)
 
 
@@ -67,13 +67,13 @@ def _read_domain(draft: Draft, domain: Node) -> None:
 
 
 def unfilled(draft: Draft, captured: set[str]) -> list[str]:
-    """The domain's entities that no example marks and no rule captures. Each is reported."""
-    filled = captured | {mark.name for example in draft.examples for mark in example.entities}
+    """The domain's entities that no example annotates and no rule captures. Each is reported."""
+    filled = captured | {annotation.name for example in draft.examples for annotation in example.entities}
     names = [name for name in dict.fromkeys(draft.expected) if draft.entity_name(name) not in filled]
     for name in names:
         draft.skip(
             f"entity '{shown(name)}'",
-            "It is in the domain, but nothing will fill it: no example marks it, and it is no lookup, "
-            "regex or built-in. Unless only buttons set it, mark examples or write a rule.",
+            "It is in the domain, but nothing will fill it: no example annotates it, and it is no lookup, "
+            "regex or built-in. Unless only buttons set it, annotate examples or write a rule.",
         )
     return names

@@ -72,8 +72,8 @@ class Rulebook:
 
     def add_regexes(self) -> None:
         """In Rasa, one named after an intent is evidence for that intent, and no entity."""
-        marked = self.draft.marked.keys()
-        intents = {example.intent for example in self.draft.examples} - marked
+        annotated = self.draft.annotated.keys()
+        intents = {example.intent for example in self.draft.examples} - annotated
         found: dict[str, dict[str, str]] = {}
         for foreign in dict.fromkeys(self.draft.regexes):
             hint = self.draft.format.startswith("rasa") and foreign.owner in intents

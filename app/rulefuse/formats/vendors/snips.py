@@ -20,11 +20,11 @@ def read(draft: Draft, dataset: Node) -> None:
         if not intent["utterances"]:
             draft.no_examples(intent.place, name)
         for utterance in intent["utterances"]:
-            text, marks, types = join_chunks(
+            text, annotations, types = join_chunks(
                 (chunk["text"].raw, chunk["slot_name"].text or chunk["entity"].text, chunk["entity"].text)
                 for chunk in utterance["data"]
             )
-            draft.example(utterance.place, text, name, marks=marks, types=types)
+            draft.example(utterance.place, text, name, annotations=annotations, types=types)
     for name, entity in dataset["entities"].fields():
         if name.startswith("snips/"):
             add_builtin(draft, entity.place, name)

@@ -36,7 +36,7 @@ def _translate(draft: Draft, book: Rulebook, template: Foreign) -> tuple[str, Mo
         """Its pattern, and whether that narrows down the messages."""
         kind, *roles = [part.strip() for part in re.split(":+", text)]
         name = roles[-1] if roles else kind
-        # A list that only the marks gave is not all that the entity can be.
+        # A list that only the annotations gave is not all that the entity can be.
         if sources := (book.listed(kind) if kind in draft.entries else []) + book.patterns(kind):
             return book.capture(name, sources), True
         if kind not in draft.wildcards:

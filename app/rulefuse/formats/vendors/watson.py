@@ -39,8 +39,8 @@ def read_json(draft: Draft, root: Node) -> None:
             draft.no_examples(intent.place, name)
         for example in intent["examples"]:
             if isinstance(example.value, dict):
-                marks = [_mention(mention) for mention in example["mentions"]]
-                draft.example(example.place, example["text"].raw, name, marks=marks)
+                annotations = [_mention(mention) for mention in example["mentions"]]
+                draft.example(example.place, example["text"].raw, name, annotations=annotations)
             else:
                 draft.example(example.place, example.raw, name)
     for example in skill["counterexamples"]:

@@ -140,18 +140,18 @@ def _sequence(parts: tuple[Node, ...], before: Kind, after: Kind) -> Node:
     for part in parts:
         done.append(_classify(part, before, afters.pop()))
         before = _outermost(part, before, last=True)
-    return _check_captures(_mend_split_words(seq(*_with_addresses(parts, done))))
+    return _check_captures(_rejoin_split_words(seq(*_with_addresses(parts, done))))
 
 
-def _mend_split_words(node: Node) -> Node:
+def _rejoin_split_words(node: Node) -> Node:
     """Python's parser turns `cancel|change` into `c(ancel|hange)`, which nobody wants to read."""
-    mended: list[Node] = []
+    joined: list[Node] = []
     for part in items(node):
-        if mended and isinstance(part, Alt) and isinstance(start := mended[-1], Text) and len(start.text) < 4:
-            mended[-1] = alt(seq(start, option) for option in part.options)
+        if joined and isinstance(part, Alt) and isinstance(start := joined[-1], Text) and len(start.text) < 4:
+            joined[-1] = alt(seq(start, option) for option in part.options)
         else:
-            mended.append(part)
-    return seq(*mended)
+            joined.append(part)
+    return seq(*joined)
 
 
 def _check_captures(node: Node) -> Node:

@@ -26,9 +26,9 @@ _NO_AFFIXES: Affixes = ((), ())
 class Edges:
     language: str
     affixes: Mapping[str, Affixes] = field(default_factory=dict)
-    """Those that examples mark, by the name of an entity or a word list."""
+    """Those that examples annotate, by the name of an entity or a word list."""
     before_units: tuple[str, ...] = ()
-    """The entities that examples mark as the number of a word such as `250g`."""
+    """The entities that examples annotate as the number of a word such as `250g`."""
 
     @cached_property
     def _base(self) -> str:
@@ -79,9 +79,9 @@ class Edges:
 
 
 def learn_edges(examples: Iterable[Example], lists: Mapping[str, Iterable[str]], language: str) -> Edges:
-    """From marks that start or end inside a word. `lists` has each list's phrases.
+    """From annotations that start or end inside a word. `lists` has each list's phrases.
 
-    An entity's affixes also go to the lists that hold a phrase marked with them.
+    An entity's affixes also go to the lists that hold a phrase annotated with them.
     """
     found: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
     owners: dict[str, set[str]] = defaultdict(set)
@@ -89,16 +89,22 @@ def learn_edges(examples: Iterable[Example], lists: Mapping[str, Iterable[str]],
     for example in examples:
         text = example.text
         tokens = tokenize(text, language) if example.entities else []
-        for mark in example.entities:
-            prefix = next((text[t.start : mark.start] for t in tokens if t.start < mark.start < t.end), "")
-            ending = next((text[mark.end : t.end] for t in tokens if t.start < mark.end < t.end), "")
-            if ending and text[mark.end - 1].isdecimal():
-                before_units.add(mark.name)
+        for annotation in example.entities:
+            prefix = next(
+                (text[t.start : annotation.start] for t in tokens if t.start < annotation.start < t.end), ""
+            )
+            ending = next(
+                (text[annotation.end : t.end] for t in tokens if t.start < annotation.end < t.end), ""
+            )
+            if ending and text[annotation.end - 1].isdecimal():
+                before_units.add(annotation.name)
             elif prefix or ending:
-                for known, affix in zip(found[mark.name], (prefix, ending), strict=True):
+                for known, affix in zip(found[annotation.name], (prefix, ending), strict=True):
                     known.update([fold(affix, language)] if affix else [])
-                phrase = " ".join(token.word for token in tokenize(text[mark.start : mark.end], language))
-                owners[phrase].add(mark.name)
+                phrase = " ".join(
+                    token.word for token in tokenize(text[annotation.start : annotation.end], language)
+                )
+                owners[phrase].add(annotation.name)
     for name, phrases in lists.items() if owners else ():
         for entity in {entity for phrase in phrases for entity in owners.get(phrase, ())}:
             for known, more in zip(found[name], found[entity], strict=True):

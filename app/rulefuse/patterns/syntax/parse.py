@@ -1,6 +1,6 @@
 """Recursive descent from a pattern's pieces to a tree.
 
-Whatever would silently mean something other than its author meant is a mistake, with the mend in its
+Whatever would silently mean something other than its author meant is a mistake, with the remedy in its
 message. The parser reads on after one wherever it can, so that a line's mistakes are reported together.
 """
 

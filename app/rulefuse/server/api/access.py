@@ -75,7 +75,7 @@ def guarded(role: Role, tag: str, prefix: str = "", body_limit: BodyLimit = limi
                 service = await service_of(request)
                 key, body = await admit(service, request.scope, request.receive, role, body_limit)
                 if always_heavy or (takes_json and role != "classify" and len(body) > LARGE_BYTES):
-                    service.step_aside(request.path_params.get("project") or key.project)
+                    service.offload(request.path_params.get("project") or key.project)
                 if not (takes_json and body):
                     return await handle(ReadRequest(request, None))
                 # `curl -d` calls JSON a form. No cookie authenticates, so ignoring the type is safe.

@@ -42,7 +42,7 @@ async def answer_many(
 async def explain(service: Service, snapshot: Snapshot, texts: Sequence[str], query: Query) -> list[Answer]:
     """Explaining runs the model once for each word, so only one short text is done here."""
     if len(texts) > 1 or sum(map(len, texts)) > LONG_CHARS:
-        service.step_aside(snapshot.name)
+        service.offload(snapshot.name)
     return await service.compute(lambda: snapshot.classifier.classify(texts, query), service.explaining)
 
 
@@ -52,7 +52,7 @@ async def _answer(service: Service, snapshot: Snapshot, text: str, query: Query)
         kind = snapshot.id, query.multiple
         # A helper would have to load the project, so without the database this process does it after all.
         if service.costs.too_high(kind, text) and service.replica.link.connected:
-            service.step_aside(snapshot.name, serving=True)
+            service.offload(snapshot.name, serving=True)
         plan = service.costs.measured(kind, text, plan)
     return await service.batcher.run(plan)
 

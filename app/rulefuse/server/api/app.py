@@ -19,7 +19,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from rulefuse.server.api import helper_process, metrics, problems
-from rulefuse.server.api.heavy import StepAside
+from rulefuse.server.api.heavy import Offload
 from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.middleware import Middleware
 from rulefuse.server.api.routes import (
@@ -175,7 +175,7 @@ async def _refused(_: Request, error: Exception) -> Response:
 
 
 async def _failed(_: Request, error: Exception) -> Response:
-    if isinstance(error, StepAside):
+    if isinstance(error, Offload):
         raise error  # To the middleware, with nothing sent.
     return problems.problem(error)
 

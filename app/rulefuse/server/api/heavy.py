@@ -15,7 +15,7 @@ LARGE_PASS = 5_000
 _HEAVY: set[Callable[..., Any]] = set()
 
 
-class StepAside(Exception):
+class Offload(Exception):
     """A helper process is to answer the request, from its start. So nothing may have been written yet."""
 
     def __init__(self, project: str | None, serving: bool) -> None:

@@ -33,7 +33,7 @@ class HelperService(Service):
         super().__init__(settings.model_copy(update={"device": "cpu", "model_memory_mb": 0}))
         self.answers: list[tuple[Any, ...]] = []
 
-    def step_aside(self, project: str | None, serving: bool = False) -> None:
+    def offload(self, project: str | None, serving: bool = False) -> None:
         pass
 
     def record(self, *answer: Any) -> None:

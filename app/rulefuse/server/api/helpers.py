@@ -17,9 +17,9 @@ from starlette.types import Receive, Scope, Send
 
 from rulefuse.errors import Overloaded, Unavailable
 from rulefuse.server.api.body import unless_abandoned
-from rulefuse.server.api.heavy import StepAside
+from rulefuse.server.api.heavy import Offload
 from rulefuse.server.api.service import Service
-from rulefuse.server.services.turns import Turns
+from rulefuse.server.services.fair_limiter import FairLimiter
 from rulefuse.server.settings import Settings
 
 # Two, so that a project's long request does not stop its editors' checks.
@@ -72,36 +72,36 @@ class Helpers:
 
     def __init__(self, service: Service, main: Main) -> None:
         self._service, self._main = service, main
-        self._turns = Turns(EACH_PROJECT, PROCESSES)
+        self._limiter = FairLimiter(EACH_PROJECT, PROCESSES)
         self._threads = CapacityLimiter(PROCESSES)
         self._idle: list[_Helper] = []
 
-    async def answer(self, aside: StepAside, scope: Scope, receive: Receive, send: Send) -> None:
-        lane, takers = (aside.project, aside.serving), self._turns.takers
+    async def answer(self, offload: Offload, scope: Scope, receive: Receive, send: Send) -> None:
+        lane, takers = (offload.project, offload.serving), self._limiter.takers
         if takers[lane] >= EACH_PROJECT + WAITING_EACH_PROJECT or takers.total() >= PROCESSES + WAITING:
             raise Overloaded("Too many checks, imports and reviews are waiting. Try again shortly.")
 
         async def in_turn() -> None:
-            async with self._service.replica.link.guard(), self._turns.take(lane):
-                if aside.project and not aside.serving:
-                    await self._service.message_buffer.flush(aside.project)
-                await self._relay(aside, scope, send)
+            async with self._service.replica.link.guard(), self._limiter.take(lane):
+                if offload.project and not offload.serving:
+                    await self._service.message_buffer.flush(offload.project)
+                await self._relay(offload, scope, send)
 
         await unless_abandoned(receive, in_turn(), GRACE_SECONDS)
 
-    async def _relay(self, aside: StepAside, scope: Scope, send: Send) -> None:
+    async def _relay(self, offload: Offload, scope: Scope, send: Send) -> None:
         service, helper = self._service, None
         request = {name: scope[name] for name in _REQUEST}
-        request["state"] = {"id": scope["state"]["id"], "project": aside.project}
+        request["state"] = {"id": scope["state"]["id"], "project": offload.project}
         try:
-            helper = self._warm(aside.project) or await self._thread(_Helper, self._main, service.settings)
+            helper = self._warm(offload.project) or await self._thread(_Helper, self._main, service.settings)
             await self._thread(helper.ask, request, scope["state"].pop("body"))
             while True:
                 message = await self._thread(helper.pipe.recv)
                 if message["type"] == "http.response.start":
-                    if aside.project and not aside.serving and scope["method"] != "GET":
+                    if offload.project and not offload.serving and scope["method"] != "GET":
                         with suppress(Unavailable):  # The write is saved, and must be acknowledged.
-                            await service.replica.sync(aside.project)
+                            await service.replica.sync(offload.project)
                 elif not message.get("more_body"):
                     break
                 await send(message)
@@ -114,7 +114,7 @@ class Helpers:
                     "If this was a write, it may have been saved."
                 ) from error
             raise
-        helper.project = aside.project
+        helper.project = offload.project
         helper.retirement = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._retire, helper)
         self._idle.append(helper)
         for answer in message.pop("answers"):

@@ -8,7 +8,7 @@ from time import perf_counter
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rulefuse.server.api.heavy import StepAside
+from rulefuse.server.api.heavy import Offload
 from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.problems import EXPECTED, problem
 from rulefuse.server.api.service import Service
@@ -55,8 +55,8 @@ class Middleware:
                 else:
                     # The console's links are relative, so they need the slash.
                     await RedirectResponse(f"{self._root}/")(scope, receive, stamped)
-            except StepAside as aside:
-                await self._helpers.answer(aside, scope, receive, stamped)
+            except Offload as offload:
+                await self._helpers.answer(offload, scope, receive, stamped)
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 log.exception("request failed", request_id=request_id.decode())

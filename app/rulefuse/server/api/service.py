@@ -14,16 +14,16 @@ from rulefuse.data.artifacts import Files
 from rulefuse.errors import Unauthenticated, Unavailable
 from rulefuse.inference.runtime.batching import Batcher
 from rulefuse.inference.runtime.onnx import choose_runtime
-from rulefuse.server.api.heavy import StepAside
+from rulefuse.server.api.heavy import Offload
 from rulefuse.server.api.request_log import RequestLog
 from rulefuse.server.jobs.compiler import check_revision
 from rulefuse.server.jobs.queue import JobQueue
 from rulefuse.server.services.answer_counts import AnswerCounts
 from rulefuse.server.services.costs import Costs
 from rulefuse.server.services.edits import Action, Edit
+from rulefuse.server.services.fair_limiter import FairLimiter
 from rulefuse.server.services.message_buffer import MessageBuffer
 from rulefuse.server.services.replica import Replica
-from rulefuse.server.services.turns import Turns
 from rulefuse.server.services.waiting import JobWatch
 from rulefuse.server.settings import Settings
 from rulefuse.server.store import jobs, keys, projects
@@ -64,7 +64,7 @@ class Service:
         self.explaining = CapacityLimiter(1)
         self._link = self.replica.link
         self._watch = JobWatch(self.database, self._link)
-        self._writers = Turns(1, WRITERS)
+        self._writers = FairLimiter(1, WRITERS)
         self._computing = CapacityLimiter(4)
 
     async def authenticate(self, secret: str | None) -> Key:
@@ -80,9 +80,9 @@ class Service:
             raise Unauthenticated("This key is not valid. It may be mistyped, revoked or expired.")
         return key
 
-    def step_aside(self, project: str | None, serving: bool = False) -> None:
+    def offload(self, project: str | None, serving: bool = False) -> None:
         """Returns only in a helper process. `serving` says that a bot is waiting, not an author."""
-        raise StepAside(project, serving)
+        raise Offload(project, serving)
 
     def record(self, project: str, source: str, reason: str | None, kept: str | None) -> None:
         """Counts an answer, and keeps its message for review."""

@@ -59,7 +59,7 @@ def run_worker(
         if health_file:
             health_file.touch()
 
-    def mend() -> None:
+    def recover() -> None:
         if waker.has_jobs:
             chores.fail_abandoned(database)
             strays.requeue()
@@ -68,7 +68,7 @@ def run_worker(
     queue = JobQueue(database)
     for seconds, chore in (
         (3, lambda: chores.retrain_settled(database, queue)),
-        (5, mend),
+        (5, recover),
         (PRUNE_SECONDS, lambda: chores.prune(database, settings.keep_jobs)),
     ):
         threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()

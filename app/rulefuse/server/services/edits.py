@@ -198,7 +198,7 @@ class Import(BaseModel):
 
     `add` deletes nothing. `sync` makes the rules, lists and settings those of the bot, and with `prune` the
     examples too. `replace` always prunes, and also puts the bot's models live. With `exact`, the bot's texts
-    lose any other intent, mark or test flag. `language` is one that the caller named, which every mode takes.
+    lose any other intent, annotation or test flag. Every mode takes `language`, which the caller named.
     """
 
     do: Literal["import"] = "import"

@@ -61,7 +61,7 @@ class ImportReport(BaseModel):
     samples: list[Sample] = Field(description="A few of the examples, from all over the file.")
     message_samples: list[str]
     entities: EntityRecall = Field(
-        description="Entities marked in the file, and how many the rules find again."
+        description="Entities annotated in the file, and how many the rules find again."
     )
     unfilled_entities: list[str] = Field(description="Entities that the file names, and that nothing finds.")
     skipped: list[Skipped]
@@ -70,7 +70,9 @@ class ImportReport(BaseModel):
     not_in_file: dict[str, int] = Field({}, description="What the file lacks, and was kept.")
     new: Lines = Field({}, description=f"The first {LISTED} of each kind in `added`.")
     only_in_project: Lines = Field({}, description="The same for `removed` and `not_in_file`.")
-    changed_examples: int = Field(0, description="Those whose marks changed, or whether they are tests.")
+    changed_examples: int = Field(
+        0, description="Those whose annotations changed, or whether they are tests."
+    )
     relabelled: int = Field(0, description="With `exact`: examples whose text has left their intent.")
     settings: list[SettingChange] = Field([], description="Those that differ.")
     models: list[ImportedModel] = []

@@ -97,9 +97,13 @@ def with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
 
 def survey(action: Import, draft: NextRevision, before: Source, old: RuleSet, rules: RuleSet) -> ImportReport:
     """The report so far: on the file itself, and on the step from the `old` rules and lists to `rules`."""
-    marked = {(e.text, mark.name, mark.start, mark.end) for e in action.examples for mark in e.entities}
+    annotated = {
+        (e.text, annotation.name, annotation.start, annotation.end)
+        for e in action.examples
+        for annotation in e.entities
+    }
     found = set()
-    for text in {text for text, *_ in marked}:
+    for text in {text for text, *_ in annotated}:
         entities = captured(text, rules.scan(tokenize(text, rules.language), text), None)
         found |= {(text, entity.name, entity.start, entity.end) for entity in entities}
     pairs = distinct(action.examples)
@@ -118,7 +122,7 @@ def survey(action: Import, draft: NextRevision, before: Source, old: RuleSet, ru
         messages=len(action.messages),
         samples=[Sample(text=example.text, intent=example.intent) for example in _spread(pairs)],
         message_samples=_spread(action.messages),
-        entities=EntityRecall(annotated=len(marked), found=len(found & marked)),
+        entities=EntityRecall(annotated=len(annotated), found=len(found & annotated)),
         skipped=action.skipped,
         settings=[
             SettingChange(name=name, project=held[name], file=value, applied=name in draft.settings)

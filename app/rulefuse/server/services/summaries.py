@@ -23,15 +23,15 @@ class MarkedEntity:
     roles: list[str]
 
 
-def marked_entities(session: Session, project: ProjectRow) -> list[MarkedEntity]:
+def annotated_entities(session: Session, project: ProjectRow) -> list[MarkedEntity]:
     """The commonest first."""
 
     def find() -> list[MarkedEntity]:
         query = select(ExampleRow.entities).filter_by(project_id=project.id)
         roles: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
-        for marks in session.scalars(query.where(ExampleRow.entities.is_not(None))):
-            for mark in marks or ():
-                roles[mark["name"]][mark.get("role")] += 1
+        for annotations in session.scalars(query.where(ExampleRow.entities.is_not(None))):
+            for annotation in annotations or ():
+                roles[annotation["name"]][annotation.get("role")] += 1
         found = [MarkedEntity(name, seen.total(), sorted(filter(None, seen))) for name, seen in roles.items()]
         return sorted(found, key=lambda entity: -entity.marks)
 

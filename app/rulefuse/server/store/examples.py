@@ -36,11 +36,11 @@ def add(session: Session, project: ProjectRow, examples: Iterable[Example], exac
         query.where(ExampleRow.digest.in_(wanted)) if len(wanted) <= _FEW else query
     ).all()
     changes = []
-    for digest, row_id, test, marks in stored:
+    for digest, row_id, test, annotations in stored:
         if repeat := wanted.pop(digest, None):
-            held = _example(repeat.text, repeat.intent, test, marks)
+            held = _example(repeat.text, repeat.intent, test, annotations)
             if (new := repeat if exact else held.updated(repeat)) != held:
-                changes.append({"id": row_id, "test": new.test, "entities": _marks(new)})
+                changes.append({"id": row_id, "test": new.test, "entities": _annotations(new)})
     if wanted and (total := count(session, project) + len(wanted)) > limits.EXAMPLES:
         raise InvalidInput(f"That would make {total:,} examples; a project may hold {limits.EXAMPLES:,}.")
     rows = [{"project_id": project.id, **_columns(example)} for example in wanted.values()]
@@ -66,7 +66,7 @@ def replace(session: Session, project: ProjectRow, row: ExampleRow, example: Exa
     if twin not in (None, row.id):
         raise Conflict(f"Example {twin} already has this text and intent.")
     row.digest, row.text, row.intent, row.test = digest, example.text, example.intent, example.test
-    row.entities = _marks(example)
+    row.entities = _annotations(example)
     _changed(project)
 
 
@@ -168,18 +168,18 @@ def plain(row: ExampleRow) -> Example:
     return _example(row.text, row.intent, row.test, row.entities)
 
 
-def _example(text: str, intent: str | None, test: bool, marks: list[dict[str, Any]] | None) -> Example:
-    return Example(text, intent, test, tuple(Mark(**mark) for mark in marks or ()))
+def _example(text: str, intent: str | None, test: bool, annotations: list[dict[str, Any]] | None) -> Example:
+    return Example(text, intent, test, tuple(Mark(**annotation) for annotation in annotations or ()))
 
 
 def _columns(example: Example) -> dict[str, Any]:
     digest = fingerprint(example.text, example.intent)
     plain = {"text": example.text, "intent": example.intent, "test": example.test}
-    return {"digest": digest, **plain, "entities": _marks(example)}
+    return {"digest": digest, **plain, "entities": _annotations(example)}
 
 
-def _marks(example: Example) -> list[dict[str, Any]] | None:
-    return [mark.to_json() for mark in example.entities] or None
+def _annotations(example: Example) -> list[dict[str, Any]] | None:
+    return [annotation.to_json() for annotation in example.entities] or None
 
 
 def _changed(project: ProjectRow) -> None:

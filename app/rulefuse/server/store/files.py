@@ -86,7 +86,7 @@ def sweep(session: Session) -> bool:
 
 
 def _intact(session: Session, digest: str) -> bool:
-    """Checked so that retraining mends a corrupt shared file instead of inheriting it."""
+    """Checked so that retraining repairs a corrupt shared file instead of inheriting it."""
     try:
         read(session, digest)
     except BadBundle:

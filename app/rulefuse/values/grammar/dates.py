@@ -220,7 +220,7 @@ def _shifted_weekday(shift: str, shift_again: str | None, weekday: int) -> Day:
 
 @rule("date", "weekday comma? date")
 def _weekday_and_date(weekday: int, date: Day) -> Day | None:
-    """The weekday picks among the readings. If it fits none, it is the likelier slip."""
+    """The weekday picks among the readings. If it fits none, it is the likelier typo."""
 
     def read(now: datetime) -> list[datetime]:
         days = date.read(now)

@@ -1,4 +1,4 @@
-"""Help with marking entities: the names in use, and what the live rules and model would mark."""
+"""Help with annotating entities: the names in use, and what the live rules and model would annotate."""
 
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
@@ -10,7 +10,7 @@ from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, ProjectName, example
 from rulefuse.server.api.heavy import LARGE_PASS
 from rulefuse.server.api.service import Server
-from rulefuse.server.services.summaries import MarkedEntity, marked_entities
+from rulefuse.server.services.summaries import MarkedEntity, annotated_entities
 from rulefuse.server.store import examples
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
@@ -42,12 +42,12 @@ class Guesses(BaseModel):
 
 @router.get("/entities")
 async def list_entities(project: ProjectName, service: Server) -> MarkedEntities:
-    """The entities that the examples mark, the commonest first."""
+    """The entities that the examples annotate, the commonest first."""
 
     def read(session: Session, row: ProjectRow) -> MarkedEntities:
         if examples.count(session, row, ExampleRow.entities.is_not(None)) > LARGE_PASS:
-            service.step_aside(project)
-        return MarkedEntities(entities=marked_entities(session, row))
+            service.offload(project)
+        return MarkedEntities(entities=annotated_entities(session, row))
 
     return await service.read(project, read)
 
@@ -55,13 +55,13 @@ async def list_entities(project: ProjectName, service: Server) -> MarkedEntities
 @router.post("/entities/guess", response_model_exclude_none=True)
 async def guess_entities(project: ProjectName, body: GuessBody, service: Server) -> Guesses:
     """As `/classify` would find them, given the intent. The texts are neither counted nor kept."""
-    if sum(len(unmarked.text) for unmarked in body.examples) > _LIGHT_CHARS:
-        service.step_aside(project)
+    if sum(len(unannotated.text) for unannotated in body.examples) > _LIGHT_CHARS:
+        service.offload(project)
     classifier = (await service.replica.current(project)).classifier
 
-    def guess(unmarked: Unmarked) -> list[Entity]:
-        known = unmarked.intent is not None and unmarked.intent in classifier.intents
-        query = Query(intents=[str(unmarked.intent)]) if known else PLAIN
-        return classifier.classify([unmarked.text], query)[0].entities
+    def guess(unannotated: Unmarked) -> list[Entity]:
+        known = unannotated.intent is not None and unannotated.intent in classifier.intents
+        query = Query(intents=[str(unannotated.intent)]) if known else PLAIN
+        return classifier.classify([unannotated.text], query)[0].entities
 
     return Guesses(entities=await service.compute(lambda: list(map(guess, body.examples))))

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.example import Example, Mark, in_order
-from rulefuse.data.validation import Name, StoredText, mark_fault, validated
+from rulefuse.data.validation import Name, StoredText, annotation_fault, validated
 from rulefuse.errors import StaleRevision
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example, remarks
@@ -33,20 +33,20 @@ class MarkBody(Body):
     group: Name | None = None
 
 
-Marks = Annotated[tuple[MarkBody, ...], Field(max_length=limits.MARKS, fail_fast=True)]
+Annotations = Annotated[tuple[MarkBody, ...], Field(max_length=limits.ANNOTATIONS, fail_fast=True)]
 
 
 class ExampleBody(Body):
     text: StoredText
     intent: Name | None = Field(description="Null means out of scope.")
     test: bool = Field(False, description="A test is never trained on; new models are judged by it.")
-    entities: Marks = ()
+    entities: Annotations = ()
 
     @model_validator(mode="after")
-    def _marks_fit(self) -> Self:
-        for mark in self.plain().entities if self.entities else ():
-            if fault := mark_fault(mark, self.text):
-                raise ValueError(f"The entity {mark.name!r} {fault}.")
+    def _annotations_fit(self) -> Self:
+        for annotation in self.plain().entities if self.entities else ():
+            if fault := annotation_fault(annotation, self.text):
+                raise ValueError(f"The entity {annotation.name!r} {fault}.")
         return self
 
     def plain(self) -> Example:
@@ -73,15 +73,15 @@ class ExampleFields(Body):
     text: StoredText = Field(default_factory=str)
     intent: Name | None = None
     test: bool = False
-    entities: Marks = ()
+    entities: Annotations = ()
 
     def describes(self, stored: Example) -> bool:
-        given = vars(self) | {"entities": in_order(Mark(**vars(mark)) for mark in self.entities)}
+        given = vars(self) | {"entities": in_order(Mark(**vars(annotation)) for annotation in self.entities)}
         return all(given[name] == getattr(stored, name) for name in self.model_fields_set)
 
 
 class ExampleChange(ExampleFields):
-    """Fields left out keep their values. Marks follow their words into a new text."""
+    """Fields left out keep their values. Annotations follow their words into a new text."""
 
     model_config = example({"test": True})
 
@@ -156,12 +156,12 @@ async def list_examples(
     offset: Offset = 0,
 ) -> Examples:
     if limit > LARGE_PAGE:
-        service.step_aside(project)
+        service.offload(project)
     conditions = examples.matching(intent, out_of_scope, test, search, text)
 
     def read(session: Session, row: ProjectRow) -> Examples:
         if examples.count(session, row, ExampleRow.test.is_(True)) > LARGE_PASS:
-            service.step_aside(project)
+            service.offload(project)
         page = examples.page(session, row, conditions, limit, offset)
         total = examples.count(session, row, *conditions)
         held = held_out(session, row, page)

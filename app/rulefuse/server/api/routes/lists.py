@@ -88,7 +88,7 @@ async def list_lists(project: ProjectName, service: Server) -> Lists:
     compiled = (await service.replica.current(project)).compiled
     lists = sorted(compiled.rules.lists.items())
     if sum(words.nbytes for _, words in lists) > 8 * LARGE_BYTES:
-        service.step_aside(project)
+        service.offload(project)
     sizes = await service.compute(
         lambda: [ListSummary(name=n, entries=len(words.entries)) for n, words in lists]
     )

@@ -10,7 +10,7 @@ from rulefuse.data.validation import Name, StoredText, validated
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Offset, ProjectName, example, moment
 from rulefuse.server.api.heavy import LARGE_PAGE
-from rulefuse.server.api.routes.examples import Added, Deleted, ExampleBody, Marks
+from rulefuse.server.api.routes.examples import Added, Annotations, Deleted, ExampleBody
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages, projects
 from rulefuse.server.store.tables import ProjectRow
@@ -34,7 +34,9 @@ class Labelling(Selection):
     model_config = example({"ids": [1], "intent": "airfare"})
 
     intent: Name | None = Field(description="Null means out of scope.")
-    entities: dict[Id, Marks] = Field({}, description="Marks for the examples, by the id of the message.")
+    entities: dict[Id, Annotations] = Field(
+        {}, description="Annotations for the examples, by the id of the message."
+    )
 
 
 class Returned(Body):
@@ -84,7 +86,7 @@ async def list_messages(
 ) -> Messages:
     """Newest first."""
     if limit > LARGE_PAGE:
-        service.step_aside(project)
+        service.offload(project)
 
     def read(session: Session, row: ProjectRow) -> Messages:
         page = [
@@ -103,11 +105,11 @@ async def label_messages(project: ProjectName, body: Labelling, service: Server)
 
     def label(session: Session, row: ProjectRow) -> Added:
         texts = messages.take(session, row, body.ids)
-        marked = (
+        annotated = (
             {"text": text, "intent": body.intent, "entities": body.entities.get(id, ())}
             for id, text in zip(sorted(set(body.ids)), texts, strict=True)
         )
-        added = examples.add(session, row, [validated(ExampleBody, fields).plain() for fields in marked])
+        added = examples.add(session, row, [validated(ExampleBody, fields).plain() for fields in annotated])
         return Added(added=added, duplicates=len(texts) - added)
 
     return await service.change(project, label)

@@ -113,7 +113,7 @@ async def get_rules(
     headers = {**etag(number), "Vary": "Accept"}
     if format == "json" or (format is None and "application/json" in accept):
         if len(source.text) > LARGE_BYTES:
-            service.step_aside(project)
+            service.offload(project)
         body = await service.compute(lambda: RuleFile.of(number, source).model_dump_json())
         return Response(body, headers=headers, media_type="application/json")
     return PlainTextResponse(source.text, headers=headers)

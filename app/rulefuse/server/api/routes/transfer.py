@@ -68,7 +68,9 @@ async def import_file(
     ] = False,
     exact: Annotated[
         bool,
-        Query(description="The file's texts keep no other intent, mark or test flag than it gives them."),
+        Query(
+            description="The file's texts keep no other intent, annotation or test flag than it gives them."
+        ),
     ] = False,
     language: Annotated[Name | None, Query(description="Also sets the project's.", examples=["en"])] = None,
     if_state: Annotated[

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 
 
-class Turns:
+class FairLimiter:
     """At most `each` holders in a lane, and `total` in all. Only a lane's first `each` wait for the total."""
 
     def __init__(self, each: int, total: int) -> None:

@@ -1,4 +1,4 @@
-// A sentence whose entities are marked by selecting its words. Offsets count code points, as the API's do.
+// A sentence whose entities are annotated by selecting its words. Offsets count code points, as the API's do.
 
 import { fill, h } from "../core/dom.js";
 import { wordsOf } from "../core/format.js";
@@ -18,17 +18,17 @@ const overlap = (a, b) => a.start < b.end && b.start < a.end;
 const inWord = (character = " ") => LETTER.test(character) && !UNSPACED.test(character);
 
 /** What an example keeps of an entity of an answer. A resolved value, such as a date, holds only for today. */
-function asMark(text, { name, start, end, value, role, group, resolved }) {
+function asAnnotation(text, { name, start, end, value, role, group, resolved }) {
   const words = wordsOf(text, { start, end });
   const canonical = !resolved && value?.toLowerCase() !== words.toLowerCase();
   return { name, start, end, role, group, value: canonical ? value : undefined };
 }
 
-/** Marks start from the guesses of those entities that the project marks elsewhere. */
-export const firstMarks = (text, guesses, known) =>
+/** Annotations start from the guesses of those entities that the project annotates elsewhere. */
+export const firstAnnotations = (text, guesses, known) =>
   guesses
     .filter((guess) => known.some(({ name }) => name === guess.name))
-    .map((guess) => asMark(text, guess));
+    .map((guess) => asAnnotation(text, guess));
 
 /** The whole words from `start` to `end`, without the spaces around them; the word at a bare position. */
 function snapped(text, start, end) {
@@ -44,23 +44,24 @@ function snapped(text, start, end) {
   return { start, end };
 }
 
-/** The marks after an edit of the text. Those around the edit stretch; those that it cuts into are dropped. */
-export function moved(marks, oldText, newText) {
+/** The annotations after an edit of the text. Those around the edit stretch; those that it cuts into are dropped. */
+export function moved(annotations, oldText, newText) {
   const [old, now] = [[...oldText], [...newText]];
   const shortest = Math.min(old.length, now.length);
   let [head, tail] = [0, 0];
   while (head < shortest && old[head] === now[head]) head += 1;
   while (head + tail < shortest && old.at(-1 - tail) === now.at(-1 - tail)) tail += 1;
   const [editEnd, shift] = [old.length - tail, now.length - old.length];
-  return marks.flatMap((mark) => {
-    const words = wordsOf(oldText, mark);
-    const at = (start) => start >= 0 && now.slice(start, start + mark.end - mark.start).join("") === words;
-    const shifted = { ...mark, start: mark.start + shift, end: mark.end + shift };
-    if (mark.end <= head) return [mark];
-    if (mark.start >= editEnd || at(shifted.start)) return [shifted];
-    const inside = mark.start <= head && editEnd <= mark.end && shifted.end > mark.start;
-    const span = inside ? snapped(newText, mark.start, shifted.end) : find(newText, words);
-    return span ? [{ ...mark, ...span, value: inside ? undefined : mark.value }] : [];
+  return annotations.flatMap((annotation) => {
+    const words = wordsOf(oldText, annotation);
+    const at = (start) =>
+      start >= 0 && now.slice(start, start + annotation.end - annotation.start).join("") === words;
+    const shifted = { ...annotation, start: annotation.start + shift, end: annotation.end + shift };
+    if (annotation.end <= head) return [annotation];
+    if (annotation.start >= editEnd || at(shifted.start)) return [shifted];
+    const inside = annotation.start <= head && editEnd <= annotation.end && shifted.end > annotation.start;
+    const span = inside ? snapped(newText, annotation.start, shifted.end) : find(newText, words);
+    return span ? [{ ...annotation, ...span, value: inside ? undefined : annotation.value }] : [];
   });
 }
 
@@ -97,16 +98,17 @@ export function onSelect(sentence, text, chosen) {
 
 /**
  * `known` is the project's `{name, roles}`s, and gains new names. `guesses` are drawn dashed until one is taken.
- * `save(marks)` may refuse a change by throwing. A `compact` marker has no button for the keyboard.
+ * `save(annotations)` may refuse a change by throwing. A `compact` annotator has no button for the keyboard.
  */
-export function createMarker(text, marks, { known, guesses = [], save, compact = false }) {
-  const sentence = onSelect(h("span.markable"), () => text, select);
+export function createAnnotator(text, annotations, { known, guesses = [], save, compact = false }) {
+  const sentence = onSelect(h("span.annotatable"), () => text, select);
   const [tools, bar] = [h("span.row"), h("div.namer", { hidden: true, onkeydown })];
-  const element = h(`div.marker.${compact ? "compact" : ""}`, h("div.row.spread", sentence, tools), bar);
-  // What the bar is open on: its `span`, the `mark` that stands there, and `read()` for what is filled in.
+  const element = h(`div.annotator.${compact ? "compact" : ""}`, h("div.row.spread", sentence, tools), bar);
+  // What the bar is open on: its `span`, the `annotation` that stands there, and `read()` for what is filled in.
   let open = null;
 
-  const untaken = () => guesses.filter((guess) => !marks.some((mark) => overlap(mark, guess)));
+  const untaken = () =>
+    guesses.filter((guess) => !annotations.some((annotation) => overlap(annotation, guess)));
 
   function draw() {
     const span = (kind) => (entity) => ({
@@ -115,33 +117,33 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
         h(`mark.entity.${kind}`, { "data-name": entityLabel(entity), title: entity.value }, words),
     });
     const chosen = open?.span && { ...open.span, wrap: (words) => h("mark.chosen", words) };
-    const others = [...marks.map(span("")), ...untaken().map(span("guess"))];
+    const others = [...annotations.map(span("")), ...untaken().map(span("guess"))];
     fill(
       sentence,
       marked(text, chosen ? [chosen, ...others.filter((other) => !overlap(other, chosen))] : others),
     );
-    const takeAll = () => change([...marks, ...untaken().map((guess) => asMark(text, guess))]);
+    const takeAll = () => change([...annotations, ...untaken().map((guess) => asAnnotation(text, guess))]);
     fill(
       tools,
       untaken().length > 0 && button("Take the guesses", takeAll, { kind: "link" }),
-      !compact && button("Mark words…", () => show(null), { kind: "link" }),
+      !compact && button("Annotate words…", () => show(null), { kind: "link" }),
     );
   }
 
   function select(span, { clicked, touched }) {
-    const hit = clicked && [...marks, ...untaken()].find((mark) => overlap(mark, span));
+    const hit = clicked && [...annotations, ...untaken()].find((annotation) => overlap(annotation, span));
     if (hit) return show({ start: hit.start, end: hit.end });
     // Dragging a finger scrolls, so a second tap stretches the selection to that word.
-    const held = touched && !open?.mark && open?.span;
+    const held = touched && !open?.annotation && open?.span;
     show(held ? { start: Math.min(held.start, span.start), end: Math.max(held.end, span.end) } : span);
   }
 
   function show(span) {
     for (const other of document.querySelectorAll(".namer:not([hidden])"))
       other.dispatchEvent(new Event("shut"));
-    const mark = span && marks.find((other) => overlap(other, span));
+    const annotation = span && annotations.find((other) => overlap(other, span));
     const guess = span && untaken().find((other) => overlap(other, span));
-    const first = mark ?? (guess ? asMark(text, guess) : {});
+    const first = annotation ?? (guess ? asAnnotation(text, guess) : {});
     // For the keyboard, and for a finger that cannot select exactly.
     const words = h("input", { value: span ? wordsOf(text, span) : "", dir: "auto", autocomplete: "off" });
     words.oninput = () => {
@@ -159,7 +161,7 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
     const given = (input) => input.value.trim() || undefined;
     open = {
       span,
-      mark,
+      annotation,
       read: () => ({ name: given(name), role: given(role), value: given(value), group: first.group }),
     };
     function choose(entity) {
@@ -179,10 +181,12 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
       roles,
       h(
         "div.row",
-        button("Mark", accept, { kind: "primary.small" }),
-        mark &&
-          button("Remove the mark", () => change(marks.filter((other) => other !== mark)), { kind: "small" }),
-        button("Stop marking", shut, { kind: "small" }),
+        button("Annotate", accept, { kind: "primary.small" }),
+        annotation &&
+          button("Remove the annotation", () => change(annotations.filter((other) => other !== annotation)), {
+            kind: "small",
+          }),
+        button("Stop annotating", shut, { kind: "small" }),
         known
           .slice(0, OFFERED)
           .map((entity) => button(said(entity.name), () => choose(entity), { kind: "chip" })),
@@ -194,12 +198,12 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
     (span ? name : words).focus();
   }
 
-  /** The marks, with the one that is being named if it is complete. */
+  /** The annotations, with the one that is being named if it is complete. */
   function current() {
-    const mark = open?.span && { ...open.span, ...open.read() };
-    if (!mark?.name) return marks;
-    const others = marks.filter((other) => other !== open.mark && !overlap(other, mark));
-    return [...others, mark].sort((a, b) => a.start - b.start);
+    const annotation = open?.span && { ...open.span, ...open.read() };
+    if (!annotation?.name) return annotations;
+    const others = annotations.filter((other) => other !== open.annotation && !overlap(other, annotation));
+    return [...others, annotation].sort((a, b) => a.start - b.start);
   }
 
   async function accept() {
@@ -210,10 +214,10 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
 
   async function change(changed) {
     await save?.(changed);
-    const removed = marks.filter((mark) => !changed.includes(mark));
-    guesses = guesses.filter((guess) => !removed.some((mark) => overlap(mark, guess)));
-    marks = changed;
-    for (const { name } of marks)
+    const removed = annotations.filter((annotation) => !changed.includes(annotation));
+    guesses = guesses.filter((guess) => !removed.some((annotation) => overlap(annotation, guess)));
+    annotations = changed;
+    for (const { name } of annotations)
       if (!known.some((entity) => entity.name === name)) known.push({ name, roles: [] });
     shut();
   }
@@ -241,14 +245,14 @@ export function createMarker(text, marks, { known, guesses = [], save, compact =
   draw();
   return {
     element,
-    marks: current,
+    annotations: current,
     select,
     guess(found) {
       guesses = found;
       draw();
     },
     retext(newText) {
-      [marks, guesses] = [moved(current(), text, newText), moved(guesses, text, newText)];
+      [annotations, guesses] = [moved(current(), text, newText), moved(guesses, text, newText)];
       text = newText;
       shut();
     },

@@ -6,7 +6,7 @@ from rulefuse.text import tokenize
 from rulefuse.text.clauses import Wording
 from rulefuse.text.grammar import grammar
 from rulefuse.text.languages import CODES
-from rulefuse.text.negation import separate
+from rulefuse.text.negation import mark_negations
 from rulefuse.training.data.background import background
 
 
@@ -16,7 +16,7 @@ def wording(text, code="en"):
 
 def negated(text, code):
     read = wording(text, code)
-    return [read.quote(found.scope) for found in separate(read, read.clauses())[0]]
+    return [read.quote(found) for found in mark_negations(read, read.clauses()) if found.kind == "negation"]
 
 
 @pytest.mark.parametrize(
@@ -117,9 +117,8 @@ def test_clauses_of_any_text_are_in_order_and_never_empty(code):
     words = [*" ".join(background(code)).split(), *sorted(grammar(code).cues) * 8, *",.?-&'" * 30]
     for _ in range(200):
         read = wording(" ".join(rng.choices(words, k=rng.randint(0, 20))), code)
-        negations, rest = separate(read, read.clauses())
         place = 0
-        for clause in sorted(rest + [found.scope for found in negations], key=lambda clause: clause.first):
+        for clause in mark_negations(read, read.clauses()):
             assert place <= clause.first < clause.last <= len(read.tokens)
             place = clause.last
 

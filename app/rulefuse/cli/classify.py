@@ -136,6 +136,7 @@ def _describe(result: Any) -> None:
                 f'{m["rule"]} ({m["mode"]}, {m["intent"]}) on "{text[m["start"] : m["end"]]}"'
                 for m in result["matches"]
             ],
+            "steps": [step["name"] for step in why["steps"]],
             "model": _ranked(why["model_ranking"]),
             "words": [f"{word['word']} {word['weight']:.2f}" for word in weighty],
             "nearly": [

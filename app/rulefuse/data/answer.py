@@ -12,6 +12,21 @@ ENTITY_MODES = ("entity", "lookup")
 TieBreak = Literal["model", "words", "order"]
 Origin = Literal["rule", "model", "fallback"]
 Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded", "negated"]
+StepName = Literal[
+    "constraints",
+    "clauses",
+    "rules",
+    "exact_match",
+    "encoder",
+    "hints",
+    "head",
+    "gibberish",
+    "other_action",
+    "untrained_hint",
+    "clause_selection",
+    "choice",
+    "entities",
+]
 
 
 @dataclass
@@ -82,6 +97,14 @@ class CloseRule:
 
 
 @dataclass
+class ActedStep:
+    """A step of the pipeline, and a sentence on what it did to this message."""
+
+    name: StepName
+    text: str
+
+
+@dataclass
 class Explanation:
     """`words` are weighed for the intent `weighed_for`. `tie_break` says what chose among deciding rules."""
 
@@ -91,6 +114,7 @@ class Explanation:
     near_misses: list[CloseRule]
     weighed_for: str | None = None
     tie_break: TieBreak | None = None
+    steps: list[ActedStep] = field(default_factory=list)
 
 
 @dataclass

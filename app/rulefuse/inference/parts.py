@@ -10,14 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log
 
-from rulefuse.inference.focus import MOST_PASSAGES, most_promising
-from rulefuse.inference.model.features import Message
-from rulefuse.inference.negated import rule_out
-from rulefuse.inference.opinion import Ask
-from rulefuse.inference.phrasing import Phrasing
+from rulefuse.inference.clauses import Clauses
+from rulefuse.inference.policy import Ask
 from rulefuse.inference.runtime.engine import Plan
-from rulefuse.text.clauses import Clause, Joint, Wording
-from rulefuse.text.negation import separate
+from rulefuse.inference.selection import MOST_PASSAGES, most_promising, rule_out
+from rulefuse.text.clauses import Clause, Joint
 
 _MOST_JOINED = 6
 # With more clauses than this, fewer are joined, so that the work stays that of this many.
@@ -45,39 +42,33 @@ class _Path:
     before: "_Path | None" = None
 
 
-def requests_in(
-    phrasing: Phrasing, message: Message, whole: str | None, ask: Ask, heed: bool
-) -> Plan[list[tuple[int, int]]]:
-    """The offsets of each request, from left to right; none if the message is just its `whole` intent.
-
-    Negations count only if `heed`.
-    """
-    wording = phrasing.read(message)
-    clauses = wording.clauses()
-    negations, rest = separate(wording, clauses) if heed else ([], clauses)
-    finer = [piece for clause in rest for piece in _at_commands(phrasing, wording, clause)]
+def requests_in(clauses: Clauses, whole: str | None, ask: Ask) -> Plan[list[tuple[int, int]]]:
+    """The offsets of each request, from left to right; none if the message is just its `whole` intent."""
+    wording, profiles = clauses.wording, clauses.profiles
+    negations, rest = clauses.of("negation"), clauses.of("request", "question", "courtesy")
+    finer = [piece for clause in rest for piece in _at_commands(clauses, clause)]
     if len(finer) <= _MOST_CLAUSES:
         rest = finer
-    while rest and phrasing.small_talk(wording, rest[0]):
+    while rest and profiles.small_talk(wording, rest[0]):
         del rest[0]
     if len(rest) + len(negations) < 2:
         return []
-    ruled_out = yield from rule_out(phrasing, wording, negations, ask)
-    left_out = [found.scope for found in negations]
+    ruled_out = yield from rule_out(clauses, ask)
+    left_out = list(negations)
     if len(rest) > MOST_PASSAGES:
-        asking = {clause: phrasing.asks(wording, clause) for clause in rest}
+        asking = {clause: clauses.asks(clause) for clause in rest}
         kept = set(most_promising(asking, len(wording.tokens)))
         left_out += [clause for clause in rest if clause not in kept]
         rest = [clause for clause in rest if clause in kept]
     runs = _runs(rest, left_out)
-    opinions = yield from ask(list(map(wording.quote, runs.values())))
+    hypotheses = yield from ask(list(map(wording.quote, runs.values())))
     paths: list[list[_Path]] = [[_Path(0.0)], *([] for _ in rest)]
-    for ((first, last), run), opinion in zip(runs.items(), opinions, strict=True):
-        allowed = ruled_out.allows(opinion, wording, wording.line(run.first, run.last))
-        intent = opinion.intent if allowed and opinion.intent not in phrasing.social else None
-        own = log(max(opinion.strength, 1e-6)) if intent else _LEFT_OUT
+    for ((first, last), run), hypothesis in zip(runs.items(), hypotheses, strict=True):
+        allowed = ruled_out.allows(hypothesis, [run])
+        intent = hypothesis.intent if allowed and hypothesis.intent not in profiles.social else None
+        own = log(max(hypothesis.strength, 1e-6)) if intent else _LEFT_OUT
         ways = (
-            _Path(path.score + own + _cut_gain(phrasing, wording, path, run, intent), intent, run, path)
+            _Path(path.score + own + _cut_gain(clauses, path, run, intent), intent, run, path)
             for path in paths[first]
         )
         paths[last + 1].append(max(ways, key=_score))
@@ -89,7 +80,7 @@ def requests_in(
         path = path.before
     if not negations and list(found.values()) == [whole]:
         return []
-    asked = {*found.values(), *phrasing.social}
+    asked = {*found.values(), *profiles.social}
     found.update((scope, intent) for intent, scope in ruled_out.covered.items() if intent not in asked)
     return sorted(map(wording.offsets, found))
 
@@ -107,17 +98,17 @@ def _runs(clauses: Sequence[Clause], left_out: Sequence[Clause]) -> dict[tuple[i
     }
 
 
-def _cut_gain(phrasing: Phrasing, wording: Wording, path: _Path, run: Clause, intent: str | None) -> float:
+def _cut_gain(clauses: Clauses, path: _Path, run: Clause, intent: str | None) -> float:
     """Of a cut between the path's last part and this run."""
     if path.part is None:
         return 0.0
     if intent is None and path.intent is None:
         return -_LEFT_OUT  # Two runs that are left out cost what one does.
-    asks = phrasing.asks(wording, run)
+    asks, words = clauses.asks(run), clauses.wording.words
     if intent == path.intent:
         # "It was declined. Why was it declined?" is one request. "Play this and play that" is two.
-        parallel = run.joint == "conjunction" or wording.words[run.first] == wording.words[path.part.first]
-        if not (asks and parallel and run.joint != "none" and phrasing.asks(wording, path.part)):
+        parallel = run.joint == "conjunction" or words[run.first] == words[path.part.first]
+        if not (asks and parallel and run.joint != "none" and clauses.asks(path.part)):
             return _NEVER
     return _GAINS[run.joint][not asks]
 
@@ -126,12 +117,12 @@ def _score(path: _Path) -> float:
     return path.score
 
 
-def _at_commands(phrasing: Phrasing, wording: Wording, clause: Clause) -> Sequence[Clause]:
+def _at_commands(clauses: Clauses, clause: Clause) -> Sequence[Clause]:
     """A request may follow another with nothing between them: "play jazz book a table"."""
-    pieces = [clause]
+    pieces, wording = [clause], clauses.wording
     for place in range(clause.first + 2, clause.last - 1):
         last = pieces[-1]
         linked = wording.grammar and wording.grammar.link.fullmatch(wording.words[place - 1])
-        if place - last.first > 1 and not linked and phrasing.commands(wording, place):
+        if place - last.first > 1 and not linked and clauses.commands(place):
             pieces[-1:] = Clause(last.first, place, last.joint), Clause(place, clause.last, "none")
     return pieces

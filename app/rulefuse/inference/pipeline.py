@@ -1,36 +1,69 @@
-"""`Classifier.plan` is the one path from a text to its answer. An engine runs it: see `engine.py`.
+"""The one path from a text to its answer: `STEPS` in their order, then the choice, then the entities.
 
-The judge decides on the whole message, `focus` takes a second look at some, and then come entities and parts.
+`Classifier.plan` is a generator, which an engine runs: see `runtime/engine.py`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cached_property, partial
+from functools import partial
 
-from rulefuse.data.answer import (
-    Answer,
-    Entity,
-    Part,
-    Ranked,
-    RuleMatch,
-)
+from rulefuse.data.answer import Answer, Entity, Part, Ranked, RuleMatch
 from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import InvalidInput
+from rulefuse.inference import steps
 from rulefuse.inference.entities import EntityFinder
 from rulefuse.inference.explanation import explain, offsets
-from rulefuse.inference.focus import focus, needs_focus
-from rulefuse.inference.judge import Judge, RuleResult
+from rulefuse.inference.model.features import MAX_WORDS
 from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
-from rulefuse.inference.opinion import Opinion
 from rulefuse.inference.parts import requests_in
-from rulefuse.inference.phrasing import Phrasing, StoredPhrasing
-from rulefuse.inference.runtime.engine import Plan, Stage, consult, run_all
+from rulefuse.inference.policy import CLEAR, Hypothesis, choose
+from rulefuse.inference.profiles import Profiles
+from rulefuse.inference.runtime.engine import Plan, run_all, together
+from rulefuse.inference.selection import may_hide_request, select
+from rulefuse.inference.steps import UNDECIDED, Decision, Scorer
 from rulefuse.patterns import RuleSet
 from rulefuse.text.languages import languages_of
+from rulefuse.text.tokenizer import tokenize
+
+Step = Callable[[Decision], Plan[None] | None]
 
 _DEFAULTS = ProjectSettings()
+# An encoder counts pieces, which may be twice as many as the words.
+_SURELY_READ = MAX_WORDS // 2
+
+
+def clause_selection(d: Decision) -> Plan[None] | None:
+    """The clauses that hold the request answer for the message, or its negation refuses it."""
+    if d.settled or d.prediction is None:
+        return None
+    return _select(d) if d.clauses or may_hide_request(d.scorer.profiles, d.words, d.hypothesis) else None
+
+
+def _select(d: Decision) -> Plan[None]:
+    whole, ask = d.hypothesis, partial(_ask, d, _CLAUSE_STEPS)
+    d.hypothesis, d.selected = yield from select(d.split(), whole, ask, len(d.words) <= MAX_WORDS)
+    if d.hypothesis is not whole:
+        d.acted.append("clause_selection")
+
+
+STEPS: tuple[Step, ...] = (
+    steps.constraints,
+    steps.clauses,
+    steps.rules,
+    steps.exact_match,
+    steps.encoder,
+    steps.hints,
+    steps.head,
+    steps.gibberish,
+    steps.other_action,
+    steps.untrained_hint,
+    clause_selection,
+)
+# A piece of a message is not split again. No rule decides a clause: `^` and `$` mean the ends of a request.
+_PART_STEPS = tuple(step for step in STEPS if step not in (steps.clauses, clause_selection))
+_CLAUSE_STEPS = tuple(step for step in _PART_STEPS if step is not steps.rules)
 
 
 @dataclass(slots=True)
@@ -59,8 +92,8 @@ class Classifier:
         self.rules, self.model, self.taught, self.settings = rules, model, taught, settings
         self.revision, self.model_number = revision, model_number
         self.intents = rules.intents | taught
-        self._judge = Judge(rules, model, self.intents, settings.threshold)
-        self._stages = (Stage(model.first_stage, True), Stage(model.predict, False)) if model else ()
+        profiles = model.profiles if model else Profiles(languages_of(rules.language, []))
+        self._scorer = Scorer(model, profiles, self.intents)
         self._entities = EntityFinder(rules, model.tagger if model else None, settings)
 
     def with_rules(self, rules: RuleSet) -> "Classifier":
@@ -79,74 +112,17 @@ class Classifier:
 
     def assessment(self, text: str, query: Query) -> Plan[Assessment]:
         """Runs the model wherever it can, also where a rule decides."""
-        answer, reading, prediction = yield from self._plan(text, query, True)
-        return Assessment(answer, self._judge.network_ranking(prediction, query.top_k), reading.message)
+        answer, d = yield from self._answer(text, query)
+        prediction = yield from self._prediction(d)
+        return Assessment(answer, self._scorer.shares(prediction, query.top_k), d.message)
 
     def plan(self, text: str, query: Query) -> Plan[Answer]:
-        answer, reading, prediction = yield from self._plan(text, query, query.explain)
+        answer, d = yield from self._answer(text, query)
         if query.multiple:
-            answer.parts = yield from self._parts(answer, reading.message, query)
+            answer.parts = yield from self._parts(answer, d, query)
         if query.explain:
-            answer.explanation = explain(self._judge, answer, reading, prediction, query.top_k)
+            answer.explanation = explain(d, answer, (yield from self._prediction(d)), query.top_k)
         return answer
-
-    def _plan(
-        self, text: str, query: Query, always_predict: bool
-    ) -> Plan[tuple[Answer, RuleResult, Prediction | None]]:
-        reading = self._judge.read(text, self.narrow(query.intents))
-        prediction = None
-        if reading.needs_model or (always_predict and self.model and reading.message.tokens):
-            [prediction] = yield from consult(self._stages, [reading.message])
-        opinion = self._judge.opinion(reading, prediction if reading.needs_model else None, query.top_k)
-        if (
-            self.model
-            and (phrasing := self.model.phrasing)
-            and opinion.source != "rule"
-            and needs_focus(phrasing, reading.message, opinion)
-            and not (reading.decided_elsewhere or self.model.was_taught(text))
-        ):
-            ask = partial(self._ask, reading.allowed, query.top_k, False)
-            opinion = yield from focus(phrasing, reading.message, opinion, ask, self.settings.threshold > 0)
-        answer = self._answer(reading, opinion, query)
-        answer.entities = yield from self._entities.plan(
-            reading.message, reading.scan, answer.intent, prediction, query
-        )
-        if start := opinion.start:
-            tail = self._judge.read(text[start:], reading.allowed)
-            late = yield from self._entities.plan(tail.message, tail.scan, answer.intent, None, query)
-            answer.entities = [e for e in answer.entities if e.end <= start] + _moved(late, start)
-        return answer, reading, prediction
-
-    def _ask(
-        self, allowed: frozenset[str], top_k: int, ruled: bool, texts: Sequence[str]
-    ) -> Plan[list[Opinion]]:
-        """About pieces of a message. Rules decide only if `ruled`: `^` and `$` mean the ends of a request."""
-        readings = [self._judge.read(text, allowed) for text in texts]
-        if not ruled:
-            readings = [replace(r, deciders=[], decided_elsewhere=False, needs_model=True) for r in readings]
-        found = iter((yield from consult(self._stages, [r.message for r in readings if r.needs_model])))
-        return [self._judge.opinion(r, next(found) if r.needs_model else None, top_k) for r in readings]
-
-    def _parts(self, whole: Answer, message: Message, query: Query) -> Plan[list[Part]]:
-        """Each request is answered as if it had come alone."""
-        text, parts = message.text, []
-        ask = partial(self._ask, self.narrow(query.intents), 1, True)
-        heed = self.settings.threshold > 0
-        for start, end in (yield from requests_in(self._phrasing, message, whole.intent, ask, heed)):
-            answer, _, _ = yield from self._plan(text[start:end], query, False)
-            if answer.intent is not None:
-                parts.append(
-                    Part(start, end, answer.intent, answer.confidence, _moved(answer.entities, start))
-                )
-        if parts or whole.intent is None:
-            return parts
-        return [Part(0, len(text), whole.intent, whole.confidence, list(whole.entities))]
-
-    @cached_property
-    def _phrasing(self) -> Phrasing:
-        if self.model and self.model.phrasing:
-            return self.model.phrasing
-        return Phrasing(languages_of(self.rules.language, []), (), StoredPhrasing())
 
     def narrow(self, intents: Collection[str] | None) -> frozenset[str]:
         """The intents in the running for a request that names `intents`."""
@@ -159,30 +135,80 @@ class Classifier:
             raise InvalidInput(f"The project has no intent {', '.join(map(repr, unknown[:10]))}.{advice}")
         return wanted
 
-    def _answer(self, reading: RuleResult, opinion: Opinion, query: Query) -> Answer:
-        source, reason, ranking = opinion.source, opinion.reason, opinion.ranking[: query.top_k]
-        if opinion.familiarity < 1 and self.model and self.model.counts_scope:
-            # The softmax is the chance of each intent, given that the message has one.
-            ranking = [Ranked(r.intent, r.confidence * opinion.familiarity) for r in ranking]
-        intent, confidence = (None, 0.0) if reason else (ranking[0].intent, ranking[0].confidence)
-        text, tokens = reading.message.text, reading.message.tokens
+    def _answer(self, text: str, query: Query) -> Plan[tuple[Answer, Decision]]:
+        threshold = self.settings.threshold if query.threshold is None else query.threshold
+        d = _begin(self._scorer, self.rules, text, self.narrow(query.intents), threshold, query.top_k)
+        found = yield from _run(STEPS, d)
+        reason = choose(found, threshold)
+        intent, confidence = (None, 0.0) if reason else (found.ranking[0].intent, found.ranking[0].confidence)
+        tokens = d.message.tokens
         matches = [
             RuleMatch(m.rule.id, m.rule.intent, m.rule.mode, *offsets(tokens, m.first, m.last))
-            for m in reading.scan.matches
+            for m in d.scan.matches
             if m.rule.intent is not None
         ]
-        return Answer(
+        entities = yield from self._entities.plan(d.message, d.scan, intent, d.prediction, query)
+        if len(d.selected) == 1 and d.selected[0].first > _SURELY_READ:
+            # The request lies beyond what the tagger has read.
+            start = tokens[d.selected[0].first].start
+            tail = _begin(self._scorer, self.rules, text[start:], d.allowed, threshold, 1)
+            late = yield from self._entities.plan(tail.message, tail.scan, intent, None, query)
+            entities = [entity for entity in entities if entity.end <= start] + _moved(late, start)
+        answer = Answer(
             text,
             intent,
             confidence,
-            source,
+            "fallback" if reason else found.source,
             reason,
-            ranking,
+            found.ranking[: query.top_k],
             matches,
-            [],
+            entities,
             self.revision,
             self.model_number,
         )
+        return answer, d
+
+    def _prediction(self, d: Decision) -> Plan[Prediction | None]:
+        """The model's, also where the decision needed none."""
+        if d.prediction or not (self.model and d.words):
+            return d.prediction
+        return (yield from self.model.consult([d.message], d.threshold))[0]
+
+    def _parts(self, whole: Answer, d: Decision, query: Query) -> Plan[list[Part]]:
+        """Each request is answered as if it had come alone, so another's veto does not count."""
+        parts = []
+        ask = partial(_ask, replace(d, allowed=self.narrow(query.intents)), _PART_STEPS)
+        for start, end in (yield from requests_in(d.split(), whole.intent, ask)):
+            answer, _ = yield from self._answer(whole.text[start:end], query)
+            if answer.intent is not None:
+                entities = _moved(answer.entities, start)
+                parts.append(Part(start, end, answer.intent, answer.confidence, entities))
+        if parts or whole.intent is None:
+            return parts
+        return [Part(0, len(whole.text), whole.intent, whole.confidence, list(whole.entities))]
+
+
+def _begin(
+    scorer: Scorer, rules: RuleSet, text: str, allowed: frozenset[str], threshold: float, top_k: int
+) -> Decision:
+    tokens = tokenize(text, rules.language)
+    scan = rules.scan(tokens, text)
+    message, words = Message(text, tokens, scan, rules.digest), [token.word for token in tokens]
+    # Clause selection looks at the runner-up too.
+    return Decision(scorer, message, scan, words, allowed, threshold, max(top_k, 2), [], UNDECIDED)
+
+
+def _run(chosen: Sequence[Step], d: Decision) -> Plan[Hypothesis]:
+    for step in chosen:
+        if plan := step(d):
+            yield from plan
+    return d.hypothesis
+
+
+def _ask(whole: Decision, chosen: Sequence[Step], texts: Sequence[str]) -> Plan[list[Hypothesis]]:
+    """About pieces of a message. Which of them is selected never depends on the threshold."""
+    pieces = (_begin(whole.scorer, whole.scan.rules, t, whole.allowed, CLEAR, whole.top_k) for t in texts)
+    return together(_run(chosen, piece) for piece in pieces)
 
 
 def _moved(entities: list[Entity], by: int) -> list[Entity]:

@@ -14,6 +14,7 @@ from rulefuse.text.grammar import Grammar, Pattern
 from rulefuse.text.tokenizer import Token
 
 Joint = Literal["sentence", "conjunction", "comma", "none"]
+Kind = Literal["request", "negation", "question", "courtesy"]
 
 _SENTENCE_END = re.compile(r"[!?;\n…。！？；؟।¿¡]|\.[\"')”]*\s|\.\.")
 _PAUSE = re.compile(r"[,:(—–，、：،]")
@@ -30,6 +31,10 @@ class Clause:
     first: int
     last: int
     joint: Joint = "sentence"
+    kind: Kind = "request"
+    """Whatever is none of the others counts as a request, a plain statement too."""
+    affirmed: str | None = None
+    """Of a negation that denies a statement: its words without the negators."""
 
     def __len__(self) -> int:
         return self.last - self.first

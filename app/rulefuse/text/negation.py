@@ -1,7 +1,7 @@
 """Finds where a message negates a wish or an order. "I can't log in" and "it hasn't come" negate neither."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regex import Match
 
@@ -14,32 +14,23 @@ _WINDOW, _OVERLAP = 60, 20
 _IDIOM_REACH = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Negation:
-    """`affirmed` is a denial's text without its negators. A refusal has none."""
-
-    scope: Clause
-    affirmed: str | None = None
-
-
-def separate(wording: Wording, clauses: Sequence[Clause]) -> tuple[list[Negation], list[Clause]]:
-    """A message's negations, and what is left of its clauses."""
-    negations, rest = [], []
+def mark_negations(wording: Wording, clauses: Sequence[Clause]) -> list[Clause]:
+    """The same words, with each negation as a clause of its own."""
+    marked = []
     waiting = list(reversed(clauses))
     while waiting:
         clause = waiting.pop()
-        if found := negation_in(wording, clause, hasty=True):
-            if place := _resumption(wording, found.scope):
+        if negation := negation_in(wording, clause, hasty=True):
+            if place := _resumption(wording, negation):
                 waiting.append(Clause(place, clause.last, "none"))
-                found = replace(found, scope=Clause(found.scope.first, place))
-            negations.append(found)
-            clause = Clause(clause.first, found.scope.first, clause.joint)
-        if len(clause):
-            rest.append(clause)
-    return negations, rest
+                negation = replace(negation, last=place)
+            marked += [replace(clause, last=negation.first), negation]
+        else:
+            marked.append(clause)
+    return [clause for clause in marked if len(clause)]
 
 
-def negation_in(wording: Wording, clause: Clause, hasty: bool = False) -> Negation | None:
+def negation_in(wording: Wording, clause: Clause, hasty: bool = False) -> Clause | None:
     """The first, which reaches to the end of the clause. A `hasty` clause may be several that run on."""
     grammar = wording.grammar
     if grammar is None:
@@ -52,12 +43,12 @@ def negation_in(wording: Wording, clause: Clause, hasty: bool = False) -> Negati
         if match := next(
             (m for m in _matches(grammar, line, hasty) if not _harmless(grammar, m, hasty)), None
         ):
-            scope = Clause(wording.span(first, *match.span())[0], clause.last)
+            scope = Clause(wording.span(first, *match.span())[0], clause.last, kind="negation")
             if match.re is not grammar.denial:
-                return Negation(scope)
+                return scope
             for start, end in reversed(match.spans("not")):
                 line = line[:start] + line[end:]
-            return Negation(scope, line[match.start() :])
+            return replace(scope, affirmed=line[match.start() :])
     return None
 
 

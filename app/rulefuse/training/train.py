@@ -23,13 +23,13 @@ from rulefuse.inference.model.bundle import (
 from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, index_examples
 from rulefuse.inference.model.features import Sentence
 from rulefuse.inference.model.lexicon import Lexicon
-from rulefuse.inference.phrasing import PHRASING
+from rulefuse.inference.profiles import PROFILES
 from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.edges import learn_edges
 from rulefuse.training.cut import fit_cut
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
-from rulefuse.training.data.habits import read_phrasing
 from rulefuse.training.data.held_out import without_tests
+from rulefuse.training.data.profiles import read_profiles
 from rulefuse.training.device import Device, choose_device
 from rulefuse.training.distil import distil
 from rulefuse.training.export.graph import export
@@ -80,7 +80,7 @@ def train(
     shift = fit_cut(learner, corpus, rng) if isinstance(learner.network, CosineNetwork) else 0.0
     probes = [corpus.read(item.words) for item in balanced(corpus.taught, _PROBES, rng)[:_PROBES]]
     gate, files = None, _features(pretrained, corpus)
-    files[PHRASING] = read_phrasing(examples, corpus).model_dump_json().encode()
+    files[PROFILES] = read_profiles(examples, corpus).model_dump_json().encode()
     if recipe.first_stage:
         light = load_recipe(recipe.first_stage)
         student = _learner(light, pretrained, corpus, tagging, where)

@@ -188,6 +188,7 @@ function explained(context, answer, rules) {
       h(
         "div.stack",
         partsCard(answer),
+        card("Steps that acted", h("ol.findings", explanation.steps.map(stepRow))),
         card(
           "Rules that matched",
           answer.matches.length
@@ -202,6 +203,8 @@ function explained(context, answer, rules) {
     h("details", h("summary", "The reply as JSON"), h("pre", JSON.stringify(answer, null, 2))),
   ];
 }
+
+const stepRow = ({ name, text }) => h("li", h("div.row", badge("plain", name.replace("_", " "))), h("p", text));
 
 const ranked = (rows) => ranking(rows.map(({ intent, confidence }) => [intent, confidence]));
 

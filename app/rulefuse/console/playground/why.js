@@ -6,14 +6,9 @@ export const REASONS = {
   empty: "The message holds no words.",
   no_model: "No rule decides, and there is no model to ask.",
   unfamiliar: "The message is unlike anything that this project knows.",
-  ambiguous: "The best guesses are too close to call.",
+  ambiguous: "No intent is likely enough to reach the threshold.",
   excluded: "The message is about an intent that a veto took out of the running.",
   negated: "The message says what the user does not want.",
-};
-const TIE_BREAKS = {
-  model: "The model chose between them.",
-  words: "No model knows them all, so the rule that names more words won.",
-  order: "No model knows them all, and the rules name as many words, so the earlier one won.",
 };
 
 /** `examples` are the project's examples with the answer's text. */
@@ -23,11 +18,6 @@ export function reasons({ project }, answer, examples) {
   const overruled = source === "rule" && favourite && !ranking.some((row) => row.intent === favourite.intent);
   return [
     reason && REASONS[reason],
-    explanation.tie_break && [
-      "Rules of ",
-      intentNames(ranking.map((row) => row.intent)),
-      ` match. ${TIE_BREAKS[explanation.tie_break]}`,
-    ],
     overruled && ["The model alone prefers ", intentName(favourite.intent), ", but a rule comes first."],
     examples.some((example) => example.intent !== intent) && [
       "This text is an example of ",

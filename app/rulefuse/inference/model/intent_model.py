@@ -27,7 +27,7 @@ from rulefuse.inference.model.features import MAX_WORDS, Message, Reader, Senten
 from rulefuse.inference.model.labels import Labels
 from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.model.tagger import Tagger
-from rulefuse.inference.phrasing import PHRASING, Phrasing, StoredPhrasing
+from rulefuse.inference.profiles import Profiles
 from rulefuse.inference.runtime.engine import Plan, Stage, consult
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text.tokenizer import tokenize
@@ -66,10 +66,7 @@ class IntentModel:
         self._read = partial(_read, self._reader)
         self._network = OnnxNetwork(files, NETWORK, manifest.unit, lexicon, runtime)
         self._exact_match = ExactMatch(files[EXACT_MATCH])
-        self.phrasing: Phrasing | None = None
-        if PHRASING in files:
-            stored = StoredPhrasing.model_validate_json(files[PHRASING])
-            self.phrasing = Phrasing(manifest.languages, manifest.labels, stored)
+        self.profiles = Profiles.load(files, manifest.languages, manifest.labels, rules.language)
         # Without the lexicon, which models share.
         self.nbytes = (
             self._exact_match.nbytes
@@ -170,9 +167,9 @@ class IntentModel:
 
     def _doubted(self, sentence: Sentence, guess: Prediction) -> Prediction:
         """A request for something else than the best intent does is unfamiliar, unless a rule speaks up."""
-        if self.phrasing and not sentence.tags and guess.familiarity > _OTHER_REQUEST:
+        if not sentence.tags and guess.familiarity > _OTHER_REQUEST:
             intent = self.labels[self._outputs.fold(guess.logits).argmax()]
-            if self.phrasing.asks_other(sentence.words, intent):
+            if self.profiles.asks_other(sentence.words, intent):
                 return replace(guess, familiarity=_OTHER_REQUEST)
         return guess
 

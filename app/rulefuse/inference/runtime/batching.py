@@ -1,16 +1,18 @@
 """Runs plans for the event loop. A batch is whatever is waiting, so there is no timer to tune.
 
 The messages of one turn of the loop go through a cheap stage together, on the loop. The other stages run in
-one thread: onnxruntime has its own pool, and a second batch would only compete with the first.
+one thread: onnxruntime has its own pool, and a second batch would only compete with the first. Plans are
+always resumed on the loop, so that thread does nothing but run the model.
 """
 
 import asyncio
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from rulefuse.errors import Overloaded
-from rulefuse.inference.runtime.engine import Plan, Stage, Task, advance
+from rulefuse.inference.runtime.engine import Plan, Results, Stage, Task, run_stage
 
 T = TypeVar("T")
 
@@ -57,26 +59,32 @@ class Batcher:
             if self._pump is None or self._pump.done():
                 self._pump = asyncio.create_task(self._drain())
         else:
-            _fail([item], Overloaded(f"{self._capacity} messages wait for the model. Try again shortly."))
+            full = Overloaded(f"{self._capacity} messages wait for the model. Try again shortly.")
+            item.future.set_exception(full)
 
     def _run_cheap(self) -> None:
         arrived, self._arrived = self._arrived, {}
         for stage, batch in arrived.items():
-            try:
-                advance(stage, [item.task for item in batch])
-            except Exception as error:
-                _fail(batch, error)
-            for item in batch:
-                self._route(item)
+            self._resume(batch, run_stage(stage, [item.task for item in batch]))
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while (batch := self._take()) and (stage := batch[0].task.stage):
+            tasks = [item.task for item in batch]
+            self._resume(batch, await loop.run_in_executor(self._thread, run_stage, stage, tasks))
+
+    def _resume(self, batch: list[_Waiting], outcomes: Sequence[Results | Exception]) -> None:
+        """An exception, of the stage or of the plan, reaches only the caller whose message raised it."""
+        for item, outcome in zip(batch, outcomes, strict=True):
+            if item.future.done():
+                continue
             try:
-                await loop.run_in_executor(self._thread, advance, stage, [item.task for item in batch])
+                if isinstance(outcome, Exception):
+                    raise outcome
+                item.task.resume(outcome)
             except Exception as error:
-                _fail(batch, error)
-            for item in batch:
+                item.future.set_exception(error)
+            else:
                 self._route(item)
 
     def _take(self) -> list[_Waiting]:
@@ -95,9 +103,3 @@ class Batcher:
                 words += sum(len(message.tokens) for message in item.task.messages)
         self._waiting.extendleft(reversed(others))
         return batch
-
-
-def _fail(items: list[_Waiting], error: Exception) -> None:
-    for item in items:
-        if not item.future.done():
-            item.future.set_exception(error)

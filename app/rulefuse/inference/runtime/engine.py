@@ -58,14 +58,8 @@ class Task(Generic[T]):
             self.stage, self.result = None, done.value
 
 
-def advance(stage: Stage, tasks: Sequence[Task[Any]]) -> None:
-    """Puts the tasks' messages through the stage that they all wait for, and resumes each."""
-    results = iter(stage.run([message for task in tasks for message in task.messages]))
-    for task in tasks:
-        task.resume(list(islice(results, len(task.messages))))
-
-
-def run_all(plans: Iterable[Plan[T]]) -> list[T]:
+def together(plans: Iterable[Plan[T]]) -> Plan[list[T]]:
+    """One plan for many, whose messages go through each stage in one batch."""
     waiting = tasks = [Task(plan) for plan in plans]
     while waiting:
         by_stage: dict[Stage, list[Task[T]]] = {}
@@ -73,6 +67,32 @@ def run_all(plans: Iterable[Plan[T]]) -> list[T]:
             if task.stage:
                 by_stage.setdefault(task.stage, []).append(task)
         for stage, group in by_stage.items():
-            advance(stage, group)
+            results = yield stage, _messages(group)
+            for task, own in zip(group, _dealt(results, group), strict=True):
+                task.resume(own)
         waiting = [task for task in waiting if task.stage]
     return [task.result for task in tasks]
+
+
+def run_all(plans: Iterable[Plan[T]]) -> list[T]:
+    task = Task(together(plans))
+    while task.stage:
+        task.resume(task.stage.run(task.messages))
+    return task.result
+
+
+def run_stage(stage: Stage, tasks: Sequence[Task[Any]]) -> Sequence[Results | Exception]:
+    """Each task's results. If the batch fails, each task is tried alone, so that a failure is its own."""
+    try:
+        return _dealt(stage.run(_messages(tasks)), tasks)
+    except Exception as error:
+        return [error] if len(tasks) == 1 else [run_stage(stage, [task])[0] for task in tasks]
+
+
+def _messages(tasks: Sequence[Task[Any]]) -> list[Message]:
+    return [message for task in tasks for message in task.messages]
+
+
+def _dealt(results: Results, tasks: Sequence[Task[Any]]) -> list[Results]:
+    left = iter(results)
+    return [list(islice(left, len(task.messages))) for task in tasks]

@@ -1,10 +1,10 @@
 """Opens ONNX graphs on the chosen device. The only importer of onnxruntime."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -68,8 +68,8 @@ class Runtime:
 
 @contextmanager
 def _as_file(graph: bytes) -> Iterator[str | bytes]:
-    """A session keeps for life the bytes that it is given, but not a file's. Linux has files in memory."""
-    if sys.platform == "linux":
+    """A session keeps for life the bytes that it is given, but not a file's, so one in memory is better."""
+    if hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir():
         with os.fdopen(os.memfd_create("graph"), "wb") as file:
             file.write(graph)
             file.flush()

@@ -1,10 +1,10 @@
-"""Reads off a project's examples how its intents are phrased. `inference/phrasing.py` says what for."""
+"""Reads off a project's examples how its intents are phrased. `inference/profiles.py` says what for."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from rulefuse.data.example import Example
-from rulefuse.inference.phrasing import Habits, Phrasing, StoredPhrasing
+from rulefuse.inference.profiles import IntentProfile, Profiles, StoredProfiles
 from rulefuse.text.actions import PRICE, Actions, actions
 from rulefuse.text.clauses import Clause, Wording
 from rulefuse.text.languages import language
@@ -13,28 +13,28 @@ from rulefuse.text.tokenizer import tokenize
 from rulefuse.training.data.corpus import Corpus
 from rulefuse.training.data.items import Words
 
-# Enough to tell an intent's habits by.
+# Enough to tell an intent's profile by.
 _EXAMPLES = 200
 _STARTERS = 500
 _UNDOING_SHARE = _ORDERS_SHARE = 1 / 3
 
 
-def read_phrasing(examples: Sequence[Example], corpus: Corpus) -> StoredPhrasing:
+def read_profiles(examples: Sequence[Example], corpus: Corpus) -> StoredProfiles:
     texts: dict[str | None, list[str]] = {label: [] for label in corpus.labels}
     for example in examples:
         texts.get(example.intent, []).append(example.text)
     for item in corpus.generated:
         texts[corpus.labels[item.labels[0]]].append(" ".join(item.words))
     names = {corpus.labels[item.labels[0]]: [" ".join(item.words)] for item in corpus.names}
-    bare = Phrasing(corpus.languages, (), StoredPhrasing())
+    bare = Profiles(corpus.languages)
     light = frozenset(word for code in corpus.languages for word in language(code).stop_words) | bare.cues
-    habits = []
+    profiles = []
     starters: Counter[str] = Counter()
     for label in corpus.labels:
         chosen = texts[label][:: len(texts[label]) // _EXAMPLES + 1] + names.get(label, [])
         tokenized = ((text, tokenize(text, corpus.reader.rules.language)) for text in chosen)
         wordings = [bare.wording(text, tokens) for text, tokens in tokenized if tokens]
-        habits.append(_habits(wordings, bare))
+        profiles.append(_profile(wordings, bare))
         starters.update(w.tokens[0].word for w in wordings if len(w.words) > 2 and w.words[0] not in light)
     begin = [
         word for word, _ in starters.most_common(_STARTERS) if word.isalpha() and word not in bare.talk_starts
@@ -44,7 +44,7 @@ def read_phrasing(examples: Sequence[Example], corpus: Corpus) -> StoredPhrasing
         sentences[item.labels[0]].append(item.words)
     known = list(map(actions, corpus.languages))
     kinds = tuple(_kinds(own, known) for own in sentences)
-    return StoredPhrasing(habits=tuple(habits), kinds=kinds, starters=tuple(begin))
+    return StoredProfiles(habits=tuple(profiles), kinds=kinds, starters=tuple(begin))
 
 
 def _kinds(sentences: Sequence[Words], known: Sequence[Actions]) -> tuple[str, ...]:
@@ -57,26 +57,26 @@ def _kinds(sentences: Sequence[Words], known: Sequence[Actions]) -> tuple[str, .
     return tuple(sorted(kinds))
 
 
-def _habits(wordings: Sequence[Wording], phrasing: Phrasing) -> Habits:
+def _profile(wordings: Sequence[Wording], profiles: Profiles) -> IntentProfile:
     counts: Counter[str] = Counter()
     refused: set[str] = set()
     affirmed: set[str] = set()
     for wording in wordings:
         size = len(wording.tokens)
         counts["social"] += any(
-            phrasing.small_talk(wording, Clause(0, last)) for last in range(max(size - 2, 1), size + 1)
+            profiles.small_talk(wording, Clause(0, last)) for last in range(max(size - 2, 1), size + 1)
         )
         if wording.grammar is None:
             continue
         negations = [found for clause in wording.clauses() if (found := negation_in(wording, clause))]
-        inside = {place for found in negations for place in range(found.scope.first, found.scope.last)}
+        inside = {place for found in negations for place in range(found.first, found.last)}
         outside = [word for place, word in enumerate(wording.words) if place not in inside]
         affirmed.update(outside)
         refused.update(filter(wording.grammar.is_content, (wording.words[place] for place in inside)))
         counts["denies"] += bool(negations)
         counts["negative"] += any(token.word in wording.grammar.negators for token in wording.tokens)
         counts["undoing"] += wording.grammar.undoing.search(" ".join(outside)) is not None
-    return Habits(
+    return IntentProfile(
         negative=2 * counts["negative"] > len(wordings),
         denies=counts["denies"] > 0,
         undoing=counts["undoing"] > _UNDOING_SHARE * len(wordings),

@@ -1,4 +1,4 @@
-"""Negations, long messages and several requests, on a small real model. Skipped without the encoder."""
+"""Negations, long messages and several requests, on a small real model."""
 
 from dataclasses import replace
 
@@ -6,11 +6,10 @@ import pytest
 
 from rulefuse import Bot
 from rulefuse.data.query import Query
-from rulefuse.errors import TrainingError
 from rulefuse.inference.model.bundle import Manifest
 from rulefuse.inference.model.labels import relabelled_bundle
-from rulefuse.inference.phrasing import PHRASING
-from rulefuse.inference.runtime.engine import Task, advance
+from rulefuse.inference.profiles import PROFILES
+from rulefuse.inference.runtime.engine import Task
 from rulefuse.limits import MESSAGE_CHARS
 
 INTENTS = {
@@ -31,10 +30,7 @@ def bot(tmp_path_factory):
     path = tmp_path_factory.mktemp("bot") / "examples.csv"
     rows = [f"{text},{intent}" for intent, texts in INTENTS.items() for text in texts.split("|")]
     path.write_text("\n".join(["text,intent", *rows]))
-    try:
-        return Bot.load(path).train("fast", threads=1)
-    except TrainingError as error:
-        pytest.skip(error.message)
+    return Bot.load(path).train("fast", threads=1)
 
 
 def with_files(bot, files):
@@ -56,7 +52,7 @@ def with_files(bot, files):
 def test_a_negated_request_falls_back(bot, text):
     answer = bot.classify(text, multiple=True)
     assert (answer.intent, answer.source, answer.parts) == (None, "fallback", [])
-    assert answer.reason == "negated" or len(text) > 200
+    assert answer.reason == "negated"
 
 
 @pytest.mark.parametrize(
@@ -102,25 +98,25 @@ def test_the_longest_message_costs_a_bounded_number_of_classifications(bot, word
     asked = 0
     while task.stage:
         asked += len(task.messages) * task.stage.cheap
-        advance(task.stage, [task])
+        task.resume(task.stage.run(task.messages))
     assert 0 < asked < 300
     assert "login" in [part.intent for part in task.result.parts]
 
 
-def test_a_threshold_of_zero_still_refuses_nothing(bot):
+def test_a_negated_request_is_refused_at_any_threshold(bot):
     eager = Bot(replace(bot.contents, settings={"threshold": 0}))
-    assert eager.classify("I don't need a taxi").intent is not None
+    assert eager.classify("I don't need a taxi").reason == "negated"
 
 
-def test_a_model_from_before_reads_messages_whole(bot):
-    files = {name: data for name, data in bot.model.files.items() if name not in (PHRASING, "manifest.json")}
+def test_a_model_without_profiles_still_reads_clauses(bot):
+    files = {name: data for name, data in bot.model.files.items() if name not in (PROFILES, "manifest.json")}
     old = with_files(bot, Manifest.read(bot.model.files).seal(files))
-    assert old.classify("please do not cancel my membership").intent == "cancel"
+    assert old.classify("please do not cancel my membership").reason == "negated"
     assert old.classify("pause my membership").intent == "cancel"
     assert len(old.classify("call me a taxi and cancel my membership", multiple=True).parts) == 2
 
 
-def test_a_merged_intent_keeps_its_habits(bot):
+def test_a_merged_intent_keeps_its_profile(bot):
     merged = with_files(bot, relabelled_bundle(bot.model.files, {"quiet": "weather"}))
     assert merged.classify("please don't send alerts").intent == "weather"
     merged = with_files(bot, relabelled_bundle(bot.model.files, {"taxi": "cancel"}))

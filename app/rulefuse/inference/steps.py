@@ -1,0 +1,227 @@
+"""The steps from a message to a hypothesis. `pipeline.py` has their order.
+
+Each reads and fills in a `Decision`, and adds its name to `acted` if it did anything. One that needs the
+model returns a plan. Most return at once for a short message with no rule and no negating word.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from math import exp
+
+import numpy as np
+
+from rulefuse.data.answer import Ranked, Reason, StepName
+from rulefuse.inference.clauses import Clauses, split
+from rulefuse.inference.model.arrays import Floats
+from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
+from rulefuse.inference.policy import Hypothesis
+from rulefuse.inference.profiles import Profiles
+from rulefuse.inference.runtime.engine import Plan
+from rulefuse.patterns import Match, Scan
+from rulefuse.text.clauses import Clause
+
+# On validation data, about this share of the requests for another action had the model's intent after all.
+_OTHER_ACTION = 0.1
+# Keeps a division by probabilities that have all rounded to zero finite.
+_TINY = 1e-30
+UNDECIDED = Hypothesis("model", [], 0.0, refusal="no_model")
+
+
+class Scorer:
+    """A project's model, if it has one, and the place of each intent among its probabilities."""
+
+    def __init__(self, model: IntentModel | None, profiles: Profiles, intents: frozenset[str]) -> None:
+        self.model, self.profiles, self.intents = model, profiles, intents
+        self.labels = model.labels if model else ()
+        self.places: dict[str | None, int] = {label: i for i, label in enumerate((*self.labels, None))}
+        self._retired = self._outside(intents)
+
+    def rank(self, probabilities: Floats, allowed: frozenset[str], top_k: int) -> Hypothesis:
+        """Nothing is renormalised, so taking intents out never makes the rest more certain."""
+        out = self._retired if allowed is self.intents else self._outside(allowed)
+        order = -probabilities[:-1]
+        if out:
+            order[out] = 1.0
+        best = order.argsort(kind="stable")[: min(top_k, len(order) - len(out))].tolist()
+        ranking = [Ranked(self.labels[i], probabilities.item(i)) for i in best]
+        outranked = bool(out and best and probabilities[out].max() > ranking[0].confidence)
+        return Hypothesis("model", ranking, 1 - probabilities.item(-1), outranked)
+
+    def shares(self, prediction: Prediction | None, top_k: int) -> list[Ranked]:
+        """The model's own ranking, given that the message has one of its intents."""
+        if prediction is None:
+            return []
+        probabilities = prediction.probabilities
+        return self.rank(probabilities / (probabilities[:-1].sum() + _TINY), self.intents, top_k).ranking
+
+    def _outside(self, allowed: frozenset[str]) -> list[int]:
+        return [i for i, label in enumerate(self.labels) if label not in allowed]
+
+
+@dataclass(slots=True)
+class Decision:
+    """One text on its way through the steps."""
+
+    scorer: Scorer
+    message: Message
+    scan: Scan
+    words: list[str]
+    allowed: frozenset[str]
+    threshold: float
+    top_k: int
+    acted: list[StepName]
+    hypothesis: Hypothesis
+    clauses: Clauses | None = None
+    deciders: Sequence[str] = ()
+    """The intents in the running whose deciding rules match, strongest rule first."""
+    examples: Collection[str | None] = ()
+    """The intents that have these very words as an example."""
+    settled: bool = False
+    """A rule or an example has spoken, so the model may at most choose among the `rivals`."""
+    rivals: Sequence[str | None] = ()
+    refusal: Reason | None = None
+    hinted: Sequence[str] = ()
+    prediction: Prediction | None = None
+    probabilities: Floats | None = None
+    selected: Sequence[Clause] = ()
+
+    def split(self) -> Clauses:
+        """The message is split when its clauses are first needed, and only then."""
+        if self.clauses is None:
+            self.clauses = split(self.message, self.scorer.profiles)
+            self.acted.append("clauses")
+        return self.clauses
+
+
+def constraints(d: Decision) -> None:
+    """Vetoes take intents out of the running, as the request's `intents` already have."""
+    if d.scan.matches and (vetoed := _intents(d.scan.matches, "veto")):
+        d.allowed = d.allowed.difference(vetoed)
+    if d.allowed is not d.scorer.intents:
+        d.acted.append("constraints")
+
+
+def clauses(d: Decision) -> None:
+    """A message that may hold a negation is split and marked."""
+    if d.scorer.model and not d.scorer.profiles.typed_cues.isdisjoint(d.words):
+        d.split()
+
+
+def rules(d: Decision) -> None:
+    """A deciding rule decides. The model chooses among several intents' rules, if it knows them all."""
+    if not d.scan.matches:
+        return
+    vetoed = _intents(d.scan.matches, "veto")
+    if not (named := [intent for intent in _intents(d.scan.matches, "decide") if intent not in vetoed]):
+        return
+    d.acted.append("rules")
+    d.settled = True
+    d.deciders = [intent for intent in named if intent in d.allowed]
+    if not d.deciders:
+        d.refusal = "excluded"
+    elif len(d.deciders) > 1 and all(intent in d.scorer.places for intent in d.deciders):
+        d.rivals = d.deciders
+    else:
+        d.hypothesis = _by_rule(d.deciders)
+
+
+def exact_match(d: Decision) -> None:
+    """An example's own words get its intent. Of several intents with that example, those allowed compete."""
+    model = d.scorer.model
+    if d.settled or not (model and d.words and (examples := model.exact(d.message))):
+        return
+    d.acted.append("exact_match")
+    d.examples = examples
+    # Small talk that the project lacks is nobody's example, so a hint may still claim it.
+    d.settled = None not in examples or model.was_taught(d.message.text)
+    left = sorted((i for i in examples if i is None or i in d.allowed), key=d.scorer.places.__getitem__)
+    if not left:
+        d.refusal = "excluded"
+    elif len(left) > 1:
+        d.rivals = left
+    elif left[0] is None:
+        d.hypothesis = Hypothesis("model", [], 0.0, refusal="unfamiliar")
+    else:
+        d.hypothesis = Hypothesis("model", [Ranked(left[0], 1.0)])
+
+
+def encoder(d: Decision) -> Plan[None] | None:
+    """The model reads what is still undecided."""
+    if d.hypothesis is UNDECIDED:
+        if d.words and d.scorer.model:
+            return _consult(d, d.scorer.model)
+        d.hypothesis = Hypothesis("model", [], 0.0, refusal=d.refusal or "no_model" if d.words else "empty")
+    return None
+
+
+def _consult(d: Decision, model: IntentModel) -> Plan[None]:
+    [prediction] = yield from model.consult([d.message], d.threshold)
+    d.prediction, d.probabilities = prediction, prediction.probabilities
+    d.acted.append("encoder")
+
+
+def hints(d: Decision) -> None:
+    """Hints move probability among the intents, and leave that of "none" as it is."""
+    if not d.scan.matches:
+        return
+    d.hinted = _intents(d.scan.matches, "hint")
+    places = [d.scorer.places[intent] for intent in d.hinted if intent in d.scorer.places]
+    if places and d.scorer.model and d.probabilities is not None:
+        moved = d.probabilities.astype(np.float64)
+        in_scope = moved[:-1].sum()
+        moved[places] *= exp(d.scorer.model.hint_weight)
+        moved[:-1] *= in_scope / (moved[:-1].sum() + _TINY)
+        d.probabilities = moved.astype(np.float32)
+        d.acted.append("hints")
+
+
+def head(d: Decision) -> None:
+    """The probabilities rank the rivals, or else all the intents in the running."""
+    if d.probabilities is None:
+        return
+    d.acted.append("head")
+    if not d.rivals:
+        d.hypothesis = d.scorer.rank(d.probabilities, d.allowed, d.top_k)
+        d.hypothesis.refusal = d.refusal
+        return
+    weights = {intent: d.probabilities.item(d.scorer.places[intent]) + _TINY for intent in d.rivals}
+    total = sum(weights.values())
+    ranking = [Ranked(intent, weight / total) for intent, weight in weights.items() if intent is not None]
+    ranking.sort(key=lambda ranked: -ranked.confidence)
+    d.hypothesis = Hypothesis("rule" if d.deciders else "model", ranking, 1 - weights.get(None, 0) / total)
+
+
+def gibberish(d: Decision) -> None:
+    """Keys hit at random are out of scope."""
+    if not d.settled and d.prediction and d.scorer.model and d.scorer.model.is_garbled(d.prediction):
+        d.hypothesis = d.hypothesis.capped(0.0)
+        d.acted.append("gibberish")
+
+
+def other_action(d: Decision) -> None:
+    """So is, most likely, a request for something else than the best intent does, unless a rule matches."""
+    found, sentence = d.hypothesis, d.prediction and d.prediction.sentence
+    if d.settled or not sentence or sentence.tags or found.in_scope <= _OTHER_ACTION or found.outranked:
+        return
+    if found.ranking and d.scorer.profiles.asks_other(sentence.words, found.ranking[0].intent):
+        d.hypothesis = found.capped(_OTHER_ACTION)
+        d.acted.append("other_action")
+
+
+def untrained_hint(d: Decision) -> None:
+    """A hint for an intent that the model does not know answers, unless the model is clear about another."""
+    if not d.hinted or d.settled or d.hypothesis.intent is not None:
+        return
+    if untrained := [intent for intent in d.hinted if intent in d.allowed and intent not in d.scorer.places]:
+        d.hypothesis, d.settled = _by_rule(untrained), True
+        d.acted.append("untrained_hint")
+
+
+def _intents(matches: list[Match], mode: str) -> list[str]:
+    """Of the matching rules of one mode: those with more literal words first, and then in file order."""
+    chosen = sorted((m for m in matches if m.rule.mode == mode), key=lambda m: (-m.literals, m.index))
+    return [intent for intent in dict.fromkeys(m.rule.intent for m in chosen) if intent is not None]
+
+
+def _by_rule(intents: Sequence[str]) -> Hypothesis:
+    return Hypothesis("rule", [Ranked(intent, 1 / len(intents)) for intent in intents])

@@ -1,0 +1,170 @@
+"""Which step wins over which, with a scorer that looks its probabilities up in a table."""
+
+import random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from rulefuse.data.query import Query
+from rulefuse.inference.pipeline import STEPS, Classifier
+from rulefuse.inference.profiles import IntentProfile, Profiles, StoredProfiles
+from rulefuse.inference.runtime.engine import Stage
+from rulefuse.patterns import Source, compile_rules
+
+LABELS = ("cancel", "taxi", "greet")
+# The first of these words in a text gives its probabilities: of each label, and of none.
+SCORES = {
+    "hello": (0.02, 0.03, 0.9, 0.05),
+    "cancel": (0.9, 0.04, 0.01, 0.05),
+    "pause": (0.9, 0.04, 0.01, 0.05),
+    "xqzt": (0.9, 0.04, 0.01, 0.05),
+    "taxi": (0.04, 0.9, 0.01, 0.05),
+    "either": (0.35, 0.3, 0.25, 0.1),
+    "perhaps": (0.45, 0.0, 0.0, 0.55),
+}
+UNKNOWN = (0.05, 0.03, 0.02, 0.9)
+EXAMPLES = {
+    "cancel the cab": {"taxi"},
+    "do not cancel the cab": {"taxi"},
+    "pause it": {"cancel"},
+    "cancel the moon": {None},
+    "taxi please": {"cancel", "taxi"},
+    "taxi maybe": {"cancel", None},
+}
+SMALL_TALK = "bye"
+
+
+class FakeModel:
+    labels, hint_weight, tagger = LABELS, 3.5, None
+    profiles = Profiles(
+        ["en"],
+        LABELS,
+        StoredProfiles(
+            habits=(IntentProfile(), IntentProfile(), IntentProfile(social=True)), kinds=(("end",),)
+        ),
+    )
+
+    def __init__(self, edges):
+        self.edges, self.read = edges, []
+        self._stage = Stage(lambda messages: list(map(self._predict, messages)), False)
+
+    def _predict(self, message):
+        self.read.append(message.text)
+        words = [token.word for token in message.tokens]
+        scores = next((SCORES[word] for word in words if word in SCORES), UNKNOWN)
+        sentence = SimpleNamespace(words=words, tags=())
+        return SimpleNamespace(probabilities=np.float32(scores), sentence=sentence, estimated=False)
+
+    def consult(self, messages, threshold):
+        return (yield self._stage, messages)
+
+    def exact(self, message):
+        return frozenset([None] if message.text == SMALL_TALK else EXAMPLES.get(message.text, ()))
+
+    def was_taught(self, text):
+        return text in EXAMPLES
+
+    def is_garbled(self, prediction):
+        return prediction.sentence.words == ["xqzt"]
+
+    def weigh(self, message, label):
+        return [1.0] * len(message.tokens)
+
+
+def classifier(rules=""):
+    compiled = compile_rules(Source().replace(rules.replace("; ", "\n")), {}, "en")
+    return Classifier(compiled, FakeModel(compiled.edges), frozenset(LABELS))
+
+
+# Rules, text and options; then the intent or the reason, the confidence, and the steps before the choice.
+PRECEDENCE = [
+    ("", "cancel it", {}, "cancel", 0.9, "encoder head"),
+    ("", "", {}, "empty", 0, ""),
+    ("", "weather", {}, "unfamiliar", 0, "encoder head"),
+    ("", "either", {}, "ambiguous", 0, "encoder head"),
+    # The threshold is compared with the confidence, and with nothing else.
+    ("", "either", {"threshold": 0.3}, "cancel", 0.35, "encoder head"),
+    ("", "perhaps", {}, "cancel", 0.45, "encoder head"),
+    ("", "perhaps", {"threshold": 0.5}, "unfamiliar", 0, "encoder head"),
+    ("", "cancel it", {"threshold": 0.95}, "ambiguous", 0, "encoder head"),
+    ("", "weather", {"threshold": 0}, "cancel", 0.05, "encoder head"),
+    # Constraints come first, and make nothing more certain.
+    (
+        "[taxi]; cab; veto: cancel",
+        "cancel the cab",
+        {},
+        "excluded",
+        0,
+        "constraints exact_match encoder head",
+    ),
+    ("[taxi]; cab", "cancel a cab", {"intents": ["cancel"]}, "excluded", 0, "constraints rules encoder head"),
+    ("", "cancel it", {"intents": ["taxi"], "threshold": 0}, "excluded", 0, "constraints encoder head"),
+    ("", "cancel it", {"intents": ["cancel"]}, "cancel", 0.9, "constraints encoder head"),
+    # A rule beats an example and the model, at any threshold.
+    ("[greet]; cab", "cancel the cab", {"threshold": 1}, "greet", 1, "rules"),
+    ("[taxi]; it; [greet]; it", "cancel it", {"threshold": 1}, "taxi", 0.8, "rules encoder head"),
+    ("[taxi]; it; [new]; cancel it", "cancel it", {"threshold": 1}, "new", 0.5, "rules"),
+    # An example beats everything after it.
+    ("[cancel]; hint: cancel", "cancel the cab", {"threshold": 1}, "taxi", 1, "exact_match"),
+    ("", "do not cancel the cab", {}, "taxi", 1, "clauses exact_match"),
+    ("", "pause it", {}, "cancel", 1, "exact_match"),
+    ("[new]; hint: moon", "cancel the moon", {"threshold": 0}, "unfamiliar", 0, "exact_match"),
+    # Of the intents that share an example, those in the running compete.
+    ("", "taxi please", {}, "taxi", 0.957, "exact_match encoder head"),
+    ("", "taxi please", {"intents": ["cancel", "greet"]}, "cancel", 1, "constraints exact_match"),
+    ("", "taxi maybe", {"threshold": 0.5}, "unfamiliar", 0, "exact_match encoder head"),
+    # A hint moves probability among the intents, and takes none from "none".
+    ("[taxi]; hint: either", "either", {}, "taxi", 0.849, "encoder hints head"),
+    ("[taxi]; hint: weather", "weather", {}, "unfamiliar", 0, "encoder hints head"),
+    # A hint for an untrained intent answers where the model is unclear, whatever the threshold.
+    ("[new]; hint: weather", "weather", {"threshold": 0}, "new", 1, "encoder head untrained_hint"),
+    ("[new]; hint: bye", SMALL_TALK, {}, "new", 1, "exact_match untrained_hint"),
+    ("[new]; hint: it", "cancel it", {}, "cancel", 0.9, "encoder head"),
+    # The checks of the model's guess.
+    ("", SMALL_TALK, {}, "unfamiliar", 0, "exact_match"),
+    ("", "xqzt", {}, "unfamiliar", 0, "encoder head gibberish"),
+    ("", "pause my plan", {}, "unfamiliar", 0, "encoder head other_action"),
+    ("", "don't cancel it", {"threshold": 0}, "negated", 0, "clauses encoder head clause_selection"),
+    ("", "don't cancel it, I want a taxi", {}, "taxi", 0.9, "clauses encoder head clause_selection"),
+    ("", "hello, I want a taxi", {}, "taxi", 0.9, "clauses encoder head clause_selection"),
+]
+
+
+@pytest.mark.parametrize(("rules", "text", "options", "outcome", "confidence", "acted"), PRECEDENCE)
+def test_precedence(rules, text, options, outcome, confidence, acted):
+    pipeline = classifier(rules)
+    [answer] = pipeline.classify([text], Query(**options))
+    assert (answer.intent or answer.reason, round(answer.confidence, 3)) == (outcome, confidence)
+    assert bool(pipeline.model.read) == ("encoder" in acted)
+
+    [explained] = pipeline.classify([text], Query(**options, explain=True))
+    steps, explained.explanation = explained.explanation.steps, None
+    assert explained == answer
+    assert [step.name for step in steps] == [*acted.split(), "choice"]
+    assert all(step.text.endswith(".") for step in steps)
+
+
+def test_the_table_covers_every_step():
+    assert {name for *_, acted in PRECEDENCE for name in acted.split()} == {step.__name__ for step in STEPS}
+
+
+def test_each_clause_has_its_kind():
+    text = "hello, don't cancel it, I want a taxi, what time?"
+    [answer] = classifier().classify([text], Query(explain=True))
+    assert answer.explanation.steps[0].text == (
+        "The message reads as “hello” (courtesy), “don't cancel it” (negation), "
+        "“I want a taxi” (request), “what time” (question)."
+    )
+
+
+def test_the_answers_at_threshold_zero_give_those_at_every_other():
+    rng = random.Random(0)
+    pieces = [*SCORES, *EXAMPLES, "don't", "I want a", "I don't need", "thanks", ",", ",", ".", "cab", "rain"]
+    texts = [" ".join(rng.choices(pieces, k=rng.choice([1, 2, 4, 8, 25]))) for _ in range(300)]
+    pipeline = classifier("[taxi]; hint: cab; [new]; hint: rain; [greet]; ^ thanks $")
+    eager = pipeline.classify(texts, Query(threshold=0))
+    for threshold in (0.05, 0.4, 0.6, 0.93, 1):
+        for first, answer in zip(eager, pipeline.classify(texts, Query(threshold=threshold)), strict=True):
+            stands = first.source == "rule" or first.confidence >= threshold
+            assert (answer.intent, answer.ranking) == (first.intent if stands else None, first.ranking)

@@ -68,3 +68,12 @@ def test_on_a_terminal_it_prompts_until_ctrl_d(cli):
     os.close(terminal)
     assert (result.returncode, result.stdout) == (0, b"greet\t1.000\trule\thello\n")
     assert b"Type a message" in result.stderr
+
+
+def test_a_threshold_stands_in_for_the_projects(offline, bank_archive, tmp_path):
+    (tmp_path / "bot.zip").write_bytes(bank_archive)
+    for threshold, source in ((0, "model"), (1, "fallback")):
+        result = offline(
+            "classify", "purple giraffes", "--bot", "bot.zip", "--threshold", threshold, "--json"
+        )
+        assert result.json()["source"] == source

@@ -35,7 +35,7 @@ def test_tests_that_the_model_learnt_are_never_scored(bank):
 def test_each_point_of_the_curve_is_what_that_threshold_serves(bot):
     examples = [Example(**row) for row in labelled(NEW) + labelled(BANK)]
     examples += [Example(" ".join(e.text.split()[1:]) + " today", e.intent) for e in examples]
-    report = bot.evaluate(examples)
+    report = bot.evaluate(examples, threshold=0.8)
     assert (report.seen, report.examples, report.tested_on) == (10, len(examples), "given")
     assert report.thresholds[0].answered == 1 > report.thresholds[-1].answered
     for point in report.thresholds:

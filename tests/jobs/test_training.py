@@ -69,6 +69,17 @@ def test_the_threshold_needs_no_retraining(bank):
     assert (answer["source"], len(answer["ranking"])) == ("fallback", 2)
 
 
+def test_a_request_brings_its_own_threshold(bank):
+    text = "purple giraffes juggle"
+    shown = bank.classify(text)["confidence"]
+    ok(bank.put(json={"threshold": 1}))
+    for threshold, source in ((0, "model"), (shown, "model"), (shown + 1e-4, "fallback"), (None, "fallback")):
+        assert bank.classify(text, threshold=threshold)["source"] == source
+        body = {"project": bank.name, "texts": [text], "threshold": threshold}
+        assert ok(bank.http.post("/classify/batch", json=body))["results"][0]["source"] == source
+    assert bank.http.post("/classify/batch", json=body | {"threshold": 1.5}).status_code == 422
+
+
 def test_the_same_seed_gives_the_same_scores_and_versions_roll_back(bank):
     first = bank.classify("is my money gone")
     assert bank.train()["model"] == 2

@@ -22,7 +22,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.inference.pipeline import Classifier
 from rulefuse.inference.runtime.engine import Plan, run_all
 from rulefuse.quality.entities import entity_scores
-from rulefuse.quality.thresholds import BEST, THRESHOLDS, Memory, across, answer_f1, curve, remembering, share
+from rulefuse.quality.thresholds import BEST, LENIENT, answer_f1, curve, share
 
 BINS = 10
 CHUNK = 256
@@ -49,12 +49,12 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Trial:
-    """One example's answer, the network's own first guess, and the intent answered at each threshold."""
+    """One example's answer, the network's own first guess, and its answer at a threshold of 0."""
 
     example: Example
     answer: Answer
     network: Ranked | None
-    across: list[str | None]
+    lenient: Answer | None
 
 
 def evaluate(
@@ -82,13 +82,12 @@ def try_on(
     progress: Progress = no_progress,
     with_curve: bool = True,
 ) -> list[Trial]:
-    stepped = [classifier.with_threshold(threshold) for threshold in THRESHOLDS if with_curve]
-
     def plan(example: Example) -> Plan[Trial]:
-        memory: Memory = {}
-        found = yield from remembering(classifier.assessment(example.text, BEST), memory)
-        intents = yield from across(stepped, example.text, memory)
-        return Trial(example, found.answer, next(iter(found.network), None), intents)
+        found = yield from classifier.assessment(example.text, BEST)
+        lenient = found.answer if with_curve else None
+        if lenient and lenient.intent is None:
+            lenient = yield from classifier.plan(example.text, LENIENT)
+        return Trial(example, found.answer, next(iter(found.network), None), lenient)
 
     trials = []
     for start in range(0, len(examples), CHUNK):
@@ -109,6 +108,7 @@ def report(classifier: Classifier, trials: Sequence[Trial]) -> Evaluation:
         for t in trials
         if t.example.intent is not None
     ]
+    lenient = [trial.lenient for trial in trials if trial.lenient]
     return Evaluation(
         **vars(_scores(served)),
         revision=classifier.revision,
@@ -119,7 +119,7 @@ def report(classifier: Classifier, trials: Sequence[Trial]) -> Evaluation:
         rules=_rule_figures(classifier, examples, answers),
         entities=entity_scores(examples, answers, classifier),
         threshold=classifier.settings.threshold,
-        thresholds=curve(examples, [trial.across for trial in trials]),
+        thresholds=curve(examples, lenient) if lenient else [],
     )
 
 

@@ -4,7 +4,6 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,12 +12,12 @@ from rulefuse.inference.model.encoder import padded
 from rulefuse.inference.model.features import Sentence, embed
 from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.training.data.corpus import Sample
-from rulefuse.training.networks.intents import NONE_LEVEL, SCALE, CosineNetwork, Network
+from rulefuse.training.networks.intents import Network
 from rulefuse.training.optimiser import AdamW
 
 BATCH = 32
+HEAD_RATE = 3e-3
 
-_HEAD_RATE = 3e-3
 _WARM_UP = 0.1
 _SORTED_BATCHES = 3
 _READ_BATCH = 64
@@ -27,10 +26,10 @@ Inputs = tuple[Tensor, Tensor, Tensor | None]
 
 
 @dataclass(frozen=True)
-class SideTask:
-    """A second head on a network's word states, which `optimise` trains together with the intent."""
+class Task:
+    """A loss to lower for so many steps, and the module that it trains."""
 
-    head: nn.Module
+    module: nn.Module
     loss: Callable[[], Tensor]
     steps: int
 
@@ -42,7 +41,6 @@ class Learner:
     network: Network
     lexicon: Lexicon
     device: torch.device
-    side: SideTask | None = None
 
     def inputs(self, sentences: Sequence[Sentence]) -> Inputs:
         network = self.network
@@ -67,33 +65,20 @@ class Learner:
 
     def logits(self, sentences: Sequence[Sentence]) -> Tensor:
         """For a training step."""
-        logits, _ = self.network.encode(*self.inputs(sentences))
-        return with_none(logits) if isinstance(self.network, CosineNetwork) else logits
-
-    def scores(self, sentences: Sequence[Sentence]) -> Tensor:
-        """Raw logits. With thousands of labels these are large, so ask only for a few thousand sentences."""
         with self.mixed_precision():
-            return self._in_batches(lambda *inputs: self.network.encode(*inputs)[:1], sentences)[0]
+            return self.network.logits(self.network(*self.inputs(sentences)))
 
     def embeddings(self, sentences: Sequence[Sentence]) -> Tensor:
         with self.mixed_precision():
-            return self._in_batches(lambda *inputs: self.network.encode(*inputs)[1:], sentences)[0]
+            return self.exact_embeddings(sentences)
 
-    def judge(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
-        """Raw logits, and the log odds that each sentence is in scope."""
-
-        def run(*inputs: Any) -> tuple[Tensor, Tensor]:
-            with self.mixed_precision():
-                logits, embedding = self.network.encode(*inputs)
-            return logits, self.network.odds(logits, embedding)
-
-        logits, odds = self._in_batches(run, sentences)
-        return logits, odds
-
-    def serve(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
-        """Calibrated logits and familiarity, in full precision."""
-        logits, familiarity, _ = self._in_batches(self.network, sentences)
-        return logits, familiarity
+    @torch.no_grad()
+    def exact_embeddings(self, sentences: Sequence[Sentence]) -> Tensor:
+        self.network.eval()
+        order = sorted(range(len(sentences)), key=lambda i: len(sentences[i].words))
+        chunks = (order[start : start + _READ_BATCH] for start in range(0, len(order), _READ_BATCH))
+        rows = torch.cat([self.network(*self.inputs([sentences[i] for i in chunk])) for chunk in chunks])
+        return rows[torch.tensor(order).argsort()]
 
     def mixed_precision(self) -> torch.autocast:
         """bfloat16 for an encoder, where the hardware has it; emulated, it is slower than float32."""
@@ -103,41 +88,24 @@ class Learner:
             native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         return torch.autocast(self.device.type, torch.bfloat16, native and self.network.unit == "pieces")
 
-    @torch.no_grad()
-    def _in_batches(self, run: Callable[..., Any], sentences: Sequence[Sentence]) -> list[Tensor]:
-        self.network.eval()
-        order = sorted(range(len(sentences)), key=lambda i: len(sentences[i].words))
-        results = [
-            run(*self.inputs([sentences[i] for i in order[start : start + _READ_BATCH]]))
-            for start in range(0, len(order), _READ_BATCH)
-        ]
-        back = torch.tensor(order).argsort()
-        return [torch.cat(parts)[back] for parts in zip(*results, strict=True)]
 
-
-def optimise(learner: Learner, loss: Callable[[], Tensor], steps: int, rate: float) -> Iterator[int]:
-    """Takes one step for each number that it yields. Only pretrained weights need a gentle `rate`."""
-    network = learner.network
-    groups: dict[bool, list[Tensor]] = {True: [], False: []}
-    for name, parameter in network.named_parameters():
-        groups[network.unit == "words" or name.startswith("transformer")].append(parameter)
-    side = learner.side
-    groups[False] += side.head.parameters() if side else ()
-    optimisers = [(AdamW(groups[True]), rate), (AdamW(groups[False]), _HEAD_RATE)]
-    # Each task takes its own number of steps, spread evenly over those of the longer.
-    tasks = [(loss, steps), *([(side.loss, side.steps)] if side else [])]
-    total = max(count for _, count in tasks)
+def optimise(tasks: Sequence[Task], rate: float) -> Iterator[float]:
+    """Yields the share done after each step. `rate` is for a pretrained transformer, or all of a network
+    without one. Each task takes its own number of steps, spread evenly over those of the longest."""
+    named = [pair for task in tasks for pair in task.module.named_parameters()]
+    gentle = [parameter for name, parameter in named if name.startswith("transformer")]
+    others = [parameter for name, parameter in named if not name.startswith("transformer")]
+    optimisers = [(AdamW(gentle), rate), (AdamW(others), HEAD_RATE if gentle else rate)]
+    total = max(task.steps for task in tasks)
     for tick in range(total):
-        network.train()
-        for task, count in tasks:
-            if (tick + 1) * count // total > tick * count // total:
-                with learner.mixed_precision():
-                    value = task()
-                value.backward()  # type: ignore[no-untyped-call]
+        for task in tasks:
+            task.module.train()
+            if (tick + 1) * task.steps // total > tick * task.steps // total:
+                task.loss().backward()  # type: ignore[no-untyped-call]
         share = min((tick + 1) / (_WARM_UP * total + 1), (total - tick) / ((1 - _WARM_UP) * total))
         for optimiser, peak in optimisers:
             optimiser.step(share * peak)
-        yield from range(tick * steps // total, (tick + 1) * steps // total)
+        yield (tick + 1) / total
 
 
 def batches(samples: Iterator[Sample], network: Network, rng: random.Random) -> Iterator[list[Sample]]:
@@ -146,11 +114,6 @@ def batches(samples: Iterator[Sample], network: Network, rng: random.Random) -> 
     while True:
         pool = sorted(islice(samples, count * BATCH), key=lambda sample: len(sample.sentence.words))
         yield from (pool[i * BATCH : (i + 1) * BATCH] for i in rng.sample(range(count), count))
-
-
-def with_none(logits: Tensor) -> Tensor:
-    """Adds a last label, out of scope, with a fixed score that a known message has to beat."""
-    return torch.nn.functional.pad(logits, (0, 1), value=SCALE * NONE_LEVEL)
 
 
 def sample_loss(logits: Tensor, samples: Sequence[Sample], margin: float) -> Tensor:

@@ -1,28 +1,21 @@
-"""Fits one network to a corpus, from its first weights to its measure of what is familiar."""
+"""Fits one network to a corpus, from its first weights to its head."""
 
 import random
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from rulefuse.data.artifacts import Progress
-from rulefuse.inference.model.features import Sentence
+from rulefuse.inference.model.head import Head
 from rulefuse.patterns import RuleSet
-from rulefuse.training.cut import (
-    ENCODER,
-    LIGHT,
-    cohesion,
-    label_means,
-    out_of_scope_shift,
-    set_anchors,
-    traffic_shift,
-)
 from rulefuse.training.data.corpus import Corpus, balanced, some
 from rulefuse.training.data.items import Item, Words
-from rulefuse.training.learner import BATCH, Learner, batches, optimise, sample_loss, with_none
-from rulefuse.training.networks.familiarity import Familiarity, Weights
+from rulefuse.training.export.quantise import round_weights
+from rulefuse.training.head import cohesion_of, label_means, make_head, scope_bias, temperature_of
+from rulefuse.training.learner import BATCH, Learner, Task, batches, optimise, sample_loss
 from rulefuse.training.networks.intents import (
     HIDDEN,
     CosineNetwork,
@@ -41,13 +34,11 @@ RESEMBLES = {"pieces": 0.4, "words": 0.35}
 SAME_TALK = 0.7
 RELABEL_AT = (0.35, 0.7)
 SURE = 0.8
-# A message is taught as in or out of scope only if its log odds are this far from the cut.
+# A message is taught as in or out of scope only if its log odds are this far from even.
 CLEARLY = 1.5
 
 _CENTRE_ITEMS = 2_000
-# Each anchor costs a dot product for every message.
-_ANCHORS = 500
-_TEMPERATURES = [step / 20 for step in range(14, 81)]
+_MEASURED = 500
 
 
 def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
@@ -68,28 +59,25 @@ def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
             for _ in range(rule.states)
         ]
         network.states = RuleTable(owners, HIDDEN, gain)
-    network.temperature = recipe.temperature
-    if isinstance(network, PaperNetwork):
-        network.cut = recipe.cut(labels)
     return network
 
 
-def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, progress: Progress) -> int:
-    """Returns the number of steps taken."""
-    if isinstance(learner.network, CosineNetwork):
-        weights = ENCODER if isinstance(learner.network, EncoderNetwork) else LIGHT
-        embeddings = start_from_centres(learner, corpus, weights, rng)
-        _drop_background(learner, corpus, embeddings)
-        _add_small_talk(learner, corpus, embeddings)
-        _drop_out_of_scope_messages(learner, corpus, embeddings, rng)
-        learner.network.familiarity.cut -= out_of_scope_shift(
-            _near_topic(learner, corpus, embeddings, rng), corpus
-        )
+def fit(
+    learner: Learner,
+    corpus: Corpus,
+    recipe: Recipe,
+    rng: random.Random,
+    progress: Progress,
+    beside: Sequence[Task] = (),
+) -> tuple[Head, dict[str, float]]:
+    """Trains the network, and the tasks `beside` it. Returns its head, and figures for the report."""
+    cohesion, near_topic = _start(learner, corpus, rng) if recipe.augmentation else (0.0, 0)
+    bias = scope_bias(recipe.scope, len(corpus.labels), cohesion, near_topic)
     if corpus.messages:
         # Not by the rules alone: an intent without any would get no message, and lose its own to the others.
-        corpus.guesses = _guess(learner, corpus, recipe, rng, trained=False)
+        corpus.guesses = _guess(learner, corpus, recipe, bias, rng, trained=False)
     steps = recipe.steps(len(corpus), BATCH)
-    relabel_at = {int(share * steps) for share in RELABEL_AT} if corpus.messages else set()
+    relabel_at = list(RELABEL_AT) if corpus.messages else []
     stream = batches(corpus.samples(), learner.network, rng)
 
     def loss() -> Tensor:
@@ -98,47 +86,37 @@ def fit(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, pr
         value = sample_loss(logits, batch, recipe.margin)
         return value.lerp(-logits.log_softmax(1).mean(), recipe.smoothing) if recipe.smoothing else value
 
-    for step in optimise(learner, loss, steps, recipe.learning_rate):
-        progress(step / steps, "training")
-        if step in relabel_at:
-            corpus.guesses = _guess(learner, corpus, recipe, rng, trained=True)
+    for done in optimise([Task(learner.network, loss, steps), *beside], recipe.learning_rate):
+        progress(done, "training")
+        if relabel_at and done >= relabel_at[0]:
+            del relabel_at[0]
+            corpus.guesses = _guess(learner, corpus, recipe, bias, rng, trained=True)
             stream = batches(corpus.samples(), learner.network, rng)
-    if isinstance(learner.network, PaperNetwork):
-        _set_paper_anchors(learner, learner.network, corpus, rng)
-    return steps
+    if isinstance(learner.network, EncoderNetwork):
+        round_weights(learner.network.transformer)
+    head = make_head(learner, corpus, recipe, bias, rng)
+    temperature = temperature_of(head, learner, corpus, recipe)
+    factor = recipe.temperature / temperature
+    head = replace(head, weights=factor * head.weights, biases=factor * head.biases)
+    return head, {"steps": steps, "cohesion": cohesion, "temperature": temperature}
 
 
-def calibrate(learner: Learner, corpus: Corpus) -> None:
-    """Fits the temperature to held-out examples. A project too small to spare any keeps the recipe's."""
-    if corpus.held_out:
-        logits = learner.scores([corpus.read(item.words) for item in corpus.held_out])
-        labels = torch.tensor([item.labels[0] for item in corpus.held_out], device=learner.device)
-        learner.network.temperature = min(
-            _TEMPERATURES, key=lambda value: float(functional.cross_entropy(logits / value, labels))
-        )
+def _start(learner: Learner, corpus: Corpus, rng: random.Random) -> tuple[float, int]:
+    """Measures the project with the untrained network, and weeds the corpus by what it finds.
 
-
-def _set_paper_anchors(learner: Learner, network: PaperNetwork, corpus: Corpus, rng: random.Random) -> None:
-    sentences = [corpus.read(item.words) for item in balanced(corpus.examples, _ANCHORS, rng)]
-    if network.tags is not None:
-        # Tags move a sentence, and a like one may match no rule.
-        sentences += [Sentence(sentence.words) for sentence in sentences if sentence.tags]
-    network.anchors = learner.embeddings(sentences)
-    if corpus.out_of_scope:
-        network.out_of_scope = _embeddings(learner, corpus, some(corpus.out_of_scope, _ANCHORS, rng))
-
-
-def start_from_centres(learner: Learner, corpus: Corpus, weights: Weights, rng: random.Random) -> Tensor:
-    """Starts each label at the mean of its sentences' embeddings, and returns those."""
+    Returns the cohesion, and how many out-of-scope examples are near the topic.
+    """
     network = learner.network
     assert isinstance(network, CosineNetwork)
+    if isinstance(network, EncoderNetwork):
+        network.rescale(learner.embeddings(list(map(corpus.read, corpus.background))))
     items = balanced(corpus.taught, _CENTRE_ITEMS, rng)
     embeddings = _embeddings(learner, corpus, items)
-    network.centres.data = label_means(network, items, embeddings)
-    network.familiarity = Familiarity(
-        weights, len(corpus.labels), cohesion(network, corpus, items, embeddings)
-    )
-    return embeddings
+    network.centres.data = label_means(items, embeddings, len(corpus.labels))
+    _drop_background(learner, corpus, embeddings)
+    _add_small_talk(learner, corpus, embeddings)
+    _drop_out_of_scope_messages(learner, corpus, embeddings, rng)
+    return cohesion_of(learner, corpus, items, embeddings), _near_topic(learner, corpus, embeddings, rng)
 
 
 def _drop_background(learner: Learner, corpus: Corpus, embeddings: Tensor) -> None:
@@ -157,7 +135,7 @@ def _near_topic(learner: Learner, corpus: Corpus, embeddings: Tensor, rng: rando
     """How many of the out-of-scope examples resemble one in scope."""
     if not corpus.out_of_scope:
         return 0
-    out_of_scope = _embeddings(learner, corpus, some(corpus.out_of_scope, _ANCHORS, rng))
+    out_of_scope = _embeddings(learner, corpus, some(corpus.out_of_scope, _MEASURED, rng))
     return int(((out_of_scope @ embeddings.T).amax(1) >= RESEMBLES[learner.network.unit]).sum())
 
 
@@ -185,17 +163,20 @@ def _drop_out_of_scope_messages(
         corpus.messages = list(compress(corpus.messages, (~nearer).tolist()))
 
 
-def _guess(learner: Learner, corpus: Corpus, recipe: Recipe, rng: random.Random, trained: bool) -> list[Item]:
+def _guess(
+    learner: Learner, corpus: Corpus, recipe: Recipe, bias: float, rng: random.Random, trained: bool
+) -> list[Item]:
     """Self-training: labels the messages that the network, helped by the rules, is sure of.
 
-    Before it is trained, all messages seem less familiar than they are, so none is taught as out of scope.
+    Before it is trained, all messages seem less in scope than they are, so none is taught as out of scope.
     """
-    set_anchors(learner, corpus, rng)
-    logits, odds = learner.judge([corpus.read(words) for words in corpus.messages])
+    head = make_head(learner, corpus, recipe, bias, rng)
+    embeddings = learner.embeddings([corpus.read(words) for words in corpus.messages])
+    odds = -torch.from_numpy(head.scores(embeddings.cpu().numpy())[:, -1])
     pointed = [corpus.pointed(words) for words in corpus.messages]
-    matched = torch.tensor(list(map(bool, pointed)), device=learner.device)
-    odds = (odds + traffic_shift(odds[~matched])).masked_fill(matched, torch.inf)
-    scores = with_none(logits) / recipe.temperature
+    matched = torch.tensor(list(map(bool, pointed)))
+    odds = odds.masked_fill(matched, torch.inf)
+    scores = learner.network.logits(embeddings).detach().cpu() / recipe.temperature
     for row, labels in zip(scores, pointed, strict=True):
         row[list(labels)] += recipe.hint_weight
     # Examples are balanced and traffic is not. Its mix may move a message to another label, not into scope.

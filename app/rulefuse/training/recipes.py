@@ -1,6 +1,5 @@
 """The recipes in `models/`: which network to train, on what, and for how long. No torch."""
 
-import math
 import tomllib
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,7 +10,21 @@ from rulefuse.shipped import shipped
 EncoderSize = Literal["small", "large"]
 
 _FEW_EXAMPLES = 300
-_MOST_GROWTHS = 12.5
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What each measure adds to the log odds that a message is in scope. benchmarks/scope.py fits them."""
+
+    # The message's three cosines, as `Head.scope` has them.
+    centre: float
+    example: float
+    others: float
+    # The mean cosine between examples of one intent, before training: a tight project's messages lie closer.
+    cohesion: float
+    # The logarithm of the number of intents: among many, no message can lie very close to one alone.
+    labels: float
+    bias: float
 
 
 @dataclass(frozen=True)
@@ -22,29 +35,23 @@ class Recipe:
     description: str
     network: Literal["paper", "light", "encoder"]
     features: Literal["none", "states", "tags"]
-    aids: bool
+    augmentation: bool
     epochs: float
     min_steps: int
     max_steps: int
     learning_rate: float
     hint_weight: float
     temperature: float
-    familiar_at: float = 0.0
-    familiar_growth: float = 0.01
+    scope: Scope
     feature_gain: float = 1.0
     margin: float = 0.0
     smoothing: float = 0.0
-    first_stage: str | None = None
     encoder_size: EncoderSize = "small"
 
     def gain(self, examples: int) -> float:
         """Strong features carry a paper network through few examples, but drown the words among many."""
         fading = max(_FEW_EXAMPLES / max(examples, _FEW_EXAMPLES), 0.25) ** 2
         return self.feature_gain * (fading if self.network == "paper" else 1)
-
-    def cut(self, labels: int) -> float:
-        """A paper network's. The more labels there are, the nearer to one any sentence falls by chance."""
-        return self.familiar_at + self.familiar_growth * min(math.sqrt(labels), _MOST_GROWTHS)
 
     def steps(self, samples: int, batch: int) -> int:
         return min(max(round(self.epochs * samples / batch), self.min_steps), self.max_steps)
@@ -58,7 +65,8 @@ def load_recipe(name: str) -> Recipe:
     names = recipe_names()
     if name not in names:
         raise InvalidInput(f"There is no recipe {name!r}. Choose one of: {', '.join(names)}.")
-    return Recipe(name, **_fields(name))
+    fields = _fields(name)
+    return Recipe(name, **fields | {"scope": Scope(**fields["scope"])})
 
 
 def _fields(name: str) -> dict[str, Any]:

@@ -8,30 +8,18 @@ from pydantic import BaseModel
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle
-from rulefuse.inference.model.arrays import Floats, softmax
 from rulefuse.inference.model.features import Unit
 from rulefuse.patterns import RuleSet, WordList, load_rules
 from rulefuse.text.tokenizer import TOKENIZER_VERSION
 
-FORMAT = 2
+FORMAT = 3
 
 MANIFEST, RULES, VOCABULARY, EXACT_MATCH = "manifest.json", "rules.bin", "vocabulary.json", "memory.npy"
-# A bundle has a folder for its network, and an encoder's may have another for its first stage.
-NETWORK, FIRST_STAGE = "network", "first_stage"
-GRAPH, CPU_GRAPH, TAGS, STATES = "graph.onnx", "graph.cpu.onnx", "tags.npy", "states.npy"
-SINGLE_GRAPH = "graph.single.onnx"
-# A model that finds entities has a schema, and a second graph beside each network.
-TAGGER, TAGGER_GRAPH = "tagger.json", "tagger.onnx"
-
-
-class Gate(BaseModel, frozen=True):
-    """The first stage answers only if it reaches both."""
-
-    confidence: float
-    familiarity: float
-
-    def passes(self, logits: Floats, familiarity: float) -> bool:
-        return familiarity >= self.familiarity and softmax(logits).item(logits.argmax()) >= self.confidence
+GRAPH, CPU_GRAPH, SINGLE_GRAPH = (f"network/graph{kind}.onnx" for kind in ("", ".cpu", ".single"))
+TAGS, STATES = "network/tags.npy", "network/states.npy"
+HEAD, ESTIMATE = "head.npz", "estimate.npz"
+# A model that finds entities has a schema, and a tagger over the word vectors, the encoder's states, or each.
+TAGGER, LIGHT_TAGGER_GRAPH, TAGGER_GRAPH = "tagger.json", "tagger.onnx", "network/tagger.onnx"
 
 
 class Manifest(BaseModel, frozen=True):
@@ -45,9 +33,6 @@ class Manifest(BaseModel, frozen=True):
     labels: tuple[str, ...]
     unit: Unit
     hint_weight: float
-    gate: Gate | None
-    # Whether a confidence is multiplied by the familiarity. Those of the first release were not.
-    counts_scope: bool = False
     lists: tuple[str, ...]
     checksums: dict[str, str] = {}
 

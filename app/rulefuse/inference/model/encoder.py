@@ -1,19 +1,20 @@
-"""Runs one exported network. Rule features are added here by look-up, so its graph never grows with rules."""
+"""Runs an exported network, up to the embedding.
+
+Rule features are added here by look-up, so the graph never grows with the rules.
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rulefuse.data.artifacts import Files
-from rulefuse.inference.model.arrays import Floats, from_npy, softmax
+from rulefuse.inference.model.arrays import Floats, from_npy
 from rulefuse.inference.model.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
 from rulefuse.inference.model.features import Sentence, Unit, embed
 from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.runtime.onnx import Runtime
 
-OUTPUTS = ["logits", "familiarity"]
 EMBEDDING, WORD_STATES, SCORED = "embedding", "word_states", "scored"
 # Positions in one run, padding included. More would only push a CPU's work out of its cache.
 _POSITIONS = {"cpu": 384, "cuda": 16_384}
@@ -23,76 +24,41 @@ _SESSION_GROWTH, _SESSION_BYTES = 2, 4 * 2**20
 _SMALL_GRAPH_BYTES, _SMALL_GROWTH, _SMALL_BYTES = 4 * 2**20, 1.25, 2**18
 
 
-class WordStates(NamedTuple):
-    """For the tagger: a row for each position, and what the network read."""
-
-    rows: Floats
-    words: Sequence[str]
-    unit: Unit
-
-
-@dataclass(slots=True)
-class Prediction:
-    """Calibrated logits over the model's labels, and how like what it knows the message is, from 0 to 1."""
-
-    logits: Floats
-    familiarity: float
-    states: WordStates | None = None
-    sentence: Sentence | None = None
-    estimated: bool = False
-
-    @property
-    def probabilities(self) -> Floats:
-        shares = softmax(self.logits) * self.familiarity
-        return np.append(shares, np.float32(1 - self.familiarity))
-
-
-class OnnxNetwork:
-    def __init__(self, files: Files, folder: str, unit: Unit, lexicon: Lexicon, runtime: Runtime) -> None:
-        own = {name.removeprefix(f"{folder}/"): files[name] for name in files if name.startswith(folder)}
-        graph = own[CPU_GRAPH if runtime.device == "cpu" and CPU_GRAPH in own else GRAPH]
+class Encoder:
+    def __init__(self, files: Files, unit: Unit, lexicon: Lexicon, runtime: Runtime) -> None:
+        graph = files[CPU_GRAPH if runtime.device == "cpu" and CPU_GRAPH in files else GRAPH]
         session = runtime.open(graph)
         self._run = session.run
-        self._embeds = any(output.name == EMBEDDING for output in session.get_outputs())
-        self._tagged = any(output.name == WORD_STATES for output in session.get_outputs())
+        self.outputs = [output.name for output in session.get_outputs()]
         stops = any(input.name == SCORED for input in session.get_overridable_initializers())
         self._unscored = {SCORED: np.array(False)} if stops else {}
         # Masking padding is a third of a small network's time, and a message alone has none.
-        self._run_single = runtime.open(own[SINGLE_GRAPH]).run if SINGLE_GRAPH in own else None
-        self._unit: Unit = unit
-        self._lexicon = lexicon
+        self._run_single = runtime.open(files[SINGLE_GRAPH]).run if SINGLE_GRAPH in files else None
+        self.unit: Unit = unit
+        self.lexicon = lexicon
         self._positions = _POSITIONS[runtime.device]
-        self._tags: Floats | None = from_npy(own[TAGS]) if TAGS in own else None
-        self._states: Floats | None = from_npy(own[STATES]) if STATES in own else None
-        tables = sum(len(own.get(name, b"")) for name in (TAGS, STATES))
-        self.nbytes = session_bytes(len(graph) + len(own.get(SINGLE_GRAPH, b""))) + tables
+        self._tags: Floats | None = from_npy(files[TAGS]) if TAGS in files else None
+        self._states: Floats | None = from_npy(files[STATES]) if STATES in files else None
+        tables = sum(len(files.get(name, b"")) for name in (TAGS, STATES))
+        self.nbytes = session_bytes(len(graph) + len(files.get(SINGLE_GRAPH, b""))) + tables
 
-    def many(self, sentences: Sequence[Sentence]) -> list[Prediction]:
-        if self._tagged:
-            return [
-                Prediction(logits, float(familiarity), WordStates(rows, sentence.words, self._unit))
-                for (logits, familiarity, rows), sentence in zip(
-                    self._each([*OUTPUTS, WORD_STATES], sentences), sentences, strict=True
-                )
-            ]
-        return [
-            Prediction(logits, float(familiarity)) for logits, familiarity in self._each(OUTPUTS, sentences)
-        ]
+    def encode(self, sentences: Sequence[Sentence]) -> tuple[Floats, Sequence[Floats | None]]:
+        """The embeddings and, where a tagger reads them, the states of each sentence's positions."""
+        found = self._each(self.outputs, sentences)
+        return np.array([row[0] for row in found]), [row[1] if len(row) > 1 else None for row in found]
 
-    def word_states(self, sentences: Sequence[Sentence]) -> list[WordStates]:
-        """Without the layers that only the intent needs."""
-        found = zip(self._each([WORD_STATES], sentences, **self._unscored), sentences, strict=True)
-        return [WordStates(rows, sentence.words, self._unit) for (rows,), sentence in found]
+    def word_states(self, sentences: Sequence[Sentence]) -> list[Floats]:
+        """Without the layers that only the embedding needs."""
+        return [rows for (rows,) in self._each([WORD_STATES], sentences, **self._unscored)]
 
-    def embed(self, sentences: Sequence[Sentence]) -> Floats:
-        """A unit vector for each sentence. A graph of format 1 gives none, so its word vectors are summed."""
-        if not self._embeds:
-            sums = np.array(
-                [self._lexicon.word_vectors(sentence.words).sum(axis=0) for sentence in sentences]
-            )
-            units: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
-            return units
-        return np.array([row for (row,) in self._each([EMBEDDING], sentences)])
+    def summed(self, sentences: Sequence[Sentence]) -> Floats:
+        """Each sentence's word vectors, with their tags, added up."""
+        sums = self.lexicon.word_sums([sentence.words for sentence in sentences])
+        if self._tags is not None:
+            for row, sentence in enumerate(sentences):
+                for rule, first, last in sentence.tags:
+                    sums[row] += (last - first) * self._tags[rule]
+        return sums
 
     def _each(self, names: list[str], sentences: Sequence[Sentence], **more: object) -> list[tuple[Any, ...]]:
         """For each sentence, its row of each output."""
@@ -105,7 +71,7 @@ class OnnxNetwork:
         return found
 
     def _vectors(self, sentence: Sentence) -> Floats:
-        vectors, tags = embed(self._lexicon, self._unit, sentence)
+        vectors, tags = embed(self.lexicon, self.unit, sentence)
         if self._tags is not None:
             for rule, first, last in tags:
                 vectors[first:last] += self._tags[rule]

@@ -9,7 +9,7 @@ from rulefuse.inference.model.arrays import Floats
 from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.model.spelling import accenter, correctable, speller
 from rulefuse.patterns import RuleSet, Scan
-from rulefuse.text import Token
+from rulefuse.text import Token, tokenize
 
 MAX_WORDS = 128
 """A network reads this far into a message. The rules read all of it."""
@@ -40,6 +40,16 @@ class Sentence:
     states: Sequence[int] = ()
 
 
+@dataclass(slots=True)
+class Prediction:
+    """A probability for each of the model's labels and, last, for "none". The tagger reads `states`."""
+
+    probabilities: Floats
+    sentence: Sentence
+    states: Floats | None = None
+    estimated: bool = False
+
+
 class Reader:
     def __init__(self, rules: RuleSet, lexicon: Lexicon, vocabulary: Sequence[str], states: bool) -> None:
         self.rules = rules
@@ -49,16 +59,16 @@ class Reader:
         self._known = frozenset(vocabulary)
 
         def is_word(word: str) -> bool:
-            """A word that is a single piece is seldom a typing slip."""
+            """A word that is a single piece is seldom a typo."""
             return lexicon.count_pieces(word) == 1
 
         spell = speller(list(filter(correctable, vocabulary)), is_word)
-        accent = accenter(vocabulary if lexicon.as_written else (), is_word)
-        self._mend = lru_cache(_CACHED_WORDS)(lambda word: spell(accent(word)))
+        accent = accenter(vocabulary, is_word)
+        self._correct = lru_cache(_CACHED_WORDS)(lambda word: spell(accent(word)))
 
     def read(self, scan: Scan) -> Sentence:
-        mend = self._mend
-        words = [mend(token.word[:_MAX_WORD_CHARS]) for token in scan.tokens[:MAX_WORDS]]
+        correct = self._correct
+        words = [correct(token.word[:_MAX_WORD_CHARS]) for token in scan.tokens[:MAX_WORDS]]
         tags = [
             (match.index, match.first, min(match.last, MAX_WORDS))
             for match in scan.matches
@@ -66,6 +76,12 @@ class Reader:
         ]
         # An empty message is never classified, but a network must not be sent a length of 0.
         return Sentence(words or ["."], tags, scan.states().tolist() if self._states else ())
+
+    def sentence(self, message: Message) -> Sentence:
+        scan = message.scan
+        if scan is None or message.digest != self.rules.digest:
+            scan = self.rules.scan(tokenize(message.text, self.rules.language), message.text)
+        return self.read(scan)
 
     def is_garbled(self, sentence: Sentence) -> bool:
         """Is it all keys hit at random? Those break into tiny pieces, which resemble any rare word."""

@@ -28,12 +28,12 @@ class Labels:
         places = {name: place for place, name in enumerate(dict.fromkeys(outputs))}
         self.names = tuple(places)
         self.merged = len(places) < len(outputs)
-        self._places = np.array([places[name] for name in outputs], np.intp)
+        self._places = [*(places[name] for name in outputs), len(places)]
 
-    def fold(self, logits: Floats) -> Floats:
-        """One logit for each name: a merged intent is as likely as its parts together."""
+    def fold(self, probabilities: Floats) -> Floats:
+        """A column for each name, then "none". A merged intent is as likely as its parts together."""
         if not self.merged:
-            return logits
-        folded = np.full(len(self.names), -np.inf, logits.dtype)
-        np.logaddexp.at(folded, self._places, logits)
+            return probabilities
+        folded = np.zeros((len(probabilities), len(self.names) + 1), np.float32)
+        np.add.at(folded.T, self._places, probabilities.T)
         return folded

@@ -7,8 +7,9 @@ encoder. So the store keeps it once, and a server holds it once however many pro
 import hashlib
 import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, partial
+from itertools import accumulate, chain
 from operator import itemgetter
 from weakref import WeakValueDictionary
 
@@ -23,8 +24,6 @@ from rulefuse.text.writing import write_out, written
 
 TOKENIZER = "lexicon/tokenizer.json"
 TABLE, SCALES, COMMON = "lexicon/table.npy", "lexicon/scales.npy", "lexicon/common.npy"
-# A lexicon without this file is of format 1, and must go on reading text the way its networks learnt it.
-AS_WRITTEN = "lexicon/as_written"
 
 _CACHED_WORDS = 8192
 _COMPARED_PIECES = 8192
@@ -32,7 +31,7 @@ _START, _END = itemgetter(0), itemgetter(1)
 # Measured: a loaded tokenizer takes about this many times the size of its file.
 _TOKENIZER_GROWTH = 25
 
-_loaded: WeakValueDictionary[bytes, "Lexicon"] = WeakValueDictionary()
+_loaded: WeakValueDictionary[Hashable, "Lexicon"] = WeakValueDictionary()
 _loading = threading.Lock()
 
 
@@ -45,23 +44,26 @@ class Lexicon:
         self.nbytes = (
             self._table.nbytes + _TOKENIZER_GROWTH * len(files[TOKENIZER]) + _CACHED_WORDS * self.width * 4
         )
-        self.as_written = AS_WRITTEN in files
-        self._write_out = write_out if self.as_written else _write_out_format_1
-        self._in_sentence = _in_sentence if self.as_written else _written_format_1
         common = from_npy(files[COMMON])
         # Not a method: a cache that held `self` would keep the table alive until the collector ran.
         self._vector = lru_cache(_CACHED_WORDS)(
-            partial(_word_vector, self._tokenizer, self._table, self._scales, common, self._in_sentence)
+            partial(_word_vector, self._tokenizer, self._table, self._scales, common, self.in_sentence)
         )
 
-    @staticmethod
-    def shared(files: Files) -> "Lexicon":
-        names = [TOKENIZER, TABLE, SCALES, COMMON, *files.keys() & {AS_WRITTEN}]
-        key = b"".join(hashlib.sha256(files[name]).digest() for name in names)
+    @classmethod
+    def shared(cls, files: Files) -> "Lexicon":
+        key = cls, *(hashlib.sha256(files[name]).digest() for name in (TOKENIZER, TABLE, SCALES, COMMON))
         with _loading:
-            lexicon = _loaded.get(key) or Lexicon(files)
+            lexicon = _loaded.get(key) or cls(files)
             _loaded[key] = lexicon
         return lexicon
+
+    write_out = staticmethod(write_out)
+
+    @staticmethod
+    def in_sentence(word: str) -> str:
+        """Byte-level tokenizers keep a whole word with the space before it. Others ignore that space."""
+        return word if is_unspaced(word[0]) else " " + written(word)
 
     def __len__(self) -> int:
         return int(self._tokenizer.get_vocab_size())
@@ -70,7 +72,7 @@ class Lexicon:
         return str(self._tokenizer.decode([index])).strip()
 
     def count_pieces(self, word: str) -> int:
-        return len(self._tokenizer.encode(self._in_sentence(word), add_special_tokens=False))
+        return len(self._tokenizer.encode(self.in_sentence(word), add_special_tokens=False))
 
     def nearest(self, words: Sequence[str], count: int) -> list[list[tuple[int, float]]]:
         """For each word, the pieces whose vectors are most like its own, with their cosines."""
@@ -89,6 +91,11 @@ class Lexicon:
     def word_vectors(self, words: Sequence[str]) -> Floats:
         return np.frombuffer(bytearray().join(map(self._vector, words)), np.float32).reshape(-1, self.width)
 
+    def word_sums(self, sentences: Sequence[Sequence[str]]) -> Floats:
+        """None of the sentences may be empty."""
+        starts = [0, *accumulate(map(len, sentences[:-1]))]
+        return np.add.reduceat(self.word_vectors(list(chain.from_iterable(sentences))), starts)
+
     def piece_vectors(
         self, words: Sequence[str], spans: Sequence[tuple[int, int]]
     ) -> tuple[Floats, list[tuple[int, int]]]:
@@ -100,7 +107,7 @@ class Lexicon:
         self, words: Sequence[str], spans: Sequence[tuple[int, int]]
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """A span that the encoder does not reach is empty."""
-        text, places = self._write_out(words)
+        text, places = self.write_out(words)
         encoding = self._tokenizer.encode(text)
         # Markers have no characters. The other pieces are in the order of the text.
         offsets = [(*pair, i) for i, pair in enumerate(encoding.offsets) if pair[1]] if spans else []
@@ -131,23 +138,3 @@ def _word_vector(
     vector: Floats = (table[ids] * scales[ids]).sum(axis=0) / len(ids) ** 0.5
     vector -= (vector @ common) * common
     return vector.astype(np.float32).tobytes()
-
-
-def _in_sentence(word: str) -> str:
-    """Byte-level tokenizers keep a whole word with the space before it. Others ignore that space."""
-    return word if is_unspaced(word[0]) else " " + written(word)
-
-
-def _written_format_1(word: str) -> str:
-    return word if word[-1] == "σ" else written(word)
-
-
-def _write_out_format_1(words: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
-    text = ""
-    places = []
-    for word in map(_written_format_1, words):
-        if text and not (is_unspaced(word[0]) and is_unspaced(text[-1])):
-            text += " "
-        places.append((len(text), len(text) + len(word)))
-        text += word
-    return text, places

@@ -1,7 +1,7 @@
-"""Reads a word that neither the project nor the encoder knows as the project's word one slip away.
+"""Reads a word that neither the project nor the encoder knows as the project's word one typo away.
 
-A slip breaks a word into subword pieces that mean something else, and no amount of training on a few
-examples covers them all. Two words are one slip apart if dropping at most a letter from each makes them
+A typo breaks a word into subword pieces that mean something else, and no amount of training on a few
+examples covers them all. Two words are one typo apart if dropping at most a letter from each makes them
 equal, so a look-up costs one dictionary probe a letter.
 """
 
@@ -49,7 +49,7 @@ def _correct(
     near = [
         rank
         for variant in (word, *_variants(word))
-        if (rank := ranks.get(variant)) is not None and _one_slip(word, vocabulary[rank])
+        if (rank := ranks.get(variant)) is not None and _one_typo(word, vocabulary[rank])
     ]
     return vocabulary[min(near)] if near and not is_word(word) else word
 
@@ -58,7 +58,7 @@ def _variants(word: str) -> list[str]:
     return [word[:i] + word[i + 1 :] for i in range(len(word))]
 
 
-def _one_slip(typed: str, meant: str) -> bool:
+def _one_typo(typed: str, meant: str) -> bool:
     """For words that share a variant: is a letter added, lost or changed, or are two neighbours swapped?"""
     if len(typed) != len(meant):
         return True

@@ -1,10 +1,12 @@
-"""Runs a model's tagger: a small graph over the word states that the intent's network has already made.
+"""Runs a model's taggers: small graphs over the word vectors, and over the encoder's word states.
 
-It runs after the decision, on one message at a time. So it knows the intent, has no padding, and is skipped
+They run after the choice, on one message at a time. So they know the intent, have no padding, and are skipped
 for an intent that has no entities.
 """
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,52 +19,53 @@ from rulefuse.entities.spans import SpanReader
 from rulefuse.entities.tags import PLACES, decode, is_sure
 from rulefuse.errors import BadBundle
 from rulefuse.inference.model.arrays import Floats
-from rulefuse.inference.model.bundle import FIRST_STAGE, NETWORK, TAGGER, TAGGER_GRAPH, Manifest
-from rulefuse.inference.model.encoder import Prediction, WordStates, session_bytes
-from rulefuse.inference.model.features import MAX_WORDS, Message, Unit
+from rulefuse.inference.model.bundle import TAGGER, Manifest
+from rulefuse.inference.model.encoder import Encoder, session_bytes
+from rulefuse.inference.model.features import MAX_WORDS, Message, Prediction, Reader, Sentence
 from rulefuse.inference.model.labels import Labels
 from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.runtime.engine import Plan, Stage
 from rulefuse.inference.runtime.onnx import Runtime
-from rulefuse.patterns.matching.edges import Edges
 from rulefuse.text import Token
 from rulefuse.values import find_values
 
-# The first stage's tags stand only if it is this sure of every word. Asking for more gained no F1.
+# The light tagger's tags stand only if it is this sure of every word. Asking for more gained no F1.
 SURE = 0.75
 # What a slot's tags lose where no example of the intent has it, and nothing in the message speaks for it.
 UNSEEN = 4.0
 # What they gain where it was asked for: more replies answer than training, which has no dialogues, can show.
 EXPECTED = 1.0
 
-# After a fallback, the best guess stands in for the intent if the message is this short or this familiar.
-_BARE_WORDS, _NEARLY_FAMILIAR = 3, 0.2
+# After a fallback, the best guess stands in for the intent if the message is this short or this likely in scope.
+_BARE_WORDS, _NEARLY_IN_SCOPE = 3, 0.2
+
+
+class TaggerGraphs(NamedTuple):
+    """The light tagger reads `light_states`, which are cheap; the deep one reads the encoder's."""
+
+    light: bytes | None
+    light_states: Callable[[Sentence], Floats] | None
+    deep: bytes | None
 
 
 class Tagger:
     def __init__(
-        self,
-        files: Files,
-        manifest: Manifest,
-        lexicon: Lexicon,
-        edges: Edges,
-        first_states: Callable[[Message], WordStates | None],
-        last_states: Stage,
+        self, files: Files, manifest: Manifest, graphs: TaggerGraphs, reader: Reader, encoder: Encoder
     ) -> None:
-        self._edges, self._first_states, self._last_states = edges, first_states, last_states
+        self._reader, self._light_states = reader, graphs.light_states
+        # Not a method: holding `self`, the stage would keep the model alive until the collector ran.
+        self._deep_states = Stage(partial(_word_states, encoder, reader), False)
         try:
             self.schema = Schema.model_validate_json(files[TAGGER])
         except ValueError as error:
             raise BadBundle(f"The model's file {TAGGER} is corrupt. Train again.") from error
         self.names = frozenset(slot.name for slot in self.schema.slots)
         self._space = FeatureSpace(self.schema)
-        self._lexicon, self._unit, self._language = lexicon, manifest.unit, manifest.language
-        folders: dict[Unit, str] = {"words": FIRST_STAGE} if manifest.gate else {}
-        folders[manifest.unit] = NETWORK
-        graphs = {unit: files[f"{folder}/{TAGGER_GRAPH}"] for unit, folder in folders.items()}
+        self._language = manifest.language
         # A round trip to a GPU takes longer than the whole graph on the CPU.
-        self._runs = {unit: Runtime("cpu", 1).open(graph).run for unit, graph in graphs.items()}
-        self.nbytes = sum(session_bytes(len(graph)) for graph in graphs.values()) + 10 * len(files[TAGGER])
+        self._light, self._deep = (Runtime().open(g).run if g else None for g in (graphs.light, graphs.deep))
+        sizes = [session_bytes(len(graph)) for graph in (graphs.light, graphs.deep) if graph]
+        self.nbytes = sum(sizes) + 10 * len(files[TAGGER])
         # Intents that were merged are two labels of one name.
         self._intents = Labels(manifest.labels).names
         self._labels: dict[str, int] = {}
@@ -87,30 +90,33 @@ class Tagger:
         found: Sequence[Found],
         expect: Collection[str],
     ) -> Plan[list[Entity]]:
-        """The first stage's tags if it is sure of them, and else the mean of both stages' scores.
+        """The light tagger's tags if it is sure of them, and else the mean of both taggers' scores.
 
-        `prediction` is the decision's, if it needed one. Its states are used again.
+        `prediction` is the choice's, if it needed one. Its states are used again.
         """
         text, tokens = message.text, message.tokens[:MAX_WORDS]
-        if (
-            intent is None
-            and prediction
-            and (len(tokens) <= _BARE_WORDS or prediction.familiarity >= _NEARLY_FAMILIAR)
-        ):
-            guess = self._intents[prediction.logits.argmax()]
-            intent = guess if guess in self._labels else None
-        inputs = self._inputs(text, tokens, intent, found, expect)
-        states = prediction.states if prediction else None
-        light = states if states and states.unit == "words" else self._first_states(message)
-        first = self._scores(light, *inputs) if light else None
-        if first is not None and (self._unit == "words" or is_sure(first, SURE)):
-            spans, scores = decode(first)
-        else:
-            if states is None or states.unit != self._unit:
-                [states] = yield self._last_states, [message]
-            last = self._scores(states, *inputs)
-            spans, scores = decode(last if first is None else _mean(first[: len(last)], last))
-        return list(SpanReader(self.schema, self._edges, text, tokens, found).entities(spans, scores, expect))
+        if intent is None and prediction:
+            intent = self._guess(prediction.probabilities, len(tokens))
+        features, prior = self._inputs(text, tokens, intent, found, expect)
+        sentence = prediction.sentence if prediction else self._reader.sentence(message)
+        scores = None
+        if self._light and self._light_states:
+            scores = _run(self._light, self._light_states(sentence), features, prior)
+        if self._deep and (scores is None or not is_sure(scores, SURE)):
+            states = prediction.states if prediction else None
+            if states is None:
+                [states] = yield self._deep_states, [message]
+            positions = word_positions(self._reader.lexicon, sentence.words[: len(features)])
+            deep = _run(self._deep, states[positions or [0]], features, prior)
+            scores = deep if scores is None else _mean(scores[: len(deep)], deep)
+        assert scores is not None
+        reader = SpanReader(self.schema, self._reader.rules.edges, text, tokens, found)
+        return list(reader.entities(*decode(scores), expect))
+
+    def _guess(self, probabilities: Floats, words: int) -> str | None:
+        best = int(probabilities[:-1].argmax())
+        near = words <= _BARE_WORDS or 1 - probabilities[-1] >= _NEARLY_IN_SCOPE
+        return self._intents[best] if near and self._intents[best] in self._labels else None
 
     def _inputs(
         self,
@@ -131,14 +137,6 @@ class Tagger:
             for name in suggested:
                 prior[self._tags[name]] = EXPECTED if name in expect else 0
         return features, prior
-
-    def _scores(self, states: WordStates, features: Floats, prior: Floats) -> Floats:
-        rows = states.rows[: min(len(states.words), len(features))]
-        if states.unit == "pieces":
-            rows = states.rows[word_positions(self._lexicon, "pieces", states.words[: len(features)]) or [0]]
-        inputs = {"states": rows[None], "features": features[None, : len(rows)], "prior": prior}
-        scores: Floats = self._runs[states.unit](None, inputs)[0][0]
-        return scores
 
     def _slots(self, name: str) -> list[int]:
         return [i for i, slot in enumerate(self.schema.slots) if slot.name == name]
@@ -163,10 +161,19 @@ def evidence_of(
     return Evidence(over_words(tokens, captured), seen, over_words(tokens, built_in), label, expect)
 
 
-def word_positions(lexicon: Lexicon, unit: Unit, words: Sequence[str]) -> list[int]:
-    """Where each word begins among a network's positions, as far as the network read."""
-    if unit == "words":
-        return list(range(len(words)))
+def _word_states(encoder: Encoder, reader: Reader, messages: Sequence[Message]) -> list[Floats]:
+    return encoder.word_states(list(map(reader.sentence, messages)))
+
+
+def _run(tagger: Callable[..., Any], states: Floats, features: Floats, prior: Floats) -> Floats:
+    size = min(len(states), len(features))
+    inputs = {"states": states[None, :size], "features": features[None, :size], "prior": prior}
+    scores: Floats = tagger(None, inputs)[0][0]
+    return scores
+
+
+def word_positions(lexicon: Lexicon, words: Sequence[str]) -> list[int]:
+    """Where each word begins among an encoder's pieces, as far as the encoder read."""
     pieces, spans = lexicon.pieces(words, [(i, i + 1) for i in range(len(words))])
     if len(pieces) >= MAX_WORDS:
         while spans and spans[-1] == (0, 0):

@@ -34,7 +34,6 @@ _TAIL_SHARE = 0.9
 _SPELLED_WORDS = 4_000
 _SAMPLE_TRIES = 8
 _NAME_BREAK = re.compile(rf"(?<=[a-z])(?=[A-Z])|[\d{re.escape(string.punctuation)}]")
-_TRAFFIC_PART, _LEAST_TRAFFIC, _MOST_TRAFFIC = 5, 20, 200
 _PLENTY, _LEAST_HELD_OUT, _MOST_HELD_OUT = 30, 100, 500
 
 
@@ -73,13 +72,13 @@ class Corpus:
         ]
         self.examples, self.held_out = _hold_out([item for item in items if item.labels], rng)
         self.out_of_scope = [item for item in items if not item.labels]
-        self.swapper = ValueSwapper(self.examples if recipe.aids else (), rules.lists, rng)
+        self.swapper = ValueSwapper(self.examples if recipe.augmentation else (), rules.lists, rng)
         self.languages = languages_of(rules.language, [item.words for item in items])
         self._teachers: dict[int, list[int]] = defaultdict(list)
         self.messages: list[Words] = []
         self.background: list[Words] = []
         self.names: list[Item] = []
-        if recipe.aids:
+        if recipe.augmentation:
             for i, rule in enumerate(rules.rules):
                 if rule.mode in ("decide", "hint") and rule.intent is not None:
                     self._teachers[index[rule.intent]].append(i)
@@ -90,7 +89,6 @@ class Corpus:
                 self._words(line) for code in self.languages or ["en"] for line in background(code)
             ]
             self.names = self._names()
-        self.messages, self.traffic = _spare_traffic(self.messages, rng)
         self.guesses: list[Item] = []
         self._sources = [item.words for item in self.examples] + self.messages
         self._fillers = self._neutral_words()
@@ -107,7 +105,7 @@ class Corpus:
             )
         self.small_talk: list[list[Words]] = []
         self._lone_words: list[Words] = []
-        if recipe.aids:
+        if recipe.augmentation:
             known = [item.words for item in self.examples + self.held_out + self.names]
             self.small_talk = lacking_small_talk(self.languages, known, self.pointed)
             self._lone_words = [w for w in lone_words(self.languages, known) if not self.pointed(w)]
@@ -115,7 +113,7 @@ class Corpus:
         counts.update(word for item in self.generated for word in item.words)
         vocabulary = [word for word, _ in counts.most_common() if word[0].isalpha()][:_SPELLED_WORDS]
         self.reader = Reader(rules, lexicon, vocabulary, states=recipe.features == "states")
-        self.augmenter = Augmenter(lexicon, list(counts), rng) if recipe.aids else None
+        self.augmenter = Augmenter(lexicon, list(counts), rng) if recipe.augmentation else None
 
     @property
     def taught(self) -> list[Item]:
@@ -285,7 +283,9 @@ def cycle(items: Sequence[T], rng: random.Random) -> Iterator[T]:
 
 def labels_of(intents: Iterable[str | None], rules: RuleSet, recipe: Recipe) -> list[str]:
     """What a model will know: the examples' intents and, if it can learn from rules, theirs."""
-    labels = {intent for intent in intents if intent is not None} | (rules.intents if recipe.aids else set())
+    labels = {intent for intent in intents if intent is not None} | (
+        rules.intents if recipe.augmentation else set()
+    )
     if labels:
         return sorted(labels)
     if rules.intents:
@@ -295,15 +295,6 @@ def labels_of(intents: Iterable[str | None], rules: RuleSet, recipe: Recipe) -> 
     raise TrainingError(
         "There is nothing to learn from. Add examples with an intent, or rules, and train again."
     )
-
-
-def _spare_traffic(messages: list[Words], rng: random.Random) -> tuple[list[Words], list[Words]]:
-    """Sets messages aside to fit the cut to, since training makes those that it sees familiar."""
-    count = min(len(messages) // _TRAFFIC_PART, _MOST_TRAFFIC)
-    if count < _LEAST_TRAFFIC:
-        return messages, []
-    mixed = rng.sample(messages, len(messages))
-    return mixed[count:], mixed[:count]
 
 
 def _hold_out(items: list[Item], rng: random.Random) -> tuple[list[Item], list[Item]]:

@@ -11,23 +11,26 @@ from torch import Tensor, nn
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import TrainingError
-from rulefuse.inference.model import encoder as serving
-from rulefuse.inference.model.arrays import to_npy
+from rulefuse.inference.model.arrays import Floats, softmax, to_npy
 from rulefuse.inference.model.bundle import CPU_GRAPH, GRAPH, SINGLE_GRAPH, STATES, TAGS
+from rulefuse.inference.model.encoder import EMBEDDING, WORD_STATES, Encoder
 from rulefuse.inference.model.features import Sentence
+from rulefuse.inference.model.head import Head
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.training.export.branch import with_early_stop
 from rulefuse.training.export.quantise import integer_graph, narrow_graph
 from rulefuse.training.learner import Learner
-from rulefuse.training.networks.intents import Network
+from rulefuse.training.networks.intents import EncoderNetwork
 
-# The largest difference in any logit or familiarity that rounding in float32 explains.
+# The largest difference in any number of an output that rounding in float32 explains.
 EXACT = 2e-3
 # The mean share of probability that 8-bit arithmetic may move between labels.
 INTEGER_DRIFT = 0.02
 
 
-def export(learner: Learner, folder: str, probes: Sequence[Sentence]) -> tuple[Files, dict[str, float]]:
+def export(
+    learner: Learner, head: Head, probes: Sequence[Sentence], with_states: bool
+) -> tuple[Files, dict[str, float]]:
     """The files, and how far each graph is from torch on the probes. The learner must be on the CPU."""
     network = learner.network.eval()
     files = {
@@ -35,58 +38,55 @@ def export(learner: Learner, folder: str, probes: Sequence[Sentence]) -> tuple[F
         for name, table in ((TAGS, network.tags), (STATES, network.states))
         if table is not None
     }
-    graph = _trace(learner, probes, padded=True)
+    graph = _trace(learner, probes, padded=True, with_states=with_states)
+
+    def stored(model: onnx.ModelProto) -> bytes:
+        data: bytes = (with_early_stop(model) if with_states else model).SerializeToString()
+        return data
+
     if network.unit == "words":
-        files[SINGLE_GRAPH] = _trace(learner, probes, padded=False).SerializeToString()
-    files[GRAPH] = (
-        _encoder(narrow_graph(graph), learner) if network.unit == "pieces" else graph.SerializeToString()
-    )
-    expected = learner.serve(probes)
-    alone, together = _answers(learner, files, probes)
-    drift = {"drift": max(_gap(expected, alone), _gap(expected, together))}
+        files[SINGLE_GRAPH] = stored(_trace(learner, probes, padded=False, with_states=False))
+    files[GRAPH] = stored(narrow_graph(graph) if network.unit == "pieces" else graph)
+    expected = softmax(head.scores(learner.exact_embeddings(probes).numpy()))
+    alone, together = _probabilities(learner, head, files, probes)
+    drift = {"drift": float(np.abs([alone - expected, together - expected]).max())}
     if not drift["drift"] <= EXACT:
         raise TrainingError(
             f"The exported model differs from the trained one by {drift['drift']:.2g}, so it was not "
             "published. Train again with another seed, recipe or encoder."
         )
     if network.unit == "pieces":
-        quicker = {**files, CPU_GRAPH: _encoder(integer_graph(graph), learner)}
-        alone, together = _answers(learner, quicker, probes)
-        moved = float((expected[0].softmax(1) - alone[0].softmax(1)).abs().sum(1).mean() / 2)
-        drift |= {"integer_drift": moved, "integer_batch_drift": _gap(alone, together)}
+        quicker = {**files, CPU_GRAPH: stored(integer_graph(graph))}
+        alone, together = _probabilities(learner, head, quicker, probes)
+        moved = float(np.abs(alone - expected).sum(1).mean() / 2)
+        drift |= {"integer_drift": moved, "integer_batch_drift": float(np.abs(alone - together).max())}
         if moved <= INTEGER_DRIFT and drift["integer_batch_drift"] <= EXACT:
             files = quicker
-    return {f"{folder}/{name}": data for name, data in files.items()}, drift
+    return files, drift
 
 
-def _encoder(graph: onnx.ModelProto, learner: Learner) -> bytes:
-    stored: bytes = (with_early_stop(graph) if learner.side else graph).SerializeToString()
-    return stored
-
-
-def _trace(learner: Learner, probes: Sequence[Sentence], padded: bool) -> onnx.ModelProto:
+def _trace(learner: Learner, probes: Sequence[Sentence], padded: bool, with_states: bool) -> onnx.ModelProto:
     vectors, lengths, states = learner.inputs(
         sorted(probes[: 2 if padded else 1], key=lambda probe: -len(probe.words))
     )
     given = {"vectors": vectors, "lengths": lengths if padded else None, "states": states}
     inputs = {name: value.detach() for name, value in given.items() if value is not None}
-    outputs = [*serving.OUTPUTS, serving.EMBEDDING]
-    axes = {name: {0: "batch"} for name in (*inputs, *outputs)}
+    axes = {name: {0: "batch"} for name in (*inputs, EMBEDDING)}
     axes["vectors"][1] = "length"
-    if learner.side is None:
-        return traced(learner.network, inputs, outputs, axes)
-    axes[serving.WORD_STATES] = axes["vectors"]
-    return traced(_WithWordStates(learner.network).eval(), inputs, [*outputs, serving.WORD_STATES], axes)
+    if not with_states:
+        return traced(learner.network, inputs, [EMBEDDING], axes)
+    assert isinstance(learner.network, EncoderNetwork)
+    axes[WORD_STATES] = axes["vectors"]
+    return traced(_WithWordStates(learner.network).eval(), inputs, [EMBEDDING, WORD_STATES], axes)
 
 
 class _WithWordStates(nn.Module):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: EncoderNetwork) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, vectors: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, ...]:
-        with self.network.tapped() as tap:
-            return *self.network(vectors, lengths), tap.states
+    def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network.with_word_states(vectors, lengths)
 
 
 def traced(
@@ -111,14 +111,8 @@ def traced(
     return onnx.load_from_string(buffer.getvalue())
 
 
-def _answers(learner: Learner, files: Files, probes: Sequence[Sentence]) -> list[tuple[Tensor, Tensor]]:
+def _probabilities(learner: Learner, head: Head, files: Files, probes: Sequence[Sentence]) -> list[Floats]:
     """What the serving code makes of the files: one probe at a time, then all together."""
-    served = serving.OnnxNetwork(files, "", learner.network.unit, learner.lexicon, Runtime())
-    return [
-        (torch.from_numpy(np.array([p.logits for p in found])), torch.tensor([p.familiarity for p in found]))
-        for found in ([served.many([probe])[0] for probe in probes], served.many(probes))
-    ]
-
-
-def _gap(first: tuple[Tensor, Tensor], second: tuple[Tensor, Tensor]) -> float:
-    return float(torch.cat([(a - b).abs().flatten() for a, b in zip(first, second, strict=True)]).max())
+    served = Encoder(files, learner.network.unit, learner.lexicon, Runtime())
+    alone = np.concatenate([served.encode([probe])[0] for probe in probes])
+    return [softmax(head.scores(embeddings)) for embeddings in (alone, served.encode(probes)[0])]

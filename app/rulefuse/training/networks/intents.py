@@ -1,8 +1,6 @@
-"""The three networks. Each scores the labels and embeds the sentence on a unit sphere, where its distance
-from what was taught says how familiar it is."""
+"""The three networks. Each embeds a sentence, and has an output layer that its head starts from."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +9,8 @@ from torch.nn import functional
 from torch.nn.utils import rnn
 
 from rulefuse.inference.model.features import Unit
-from rulefuse.training.networks.familiarity import Familiarity
 from rulefuse.training.networks.pretrained import Pretrained
-from rulefuse.training.networks.transformer import Tap, Transformer
+from rulefuse.training.networks.transformer import Transformer
 
 WIDTH = 64
 HIDDEN = 128
@@ -21,8 +18,8 @@ DROPOUT = 0.3
 WORD_DROPOUT = 0.15
 SCALE = 20.0
 NONE_LEVEL = 0.45
-# The log odds that a unit of cosine is worth to a paper network.
-PAPER_SLOPE = 10.0
+# The mean cosine between everyday sentences on different subjects. MiniLM's is just below it.
+UNRELATED = 0.12
 
 
 class RuleTable(nn.Module):
@@ -50,41 +47,26 @@ class RuleTable(nn.Module):
 
 
 class Network(nn.Module):
-    """`lengths` is None where no sentence is padded."""
+    """`lengths` is None where no sentence is padded. An embedding begins with a unit vector, as wide as the
+    word vectors, and those of sentences that mean the same lie close."""
 
     unit: Unit = "words"
-    # A tagger reads states of this width, which a forward pass leaves in `tap` while there is one.
-    state_width = 0
-    tap: Tap | None = None
 
     def __init__(self) -> None:
         super().__init__()
         self.tags: RuleTable | None = None
         self.states: RuleTable | None = None
-        self.temperature = 1.0
 
-    def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Raw logits, and the sentence's embedding on the sphere."""
+    def forward(self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None) -> Tensor:
         raise NotImplementedError
 
-    def odds(self, logits: Tensor, embedding: Tensor) -> Tensor:
-        """The log odds that the sentence is in scope."""
+    def logits(self, embedding: Tensor) -> Tensor:
+        """What training scores."""
         raise NotImplementedError
 
-    @contextmanager
-    def tapped(self, only: bool = False) -> Iterator[Tap]:
-        self.tap = Tap(only)
-        try:
-            yield self.tap
-        finally:
-            self.tap = None
-
-    def forward(
-        self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """What is served: calibrated logits, a familiarity that is one half at the cut, and the embedding."""
-        logits, embedding = self.encode(vectors, lengths, states)
-        return logits / self.temperature, self.odds(logits, embedding).sigmoid(), embedding
+    def output_layer(self, means: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The head's weights, biases and centres, given the mean unit vector of each label's examples."""
+        raise NotImplementedError
 
 
 class AttentiveBlstm(nn.Module):
@@ -98,9 +80,7 @@ class AttentiveBlstm(nn.Module):
         self.attention = nn.Linear(2 * WIDTH, 2 * WIDTH, bias=False)
         nn.init.normal_(self.attention.weight, std=0.01)
 
-    def forward(
-        self, vectors: Tensor, lengths: Tensor | None, tap: Tap | None = None
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, vectors: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor]:
         """The sentence's features, and the attention that each word got."""
         words = functional.dropout(self.narrow(vectors) / self.spread, WORD_DROPOUT, self.training)
         if lengths is None:
@@ -111,8 +91,6 @@ class AttentiveBlstm(nn.Module):
             last = hidden.gather(1, (lengths - 1)[:, None, None].expand(-1, 1, 2 * WIDTH))
             scores = self.attention(last) @ hidden.transpose(1, 2)
             scores = scores.masked_fill(~_real(vectors, lengths)[:, None], -torch.inf)
-        if tap:
-            tap.states = torch.cat([vectors / self.spread, hidden], 2)
         attention = scores.softmax(2)
         return functional.dropout((attention @ hidden).flatten(1), DROPOUT, self.training), attention[:, 0]
 
@@ -138,66 +116,44 @@ def padded_blstm(lstm: nn.LSTM, words: Tensor, lengths: Tensor) -> Tensor:
 class PaperNetwork(Network):
     """NNSC. With `states` it is INSTANCE (equation 4), and with `tags` it is WORD (equations 5 and 6)."""
 
-    anchors: Tensor
-    out_of_scope: Tensor | None
-
     def __init__(self, width: int, spread: float, labels: int) -> None:
         super().__init__()
-        self.cut = 0.0
-        self.register_buffer("anchors", torch.empty(0))
-        self.register_buffer("out_of_scope", None)
+        self.width = width
         self.blstm = AttentiveBlstm(width, spread)
         self.hidden = nn.Linear(2 * WIDTH, HIDDEN)
         self.output = nn.Linear(HIDDEN, labels)
 
-    def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
-        return self.classify(self.blstm(vectors, lengths)[0], states), _unit(vectors.sum(1))
+    def forward(self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None) -> Tensor:
+        """The sum of the word vectors, and then the last hidden layer."""
+        return torch.cat([_unit(vectors.sum(1)), self.last_layer(self.blstm(vectors, lengths)[0], states)], 1)
 
-    def classify(self, features: Tensor, states: Tensor | None) -> Tensor:
+    def last_layer(self, features: Tensor, states: Tensor | None) -> Tensor:
         hidden = self.hidden(features) if states is None else self.hidden(features) + states
-        logits: Tensor = self.output(functional.dropout(hidden.tanh(), DROPOUT, self.training))
+        return functional.dropout(hidden.tanh(), DROPOUT, self.training)
+
+    def logits(self, embedding: Tensor) -> Tensor:
+        logits: Tensor = self.output(embedding[:, -HIDDEN:])
         return logits
 
-    def odds(self, logits: Tensor, embedding: Tensor) -> Tensor:
-        """By the cosine to the nearest example, or none at all if an out-of-scope one is nearer."""
-        nearest = (embedding @ self.anchors.T).amax(1)
-        if self.out_of_scope is not None:
-            nearest = nearest * ((embedding @ self.out_of_scope.T).amax(1) < nearest)
-        return PAPER_SLOPE * (nearest - self.cut)
+    def output_layer(self, means: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return functional.pad(self.output.weight, (self.width, 0)).T, self.output.bias, means
 
 
 class CosineNetwork(Network):
-    """Scores a label by the cosine to its centre, so that a score means the same in every project.
-
-    Learnt centres lean away from off-topic text, and so measure familiarity best. The `means` of the labels'
-    examples, where training sets them, are steadier, and count as much as the centres in the scores.
-    """
-
-    means: Tensor | None
-    # Training sets it, once it has measured the project.
-    familiarity: Familiarity
+    """Scores a label by the cosine to its centre, so that a score means the same in every project."""
 
     def __init__(self, width: int, labels: int) -> None:
         super().__init__()
         self.centres = nn.Parameter(torch.ones(labels, width))
-        self.register_buffer("means", None)
 
-    def embedding(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
-        raise NotImplementedError
+    def logits(self, embedding: Tensor) -> Tensor:
+        """With a last label, out of scope, whose fixed score a known message has to beat."""
+        with torch.autocast(embedding.device.type, enabled=False):
+            return SCALE * functional.pad(embedding @ _unit(self.centres).T, (0, 1), value=NONE_LEVEL)
 
-    def encode(self, vectors: Tensor, lengths: Tensor | None, states: Tensor | None) -> tuple[Tensor, Tensor]:
-        raw = self.embedding(vectors, lengths)
-        with torch.autocast(vectors.device.type, enabled=False):
-            embedding = _unit(raw.float())
-            return self.score(embedding), embedding
-
-    def score(self, embedding: Tensor) -> Tensor:
-        centres = _unit(self.centres) if self.means is None else (_unit(self.centres) + self.means) / 2
-        return embedding @ (SCALE * centres).T
-
-    def odds(self, logits: Tensor, embedding: Tensor) -> Tensor:
-        odds: Tensor = self.familiarity(logits, embedding)
-        return odds
+    def output_layer(self, means: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        centres = _unit(self.centres)
+        return SCALE * centres.T, centres.new_zeros(len(centres)), centres
 
 
 class LightNetwork(CosineNetwork):
@@ -206,32 +162,51 @@ class LightNetwork(CosineNetwork):
     def __init__(self, width: int, spread: float, labels: int) -> None:
         super().__init__(width, labels)
         self.blstm = AttentiveBlstm(width, spread)
-        self.state_width = width + 2 * WIDTH
         self.correction = nn.Linear(2 * WIDTH, width)
         nn.init.zeros_(self.correction.weight)
         nn.init.zeros_(self.correction.bias)
 
-    def embedding(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
+    def forward(self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None) -> Tensor:
         bag = functional.dropout(_unit(vectors.sum(1)), WORD_DROPOUT, self.training)
-        embedding: Tensor = bag + 0.1 * self.correction(self.blstm(vectors, lengths, self.tap)[0])
-        return embedding
+        return _unit(bag + 0.1 * self.correction(self.blstm(vectors, lengths)[0]))
 
 
 class EncoderNetwork(CosineNetwork):
     unit = "pieces"
+    common: Tensor
 
     def __init__(self, pretrained: Pretrained, width: int, labels: int) -> None:
         super().__init__(width, labels)
         self.transformer = Transformer(pretrained)
         self.state_width = width * len(self.transformer.tapped)
+        self.register_buffer("common", torch.zeros(width))
 
-    def embedding(self, vectors: Tensor, lengths: Tensor | None) -> Tensor:
-        embedding: Tensor = self.transformer(vectors, lengths, self.tap)
-        return embedding
+    def forward(self, vectors: Tensor, lengths: Tensor | None = None, states: Tensor | None = None) -> Tensor:
+        return self.with_word_states(vectors, lengths)[0]
+
+    def with_word_states(self, vectors: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor]:
+        pooled, word_states = self.transformer(vectors, lengths)
+        return _unit(_unit(pooled.float()) - self.common), word_states
+
+    def rescale(self, unrelated: Tensor) -> None:
+        """Takes away as much of what these embeddings share as brings their mean cosine down to the usual.
+
+        Encoders differ widely in it, from under 0.1 to over 0.7. After this, the same constants suit all.
+        """
+        mean = unrelated.mean(0)
+        shared = min(float(mean @ mean), 1 - 1e-6)
+        left = (UNRELATED * (1 - shared) / ((1 - UNRELATED) * shared)) ** 0.5
+        self.common = mean * max(1 - left, 0)
+
+    def output_layer(self, means: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Learnt centres lean away from off-topic text, and so measure scope best. The means of the examples
+        are steadier, and count as much in the ranking."""
+        weights, biases, centres = super().output_layer(means)
+        return (weights + SCALE * means.T) / 2, biases, centres
 
 
 def _unit(rows: Tensor) -> Tensor:
-    """`functional.normalize` in fewer ONNX nodes, each of which costs the first stage a microsecond."""
+    """`functional.normalize` in fewer ONNX nodes, each of which costs a light network a microsecond."""
     unit: Tensor = rows / torch.linalg.vector_norm(rows, dim=1, keepdim=True).clamp(min=1e-12)
     return unit
 

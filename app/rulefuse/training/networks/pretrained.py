@@ -1,22 +1,24 @@
-"""Finds and reads a pretrained encoder: three data files, and never any code."""
+"""Finds and reads a pretrained encoder: a few data files, and never any code."""
 
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from safetensors import safe_open
 from tokenizers import Tokenizer
+from tokenizers.processors import TemplateProcessing
 from torch import Tensor
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import TrainingError
 from rulefuse.inference.model.arrays import to_npy
 from rulefuse.inference.model.features import MAX_WORDS
-from rulefuse.inference.model.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENIZER
+from rulefuse.inference.model.lexicon import COMMON, SCALES, TABLE, TOKENIZER
 from rulefuse.text.languages import code_of, languages_of
 from rulefuse.text.tokenizer import tokenize
 from rulefuse.training.data.background import background
@@ -25,6 +27,7 @@ from rulefuse.training.recipes import EncoderSize
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -37,6 +40,8 @@ _ENCODERS: dict[EncoderSize, tuple[str, str]] = {
 }
 
 _NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
+# As sentence-transformers writes them. Without these, the last layer is averaged and there is no prompt.
+_OPTIONAL = ("1_Pooling/config.json", "config_sentence_transformers.json")
 _TABLE = "embeddings.word_embeddings.weight"
 _FOREIGN_SHARE = 0.05
 
@@ -49,6 +54,7 @@ class Pretrained:
     weights: dict[str, Tensor]
     lexicon: Files
     spread: float
+    pooling: Literal["mean", "cls"]
 
 
 def default_encoder(language: str, texts: Sequence[str], size: EncoderSize = "small") -> str:
@@ -64,7 +70,7 @@ def default_encoder(language: str, texts: Sequence[str], size: EncoderSize = "sm
 def load_pretrained(encoder: str) -> Pretrained:
     paths = [_locate(encoder, name) for name in _NEEDED]
     try:
-        return _read(*paths)
+        return _read(*paths, *(_optional(encoder, name) for name in _OPTIONAL))
     except Exception as error:  # tokenizers and safetensors raise plain Exception
         raise TrainingError(
             f"The encoder {encoder} cannot be read ({error}). Choose a BERT-style encoder such as {ENGLISH}."
@@ -88,7 +94,23 @@ def _locate(encoder: str, name: str) -> Path:
         ) from error
 
 
-def _read(config_path: Path, tokenizer_path: Path, weights_path: Path) -> Pretrained:
+def _optional(encoder: str, name: str) -> dict[str, Any]:
+    """The hub's cache also remembers that a file does not exist."""
+    path: object = Path(encoder) / name
+    if not Path(encoder).is_absolute() and (path := try_to_load_from_cache(encoder, name)) is None:
+        with suppress(EntryNotFoundError):
+            path = hf_hub_download(encoder, name)
+    found = isinstance(path, str | Path) and Path(path).is_file()
+    return dict(json.loads(Path(str(path)).read_bytes())) if found else {}
+
+
+def _read(
+    config_path: Path,
+    tokenizer_path: Path,
+    weights_path: Path,
+    pooling: dict[str, Any],
+    usage: dict[str, Any],
+) -> Pretrained:
     config = json.loads(config_path.read_bytes())
     with safe_open(weights_path, "pt") as stored:
         names = stored.keys()
@@ -105,19 +127,38 @@ def _read(config_path: Path, tokenizer_path: Path, weights_path: Path) -> Pretra
     if tokenizer.get_vocab_size() > len(table):
         raise ValueError(f"its tokenizer has {tokenizer.get_vocab_size()} pieces, its table {len(table)}")
     tokenizer.no_padding()
+    prompts = usage.get("prompts") or {}
+    # A message is a query, to an encoder that tells queries from documents.
+    if prompt := prompts.get(usage.get("default_prompt_name")) or prompts.get("query"):
+        _add_prompt(tokenizer, prompt)
     # Some families keep their first two positions for padding.
     tokenizer.enable_truncation(min(MAX_WORDS, config["max_position_embeddings"] - 2))
     scales = torch.linalg.vector_norm(table, torch.inf, dim=1, keepdim=True).clamp(min=1e-8) / 127
     everyday = [i for line in background() for i in tokenizer.encode(line, add_special_tokens=False).ids]
     common = torch.nn.functional.normalize(table[everyday].double().sum(0), dim=0)
     lexicon = {
-        AS_WRITTEN: b"1",
         COMMON: to_npy(common.float().numpy()),
         TOKENIZER: tokenizer.to_str().encode(),
         TABLE: to_npy((table / scales).round_().to(torch.int8).numpy()),
         SCALES: to_npy(scales.numpy()),
     }
-    return Pretrained(config, weights, lexicon, float(table.numpy()[:: len(table) // 1000 + 1].std()))
+    spread = float(table.numpy()[:: len(table) // 1000 + 1].std())
+    first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+    return Pretrained(config, weights, lexicon, spread, "cls" if first else "mean")
+
+
+def _add_prompt(tokenizer: Tokenizer, prompt: str) -> None:
+    """As markers that the tokenizer adds itself, so that serving need not know of it."""
+    encoding = tokenizer.encode(prompt.strip())
+    end = len(encoding) - encoding.special_tokens_mask[-1]
+    markers = {"before": slice(end), "after": slice(end, None)}
+    tokenizer.post_processor = TemplateProcessing(
+        single="before $A after",
+        special_tokens=[
+            {"id": name, "ids": encoding.ids[part], "tokens": encoding.tokens[part]}
+            for name, part in markers.items()
+        ],
+    )
 
 
 def _modern(name: str) -> str:

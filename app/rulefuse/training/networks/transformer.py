@@ -45,17 +45,8 @@ _DROPPED = 26
 _ROWS_STEP = 32
 
 
-class Tap:
-    """Takes each position's states out of a forward pass, which may end there if `only` those are wanted."""
-
-    states: Tensor
-
-    def __init__(self, only: bool = False) -> None:
-        self.only = only
-
-
 class Transformer(nn.Module):
-    """Maps the input vectors of padded sentences to the mean of each sentence's last layer."""
+    """Maps the input vectors of padded sentences to one vector each, pooled as the encoder was trained."""
 
     positions: Tensor
     bias: Tensor | None
@@ -74,6 +65,7 @@ class Transformer(nn.Module):
                 f"absolute positions. Choose another, such as {ENGLISH}."
             )
         eps = config.get("layer_norm_eps", 1e-12)
+        self.first_only = pretrained.pooling == "cls"
         self.heads: int = config.get("num_attention_heads") or config["n_heads"]
         depth = config.get("num_hidden_layers") or config["n_layers"]
         positions = weights["embeddings.position_embeddings.weight"][family.first_position :][:MAX_WORDS]
@@ -90,7 +82,8 @@ class Transformer(nn.Module):
         # The last layers of a sentence encoder make all words alike, and are left to the intent.
         self.tapped = (max(depth // 3, 1), max(2 * depth // 3, 1))
 
-    def forward(self, vectors: Tensor, lengths: Tensor, tap: Tap | None = None) -> Tensor:
+    def forward(self, vectors: Tensor, lengths: Tensor, states_only: bool = False) -> tuple[Tensor, Tensor]:
+        """The pooled vectors, and each position's states for a tagger, which need only the first layers."""
         longest = vectors.shape[1]
         real = torch.arange(longest, device=vectors.device) < lengths[:, None]
         slots = real.flatten().nonzero()[:, 0]
@@ -103,12 +96,13 @@ class Transformer(nn.Module):
         packed = functional.embedding(slots, (vectors + self.positions[:longest]).flatten(0, 1))
         packed = _dropout(self.norm(packed), self.training)
         outputs, routes = [packed], self._routes(grid, slots)
-        for layer in self.layers[: self.tapped[-1]] if tap and tap.only else self.layers:
+        for layer in self.layers[: self.tapped[-1]] if states_only else self.layers:
             packed = layer(packed, *routes, bias)
             outputs.append(packed)
-        if tap:
-            tap.states = functional.embedding(grid, torch.cat([outputs[i] for i in self.tapped], 1))
-        return (functional.embedding(grid, packed) * real[:, :, None]).sum(1) / lengths[:, None]
+        states = functional.embedding(grid, torch.cat([outputs[i] for i in self.tapped], 1))
+        if self.first_only:
+            return functional.embedding(grid[:, 0], packed), states
+        return (functional.embedding(grid, packed) * real[:, :, None]).sum(1) / lengths[:, None], states
 
     def _routes(self, grid: Tensor, slots: Tensor) -> tuple[tuple[Tensor, ...], Tensor]:
         """Where each head finds its queries, keys and values among the packed rows, and the way back.

@@ -1,6 +1,7 @@
 """Turns a tagger's head into an ONNX graph, and checks that it answers as the head does."""
 
 import torch
+from torch import nn
 
 from rulefuse.errors import TrainingError
 from rulefuse.inference.runtime.onnx import Runtime
@@ -13,16 +14,15 @@ _PROBES = 8
 
 
 @torch.no_grad()
-def export_head(learner: Learner, tagging: Tagging) -> bytes:
+def export_tagger(learner: Learner, tagging: Tagging, head: nn.Module, deep: bool) -> bytes:
     """The learner must be on the CPU."""
-    assert learner.side is not None
-    assert isinstance(learner.side.head, TaggerHead)
-    head = learner.side.head.to(learner.device).eval()
+    assert isinstance(head, TaggerHead)
+    head = head.to(learner.device).eval()
     learner.network.eval()
     prior = torch.zeros(head.tag_count)
     probes = []
     for sample in tagging.samples(_PROBES):
-        states, features, _ = tagging.inputs(learner, [sample])
+        states, features, _ = tagging.inputs(learner, [sample], deep)
         probes.append({"states": states, "features": features, "prior": prior})
     axes = {name: {1: "length"} for name in ("states", "features", "scores")}
     graph: bytes = traced(head, probes[0], ["scores"], axes).SerializeToString()

@@ -1,4 +1,4 @@
-"""The tagger's own layers: a small BLSTM over the shared network's word states and the words' features."""
+"""The tagger's own layers: a small BLSTM over the words' states or vectors, and their features."""
 
 from collections.abc import Sequence
 
@@ -28,8 +28,9 @@ class TaggerHead(nn.Module):
     parts: Tensor
     own: Tensor
 
-    def __init__(self, state_width: int, schema: Schema, space: FeatureSpace) -> None:
+    def __init__(self, state_width: int, spread: float, schema: Schema, space: FeatureSpace) -> None:
         super().__init__()
+        self.spread = spread
         self.tag_count = 1 + len(PLACES) * len(schema.slots)
         self.narrow = nn.Linear(state_width, WIDTH)
         self.features = nn.Parameter(torch.randn(space.width, WIDTH) * _FEATURE_SPREAD)
@@ -47,9 +48,8 @@ class TaggerHead(nn.Module):
         self, states: Tensor, features: Tensor, prior: Tensor, lengths: Tensor | None = None
     ) -> Tensor:
         """Each word's log probabilities. `lengths` is None where no sentence is padded."""
-        words = (
-            self.narrow(functional.dropout(states, _STATE_DROPOUT, self.training)) + features @ self.features
-        )
+        states = functional.dropout(states / self.spread, _STATE_DROPOUT, self.training)
+        words = self.narrow(states) + features @ self.features
         words = functional.dropout(words, _DROPOUT, self.training)
         hidden = self.lstm(words)[0] if lengths is None else padded_blstm(self.lstm, words, lengths)
         hidden = torch.cat([functional.dropout(hidden, _DROPOUT, self.training), words.tanh()], 2)

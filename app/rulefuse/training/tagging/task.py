@@ -16,18 +16,21 @@ from rulefuse.entities.captures import captures, implied_lookups
 from rulefuse.entities.features import Features, FeatureSpace, Match, over_words
 from rulefuse.entities.schema import phrase_of
 from rulefuse.entities.tags import Span, encode
+from rulefuse.inference.model.encoder import padded
 from rulefuse.inference.model.features import MAX_WORDS, Sentence
 from rulefuse.inference.model.tagger import evidence_of, word_positions
 from rulefuse.text import tokenize
 from rulefuse.training.data.corpus import Corpus, cycle
-from rulefuse.training.learner import Learner, SideTask
+from rulefuse.training.learner import Learner, Task
+from rulefuse.training.networks.intents import EncoderNetwork
 from rulefuse.training.recipes import Recipe
 from rulefuse.training.tagging.head import TaggerHead
 from rulefuse.training.tagging.material import Material, gather
 from rulefuse.training.tagging.variants import Variants
 
 BATCH = 16
-# Steps grow with the root of the marked sentences, and with the slots. An encoder needs fewer than a BLSTM.
+LIGHT_RATE = 2e-3
+# Steps grow with the root of the marked sentences, and with the slots. An encoder's states need fewer.
 STEPS_A_ROOT, STEPS_A_SLOT, ENCODER_SHARE = 44, 4, 0.6
 # A role or a group is told by its context alone, which takes longer to learn than the values do.
 LEAST_STEPS, LEAST_ROLE_STEPS, MOST_STEPS = 200, 350, 3_000
@@ -48,7 +51,7 @@ class TaggedSample:
 
 
 class Tagging:
-    """One for a training. Both stages learn from the same samples, which are dear to make."""
+    """One for a training. Both taggers learn from the same samples, which are dear to make."""
 
     def __init__(self, material: Material, corpus: Corpus, rng: random.Random) -> None:
         self.schema, self.space = material.schema, FeatureSpace(material.schema)
@@ -71,17 +74,20 @@ class Tagging:
     def of(cls, examples: Sequence[Example], corpus: Corpus, recipe: Recipe, seed: int) -> "Tagging | None":
         # Its own generator, so that the intents get the same samples with it as without.
         rng = random.Random(seed)
-        material = gather(examples, corpus, rng) if recipe.aids else None
+        material = gather(examples, corpus, rng) if recipe.augmentation else None
         return cls(material, corpus, rng) if material else None
 
-    def task(self, learner: Learner, recipe: Recipe) -> SideTask:
-        head = TaggerHead(learner.network.state_width, self.schema, self.space).to(learner.device)
+    def task(self, learner: Learner, recipe: Recipe, deep: bool, spread: float = 1.0) -> Task:
+        """A `deep` tagger reads the encoder's states and trains it too. A light one reads word vectors."""
+        network = learner.network
+        width = network.state_width if deep and isinstance(network, EncoderNetwork) else learner.lexicon.width
+        head = TaggerHead(width, spread, self.schema, self.space).to(learner.device)
         wanted = STEPS_A_ROOT * self._size**0.5 + STEPS_A_SLOT * len(self.schema.slots)
-        wanted *= ENCODER_SHARE if learner.network.unit == "pieces" else 1
+        wanted *= ENCODER_SHARE if deep else 1
         least = LEAST_ROLE_STEPS if any(s.role or s.group for s in self.schema.slots) else LEAST_STEPS
         steps = min(max(round(wanted), least), MOST_STEPS, recipe.max_steps)
         batches = self._batches(self.samples(min(steps * BATCH, _MOST_SAMPLES)))
-        return SideTask(head, lambda: self._loss(learner, head, next(batches)), steps)
+        return Task(head, lambda: self._loss(learner, head, next(batches), deep), steps)
 
     def samples(self, count: int) -> list[TaggedSample]:
         while len(self._samples) < count:
@@ -89,35 +95,26 @@ class Tagging:
                 self._samples.append(sample)
         return self._samples[:count]
 
-    def inputs(self, learner: Learner, samples: Sequence[TaggedSample]) -> tuple[Tensor, Tensor, Tensor]:
-        """The head's states, features and lengths. A word that the encoder cut off gets the first's state."""
+    def inputs(
+        self, learner: Learner, samples: Sequence[TaggedSample], deep: bool
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The head's states, features and lengths."""
         sentences = [sample.sentence for sample in samples]
         lengths = [len(sample.tags) for sample in samples]
         features = np.zeros((len(samples), max(lengths), self.space.width), np.float32)
-        positions = np.zeros(features.shape[:2], np.int64)
-        for matrix, row, sample in zip(features, positions, samples, strict=True):
+        for matrix, sample in zip(features, samples, strict=True):
             self.space.fill(matrix, sample.features)
-            found = word_positions(learner.lexicon, learner.network.unit, sample.sentence.words)
-            row[: len(found)] = found
-        with learner.network.tapped(only=True) as tap:
-            learner.network.encode(*learner.inputs(sentences))
-        states = tap.states.float()
-        index = torch.from_numpy(positions).to(learner.device)[:, :, None].expand(-1, -1, states.shape[2])
-        return (
-            states.gather(1, index),
-            torch.from_numpy(features).to(learner.device),
-            torch.tensor(lengths, device=learner.device),
-        )
+        states = (_encoder_states if deep else _word_vectors)(learner, sentences)
+        return states, torch.from_numpy(features).to(learner.device), torch.tensor(lengths).to(learner.device)
 
-    def _loss(self, learner: Learner, head: TaggerHead, samples: Sequence[TaggedSample]) -> Tensor:
-        states, features, lengths = self.inputs(learner, samples)
+    def _loss(
+        self, learner: Learner, head: TaggerHead, samples: Sequence[TaggedSample], deep: bool
+    ) -> Tensor:
+        states, features, lengths = self.inputs(learner, samples, deep)
         tags = [sample.tags + [_PADDING] * (states.shape[1] - len(sample.tags)) for sample in samples]
-        with torch.autocast(learner.device.type, enabled=False):
-            scores = head(states, features, states.new_zeros(1), lengths).flatten(0, 1)
-            wanted = torch.tensor(tags, device=learner.device).flatten()
-            return functional.cross_entropy(scores, wanted, ignore_index=_PADDING, reduction="sum") / len(
-                samples
-            )
+        scores = head(states, features, states.new_zeros(1), lengths).flatten(0, 1)
+        wanted = torch.tensor(tags, device=learner.device).flatten()
+        return functional.cross_entropy(scores, wanted, ignore_index=_PADDING, reduction="sum") / len(samples)
 
     def _batches(self, samples: list[TaggedSample]) -> Iterator[list[TaggedSample]]:
         """Of like lengths, as a BLSTM pays for padding."""
@@ -181,3 +178,21 @@ class Tagging:
         if rng.random() < 0.5:
             sentence = Sentence(sentence.words)
         return TaggedSample(sentence, features, encode(spans, len(tokens)))
+
+
+def _word_vectors(learner: Learner, sentences: Sequence[Sentence]) -> Tensor:
+    vectors = padded([learner.lexicon.word_vectors(sentence.words) for sentence in sentences])
+    return torch.from_numpy(vectors).to(learner.device)
+
+
+def _encoder_states(learner: Learner, sentences: Sequence[Sentence]) -> Tensor:
+    """Of each word's first piece. A word that the encoder cut off gets the first position's."""
+    positions = np.zeros((len(sentences), max(len(sentence.words) for sentence in sentences)), np.int64)
+    for row, sentence in zip(positions, sentences, strict=True):
+        found = word_positions(learner.lexicon, sentence.words)
+        row[: len(found)] = found
+    assert isinstance(learner.network, EncoderNetwork)
+    with learner.mixed_precision():
+        states: Tensor = learner.network.transformer(*learner.inputs(sentences)[:2], states_only=True)[1]
+    index = torch.from_numpy(positions).to(learner.device)[:, :, None].expand(-1, -1, states.shape[2])
+    return states.float().gather(1, index)

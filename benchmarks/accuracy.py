@@ -7,7 +7,7 @@ import argparse
 import resource
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -22,11 +22,14 @@ from benchmarks.accuracy_data import (
     trained,
 )
 from rulefuse.data.example import Example
-from rulefuse.inference.model.intent_model import Message
+from rulefuse.data.settings import DEFAULT_THRESHOLD
+from rulefuse.inference.model.intent_model import Message, Prediction
 from rulefuse.inference.pipeline import Classifier
+from rulefuse.inference.runtime.engine import run_all
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.evaluation import report, try_on
 from rulefuse.text import tokenize
+from rulefuse.training.networks.pretrained import MULTILINGUAL
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Work:
     messages: str | None = None
     hints: bool = False
     recipe: str = "default"
+    encoder: str | None = None
     tests: tuple[str, ...] = ("test",)
 
 
@@ -57,6 +61,7 @@ WORKS = {
     "clinc150": Work("clinc150", ("train_10",), tests=_WITH_OOS),
     "clinc150-oos": Work("clinc150", ("train_10", "oos_val"), tests=_WITH_OOS),
     "banking77": Work("banking77", ("train_10",)),
+    "multilingual-clinc_banking": replace(near_topic("clinc_banking"), encoder=MULTILINGUAL),
     "large-clinc_banking": near_topic("clinc_banking", recipe="large"),
     "large-banking50": near_topic("banking50", recipe="large"),
     "large-mattress": near_topic("mattress", "traffic", "large"),
@@ -78,7 +83,8 @@ COLUMNS = {
     "confident": 1,
     "confident_right": 1,
     "calibration_error": 3,
-    "first_stage": 0,
+    "estimated": 0,
+    "differing": 1,
     "training_cpu_s": 0,
 }
 CONFIDENT = 0.9
@@ -95,7 +101,7 @@ def measure(data: Path, work: Work, seed: int, threads: int) -> Figures:
     messages = [example.text for example in read(folder, [work.messages])] if work.messages else []
     rules = atis_rules(data, work.hints) if work.dataset == "atis" else compile_rules(Source(), {}, "en")
     wall, cpu = time.monotonic(), time.process_time()
-    model = trained(examples, messages, rules, work.recipe, seed, threads)
+    model = trained(examples, messages, rules, work.recipe, seed, threads, work.encoder)
     cost = {
         "training_wall_s": time.monotonic() - wall,
         "training_cpu_s": time.process_time() - cpu,
@@ -105,15 +111,16 @@ def measure(data: Path, work: Work, seed: int, threads: int) -> Figures:
 
 
 def score(classifier: Classifier, tests: list[Example]) -> Figures:
-    """`accuracy` to `fell_back`, and the share that the first stage can answer, are of the in-scope tests."""
+    """`accuracy` to `fell_back` are of the in-scope tests. `differing` answers are not the encoder's."""
     trials = try_on(classifier, tests, with_curve=False)
     in_scope = [trial for trial in trials if trial.example.intent is not None]
     inside, whole = report(classifier, in_scope), report(classifier, trials)
     confident = [t.answer.intent == t.example.intent for t in trials if t.answer.confidence >= CONFIDENT]
-    assert classifier.model
-    early = classifier.model.first_stage(
-        [Message(t.example.text, tokenize(t.example.text)) for t in in_scope]
-    )
+    messages = [Message(t.example.text, tokenize(t.example.text)) for t in trials]
+    [served] = run_all([classifier.model.consult(messages, DEFAULT_THRESHOLD)])
+    estimated = [i for i, prediction in enumerate(served) if prediction.estimated]
+    encoded = classifier.model.scorer.encode([messages[i] for i in estimated])
+    differing = sum(chosen(served[i]) != chosen(own) for i, own in zip(estimated, encoded, strict=True))
     shares = {
         "accuracy": inside.ranking_accuracy,
         "macro_f1": inside.macro_f1,
@@ -123,10 +130,16 @@ def score(classifier: Classifier, tests: list[Example]) -> Figures:
         "all_right": whole.accuracy,
         "confident": len(confident) / len(trials),
         "confident_right": fmean(confident) if confident else None,
-        "first_stage": fmean(prediction is not None for prediction in early),
+        "estimated": len(estimated) / len(trials),
+        "differing": differing / len(trials),
     }
     figures = {name: 100 * share for name, share in shares.items() if share is not None}
     return figures | {"calibration_error": whole.calibration.ece}
+
+
+def chosen(prediction: Prediction) -> int | None:
+    intents = prediction.probabilities[:-1]
+    return int(intents.argmax()) if intents.max() >= DEFAULT_THRESHOLD else None
 
 
 def main() -> None:

@@ -38,7 +38,13 @@ def atis_rules(data: Path, hints: bool = False) -> RuleSet:
 
 
 def trained(
-    examples: list[Example], messages: list[str], rules: RuleSet, recipe: str, seed: int, threads: int
+    examples: list[Example],
+    messages: list[str],
+    rules: RuleSet,
+    recipe: str,
+    seed: int,
+    threads: int,
+    encoder: str | None = None,
 ) -> IntentModel:
     result = train(
         examples,
@@ -46,7 +52,7 @@ def trained(
         rules,
         load_recipe(recipe),
         seed=seed,
-        encoder=None,
+        encoder=encoder,
         device="cpu",
         threads=threads,
         progress=quiet,

@@ -39,8 +39,8 @@ def measure(data: Path, model: str, examples: list[Example], seed: int) -> Figur
         guesses = baseline_guesses(model, examples, rules, seed, texts)
     else:
         network = trained(examples, [], rules, model.lower(), seed, threads=1)
-        predictions = network.predict([Message(text, tokenize(text)) for text in texts])
-        guesses = [network.labels[prediction.logits.argmax()] for prediction in predictions]
+        predictions = network.scorer.encode([Message(text, tokenize(text)) for text in texts])
+        guesses = [network.labels[found.probabilities[:-1].argmax()] for found in predictions]
     return {"accuracy": 100 * fmean(g == test.intent for g, test in zip(guesses, tests, strict=True))}
 
 

@@ -18,7 +18,7 @@ from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.patterns import RuleSet
 from rulefuse.text import tokenize
 from rulefuse.training.data.corpus import Corpus, Sample, cycle
-from rulefuse.training.learner import BATCH, Learner, batches, optimise
+from rulefuse.training.learner import BATCH, Learner, Task, batches, optimise
 from rulefuse.training.networks.intents import HIDDEN, PaperNetwork
 from rulefuse.training.networks.pretrained import ENGLISH, load_pretrained
 from rulefuse.training.recipes import load_recipe
@@ -56,6 +56,9 @@ class Baseline(PaperNetwork):
         if self.kind == "MLP-O":
             logits = logits + self.gain * self.verdict_output * self._verdicts(sentences)
         return logits, attention
+
+    def classify(self, features: Tensor, states: Tensor | None) -> Tensor:
+        return self.logits(self.last_layer(features, states))
 
     def loss(self, sentences: Sequence[Sentence], labels: Tensor, vectors: Tensor, lengths: Tensor) -> Tensor:
         logits, attention = self.score(sentences, vectors, lengths)
@@ -105,7 +108,7 @@ def baseline_guesses(
         )
         return network.loss(sentences, torch.tensor(labels), *learner.inputs(sentences)[:2])
 
-    for _ in optimise(learner, loss, recipe.steps(len(corpus), BATCH), recipe.learning_rate):
+    for _ in optimise([Task(network, loss, recipe.steps(len(corpus), BATCH))], recipe.learning_rate):
         pass
     sentences = [corpus.reader.read(rules.scan(tokenize(text))) for text in texts]
     with torch.no_grad():

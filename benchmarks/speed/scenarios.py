@@ -4,21 +4,13 @@ import json
 import os
 import random
 from contextlib import contextmanager
-from copy import copy
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 from benchmarks.accuracy_data import read_examples
 from benchmarks.matching import make_rules, rule_file
 from benchmarks.speed.rig import middle, timed
-from rulefuse.formats.read import read_bot
-from rulefuse.inference.model.features import Message
-from rulefuse.inference.model.intent_model import IntentModel
-from rulefuse.inference.pipeline import Classifier
-from rulefuse.inference.runtime.onnx import Runtime
-from rulefuse.patterns import Source, compile_rules
-from rulefuse.quality.evaluation import evaluate
-from rulefuse.text import tokenize
+from rulefuse.patterns import Source
 from tests.support.processes import wait_until
 from tests.support.project import Project, ok
 
@@ -119,23 +111,6 @@ def side_by_side(rig, label, project, texts, urls):
             f"{name}: {middle(loads)}; we serve {median(ratios):.1f} times that "
             f"({ratios[0]:.1f} to {ratios[-1]:.1f})"
         )
-
-
-def first_stage(rig, data):
-    """What the first stage costs in quality: the served answers against the encoder's own."""
-    archive = default_clinc(rig, data).get("/export", params={"format": "zip"}).content
-    model = IntentModel.load(read_bot(archive, "bot.zip").models[0].files, Runtime())
-    alone = copy(model)
-    alone.first_stage = lambda messages: [None] * len(messages)
-    rules = compile_rules(Source(), {}, "en")
-    classifiers = [Classifier(rules, chosen, frozenset(model.labels)) for chosen in (model, alone)]
-    for name, verb in ("test", "ranked first"), ("oos_test", "refused"):
-        examples = read_examples(data / "clinc150" / f"{name}.csv")
-        messages = [Message(example.text, tokenize(example.text)) for example in examples]
-        reports = [evaluate(classifier, examples) for classifier in classifiers]
-        scores = [report.ranking_accuracy if name == "test" else report.accuracy for report in reports]
-        share = mean(prediction is not None for prediction in model.first_stage(messages))
-        print(f"{name}: first stage {share:.1%}; {verb} {scores[0]:.1%}, encoder alone {scores[1]:.1%}")
 
 
 def edits(rig, data):
@@ -259,4 +234,4 @@ def growth(rig, data):
     print(f"Storing 10,000 examples: {cost(upload(10_000))}; 100,000: {cost(upload(100_000))}")
 
 
-ALL = (rule, fast, default, entities, peers, first_stage, edits, lists, footprint, tenants, training, growth)
+ALL = (rule, fast, default, entities, peers, edits, lists, footprint, tenants, training, growth)

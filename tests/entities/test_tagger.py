@@ -105,7 +105,7 @@ def test_the_tagger_runs_where_a_rule_decides(classifier):
 
 
 def test_the_encoder_gives_the_same_entities_whether_or_not_it_stops_early(classifier):
-    # Too long for the first stage. Where a rule decides, only `assess` scores the intents.
+    # Too long for the estimate. Where a rule decides, only `assess` scores the intents.
     texts = [f"wire {'it ' * 40}and pay {name} please" for name in ("Nora", "Imani")]
     stopped = [answer.entities for answer in classifier.classify(texts)]
     assert all(stopped)

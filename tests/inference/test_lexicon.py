@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from rulefuse.inference.model.lexicon import AS_WRITTEN, Lexicon
+from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.model.upgrade import _Format1Lexicon
 from rulefuse.training.networks.pretrained import load_pretrained
 
 
@@ -31,8 +32,7 @@ def test_emoji_are_told_apart(lexicon):
 
 
 def test_a_lexicon_of_format_1_reads_as_it_did(lexicon, encoder_folder):
-    files = dict(load_pretrained(str(encoder_folder)).lexicon)
-    del files[AS_WRITTEN]
+    files = load_pretrained(str(encoder_folder)).lexicon
     thai = ["ฉั", "น"]
-    assert len(Lexicon.shared(files).piece_vectors(thai, [])[0]) == 4
+    assert len(_Format1Lexicon.shared(files).piece_vectors(thai, [])[0]) == 4
     assert len(lexicon.piece_vectors(thai, [])[0]) == 3

@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 
 from rulefuse.errors import BadBundle
+from rulefuse.inference.model.arrays import from_npz, to_npz
+from rulefuse.inference.model.head import Head
 from rulefuse.inference.model.intent_model import IntentModel, Message
+from rulefuse.inference.runtime.engine import Task, run_all
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text import tokenize
-from tests.support.intent_model import RULES, bank, load, logits, message, random_texts, rules_of
+from tests.support.intent_model import RULES, bank, load, message, probabilities, random_texts, rules_of
 
 
 @pytest.fixture(params=["instance", "fast", "default"])
@@ -22,29 +25,29 @@ def model(request, encoder_folder):
 def test_no_score_depends_on_batch_mates_or_other_threads(model):
     texts = random_texts(random.Random(0), 150, longest=30)
     with ThreadPoolExecutor(4) as pool:
-        alone = np.concatenate(list(pool.map(lambda text: logits(model, [text]), texts)))
-    np.testing.assert_allclose(logits(model, texts), alone, atol=1e-4)
+        alone = np.concatenate(list(pool.map(lambda text: probabilities(model, [text]), texts)))
+    np.testing.assert_allclose(probabilities(model, texts), alone, atol=1e-4)
 
 
 @pytest.mark.parametrize(
     "text", ["", "???", "x" * 5000, "balance " * 625, "𓀀 \x00 \ud800", "🎉", "成" * 5000], ids=range(7)
 )
 def test_any_text_gets_finite_scores(model, text):
-    [prediction] = model.predict([message(text)])
-    assert np.isfinite(prediction.logits).all()
-    assert 0 <= prediction.familiarity <= 1
+    assert probabilities(model, [text]).sum() == pytest.approx(1, abs=1e-5)
     assert len(model.weigh(message(text), "balance")) == len(tokenize(text))
 
 
 def test_an_empty_batch_is_answered(model):
-    assert model.predict([]) == []
+    assert run_all([model.consult([], 0.4)]) == [[]]
 
 
 @pytest.mark.parametrize("live", [RULES, "[other]\nmy\nwas\nlost card\n"])
 def test_live_rules_never_shift_the_features(model, live):
     text, rules = "my lost card was blue", rules_of(live)
     scanned = Message(text, tokenize(text), rules.scan(tokenize(text)), rules.digest)
-    np.testing.assert_array_equal(model.predict([scanned])[0].logits, logits(model, [text])[0])
+    np.testing.assert_array_equal(
+        model.scorer.encode([scanned])[0].probabilities, probabilities(model, [text])[0]
+    )
 
 
 def test_the_telling_word_weighs_most(model):
@@ -53,18 +56,40 @@ def test_the_telling_word_weighs_most(model):
     assert sum(weights) == pytest.approx(1)
 
 
-def test_a_blstm_answers_a_short_message_quickly_and_leaves_a_long_one(encoder_folder):
+def stages_taken(model, text, threshold=0.4):
+    """Whether each was cheap."""
+    task, taken = Task(model.consult([message(text)], threshold)), []
+    while task.stage:
+        taken.append(task.stage.cheap)
+        task.resume(task.stage.run(task.messages))
+    return taken
+
+
+def test_a_blstm_answers_a_short_message_on_the_event_loop_and_leaves_a_long_one(encoder_folder):
     model = load(bank(encoder_folder, "fast"))
-    np.testing.assert_allclose(
-        model.first_stage([message("card gone")])[0].logits, logits(model, ["card gone"])[0], atol=1e-5
-    )
-    assert model.first_stage([message("card " * 100)])[0] is None
+    assert [stages_taken(model, text) for text in ("card gone", "card " * 100)] == [[True], [True, False]]
 
 
-def test_the_first_stage_answers_only_what_it_is_sure_of(encoder_folder):
+def test_the_estimate_settles_clear_answers_and_the_refusals_that_stay_refusals(encoder_folder):
     model = load(bank(encoder_folder, "default"))
-    assert model.labels[model.first_stage([message("show my balance")])[0].logits.argmax()] == "balance"
-    assert model.first_stage([message("purple giraffes juggle")])[0] is None
+    clear = ["show my balance", "purple giraffes juggle"]
+    assert [stages_taken(model, text) for text in clear] == [[True], [True]]
+    assert [stages_taken(model, text, threshold=0) for text in clear] == [[True], [True, False]]
+
+
+def test_the_estimate_changes_few_of_the_encoders_answers(encoder_folder):
+    model, texts = load(bank(encoder_folder, "default")), random_texts(random.Random(1), 500, longest=8)
+    [served] = run_all([model.consult([message(text) for text in texts], 0.4)])
+    assert sum(prediction.estimated for prediction in served) > 100
+    both = np.array([[prediction.probabilities for prediction in served], probabilities(model, texts)])
+    cascade, encoder = np.where(both[..., :-1].max(2) >= 0.4, both[..., :-1].argmax(2), -1)
+    assert (cascade != encoder).mean() <= 0.01
+
+
+def test_a_head_from_a_later_release_is_refused(encoder_folder):
+    arrays = from_npz(bank(encoder_folder, "fast").files["head.npz"])
+    with pytest.raises(BadBundle, match="later release"):
+        Head.from_bytes(to_npz(arrays | {"version": 99}))
 
 
 def test_a_damaged_or_missing_file_is_named(encoder_folder):

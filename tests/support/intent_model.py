@@ -76,12 +76,12 @@ def message(text):
     return Message(text, tokenize(text))
 
 
-def logits(model, texts):
-    return np.array([prediction.logits for prediction in model.predict([message(text) for text in texts])])
+def probabilities(model, texts):
+    return np.array([found.probabilities for found in model.scorer.encode([message(text) for text in texts])])
 
 
 def guesses(model, texts):
-    return [model.labels[i] for i in logits(model, texts).argmax(1)]
+    return [model.labels[i] for i in probabilities(model, texts)[:, :-1].argmax(1)]
 
 
 def answers(trained, texts, language="en"):

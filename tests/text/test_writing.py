@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 from rulefuse.errors import TrainingError
 from rulefuse.inference.model.arrays import to_npy
 from rulefuse.inference.model.features import Reader
-from rulefuse.inference.model.lexicon import AS_WRITTEN, COMMON, SCALES, TABLE, TOKENIZER, Lexicon
+from rulefuse.inference.model.lexicon import COMMON, SCALES, TABLE, TOKENIZER, Lexicon
 from rulefuse.text import tokenize
 from rulefuse.text.writing import write_out
 from rulefuse.training.networks.pretrained import ENGLISH, MULTILINGUAL, _locate
@@ -50,7 +50,6 @@ def family(request):
     own.no_padding()
     size = own.get_vocab_size()
     files = {
-        AS_WRITTEN: b"1",
         TOKENIZER: own.to_str().encode(),
         TABLE: to_npy(np.ones((size, 1), np.int8)),
         SCALES: to_npy(np.arange(size, dtype=np.float32)[:, None]),

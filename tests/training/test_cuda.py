@@ -8,7 +8,16 @@ import torch
 
 from rulefuse.inference.runtime.onnx import choose_runtime
 from rulefuse.training.recipes import recipe_names
-from tests.support.intent_model import RULES, guesses, load, logits, quickly, random_texts, rules_of, run
+from tests.support.intent_model import (
+    RULES,
+    guesses,
+    load,
+    probabilities,
+    quickly,
+    random_texts,
+    rules_of,
+    run,
+)
 
 pytestmark = pytest.mark.skipif(
     not torch.cuda.is_available() or choose_runtime("auto", 1).device != "cuda",
@@ -25,10 +34,10 @@ def test_a_model_trained_on_either_device_serves_on_either(encoder_folder, name,
     assert guesses(on_gpu, ["my account balance please", "someone took the card"]) == ["balance", "lost_card"]
     texts = random_texts(random.Random(0), 50)
     # The CPU multiplies an encoder's layers in 8 bits.
-    tolerance = 0.3 if name == "default" else 2e-3
-    np.testing.assert_allclose(logits(on_gpu, texts), logits(on_cpu, texts), atol=tolerance)
-    alone = np.concatenate([logits(on_gpu, [text]) for text in texts])
-    np.testing.assert_allclose(logits(on_gpu, texts), alone, atol=2e-3)
+    tolerance = 0.05 if name in ("default", "large") else 2e-3
+    np.testing.assert_allclose(probabilities(on_gpu, texts), probabilities(on_cpu, texts), atol=tolerance)
+    alone = np.concatenate([probabilities(on_gpu, [text]) for text in texts])
+    np.testing.assert_allclose(probabilities(on_gpu, texts), alone, atol=2e-3)
 
 
 @pytest.mark.parametrize("name", ["word", "default"])

@@ -1,8 +1,10 @@
+import json
 import shutil
 
 import pytest
 
 from rulefuse.errors import TrainingError
+from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.training.networks.pretrained import ENGLISH, MULTILINGUAL, default_encoder, load_pretrained
 from rulefuse.training.recipes import load_recipe
 
@@ -43,6 +45,15 @@ def test_a_corrupt_file_says_which_encoder_cannot_be_read(encoder_folder, tmp_pa
 
 def test_large_is_default_with_a_larger_encoder_in_any_language():
     large, default = load_recipe("large"), load_recipe("default")
-    assert (large.network, large.margin, bool(large.first_stage)) == ("encoder", default.margin, False)
+    assert (large.network, large.margin) == ("encoder", default.margin)
     assert default_encoder("en", ["hello"], large.encoder_size).endswith("/all-mpnet-base-v2")
     assert "multilingual-mpnet" in default_encoder("de", ["hallo"], large.encoder_size)
+
+
+def test_an_encoders_prompt_stands_before_every_message_and_moves_the_spans(encoder_folder, tmp_path):
+    folder = shutil.copytree(encoder_folder, tmp_path / "prompted")
+    usage = {"prompts": {"query": "ab cd ", "document": "ef "}, "default_prompt_name": None}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(usage))
+    plain, prompted = (Lexicon(load_pretrained(str(path)).lexicon) for path in (encoder_folder, folder))
+    assert prompted.pieces(["my", "card"], [(1, 2)]) == plain.pieces(["ab", "cd", "my", "card"], [(3, 4)])
+    assert len(prompted.pieces(["card"] * 100, [])[0]) == 128

@@ -41,7 +41,7 @@ def test_a_tiny_bot_refuses_what_it_does_not_know_and_keeps_its_best_guess(tiny_
         ("help, my visa card has gone missing", "lost_card"),
     ],
 )
-def test_a_tiny_bot_answers_fragments_and_slips(tiny_bot, text, intent):
+def test_a_tiny_bot_answers_fragments_and_typos(tiny_bot, text, intent):
     assert answers(tiny_bot, [text])[0].intent == intent
 
 
@@ -50,12 +50,11 @@ def test_the_confidences_leave_room_for_none_of_the_intents(tiny_bot):
     assert sum(ranked.confidence for ranked in unknown.ranking) < 0.5 < known.confidence < 1
 
 
-def test_traffic_that_is_mostly_out_of_scope_raises_the_cut_and_is_not_learnt_as_requests():
+def test_traffic_that_is_mostly_out_of_scope_is_not_learnt_as_requests():
     asks = ["how do i apply for a", "tell me about your", "what is the rate on a", "can i get a", "cancel my"]
     things = ["mortgage", "car loan", "pension plan", "home insurance", "safe deposit box"]
     messages = [
         f"{ask} {thing}{end}" for ask in asks for thing in things for end in ("", " now", " today", " please")
     ]
     trained = run(None, load_recipe("fast"), messages=messages)
-    assert trained.report["traffic_shift"] < 0
     assert [a.intent for a in answers(trained, ["my mortgage", "i lost the card"])] == [None, "lost_card"]

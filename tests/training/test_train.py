@@ -17,7 +17,7 @@ from tests.support.intent_model import (
     bank,
     guesses,
     load,
-    message,
+    probabilities,
     quickly,
     random_texts,
     rules_of,
@@ -84,9 +84,7 @@ def test_out_of_scope_examples_teach_a_model_to_refuse_their_like(encoder_folder
     plain, taught = (
         load(run(encoder_folder, quickly(name, 60), EXAMPLES + extra)) for extra in ((), out_of_scope)
     )
-    before, after = (
-        m.predict([message("where is my birthday card")])[0].familiarity for m in (plain, taught)
-    )
+    before, after = (1 - probabilities(m, ["where is my birthday card"])[0, -1] for m in (plain, taught))
     assert after < min(before, 0.5)
 
 

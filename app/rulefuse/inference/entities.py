@@ -6,8 +6,7 @@ from rulefuse.data.settings import ProjectSettings
 from rulefuse.entities.answers import Answers
 from rulefuse.entities.captures import captures, implied_lookups
 from rulefuse.entities.merge import Sources, merge
-from rulefuse.inference.model.encoder import Prediction
-from rulefuse.inference.model.features import Message
+from rulefuse.inference.model.features import Message, Prediction
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.runtime.engine import Plan
 from rulefuse.patterns import RuleSet, Scan

@@ -90,7 +90,8 @@ def train(
     if tagging:
         files[TAGGER] = tagging.schema.model_dump_json().encode()
         files[LIGHT_TAGGER_GRAPH] = export_tagger(learner, tagging, light.module, deep=False)
-        files |= {TAGGER_GRAPH: export_tagger(learner, tagging, task.module, deep=True) for task in deep}
+        if deep:
+            files[TAGGER_GRAPH] = export_tagger(learner, tagging, deep[0].module, deep=True)
     if recipe.network == "encoder":
         progress(0.9, "fitting the estimate")
         served = Encoder(files, "pieces", learner.lexicon, Runtime("cpu", threads))

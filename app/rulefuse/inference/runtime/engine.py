@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from rulefuse.inference.model.encoder import Prediction
-from rulefuse.inference.model.features import Message
+from rulefuse.inference.model.features import Message, Prediction
 
 T = TypeVar("T")
 

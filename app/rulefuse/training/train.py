@@ -24,13 +24,13 @@ from rulefuse.inference.model.bundle import (
 from rulefuse.inference.model.encoder import Encoder
 from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, index_examples
 from rulefuse.inference.model.lexicon import Lexicon
-from rulefuse.inference.phrasing import PHRASING
+from rulefuse.inference.profiles import PROFILES
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.edges import learn_edges
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
-from rulefuse.training.data.habits import read_phrasing
 from rulefuse.training.data.held_out import without_tests
+from rulefuse.training.data.profiles import read_profiles
 from rulefuse.training.device import Device, choose_device
 from rulefuse.training.estimate import fit_estimate
 from rulefuse.training.export.graph import export
@@ -76,7 +76,7 @@ def train(
     deep = [tagging.task(learner, recipe, deep=True)] if tagging and recipe.network == "encoder" else []
     head, figures = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if tagging else 0.85), deep)
     files = _features(pretrained, corpus) | {HEAD: head.to_bytes()}
-    files[PHRASING] = read_phrasing(examples, corpus).model_dump_json().encode()
+    files[PROFILES] = read_profiles(examples, corpus).model_dump_json().encode()
     if tagging:
         light = tagging.task(learner, recipe, deep=False, spread=pretrained.spread)
         for done in optimise([light], LIGHT_RATE):

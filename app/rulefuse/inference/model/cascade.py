@@ -1,4 +1,4 @@
-"""From messages to predictions: by a cheap estimate of the embedding where that is clear, else by the encoder.
+"""From messages to predictions: by a cheap estimate of the embedding where it is clear, else by the encoder.
 
 The estimate is a ridge regression on the sum of the message's word vectors. It goes through the same head,
 and is trusted where the best intent's probability is very high or very low.

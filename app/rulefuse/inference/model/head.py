@@ -34,7 +34,7 @@ class Head:
     keys: Integers
 
     def scores(self, embeddings: Floats) -> Floats:
-        """Logits: each intent's log probability if the message is in scope, then the log odds that it is not."""
+        """Each intent's log probability if the message is in scope, then the log odds that it is not."""
         logits = embeddings @ self.weights + self.biases
         nearness = self._anchors.take(logits.argmax(1), 0) @ embeddings[:, :, None]
         return np.concatenate([log_softmax(logits), -self.scope[3] - np.maximum.reduce(nearness, 1)], 1)

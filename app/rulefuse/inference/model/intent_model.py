@@ -18,7 +18,7 @@ from rulefuse.inference.model.labels import Labels
 from rulefuse.inference.model.parts import open_parts
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.model.upgrade import open_older
-from rulefuse.inference.phrasing import PHRASING, Phrasing, StoredPhrasing
+from rulefuse.inference.profiles import Profiles
 from rulefuse.inference.runtime.engine import Plan, Stage, consult
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text.tokenizer import tokenize
@@ -41,8 +41,7 @@ class IntentModel:
         self.scorer = scorer = Scorer(reader, encoder, parts.head, Labels(manifest.labels))
         self.labels, self._outputs = scorer.outputs.names, manifest.labels
         self._examples = ExactMatch(parts.examples)
-        stored = StoredPhrasing.model_validate_json(files.get(PHRASING, "{}"))
-        self.phrasing = Phrasing(manifest.languages, manifest.labels, stored)
+        self.profiles = Profiles.load(files, manifest.languages, manifest.labels, rules.language)
         self.tagger = Tagger(files, manifest, parts.taggers, reader, encoder) if parts.taggers else None
         self.gate = parts.estimate.gate(scorer.probabilities) if parts.estimate else Gate(0, 1)
         stages = [Stage(scorer.encode, False)]

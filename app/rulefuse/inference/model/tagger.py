@@ -36,7 +36,7 @@ UNSEEN = 4.0
 # What they gain where it was asked for: more replies answer than training, which has no dialogues, can show.
 EXPECTED = 1.0
 
-# After a fallback, the best guess stands in for the intent if the message is this short or this likely in scope.
+# After a fallback, the best guess stands in for the intent if the message is this short or this near.
 _BARE_WORDS, _NEARLY_IN_SCOPE = 3, 0.2
 
 

@@ -73,7 +73,7 @@ def test_training_is_cancelled_followed_compared_and_rolled_back(console, projec
 
     ok(project.upload("[lost_card]\nbalance\n[other]\nmy balance\n"))
     console.field("Message").fill("what is my balance")
-    expect(console.region("Answer")).to_contain_text("the rule that names more words won")
+    expect(console.region("Steps that acted")).to_contain_text("the rule that names more words won")
     expect(console.region("Answer")).to_contain_text("an example of balance. A rule decides before the model")
     ok(project.upload("[lost_card]\nbalance\n"))
     console.field("Message").fill("what is my balance?")

@@ -5,17 +5,17 @@ from tests.support.project import BANK, finish, labelled, ok
 
 
 def test_the_model_answers_where_no_rule_does(bank):
-    answer = bank.classify("my card was stolen")
+    answer = bank.classify("so my card was stolen")
     assert (answer["intent"], answer["source"], answer["model"]) == ("lost_card", "model", 1)
     assert [ranked["intent"] for ranked in answer["ranking"]] == ["lost_card", "balance"]
 
 
 def test_a_rule_for_an_intent_that_the_model_never_saw_counts_at_once(bank):
     assert ok(bank.get())["model_stale"] is False
-    before = bank.classify("i lost my card")["ranking"]
+    before = bank.classify("so i lost my card")["ranking"]
     ok(bank.upload("[warranty]\nzorbex\n"))
     assert bank.classify("is zorbex covered")["intent"] == "warranty"
-    assert bank.classify("i lost my card")["ranking"] == before
+    assert bank.classify("so i lost my card")["ranking"] == before
     assert ok(bank.get())["changed_since_training"] == ["rules"]
 
 
@@ -27,20 +27,20 @@ def test_the_model_chooses_among_the_intents_that_rules_name(bank):
 
 
 def test_a_hint_adds_weight_but_not_to_the_networks_own_ranking(bank):
-    before = bank.classify("i lost my card", explain=True)
+    before = bank.classify("so i lost my card", explain=True)
     ok(bank.upload("[balance]\nhint: card\n"))
-    after = bank.classify("i lost my card", explain=True)
+    after = bank.classify("so i lost my card", explain=True)
     shares = [
         {r["intent"]: r["confidence"] for r in answer["ranking"]}["balance"] for answer in (before, after)
     ]
     assert shares[1] > shares[0]
-    assert after["explanation"]["model_ranking"] == before["ranking"]
-    assert [word["word"] for word in after["explanation"]["words"]] == ["i", "lost", "my", "card"]
+    assert after["explanation"]["model_ranking"] == before["explanation"]["model_ranking"]
+    assert [word["word"] for word in after["explanation"]["words"]] == ["so", "i", "lost", "my", "card"]
 
 
 def test_taking_an_intent_out_makes_the_rest_no_more_certain(bank):
-    full = bank.classify("i lost my card")
-    narrowed = bank.classify("i lost my card", intents=["balance"])
+    full = bank.classify("so i lost my card")
+    narrowed = bank.classify("so i lost my card", intents=["balance"])
     assert (narrowed["intent"], narrowed["reason"], narrowed["ranking"]) == (
         None,
         "excluded",

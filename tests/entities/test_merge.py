@@ -16,7 +16,7 @@ from rulefuse.entities.spans import SpanReader
 from rulefuse.entities.tags import Span, decode, encode
 from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import WordList
-from rulefuse.patterns.matching.edges import Edges
+from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.text import tokenize
 from rulefuse.values import local_time
 from tests.support.intent_model import rules_of
@@ -155,7 +155,7 @@ def read(text, *spans, affixes=None, **taught):
     usual = {"values": values, "kinds": {}, "whole": (), "closings": {}}
     schema = Schema(slots=[("x",)], names=["x"], marked=["x"], by_label=[], **usual | taught)
     tokens = tokenize(text)
-    reader = SpanReader(schema, Edges("en", affixes or {}), text, tokens, [])
+    reader = SpanReader(schema, Affixes("en", affixes or {}), text, tokens, [])
     return [e.value for e in reader.entities([Span(0, *span) for span in spans], [0.0] * len(tokens), ())]
 
 
@@ -171,7 +171,7 @@ def test_a_non_answer_holds_no_new_value():
     assert read("play Help", (1, 2)) == ["Help"]
 
 
-def test_edges_follow_the_marks():
+def test_affixes_follow_the_annotations():
     assert read("Wendy's", (0, 1)) == ["Wendy"]
     assert read("Wendy's", (0, 1), whole=["x"]) == ["Wendy's"]
     assert read("at 7 p.m. or 8pm.", (1, 4), (5, 6)) == ["7 p.m.", "8pm"]

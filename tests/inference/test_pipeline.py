@@ -45,8 +45,8 @@ class FakeModel:
         ),
     )
 
-    def __init__(self, edges):
-        self.edges, self.read = edges, []
+    def __init__(self, affixes):
+        self.affixes, self.read = affixes, []
         self._stage = Stage(lambda messages: list(map(self._predict, messages)), False)
 
     def _predict(self, message):
@@ -74,7 +74,7 @@ class FakeModel:
 
 def classifier(rules=""):
     compiled = compile_rules(Source().replace(rules.replace("; ", "\n")), {}, "en")
-    return Classifier(compiled, FakeModel(compiled.edges), frozenset(LABELS))
+    return Classifier(compiled, FakeModel(compiled.affixes), frozenset(LABELS))
 
 
 # Rules, text and options; then the intent or the reason, the confidence, and the steps before the choice.

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 from rulefuse.errors import InvalidInput
+
+ExampleOrigin = Literal["written", "traffic", "sample"]
+"""An author wrote it, or labelled a real message that was picked for its doubt, or at random."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,7 @@ class Example:
     intent: str | None
     test: bool = False
     entities: tuple[Mark, ...] = ()
+    origin: ExampleOrigin = "written"
 
     def to_json(self) -> dict[str, Any]:
         optional = {"test": self.test, "entities": [annotation.to_json() for annotation in self.entities]}

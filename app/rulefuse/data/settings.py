@@ -54,6 +54,9 @@ class ProjectSettings(BaseModel):
         le=1,
         description="The least `confidence` that an answer of the model needs.",
     )
+    instant_learning: bool = Field(
+        True, description="A change to the examples counts at once. Off, only a training changes the model."
+    )
     auto_train: bool = Field(False, description="Retrain once edits to rules or examples have settled.")
     auto_train_delay: float = Field(30, ge=0, le=86_400, description="Seconds without an edit before that.")
     keep_messages: bool = Field(False, description="Keep classified messages for the review inbox.")

@@ -1,4 +1,4 @@
-"""From the tagger's spans of words to entities: their edges, their values, and which are sure enough."""
+"""From the tagger's spans of words to entities: their bounds, their values, and which are sure enough."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -9,7 +9,7 @@ from rulefuse.entities.captures import Found
 from rulefuse.entities.non_answers import is_non_answer
 from rulefuse.entities.schema import Schema, phrase_of
 from rulefuse.entities.tags import Span
-from rulefuse.patterns.matching.edges import Edges
+from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.text import Token
 
 # Above this, F1 falls where examples are few. Without annotations, the tagger has seen few real sentences.
@@ -23,7 +23,7 @@ class SpanReader:
     """For one message, and what the rules captured in it."""
 
     schema: Schema
-    edges: Edges
+    affixes: Affixes
     text: str
     tokens: Sequence[Token]
     found: Sequence[Found]
@@ -69,8 +69,10 @@ class SpanReader:
                 break
         else:
             if name not in self.schema.values.get(phrase, ()) and name not in self.schema.whole:
-                place = self.edges.trim(self.text, *whole, name)
-        return *place, phrase if place == whole else phrase_of(self.text[slice(*place)], self.edges.language)
+                place = self.affixes.trim(self.text, *whole, name)
+        return *place, phrase if place == whole else phrase_of(
+            self.text[slice(*place)], self.affixes.language
+        )
 
     def _is_known(self, name: str, start: int, end: int, phrase: str) -> bool:
         return name in self.schema.values.get(phrase, ()) or any(
@@ -79,7 +81,7 @@ class SpanReader:
 
     def _is_meant(self, name: str, start: int, end: int, phrase: str) -> bool:
         known = self._is_known(name, start, end, phrase)
-        if is_non_answer([token.word for token in self.tokens], self.edges.language):
+        if is_non_answer([token.word for token in self.tokens], self.affixes.language):
             # "Stop" may be an annotated value, but "one moment" holds no count.
             return known and name not in self.schema.kinds
         return known or not self._only_resembles(name, phrase)
@@ -89,6 +91,6 @@ class SpanReader:
 
         To a network that reads subword pieces, lemonade is a lemon.
         """
-        affixes = [affix for side in self.edges.affixes.get(name, ()) for affix in side if "'" not in affix]
+        affixes = [affix for side in self.affixes.by_name.get(name, ()) for affix in side if "'" not in affix]
         stems = (word[:length] for length in range(_SHORTEST_STEM, len(word)))
         return bool(affixes) and " " not in word and any(name in self.schema.values.get(s, ()) for s in stems)

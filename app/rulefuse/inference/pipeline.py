@@ -88,7 +88,7 @@ class Classifier:
         model_number: int | None = None,
     ) -> None:
         if model:
-            rules = rules.with_edges(model.edges)
+            rules = rules.with_affixes(model.affixes)
         self.rules, self.model, self.taught, self.settings = rules, model, taught, settings
         self.revision, self.model_number = revision, model_number
         self.intents = rules.intents | taught

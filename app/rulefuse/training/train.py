@@ -27,7 +27,7 @@ from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.profiles import PROFILES
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import RuleSet
-from rulefuse.patterns.matching.edges import learn_edges
+from rulefuse.patterns.matching.affixes import learn_affixes
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
 from rulefuse.training.data.held_out import without_tests
 from rulefuse.training.data.profiles import read_profiles
@@ -63,7 +63,7 @@ def train(
     examples, messages = without_tests(examples, messages, rules.language)
     labels_of((example.intent for example in examples), rules, recipe)  # to fail before any download
     phrases = {name: entries.phrases for name, entries in rules.lists.items()}
-    rules = rules.with_edges(learn_edges(examples, phrases, rules.language))
+    rules = rules.with_affixes(learn_affixes(examples, phrases, rules.language))
     progress(0.0, "loading the encoder")
     encoder = encoder or default_encoder(
         rules.language, [e.text for e in examples] or [r.pattern for r in rules.rules], recipe.encoder_size

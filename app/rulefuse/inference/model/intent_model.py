@@ -36,7 +36,7 @@ class IntentModel:
     def __init__(self, files: Files, manifest: Manifest, runtime: Runtime) -> None:
         parts = (open_parts if manifest.format == FORMAT else open_older)(files, manifest, runtime)
         encoder, rules = parts.encoder, read_rules(files, manifest)
-        self.lexicon, self.edges, self.hint_weight = encoder.lexicon, rules.edges, manifest.hint_weight
+        self.lexicon, self.affixes, self.hint_weight = encoder.lexicon, rules.affixes, manifest.hint_weight
         reader = Reader(rules, self.lexicon, orjson.loads(files[VOCABULARY]), states=STATES in files)
         self.scorer = scorer = Scorer(reader, encoder, parts.head, Labels(manifest.labels))
         self.labels, self._outputs = scorer.outputs.names, manifest.labels

@@ -110,7 +110,7 @@ class Tagger:
             deep = _run(self._deep, states[positions or [0]], features, prior)
             scores = deep if scores is None else _mean(scores[: len(deep)], deep)
         assert scores is not None
-        reader = SpanReader(self.schema, self._reader.rules.edges, text, tokens, found)
+        reader = SpanReader(self.schema, self._reader.rules.affixes, text, tokens, found)
         return list(reader.entities(*decode(scores), expect))
 
     def _guess(self, probabilities: Floats, words: int) -> str | None:

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from rulefuse.errors import BadBundle
 from rulefuse.patterns.automata.nfa import bits
+from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.patterns.matching.automaton import Compiled, Reading
 from rulefuse.patterns.matching.builtin import BuiltIn, kinds_in
-from rulefuse.patterns.matching.edges import Edges
 from rulefuse.patterns.matching.envelope import checksum
 from rulefuse.patterns.matching.prefilter import Prefilter
 from rulefuse.patterns.matching.spans import Captured
@@ -38,7 +38,7 @@ class Match(NamedTuple):
 
 
 class Capture(NamedTuple):
-    """Offsets are code points, without what is joined to the edges of an entry."""
+    """Offsets are code points, without what is joined to the ends of an entry."""
 
     name: str
     start: int
@@ -143,11 +143,11 @@ class RuleSet:
         lists: Mapping[str, WordList],
         language: str,
         text: str = "",
-        edges: Edges | None = None,
+        affixes: Affixes | None = None,
         exact: bool = False,
     ) -> None:
         """`exact` is for rules of format 1, whose lists go on matching whole words only."""
-        self.edges, self.exact = edges or Edges(language), exact
+        self.affixes, self.exact = affixes or Affixes(language), exact
         self.text = text
         self.rules = tuple(rules)
         self.compiled = tuple(compiled)
@@ -163,16 +163,16 @@ class RuleSet:
         self._kinds = [name for name in self._used if name not in lists]
         self.taggers: dict[str, Lookup | BuiltIn] = {kind: BuiltIn(kind, language) for kind in KINDS}
         for name, entries in self.lists.items():
-            self.taggers[name] = Lookup(name, entries, None if exact else self.edges)
+            self.taggers[name] = Lookup(name, entries, None if exact else self.affixes)
         if missing := [name for name in self._used if name not in self.taggers]:
             raise BadBundle(f"These stored rules need the word list {missing[0]}, which is missing.")
 
-    def with_edges(self, edges: Edges) -> "RuleSet":
+    def with_affixes(self, affixes: Affixes) -> "RuleSet":
         """The same rules, with the affixes that a model's examples mark."""
-        if edges == self.edges or edges.language != self.language:
+        if affixes == self.affixes or affixes.language != self.language:
             return self
         return RuleSet(
-            self.rules, self.compiled, self.lists, self.language, self.text, edges, self.exact
+            self.rules, self.compiled, self.lists, self.language, self.text, affixes, self.exact
         )._ready()
 
     @cached_property
@@ -247,7 +247,7 @@ class RuleSet:
         return {(r.pattern, c.cache_key): c for r, c in zip(self.rules, self.compiled, strict=True)}
 
     def to_bytes(self) -> bytes:
-        return pack(Stored(self.rules, self.compiled, self.language, self.text, self.edges, self.exact))
+        return pack(Stored(self.rules, self.compiled, self.language, self.text, self.affixes, self.exact))
 
     @classmethod
     def from_bytes(
@@ -255,8 +255,8 @@ class RuleSet:
     ) -> "RuleSet":
         """Use `load_rules`, which also takes those of an older tokenizer."""
         known = {previous.language: previous.by_pattern()} if previous else {}
-        rules, compiled, language, text, edges, exact = unpack(data, known)
-        loaded = cls(rules, compiled, lists, language, text, edges, exact)
+        rules, compiled, language, text, affixes, exact = unpack(data, known)
+        loaded = cls(rules, compiled, lists, language, text, affixes, exact)
         loaded._checksum = checksum(data)
         return loaded._ready()
 

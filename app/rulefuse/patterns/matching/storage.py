@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.patterns.matching.automaton import Compiled
-from rulefuse.patterns.matching.edges import Edges
 from rulefuse.patterns.matching.envelope import seal, unseal
 from rulefuse.patterns.syntax.rule import Rule
 
@@ -24,7 +24,7 @@ class Stored(NamedTuple):
     compiled: Sequence[Compiled]
     language: str
     text: str
-    edges: Edges
+    affixes: Affixes
     exact: bool
 
 
@@ -34,8 +34,8 @@ def pack(stored: Stored) -> bytes:
         "language": stored.language,
         "text": stored.text,
         "exact": stored.exact,
-        "affixes": stored.edges.affixes,
-        "before_units": stored.edges.before_units,
+        "affixes": stored.affixes.by_name,
+        "before_units": stored.affixes.before_units,
         "rules": [list(map(attrgetter(column), stored.rules)) for column in _COLUMNS],
         "cache_keys": [rule.cache_key for rule in stored.compiled],
         "sizes": list(map(len, bodies)),
@@ -56,11 +56,11 @@ def unpack(data: bytes, known: Mapping[str, Known]) -> Stored:
         shared.get((rule.pattern, cache_key)) or Compiled.from_packed(body[start:end])
         for rule, cache_key, (start, end) in zip(rules, head["cache_keys"], places, strict=True)
     ]
-    affixes = {
+    by_name = {
         name: (tuple(prefixes), tuple(endings)) for name, (prefixes, endings) in head["affixes"].items()
     }
-    edges = Edges(language, affixes, tuple(head["before_units"]))
-    return Stored(rules, compiled, language, head["text"], edges, head["exact"])
+    affixes = Affixes(language, by_name, tuple(head["before_units"]))
+    return Stored(rules, compiled, language, head["text"], affixes, head["exact"])
 
 
 def _format_1(language: str, rows: list[Any], body: bytes) -> Stored:
@@ -70,4 +70,4 @@ def _format_1(language: str, rows: list[Any], body: bytes) -> Stored:
         Compiled.from_packed(orjson.dumps(facts) + b"\n" + body[start:end])
         for (_, facts, _), (start, end) in zip(rows, places, strict=True)
     ]
-    return Stored([Rule(*rule) for rule, _, _ in rows], compiled, language, "", Edges(language), True)
+    return Stored([Rule(*rule) for rule, _, _ in rows], compiled, language, "", Affixes(language), True)

@@ -11,7 +11,7 @@ import orjson
 from rulefuse.data.example import Entry
 from rulefuse.errors import InvalidInput
 from rulefuse.patterns import bounds
-from rulefuse.patterns.matching.edges import Edges
+from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.patterns.matching.envelope import checksum, is_outdated, seal, unseal
 from rulefuse.patterns.syntax.rule import excerpt
 from rulefuse.text import Token, tokenize
@@ -129,11 +129,11 @@ class WordList:
 
 @dataclass(frozen=True, slots=True)
 class Lookup:
-    """A word list under its name in a rule set. With no `edges`, only whole and exact words match."""
+    """A word list under its name in a rule set. With no `affixes`, only whole and exact words match."""
 
     name: str
     entries: WordList
-    edges: Edges | None
+    affixes: Affixes | None
 
     @property
     def phrases(self) -> list[str]:
@@ -141,16 +141,18 @@ class Lookup:
 
     def starts_entry(self, word: str) -> bool:
         lengths = self.entries._lengths
-        cuts = self.edges.cuts(word, self.name) if self.edges else ()
+        cuts = self.affixes.cuts(word, self.name) if self.affixes else ()
         return word in lengths or any(word[front : len(word) - back] in lengths for front, back in cuts)
 
     def tag(self, message: Message) -> Tagging:
         """Of entries that overlap, the longest wins, then one with whole words, then the leftmost."""
         words, tokens, text = message
-        edges, lengths = self.edges, self.entries._lengths
+        affixes, lengths = self.affixes, self.entries._lengths
         cuts = {}
-        if edges and (self.name in edges.affixes or "'" in "".join(words)):
-            cuts = {index: ways for index, word in enumerate(words) if (ways := edges.cuts(word, self.name))}
+        if affixes and (self.name in affixes.by_name or "'" in "".join(words)):
+            cuts = {
+                index: ways for index, word in enumerate(words) if (ways := affixes.cuts(word, self.name))
+            }
         starts = [first for first, word in enumerate(words) if word in lengths or first in cuts]
         candidates = [candidate for first in starts for candidate in self._from(words, first, cuts)]
         tags, found = [OUTSIDE] * len(words), {}
@@ -159,8 +161,8 @@ class Lookup:
             if not tags[first] and not tags[last - 1]:
                 mark(tags, first, last)
                 start, end = tokens[first][1], tokens[last - 1][2]
-                if edges and front + back:
-                    start, end = edges.inside(text, tokens[first], front, tokens[last - 1], back)
+                if affixes and front + back:
+                    start, end = affixes.inside(text, tokens[first], front, tokens[last - 1], back)
                 found[first, last] = Found(start, end, value)
         return Tagging(tags, found)
 
@@ -180,7 +182,7 @@ class Lookup:
                 for back in [own_back, *more]:
                     phrase = whole[front : len(whole) - back]
                     value = entries._values.get(phrase)
-                    if value is None and self.edges:
+                    if value is None and self.affixes:
                         value = entries._unaccented.get(phrase)
                     if value is not None:
                         yield -length, front + back, first, last, front, back, value

@@ -180,7 +180,7 @@ def _whole(examples: list[Example], rules: RuleSet) -> tuple[str, ...]:
         tokens = tokenize(example.text, rules.language)
         for name, first, last in over_words(tokens, [(m.name, m.start, m.end) for m in example.entities]):
             words = tokens[first].start, tokens[last - 1].end
-            if (trimmed := rules.edges.trim(example.text, *words, name)) != words:
+            if (trimmed := rules.affixes.trim(example.text, *words, name)) != words:
                 votes[name] += -1 if any((m.start, m.end) == trimmed for m in example.entities) else 1
     return tuple(name for name, count in votes.items() if count > 0)
 

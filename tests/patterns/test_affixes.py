@@ -2,7 +2,7 @@ import pytest
 
 from rulefuse.data.example import Example, Mark
 from rulefuse.patterns import RuleSet
-from rulefuse.patterns.matching.edges import Edges, learn_edges
+from rulefuse.patterns.matching.affixes import Affixes, learn_affixes
 from tests.support.patterns import compiled, entities
 
 
@@ -42,25 +42,25 @@ def test_an_entry_is_found_at_the_edge_of_a_word(language, entries, text, expect
 def test_an_affix_that_an_example_marks_serves_every_entry_and_is_stored():
     rules = lookup("fi", "Oulu", "Kuopio")
     assert found(rules, "Kuopiossa") == []
-    edges = learn_edges([marked("asun [Oulu]ssa")], {"things": ["oulu", "kuopio"], "other": ["x"]}, "fi")
-    assert edges.affixes.keys() == {"thing", "things"}
-    rules = RuleSet.from_bytes(rules.with_edges(edges).to_bytes(), rules.lists)
+    affixes = learn_affixes([marked("asun [Oulu]ssa")], {"things": ["oulu", "kuopio"], "other": ["x"]}, "fi")
+    assert affixes.by_name.keys() == {"thing", "things"}
+    rules = RuleSet.from_bytes(rules.with_affixes(affixes).to_bytes(), rules.lists)
     assert found(rules, "Kuopiossa, kuopiolainen") == [("Kuopio", "Kuopio")]
 
 
 def test_a_tagged_span_loses_only_what_is_known_to_be_joined():
-    def trimmed(edges, text, name="thing"):
-        return text[slice(*edges.trim(text, 0, len(text), name))]
+    def trimmed(affixes, text, name="thing"):
+        return text[slice(*affixes.trim(text, 0, len(text), name))]
 
-    edges = learn_edges([marked("عصير بال[تفاح]"), marked("add [20]ml")], {}, "ar")
-    assert [trimmed(edges, text) for text in ("بالموز", "1.5kg", "Bo's", "d'Arcy")] == [
+    affixes = learn_affixes([marked("عصير بال[تفاح]"), marked("add [20]ml")], {}, "ar")
+    assert [trimmed(affixes, text) for text in ("بالموز", "1.5kg", "Bo's", "d'Arcy")] == [
         "موز",
         "1.5",
         "Bo",
         "d'Arcy",
     ]
-    assert trimmed(edges, "1.5kg", "weight") == "1.5kg"
-    assert trimmed(Edges("fr"), "l'ail") == "ail"
+    assert trimmed(affixes, "1.5kg", "weight") == "1.5kg"
+    assert trimmed(Affixes("fr"), "l'ail") == "ail"
 
 
 def test_rules_of_format_1_match_whole_words_only():

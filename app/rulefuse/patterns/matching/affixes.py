@@ -1,4 +1,4 @@
-"""Word edges: what may be joined to an entity without being part of it, as in `Nora's` and `l'huile`."""
+"""Affixes: what may be joined to an entity without being part of it, as in `Nora's` and `l'huile`."""
 
 import re
 from collections import defaultdict
@@ -17,15 +17,15 @@ _UNIT = re.compile(rf"{IN_DIGITS}([^\W\d]+)").fullmatch
 _SHORTEST_STEM = 2
 _MOST_AFFIXES = 100
 
-Affixes = tuple[tuple[str, ...], tuple[str, ...]]
+PrefixesAndEndings = tuple[tuple[str, ...], tuple[str, ...]]
 """Prefixes and endings, longest first."""
-_NO_AFFIXES: Affixes = ((), ())
+_NO_AFFIXES: PrefixesAndEndings = ((), ())
 
 
 @dataclass(frozen=True)
-class Edges:
+class Affixes:
     language: str
-    affixes: Mapping[str, Affixes] = field(default_factory=dict)
+    by_name: Mapping[str, PrefixesAndEndings] = field(default_factory=dict)
     """Those that examples annotate, by the name of an entity or a word list."""
     before_units: tuple[str, ...] = ()
     """The entities that examples annotate as the number of a word such as `250g`."""
@@ -36,7 +36,7 @@ class Edges:
 
     def cuts(self, word: str, name: str) -> list[tuple[int, int]]:
         """Each way to cut the word, as the characters taken from its front and its back. The least first."""
-        prefixes, endings = self.affixes.get(name, _NO_AFFIXES)
+        prefixes, endings = self.by_name.get(name, _NO_AFFIXES)
         if "'" not in word and not word.startswith(prefixes) and not word.endswith(endings):
             return []
         fronts = {0, *(len(prefix) for prefix in prefixes if word.startswith(prefix))}
@@ -78,7 +78,7 @@ class Edges:
         return start, end
 
 
-def learn_edges(examples: Iterable[Example], lists: Mapping[str, Iterable[str]], language: str) -> Edges:
+def learn_affixes(examples: Iterable[Example], lists: Mapping[str, Iterable[str]], language: str) -> Affixes:
     """From annotations that start or end inside a word. `lists` has each list's phrases.
 
     An entity's affixes also go to the lists that hold a phrase annotated with them.
@@ -109,8 +109,8 @@ def learn_edges(examples: Iterable[Example], lists: Mapping[str, Iterable[str]],
         for entity in {entity for phrase in phrases for entity in owners.get(phrase, ())}:
             for known, more in zip(found[name], found[entity], strict=True):
                 known |= more
-    affixes = {name: (_longest_first(a), _longest_first(b)) for name, (a, b) in sorted(found.items())}
-    return Edges(language, affixes, tuple(sorted(before_units)))
+    by_name = {name: (_longest_first(a), _longest_first(b)) for name, (a, b) in sorted(found.items())}
+    return Affixes(language, by_name, tuple(sorted(before_units)))
 
 
 def _longest_first(affixes: set[str]) -> tuple[str, ...]:

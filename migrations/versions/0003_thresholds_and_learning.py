@@ -15,6 +15,7 @@ def upgrade() -> None:
     # Only add columns and tables: on SQLite, rebuilding a table would delete the rows that refer to it.
     _convert_settings()
     _convert_reports()
+    op.add_column("examples", sa.Column("origin", sa.Text, nullable=False, server_default="written"))
 
 
 def _convert_settings() -> None:

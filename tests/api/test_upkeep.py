@@ -7,6 +7,20 @@ def stored(project, **filters):
     return ok(project.get("/examples", params=filters))["examples"]
 
 
+def test_an_origin_outlasts_edits_repeats_renames_and_a_transfer(project):
+    given = [{"text": "hiya", "intent": "greet", "origin": "sample"}, {"text": "hello", "intent": "greet"}]
+    ok(project.post("/examples", json={"examples": given}))
+    [sample] = stored(project, origin="sample")
+    ok(project.patch(f"/examples/{sample['id']}", json={"text": "hiya!"}))
+    project.teach({"greet": ["hiya!"]})
+    ok(project.post("/intents/rename", json={"from": "greet", "to": "hello"}))
+    exported = project.get("/export", params={"format": "zip"}).content
+    ok(project.post("/examples/delete", json={"where": {"origin": "sample"}}))
+    assert [example["text"] for example in stored(project)] == ["hello"]
+    ok(project.post("/import", content=exported))
+    assert {e["text"]: e["origin"] for e in stored(project)} == {"hello": "written", "hiya!": "sample"}
+
+
 def test_a_repeated_rule_is_added_once_and_two_edits_merge(project):
     rule = {"intent": "greet", "pattern": "hello"}
     assert ok(project.post("/rules", json=rule)) == ok(project.post("/rules", json=rule))

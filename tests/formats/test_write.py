@@ -60,11 +60,20 @@ def test_an_export_gives_back_exactly_the_same_examples(format):
     for size in [1] * 100 + [2, 3, 10] * 30 + [1000]:
         intents = [None, *filter(str.isprintable, (awkward(rng).strip(), awkward(rng).strip()))]
         examples = [Example(awkward(rng), rng.choice(intents), rng.random() < 0.1) for _ in range(size)]
+        examples = [
+            replace(e, origin=rng.choice(["written", "written", "traffic", "sample"])) for e in examples
+        ]
         if format != "csv":
             examples = [with_marks(example, rng) for example in examples]
         bot = read_bot(write_bot(Contents(examples=examples), format), "export")
         assert sorted(bot.examples, key=repr) == sorted(examples, key=repr)
         assert bot.skipped == [] or format == "rasa"
+
+
+def test_a_column_of_other_origins_is_left_out():
+    bot = read_bot(b"text,intent,Origin\nfly from Rome,fly,Rome\nhi there,greet,sample\n", "flights.csv")
+    assert [example.origin for example in bot.examples] == ["written", "written"]
+    assert "'Origin'" in bot.skipped[0].place
 
 
 def test_json_lines_hold_text_and_intent_and_mark_only_test_examples():

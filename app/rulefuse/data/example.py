@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from rulefuse.errors import InvalidInput
 
 ExampleOrigin = Literal["written", "traffic", "sample"]
 """An author wrote it, or labelled a real message that was picked for its doubt, or at random."""
+ORIGINS: dict[str, ExampleOrigin] = {name: name for name in get_args(ExampleOrigin)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +41,19 @@ class Example:
     origin: ExampleOrigin = "written"
 
     def to_json(self) -> dict[str, Any]:
-        optional = {"test": self.test, "entities": [annotation.to_json() for annotation in self.entities]}
+        optional = {
+            "test": self.test,
+            "entities": [annotation.to_json() for annotation in self.entities],
+            "origin": self.origin != "written" and self.origin,
+        }
         return {"text": self.text, "intent": self.intent} | {k: v for k, v in optional.items() if v}
 
     def updated(self, repeat: "Example") -> "Example":
-        """A repeat may make the example a test, and its annotations replace any that they overlap."""
+        """A repeat may make it a test or a real message. Its annotations replace any that they overlap."""
         kept = [old for old in self.entities if not any(map(old.overlaps, repeat.entities))]
-        return replace(self, test=self.test or repeat.test, entities=in_order([*kept, *repeat.entities]))
+        origin = repeat.origin if self.origin == "written" else self.origin
+        entities = in_order([*kept, *repeat.entities])
+        return replace(self, test=self.test or repeat.test, entities=entities, origin=origin)
 
     def reworded(self, text: str) -> "Example":
         """Each annotation moves with its words. One whose words are gone is an error, and never dropped."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import regex
 
 from rulefuse import limits
-from rulefuse.data.example import Example, Mark, in_order
+from rulefuse.data.example import ORIGINS, Example, ExampleOrigin, Mark, in_order
 from rulefuse.data.validation import UNSTORABLE, annotation_fault, name_fault, text_fault
 from rulefuse.errors import InvalidInput, TooLarge
 from rulefuse.formats.contents import Contents, Skipped
@@ -133,9 +133,10 @@ class Draft:
         test: bool = False,
         annotations: Sequence[Mark] = (),
         types: Mapping[str, str] | None = None,
+        origin: ExampleOrigin = "written",
     ) -> None:
         """Another tool's example, whose outer spaces mean nothing. `types` has the type of each slot."""
-        if not self.exact(place, Example(text.strip(), intent, test)) or not annotations:
+        if not self.exact(place, Example(text.strip(), intent, test, origin=origin)) or not annotations:
             return
         shift, kept = len(text) - len(text.lstrip()), []
         for annotation in self._sound_annotations(place, text, annotations):
@@ -279,6 +280,12 @@ def join_chunks(chunks: Iterable[tuple[str, str, str]]) -> tuple[str, list[Mark]
         pieces.append(text)
         length += len(text)
     return "".join(pieces), annotations, types
+
+
+def read_origin(node: Node) -> ExampleOrigin:
+    if origin := ORIGINS.get(node.text or "written"):
+        return origin
+    raise InvalidInput(f"At {node.place}: an origin is one of {', '.join(ORIGINS)}.")
 
 
 def read_annotations(entities: Node) -> tuple[Mark, ...]:

@@ -15,7 +15,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.decode import decode
 from rulefuse.formats.documents import Node, parse_json, parse_json_lines
-from rulefuse.formats.draft import Draft, read_annotations, rule_file, shown, within
+from rulefuse.formats.draft import Draft, read_annotations, read_origin, rule_file, shown, within
 
 VERSION = 3
 MANIFEST = "rulefuse.json"
@@ -142,7 +142,8 @@ def _example(record: Node) -> Example:
     if "intent" not in record:
         raise InvalidInput(f'At {record.place}: "intent" is missing. Write null for an out-of-scope example.')
     intent = None if record["intent"].value is None else record["intent"].raw
-    return Example(record["text"].raw, intent, record["test"].flag, read_annotations(record["entities"]))
+    annotations, origin = read_annotations(record["entities"]), read_origin(record["origin"])
+    return Example(record["text"].raw, intent, record["test"].flag, annotations, origin)
 
 
 def read_lists(draft: Draft, root: Node) -> dict[str, list[Entry]]:

@@ -74,19 +74,20 @@ def _dump(document: object) -> bytes:
 
 def _intent_blocks(bot: Contents) -> list[Block]:
     # Those that need metadata get blocks of their own, so that the rest stay plain lines.
-    groups: dict[tuple[str | None, bool, bool], list[Any]] = {}
+    groups: dict[tuple[str | None, bool, str, bool], list[Any]] = {}
     for example in bot.examples:
         line = rasa_markup.render(example)
         plain = _comes_back(example, line)
         exact = {key: value for key, value in example.to_json().items() if key in ("text", "entities")}
         item = line if plain else {"text": line, "metadata": {"rulefuse": exact}}
-        groups.setdefault((example.intent, example.test, plain), []).append(item)
+        groups.setdefault((example.intent, example.test, example.origin, plain), []).append(item)
     noted = rasa_notes.metadata(bot.rules)
     blocks = []
-    for (intent, test, plain), items in groups.items():
+    for (intent, test, origin, plain), items in groups.items():
         block: Block = {"intent": intent or "out_of_scope"}
         metadata = noted.get(intent or "")
-        if ours := {key: True for key, holds in (("out_of_scope", intent is None), ("test", test)) if holds}:
+        facts = {"out_of_scope": intent is None, "test": test, "origin": origin != "written" and origin}
+        if ours := {key: value for key, value in facts.items() if value}:
             metadata = (metadata if isinstance(metadata, dict) else {}) | {"rulefuse": ours}
         if metadata:
             block["metadata"] = metadata

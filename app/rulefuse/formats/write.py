@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, compress
 from typing import Literal
 
 from rulefuse.data.example import Example
@@ -34,17 +34,20 @@ def stream_examples(batches: Batches, format: Literal["jsonl", "csv"]) -> Iterat
     if format == "jsonl":
         yield from map(folder.examples_file, batches())
         return
-    has_tests, is_ascii = False, True
+    has_tests, has_origins, is_ascii = False, False, True
     for example in chain.from_iterable(batches()):
         has_tests |= example.test
+        has_origins |= example.origin != "written"
         is_ascii &= f"{example.text}{example.intent}".isascii()
-    width = 3 if has_tests else 2
+    kept = True, True, has_tests, has_origins
     # Excel reads UTF-8 only after a byte order mark.
-    yield f"{','.join(('text', 'intent', 'test')[:width])}\r\n".encode("ascii" if is_ascii else "utf-8-sig")
+    header = ",".join(compress(("text", "intent", "test", "origin"), kept))
+    yield f"{header}\r\n".encode("ascii" if is_ascii else "utf-8-sig")
     for batch in batches():
         stream = io.StringIO(newline="")
         # All are quoted, or a spreadsheet that splits at semicolons would find a formula inside a text.
         csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(
-            (guard(e.text), guard(e.intent), "true" if e.test else "")[:width] for e in batch
+            compress((guard(e.text), guard(e.intent), "true" if e.test else "", e.origin), kept)
+            for e in batch
         )
         yield stream.getvalue().encode()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from rulefuse.data.example import Example
+from rulefuse.data.example import ORIGINS, Example, ExampleOrigin
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.draft import Draft, shown
 from rulefuse.formats.tables.cells import one_intent_each, text_splitter
@@ -40,7 +40,8 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
     tests = {} if layout.wide else {c: _TEST_COLUMNS[n] for c, n in enumerate(names) if n in _TEST_COLUMNS}
     width = max(len(header.cells) if header else usual_width(body), *(c + 1 for c in used if c is not None))
     filled = {c for row in body for c, cell in enumerate(row.cells[:width]) if cell}
-    for column in sorted(filled - used - set(tests)):
+    origins = None if layout.wide else _origin_column(names, body)
+    for column in sorted(filled - used - {*tests, origins}):
         name = f" '{shown(header.cell(column) or '')}'" if header else ""
         draft.skip(f"column {column + 1}{name}", "It holds neither the texts nor the intents.")
     split = _split_rows(body, layout, width) if draft.format in ("csv", "tsv") else set()
@@ -56,7 +57,19 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
             if len(row.cells) > width:
                 draft.skip(row.place, "The cells to the right of the table were left out.")
             test = any((row.cell(column) or "").lower() in marks for column, marks in tests.items())
-            _read_row(draft, row, layout, test or all_test, parts)
+            origin = (
+                "written" if origins is None else ORIGINS.get((row.cell(origins) or "").lower(), "written")
+            )
+            _read_row(draft, row, layout, test or all_test, origin, parts)
+
+
+def _origin_column(names: list[str], body: Sequence[Row]) -> int | None:
+    """A column `origin` with other values, such as a flight's cities, is not ours."""
+    if "origin" not in names:
+        return None
+    column = names.index("origin")
+    values = {(row.cell(column) or "").lower() for row in body}
+    return column if values <= {*ORIGINS, "", "origin"} else None
 
 
 def _split_rows(body: Sequence[Row], layout: Layout, width: int) -> set[str]:
@@ -87,7 +100,14 @@ def _filled_down(draft: Draft, body: Sequence[Row], layout: Layout) -> Sequence[
     return [row.with_cell(column, group[0].cell(column)) for group in groups for row in group]
 
 
-def _read_row(draft: Draft, row: Row, layout: Layout, test: bool, parts: Callable[[str], list[str]]) -> None:
+def _read_row(
+    draft: Draft,
+    row: Row,
+    layout: Layout,
+    test: bool,
+    origin: ExampleOrigin,
+    parts: Callable[[str], list[str]],
+) -> None:
     if layout.wide and layout.header:
         for column, text in enumerate(row.cells):
             if text and (intent := layout.header.cell(column)) != "":
@@ -100,7 +120,7 @@ def _read_row(draft: Draft, row: Row, layout: Layout, test: bool, parts: Callabl
         elif (intent := row.cell(layout.intent)) == "":
             draft.unlabelled(row.place, text)
         else:
-            draft.exact(row.place, Example(text, intent, test, row.annotations))
+            draft.exact(row.place, Example(text, intent, test, row.annotations, origin))
 
 
 def _joined(row: Row) -> str:

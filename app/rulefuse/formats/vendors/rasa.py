@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rulefuse import limits
-from rulefuse.data.example import Example
+from rulefuse.data.example import Example, ExampleOrigin
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node, lines, parse_yaml
-from rulefuse.formats.draft import Draft, read_annotations, shown
+from rulefuse.formats.draft import Draft, read_annotations, read_origin, shown
 from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_project, rasa_section
 
 OTHER_SECTIONS = (
@@ -52,7 +52,7 @@ def _block(draft: Draft, block: Node) -> None:
     if not examples:
         draft.skip(block.place, f"The {kind} '{shown(name)}' has no examples.")
     intent = None if _ours(block)["out_of_scope"].flag else name
-    test = _ours(block)["test"].flag
+    test, origin = _ours(block)["test"].flag, read_origin(_ours(block)["origin"])
     if kind == "intent" and (metadata := _theirs(block)):
         draft.notes.append(rasa_notes.metadata_note(name, metadata))
     for place, text, ours in _items(draft, examples):
@@ -60,11 +60,11 @@ def _block(draft: Draft, block: Node) -> None:
             _item(draft, place, kind, name, text)
             continue
         # Unless the line was edited since the export.
-        exact = ours and Example(ours["text"].raw, intent, test, read_annotations(ours["entities"]))
+        exact = ours and Example(ours["text"].raw, intent, test, read_annotations(ours["entities"]), origin)
         if isinstance(exact, Example) and rasa_markup.render(exact) == text:
             draft.exact(place, exact)
         else:
-            _example(draft, place, text, intent, test)
+            _example(draft, place, text, intent, test, origin)
 
 
 def _ours(node: Node) -> Node:
@@ -177,10 +177,12 @@ def _elsewhere(draft: Draft, place: str, name: str, path: str) -> None:
     draft.skip(place, f"The lookup '{shown(name)}' is in another file, {shown(path)}. Upload it as a list.")
 
 
-def _example(draft: Draft, place: str, source: str, intent: str | None, test: bool) -> None:
+def _example(
+    draft: Draft, place: str, source: str, intent: str | None, test: bool, origin: ExampleOrigin = "written"
+) -> None:
     if not draft.usable(place, "text", source, 10 * limits.MESSAGE_CHARS):
         return
     text, annotations, broken = rasa_markup.parse(source)
     for words in broken:
         draft.skip(place, f"The markup of '{shown(words)}' is not valid JSON. The example was taken.")
-    draft.example(place, text, intent, test=test, annotations=annotations)
+    draft.example(place, text, intent, test=test, annotations=annotations, origin=origin)

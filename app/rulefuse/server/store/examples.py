@@ -10,15 +10,14 @@ from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, u
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.example import Example, Mark, distinct
+from rulefuse.data.example import Example, ExampleOrigin, Mark, distinct
 from rulefuse.errors import Conflict, InvalidInput, NotFound
 from rulefuse.server.store import projects
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 _FEW = 500
-_IN_ORDER = select(
-    ExampleRow.id, ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.entities
-).order_by(ExampleRow.id)
+_DETAILS = ExampleRow.test, ExampleRow.entities, ExampleRow.origin
+_IN_ORDER = select(ExampleRow.id, ExampleRow.text, ExampleRow.intent, *_DETAILS).order_by(ExampleRow.id)
 
 
 def fingerprint(*parts: str | None) -> str:
@@ -29,18 +28,16 @@ def fingerprint(*parts: str | None) -> str:
 def add(session: Session, project: ProjectRow, examples: Iterable[Example], exact: bool = False) -> int:
     """Returns how many were new. A repeat adds to the stored example; with `exact`, it replaces it."""
     wanted = {fingerprint(example.text, example.intent): example for example in distinct(examples)}
-    query = select(ExampleRow.digest, ExampleRow.id, ExampleRow.test, ExampleRow.entities).filter_by(
-        project_id=project.id
-    )
+    query = select(ExampleRow.digest, ExampleRow.id, *_DETAILS).filter_by(project_id=project.id)
     stored = session.execute(
         query.where(ExampleRow.digest.in_(wanted)) if len(wanted) <= _FEW else query
     ).all()
     changes = []
-    for digest, row_id, test, annotations in stored:
+    for digest, row_id, *details in stored:
         if repeat := wanted.pop(digest, None):
-            held = _example(repeat.text, repeat.intent, test, annotations)
+            held = _example(repeat.text, repeat.intent, *details)
             if (new := repeat if exact else held.updated(repeat)) != held:
-                changes.append({"id": row_id, "test": new.test, "entities": _annotations(new)})
+                changes.append({"id": row_id, **_columns(new)})
     if wanted and (total := count(session, project) + len(wanted)) > limits.EXAMPLES:
         raise InvalidInput(f"That would make {total:,} examples; a project may hold {limits.EXAMPLES:,}.")
     rows = [{"project_id": project.id, **_columns(example)} for example in wanted.values()]
@@ -65,8 +62,8 @@ def replace(session: Session, project: ProjectRow, row: ExampleRow, example: Exa
     twin = session.scalar(select(ExampleRow.id).filter_by(project_id=project.id, digest=digest))
     if twin not in (None, row.id):
         raise Conflict(f"Example {twin} already has this text and intent.")
-    row.digest, row.text, row.intent, row.test = digest, example.text, example.intent, example.test
-    row.entities = _annotations(example)
+    for column, value in _columns(example).items():
+        setattr(row, column, value)
     _changed(project)
 
 
@@ -127,13 +124,20 @@ def page(
 
 
 def matching(
-    intent: str | None, out_of_scope: bool, test: bool | None, search: str | None, text: str | None = None
+    intent: str | None,
+    out_of_scope: bool,
+    test: bool | None,
+    search: str | None,
+    origin: ExampleOrigin | None,
+    text: str | None = None,
 ) -> list[ColumnElement[bool]]:
     conditions: list[ColumnElement[bool]] = []
     if intent is not None or out_of_scope:
         conditions.append(ExampleRow.intent == intent)
     if test is not None:
         conditions.append(ExampleRow.test == test)
+    if origin:
+        conditions.append(ExampleRow.origin == origin)
     if search:
         conditions.append(ExampleRow.text.icontains(search, autoescape=True))
     if text:
@@ -165,16 +169,18 @@ def conflicts(session: Session, project: ProjectRow, texts: Iterable[str]) -> di
 
 
 def plain(row: ExampleRow) -> Example:
-    return _example(row.text, row.intent, row.test, row.entities)
+    return _example(row.text, row.intent, row.test, row.entities, row.origin)
 
 
-def _example(text: str, intent: str | None, test: bool, annotations: list[dict[str, Any]] | None) -> Example:
-    return Example(text, intent, test, tuple(Mark(**annotation) for annotation in annotations or ()))
+def _example(
+    text: str, intent: str | None, test: bool, annotations: list[dict[str, Any]] | None, origin: ExampleOrigin
+) -> Example:
+    return Example(text, intent, test, tuple(Mark(**annotation) for annotation in annotations or ()), origin)
 
 
 def _columns(example: Example) -> dict[str, Any]:
     digest = fingerprint(example.text, example.intent)
-    plain = {"text": example.text, "intent": example.intent, "test": example.test}
+    plain = {"text": example.text, "intent": example.intent, "test": example.test, "origin": example.origin}
     return {"digest": digest, **plain, "entities": _annotations(example)}
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, Met
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from rulefuse.data.artifacts import ModelKey, ModelKind
+from rulefuse.data.example import ExampleOrigin
 
 # Replicas cache by id, so an id must never be given out twice.
 _FRESH_IDS = {"sqlite_autoincrement": True}
@@ -89,6 +90,7 @@ class ExampleRow(Base):
     intent: Mapped[str | None]
     test: Mapped[bool]
     entities: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))
+    origin: Mapped[ExampleOrigin] = mapped_column(Text, server_default="written")
 
 
 class MessageRow(Base):

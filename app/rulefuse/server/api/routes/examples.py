@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.example import Example, Mark, in_order
+from rulefuse.data.example import Example, ExampleOrigin, Mark, in_order
 from rulefuse.data.validation import Name, StoredText, annotation_fault, validated
 from rulefuse.errors import StaleRevision
 from rulefuse.server.api.access import PROJECT, guarded
@@ -41,6 +41,10 @@ class ExampleBody(Body):
     intent: Name | None = Field(description="Null means out of scope.")
     test: bool = Field(False, description="A test is never trained on; new models are judged by it.")
     entities: Annotations = ()
+    origin: ExampleOrigin = Field(
+        "written",
+        description="`traffic` and `sample` are real messages, picked for their doubt or at random.",
+    )
 
     @model_validator(mode="after")
     def _annotations_fit(self) -> Self:
@@ -50,7 +54,8 @@ class ExampleBody(Body):
         return self
 
     def plain(self) -> Example:
-        return Example(self.text, self.intent, self.test, in_order(Mark(**vars(m)) for m in self.entities))
+        entities = in_order(Mark(**vars(annotation)) for annotation in self.entities)
+        return Example(self.text, self.intent, self.test, entities, self.origin)
 
 
 class ExamplesBody(Body):
@@ -74,6 +79,7 @@ class ExampleFields(Body):
     intent: Name | None = None
     test: bool = False
     entities: Annotations = ()
+    origin: ExampleOrigin = "written"
 
     def describes(self, stored: Example) -> bool:
         given = vars(self) | {"entities": in_order(Mark(**vars(annotation)) for annotation in self.entities)}
@@ -94,6 +100,7 @@ class StoredExample(BaseModel):
     intent: str | None
     test: bool
     entities: list[dict[str, Any]] = Field(description="As they were sent: `name`, `start`, `end` and so on.")
+    origin: ExampleOrigin
     held_out: bool = Field(
         False,
         description="Not trained on, since a test has the same words.",
@@ -102,7 +109,13 @@ class StoredExample(BaseModel):
 
     @classmethod
     def of(cls, row: ExampleRow, held_out: bool = False) -> Self:
-        fields = {"id": row.id, "text": row.text, "intent": row.intent, "test": row.test}
+        fields = {
+            "id": row.id,
+            "text": row.text,
+            "intent": row.intent,
+            "test": row.test,
+            "origin": row.origin,
+        }
         return cls.model_validate({**fields, "entities": row.entities or [], "held_out": held_out})
 
 
@@ -150,6 +163,7 @@ async def list_examples(
     intent: Name | None = None,
     out_of_scope: bool = False,
     test: bool | None = None,
+    origin: ExampleOrigin | None = None,
     search: Annotated[StoredText | None, Query(description="Part of the text.")] = None,
     text: Annotated[StoredText | None, Query(description="The whole text, in any case.")] = None,
     limit: Limit = 100,
@@ -157,7 +171,7 @@ async def list_examples(
 ) -> Examples:
     if limit > LARGE_PAGE:
         service.offload(project)
-    conditions = examples.matching(intent, out_of_scope, test, search, text)
+    conditions = examples.matching(intent, out_of_scope, test, search, origin, text)
 
     def read(session: Session, row: ProjectRow) -> Examples:
         if examples.count(session, row, ExampleRow.test.is_(True)) > LARGE_PASS:

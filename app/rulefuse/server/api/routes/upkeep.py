@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
-from rulefuse.data.example import Example
+from rulefuse.data.example import Example, ExampleOrigin
 from rulefuse.data.validation import Name, StoredText
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import Body, Id, IfMatch, ProjectName, example, remarks
@@ -30,10 +30,11 @@ class ExampleFilter(Body):
     out_of_scope: bool = False
     test: bool | None = None
     search: StoredText | None = None
+    origin: ExampleOrigin | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
         out_of_scope = self.out_of_scope or "intent" in self.model_fields_set
-        return examples.matching(self.intent, out_of_scope, self.test, self.search)
+        return examples.matching(self.intent, out_of_scope, self.test, self.search, self.origin)
 
 
 class ExampleSelection(Body):

@@ -112,7 +112,7 @@ def test_version_needs_no_key_and_does_not_tell_which_projects_exist(anonymous, 
 )
 def test_what_is_not_understood_is_the_fallback_intent(bot, text):
     reply = parse(bot, text)
-    assert reply["intent"] == reply["intent_ranking"][0] == {"name": "nlu_fallback", "confidence": 0.5}
+    assert reply["intent"] == reply["intent_ranking"][0] == {"name": "nlu_fallback", "confidence": 0.4}
 
 
 def test_the_project_names_its_fallback(server):
@@ -126,8 +126,8 @@ def ranking_of(intent, *ranking):
 
 
 def test_a_fallback_keeps_the_best_guess_in_second_place():
-    guesses = ("nlu_fallback", 0.5), ("order", 0.25), ("faq/hours", 0.125)
-    assert ranking_of(None, *guesses) == [("nlu_fallback", 0.5), ("order", 0.25), ("faq", 0.125)]
+    guesses = ("nlu_fallback", 0.4), ("order", 0.25), ("faq/hours", 0.125)
+    assert ranking_of(None, *guesses) == [("nlu_fallback", 0.4), ("order", 0.25), ("faq", 0.125)]
 
 
 def test_retrieval_intents_pool_their_confidence_but_do_not_unseat_the_answer():

@@ -7,11 +7,13 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text, update
 
 from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.data.example import Example
+from rulefuse.data.traffic import Served
 from rulefuse.errors import BadBundle, Conflict
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.queue import JobQueue, migrate
 from rulefuse.server.services.edits import Edit, ReplaceRules
-from rulefuse.server.store import files, jobs, messages, models, projects, revisions, schema
+from rulefuse.server.store import examples, files, jobs, messages, models, projects, revisions, schema, turns
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import Base, BlobPartRow, BlobRow, JobRow, MessageRow
 
@@ -96,9 +98,9 @@ def test_job_history_is_pruned_but_open_jobs_and_the_totals_stay(session):
 def test_expired_traffic_is_deleted_and_uploads_are_not(session):
     project = projects.lock(session, "default")
     messages.upload(session, project, ["uploaded"])
-    messages.record(session, project, ["old"])
+    messages.record(session, project, [Served("old")])
     session.execute(update(MessageRow).values(seen_at=time.time() - 31 * 86_400))
-    messages.record(session, project, ["new"])
+    messages.record(session, project, [Served("new")])
     messages.expire(session, project)
     assert set(session.scalars(select(MessageRow.text))) == {"uploaded", "new"}
 
@@ -115,3 +117,24 @@ def test_a_job_that_runs_twice_publishes_once_and_unreadable_automata_are_rebuil
         automata = revisions.load(session, project).digests["compiled/rules"]
         session.execute(update(BlobPartRow).filter_by(digest=automata).values(data=b"rot"))
         assert revisions.load(session, project).rules.intents == {"greet"}
+
+
+def test_a_conversation_has_its_turns_in_order_with_labels_where_there_are_any(session):
+    project = projects.lock(session, "default")
+    said = [("hi", "greet"), ("call 020 7946 0958", None), ("parking?", "price"), ("how much", "price")]
+    messages.record(
+        session, project, [Served(text, intent, 0.5, "model", None, "c") for text, intent in said]
+    )
+    messages.record(session, project, [Served("how much", user="ann")])
+    rows = {row.text: row for row in messages.newest(session, project, 9)}
+    assert (rows["how much"].intent, rows["how much"].times) == ("price", 2)
+    messages.take(session, project, [rows["hi"].id, rows["parking?"].id])
+    examples.add(session, project, [Example("parking?", "parking", origin="traffic")])
+    [held] = turns.conversations(session, project).values()
+    assert [(turn.text, turn.intent, turn.labelled) for turn in held] == [
+        (None, "greet", False),
+        (messages.as_kept(project, said[1][0]), None, False),
+        ("parking?", "parking", True),
+        ("how much", "price", False),
+    ]
+    assert turns.earlier(session, project, [rows["how much"].id], 2) == {rows["how much"].id: held[1:3]}

@@ -42,6 +42,9 @@ def classify(
         float | None,
         typer.Option(min=0, max=1, help="The least confidence of an answer. By default the project's."),
     ] = None,
+    keep: Annotated[bool, typer.Option(help="Whether a project that keeps messages may keep these.")] = True,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="The sender, kept with them.")] = None,
+    conversation: Annotated[str | None, typer.Option(metavar="ID", help="Their conversation.")] = None,
     bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
@@ -52,6 +55,7 @@ def classify(
     source = load_bot(bot) if bot else Client(url, key, project)
     show = output.emit if as_json else _describe if explain or multiple or sys.stdout.isatty() else _tabulate
     options = {"explain": explain, "expect": expect, "now": now, "multiple": multiple, "threshold": threshold}
+    options |= {"keep": keep, "user": user, "conversation": conversation}
 
     def answer(messages: list[str]) -> None:
         for found in source.classify(messages, **options):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-from rulefuse.data.validation import Name, TopK
+from rulefuse.data.validation import CallerId, Name, TopK
 
 
 def _in_the_calendar(now: datetime) -> datetime:
@@ -42,6 +42,9 @@ class Query(BaseModel):
     multiple: bool = Field(False, description="Adds `parts`, one for each request in the message.")
     top_k: TopK = 5
     explain: bool = Field(False, description="Adds `explanation`. On a server, it needs an author's key.")
+    keep: bool = Field(True, description="If false, the message is not kept, whatever the project's setting.")
+    user: CallerId | None = Field(None, description="Your id for the sender, by which they can be erased.")
+    conversation: CallerId | None = Field(None, description="Your id for the conversation.")
 
 
 PLAIN = Query()

@@ -60,5 +60,8 @@ class ProjectSettings(BaseModel):
     auto_train: bool = Field(False, description="Retrain once edits to rules or examples have settled.")
     auto_train_delay: float = Field(30, ge=0, le=86_400, description="Seconds without an edit before that.")
     keep_messages: bool = Field(False, description="Keep classified messages for the review inbox.")
+    mask: bool = Field(
+        True, description="Replace card, account and phone numbers and e-mail addresses in kept messages."
+    )
     retention_days: float = Field(30, gt=0, le=3650, description="How long a kept message lasts.")
     fallback_intent: Name = Field("nlu_fallback", description="What Rasa's protocol calls a fallback.")

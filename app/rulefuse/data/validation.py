@@ -114,6 +114,8 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS),
     _refusing(name_fault),
 ]
+# A chat platform's ids are often numbers.
+CallerId = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 TopK = Annotated[int, Field(ge=1, le=10_000)]
 
 _MESSAGES = TypeAdapter(list[MessageText])

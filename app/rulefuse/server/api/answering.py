@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rulefuse.data.answer import Answer
 from rulefuse.data.query import Query
+from rulefuse.data.traffic import Served
 from rulefuse.server.api.service import Service
 from rulefuse.server.services.costs import LONG_CHARS
 from rulefuse.server.services.snapshot import Snapshot
@@ -17,7 +18,7 @@ MULTIPLE_TURN_CHARS = 250
 
 async def answer_one(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
     answer = await _answer(service, snapshot, text, query)
-    _record(service, snapshot, answer)
+    _record(service, snapshot, answer, query)
     return answer
 
 
@@ -35,7 +36,7 @@ async def answer_many(
                 break
         answers += await asyncio.gather(*turn)
     for answer in answers:
-        _record(service, snapshot, answer)
+        _record(service, snapshot, answer, query)
     return answers
 
 
@@ -57,6 +58,10 @@ async def _answer(service: Service, snapshot: Snapshot, text: str, query: Query)
     return await service.batcher.run(plan)
 
 
-def _record(service: Service, snapshot: Snapshot, answer: Answer) -> None:
-    kept = snapshot.classifier.settings.keep_messages and answer.reason != "empty"
-    service.record(snapshot.name, answer.source, answer.reason, answer.text if kept else None)
+def _record(service: Service, snapshot: Snapshot, answer: Answer, query: Query) -> None:
+    kept = None
+    if snapshot.classifier.settings.keep_messages and query.keep and answer.reason != "empty":
+        kept = Served(
+            answer.text, answer.intent, answer.confidence, answer.source, query.user, query.conversation
+        )
+    service.record(snapshot.name, answer.source, answer.reason, kept)

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import Files
+from rulefuse.data.traffic import Served
 from rulefuse.errors import Unauthenticated, Unavailable
 from rulefuse.inference.runtime.batching import Batcher
 from rulefuse.inference.runtime.onnx import choose_runtime
@@ -84,7 +85,7 @@ class Service:
         """Returns only in a helper process. `serving` says that a bot is waiting, not an author."""
         raise Offload(project, serving)
 
-    def record(self, project: str, source: str, reason: str | None, kept: str | None) -> None:
+    def record(self, project: str, source: str, reason: str | None, kept: Served | None) -> None:
         """Counts an answer, and keeps its message for review."""
         self.request_log.count(project, source, reason)
         if kept is not None:

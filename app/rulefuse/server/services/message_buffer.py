@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict, deque
 from functools import partial
 
+from rulefuse.data.traffic import Served
 from rulefuse.errors import NotFound, Unavailable
 from rulefuse.server.logs import log
 from rulefuse.server.services.link import Link
@@ -21,13 +22,13 @@ class MessageBuffer:
 
     def __init__(self, database: Database, link: Link) -> None:
         self._database, self._link = database, link
-        self._buffers: defaultdict[str, deque[str]] = defaultdict(partial(deque, maxlen=BUFFERED))
+        self._buffers: defaultdict[str, deque[Served]] = defaultdict(partial(deque, maxlen=BUFFERED))
         self._timer: asyncio.TimerHandle | None = None
         self._storing: dict[str, asyncio.Task[None]] = {}
         self._writers = asyncio.Semaphore(WRITERS)
 
-    def note(self, project: str, text: str) -> None:
-        self._buffers[project].append(text)
+    def note(self, project: str, served: Served) -> None:
+        self._buffers[project].append(served)
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._on_time)
 
@@ -50,12 +51,12 @@ class MessageBuffer:
             self._storing[name] = asyncio.create_task(self._store(name, self._buffers.pop(name)))
         return self._storing.get(name)
 
-    async def _store(self, name: str, texts: deque[str]) -> None:
+    async def _store(self, name: str, traffic: deque[Served]) -> None:
         def write() -> None:
             with self._database.write() as session:
                 project = projects.lock(session, name)
                 if projects.settings_of(project).keep_messages:
-                    messages.record(session, project, texts)
+                    messages.record(session, project, traffic)
 
         try:
             async with self._writers:

@@ -40,7 +40,7 @@ def add(session: Session, project: ProjectRow, examples: Iterable[Example], exac
                 changes.append({"id": row_id, **_columns(new)})
     if wanted and (total := count(session, project) + len(wanted)) > limits.EXAMPLES:
         raise InvalidInput(f"That would make {total:,} examples; a project may hold {limits.EXAMPLES:,}.")
-    rows = [{"project_id": project.id, **_columns(example)} for example in wanted.values()]
+    rows = [{"project_id": project.id, "message": _message(e), **_columns(e)} for e in wanted.values()]
     if rows:
         session.connection().execute(insert(ExampleRow), rows)
     if changes:
@@ -182,6 +182,10 @@ def _columns(example: Example) -> dict[str, Any]:
     digest = fingerprint(example.text, example.intent)
     plain = {"text": example.text, "intent": example.intent, "test": example.test, "origin": example.origin}
     return {"digest": digest, **plain, "entities": _annotations(example)}
+
+
+def _message(example: Example) -> str | None:
+    return None if example.origin == "written" else fingerprint(example.text)
 
 
 def _annotations(example: Example) -> list[dict[str, Any]] | None:

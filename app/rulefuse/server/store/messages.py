@@ -4,16 +4,19 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
+from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, or_, select
+from sqlalchemy import ColumnElement, case, delete, func, insert, or_, select
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
+from rulefuse.data.traffic import Served
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.server.store import examples, projects
 from rulefuse.server.store.database import upsert
 from rulefuse.server.store.examples import fingerprint
-from rulefuse.server.store.tables import ExampleRow, MessageRow, ProjectRow
+from rulefuse.server.store.tables import ExampleRow, MessageRow, ProjectRow, TurnRow
+from rulefuse.text.masking import mask
 
 
 def upload(session: Session, project: ProjectRow, texts: Iterable[str]) -> int:
@@ -29,13 +32,44 @@ def upload(session: Session, project: ProjectRow, texts: Iterable[str]) -> int:
     return count(session, project) - before
 
 
-def record(session: Session, project: ProjectRow, texts: Iterable[str]) -> None:
-    statement = upsert(session, MessageRow)
-    again = {"times": MessageRow.times + statement.excluded.times, "seen_at": statement.excluded.seen_at}
-    if rows := _rows(project, texts, uploaded=False):
-        session.execute(
-            statement.on_conflict_do_update(index_elements=["project_id", "digest"], set_=again), rows
+def as_kept(project: ProjectRow, text: str) -> str:
+    """The text under which a real message is stored."""
+    return mask(text) if projects.settings_of(project).mask else text
+
+
+def record(session: Session, project: ProjectRow, traffic: Iterable[Served]) -> None:
+    """Keeps real messages, masked, each with its latest answer and a turn for its user or conversation."""
+    masking = projects.settings_of(project).mask
+    rows: dict[str, dict[str, Any]] = {}
+    turns = []
+    for served in traffic:
+        text = mask(served.text) if masking else served.text
+        digest = fingerprint(text)
+        both = {
+            "project_id": project.id,
+            "digest": digest,
+            "intent": served.intent,
+            "seen_at": served.seen_at,
+        }
+        times = rows[digest]["times"] + 1 if digest in rows else 1
+        rows[digest] = dict(
+            both, text=text, uploaded=False, times=times, confidence=served.confidence, source=served.source
         )
+        if served.user or served.conversation:
+            turns.append(dict(both, user=served.user, conversation=served.conversation))
+    statement = upsert(session, MessageRow)
+    new = statement.excluded
+    again = {"times": MessageRow.times + new.times, "seen_at": new.seen_at} | {
+        name: case((new.source.is_(None), getattr(MessageRow, name)), else_=new[name])
+        for name in ("intent", "confidence", "source")
+    }
+    if rows:
+        session.execute(
+            statement.on_conflict_do_update(index_elements=["project_id", "digest"], set_=again),
+            list(rows.values()),
+        )
+    if turns:
+        session.connection().execute(insert(TurnRow), turns)
 
 
 def restore(session: Session, project: ProjectRow, messages: Iterable[tuple[str, int, bool]]) -> list[int]:
@@ -113,7 +147,11 @@ def expire(session: Session, project: ProjectRow) -> None:
     traffic = (MessageRow.project_id == project.id, MessageRow.uploaded.is_(False))
     by_age = select(MessageRow.seen_at).where(*traffic).order_by(MessageRow.seen_at.desc())
     overflow = session.scalar(by_age.offset(limits.MESSAGES).limit(1)) or 0.0
-    session.execute(delete(MessageRow).where(*traffic, MessageRow.seen_at <= max(overflow, _cutoff(project))))
+    session.execute(
+        delete(MessageRow).where(
+            *traffic, MessageRow.seen_at <= max(overflow, projects.retention_cutoff(project))
+        )
+    )
 
 
 def _check_room(session: Session, project: ProjectRow) -> None:
@@ -123,12 +161,8 @@ def _check_room(session: Session, project: ProjectRow) -> None:
 
 def _current(project: ProjectRow) -> tuple[ColumnElement[bool], ...]:
     return MessageRow.project_id == project.id, or_(
-        MessageRow.uploaded, MessageRow.seen_at > _cutoff(project)
+        MessageRow.uploaded, MessageRow.seen_at > projects.retention_cutoff(project)
     )
-
-
-def _cutoff(project: ProjectRow) -> float:
-    return time.time() - projects.settings_of(project).retention_days * 86_400
 
 
 def _rows(project: ProjectRow, texts: Iterable[str], uploaded: bool) -> list[dict[str, object]]:

@@ -19,6 +19,11 @@ def settings_of(project: ProjectRow) -> ProjectSettings:
     return ProjectSettings.model_validate(project.settings, extra="ignore")
 
 
+def retention_cutoff(project: ProjectRow) -> float:
+    """Kept traffic from before this time has expired."""
+    return time.time() - settings_of(project).retention_days * 86_400
+
+
 def configure(project: ProjectRow, changes: Mapping[str, Any]) -> None:
     """A change of language needs a compile, so it comes only with a revision."""
     if (settings := {**project.settings, **changes}) != project.settings:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from rulefuse.data.answer import Origin
 from rulefuse.data.artifacts import ModelKey, ModelKind
 from rulefuse.data.example import ExampleOrigin
 
@@ -91,6 +92,8 @@ class ExampleRow(Base):
     test: Mapped[bool]
     entities: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))
     origin: Mapped[ExampleOrigin] = mapped_column(Text, server_default="written")
+    # The digest of the real message that it was made from. It stays when the text is edited.
+    message: Mapped[str | None]
 
 
 class MessageRow(Base):
@@ -110,6 +113,39 @@ class MessageRow(Base):
     uploaded: Mapped[bool]
     times: Mapped[int]
     seen_at: Mapped[float]
+    # The answer that was last served. `source` is None if there was none, as for an upload.
+    intent: Mapped[str | None]
+    confidence: Mapped[float | None]
+    source: Mapped[Origin | None] = mapped_column(Text)
+
+
+class TurnRow(Base):
+    """One use of a kept message by a user or in a conversation. `digest` is the message's."""
+
+    __tablename__ = "turns"
+    __table_args__ = (
+        Index(None, "project_id", "digest"),
+        Index(None, "project_id", "user"),
+        Index(None, "project_id", "conversation"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _owner("projects.id")
+    digest: Mapped[str]
+    user: Mapped[str | None]
+    conversation: Mapped[str | None]
+    intent: Mapped[str | None]
+    seen_at: Mapped[float]
+
+
+class ErasureRow(Base):
+    """Stops a replica from storing what it had buffered before an erasure. `digest` is the user's."""
+
+    __tablename__ = "erasures"
+
+    project_id: Mapped[int] = _owner("projects.id", primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    erased_at: Mapped[float]
 
 
 class AnswerCountRow(Base):

@@ -4,16 +4,16 @@ import asyncio
 import json
 import os
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 
 from rulefuse.inference.runtime.onnx import Runtime
-from rulefuse.server.api.heavy import LARGE_PASS
-from rulefuse.server.api.helpers import EACH_PROJECT
+from rulefuse.server.api.helpers import EACH_PROJECT, PROCESSES
 from rulefuse.server.services.replica import Replica
 from rulefuse.server.store.database import Database
 from tests.support.processes import ADMIN_KEY, client, descendants, wait_until
@@ -65,8 +65,7 @@ def test_abandoned_explanations_hold_up_nobody_and_stop(server, bank):
     clients = [HTTPConnection("127.0.0.1", server.port) for _ in range(4)]
     for connection in clients:
         connection.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
-    wait_until(lambda: len(busy_helpers(server)) == EACH_PROJECT)
-    busy = busy_helpers(server)
+    wait_until(lambda: busy_helpers(server))
 
     other = Project(server.http)
     ok(other.upload("[greet]\nhello\n"))
@@ -76,7 +75,7 @@ def test_abandoned_explanations_hold_up_nobody_and_stop(server, bank):
     for connection in clients:
         connection.close()
     wait_until(lambda: server.output.count('"route":"/classify/batch","status":499') >= 4)
-    wait_until(lambda: not set(busy) & helpers(server).keys(), 10)
+    wait_until(lambda: not busy_helpers(server), 10)
     assert bank.classify(LONG, explain=True)["explanation"]["words"]
 
 
@@ -91,26 +90,91 @@ def test_an_abandoned_batch_stops(server, bank):
     wait_until(lambda: abandoned() > before)
 
 
-def test_costly_messages_move_to_a_helper_and_are_answered_counted_and_kept_all_the_same(server):
-    project = Project(server.http, keep_messages=True)
-    ok(project.upload("".join(f"[i{n}]\nw{n % 50} (?<a> .+) w{n // 50} (?<b> .+)\n" for n in range(300))))
-    answers = [project.classify(LONG)]
-    project.classify("x" * 400)  # A cheap one between them changes nothing.
-    answers.append(project.classify(LONG))
+def end_helpers(server):
     for pid in helpers(server):
         os.kill(pid, signal.SIGKILL)
     wait_until(lambda: not helpers(server))
 
+
+def test_long_messages_go_to_a_helper_and_are_answered_counted_and_kept_all_the_same(server):
+    project = Project(server.http, keep_messages=True)
+    ok(project.upload("".join(f"[i{n}]\nw{n % 50} (?<a> .+) w{n // 50} (?<b> .+)\n" for n in range(300))))
+    end_helpers(server)
+
     assert project.classify("w1 x w0 y")["intent"] == "i1"
+    project.classify("x" * 400)
     assert not helpers(server)
-    assert project.classify(LONG) == answers[0] == answers[1]
+    answers = [project.classify(LONG)]
     assert helpers(server)
+    batch = ok(server.http.post("/classify/batch", json={"texts": [LONG] * 2, "project": project.name}))
+    assert batch["results"] == answers * 2
     assert ok(project.post("/model/parse", json={"text": LONG}))["intent"]["name"] == answers[0]["intent"]
     assert (
         f'rulefuse_answers_total{{project="{project.name}",source="rule"}} 5.0'
         in server.http.get("/metrics").text
     )
     assert {m["text"]: m["times"] for m in ok(project.get("/messages"))["messages"]}[LONG] == 4
+
+
+def test_slow_readers_hold_up_nobody(server):
+    projects = [Project(server.http) for _ in range(1 + PROCESSES // EACH_PROJECT)]
+    examples = [{"text": f"{n} {'word ' * 950}", "intent": "long"} for n in range(1500)]
+    readers = []
+    with ExitStack() as stack:
+        for project in projects:
+            ok(project.post("/examples", json={"examples": examples}))
+            for _ in range(EACH_PROJECT):
+                reader = stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port, timeout=25)))
+                reader.connect()
+                reader.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+                path = f"/projects/{project.name}/export?format=jsonl"
+                reader.request("GET", path, headers={"Authorization": f"Bearer {ADMIN_KEY}"})
+                readers.append(reader.getresponse())
+
+        assert Project(server.http).classify(LONG)["intent"] is None
+        assert ok(projects[0].get("/examples", params={"limit": 1}))["total"] == len(examples)
+        assert len(readers[-1].read().splitlines()) == len(examples)
+
+
+def test_a_projects_requests_return_to_its_helper(server):
+    end_helpers(server)
+    projects = [Project(server.http) for _ in range(2)]
+    for project in projects:
+        ok(project.get("/inbox"))
+    warm = helpers(server)
+    for project in projects:
+        with ThreadPoolExecutor(4) as pool:
+            assert all(reply.is_success for reply in pool.map(project.get, ["/inbox"] * 4))
+    assert len(warm) == 2
+    assert helpers(server) == warm
+
+
+@pytest.mark.parametrize("kind", ["handed over", "refused", "abandoned"])
+def test_bodies_are_freed_however_their_requests_end(server, bank, kind):
+    path, fields = {
+        "handed over": (f"/projects/{bank.name}/examples", {"examples": [{"text": "hi", "intent": "greet"}]}),
+        "refused": ("/classify/batch", {"texts": [1]}),
+        "abandoned": ("/classify/batch", {"texts": [LONG[:900]] * 1000, "project": bank.name}),
+    }[kind]
+    body = json.dumps(fields).ljust(4_000_000)
+
+    def ended():
+        return server.output.count(f'{path.rpartition("/")[2]}","status"')
+
+    def send(times):
+        for _ in range(times):
+            before = ended()
+            with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+                connection.request("POST", path, body, {"Authorization": f"Bearer {ADMIN_KEY}"})
+                if kind == "abandoned":
+                    bank.classify("hello")
+                else:
+                    connection.getresponse().read()
+            wait_until(lambda before=before: ended() > before)
+        return server.resident_mb()
+
+    settled = send(5)
+    assert send(25) - settled < 40
 
 
 def test_a_helper_goes_first_when_memory_runs_out_and_its_death_fails_only_its_request(server, bank):
@@ -144,7 +208,7 @@ def test_a_large_write_is_served_by_the_time_that_it_is_acknowledged(server, pro
     marks = [{"name": "length", "start": 9, "end": 13}]
     examples = [
         {"text": f"a rather long example, number {n}", "intent": "new", "test": n > 0, "entities": marks}
-        for n in range(LARGE_PASS + 2)
+        for n in range(5000)
     ]
     assert ok(project.post("/examples", json={"examples": examples}))["added"] == len(examples)
     assert project.classify("hello", intents=["new"])["reason"] == "no_model"

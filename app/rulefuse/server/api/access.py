@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope
 from rulefuse import limits
 from rulefuse.errors import Forbidden
 from rulefuse.server.api.body import ReadRequest, parse_json, read_body
-from rulefuse.server.api.heavy import LARGE_BYTES, is_heavy
+from rulefuse.server.api.heavy import is_heavy_request
 from rulefuse.server.api.service import Service, service_of
 from rulefuse.server.services.snapshot import Snapshot
 from rulefuse.server.store import projects
@@ -63,18 +63,23 @@ async def served(service: Service, key: Key, project: str | None, role: Role = "
     return await service.replica.snapshot(name)
 
 
-def guarded(role: Role, tag: str, prefix: str = "", body_limit: BodyLimit = limits.BODY_BYTES) -> APIRouter:
-    """A router whose routes need `role`, and a key that covers the project in their path."""
+def guarded(
+    role: Role, tag: str, prefix: str = "", body_limit: BodyLimit = limits.BODY_BYTES, light: bool = False
+) -> APIRouter:
+    """A router whose routes need `role`, and a key that covers the project in their path.
+
+    `heavy.py` says which process runs them, and what `light` promises.
+    """
 
     class GuardedRoute(APIRoute):
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
             handle = super().get_route_handler()
-            takes_json, always_heavy = self.body_field is not None, is_heavy(self.endpoint)
+            takes_json = self.body_field is not None
 
             async def guard(request: Request) -> Response:
                 service = await service_of(request)
                 key, body = await admit(service, request.scope, request.receive, role, body_limit)
-                if always_heavy or (takes_json and role != "classify" and len(body) > LARGE_BYTES):
+                if role != "classify" and is_heavy_request(light, body):
                     service.offload(request.path_params.get("project") or key.project)
                 if not (takes_json and body):
                     return await handle(ReadRequest(request, None))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from rulefuse.data.answer import Answer
 from rulefuse.data.query import Query
 from rulefuse.data.traffic import Served
+from rulefuse.server.api.heavy import is_heavy_batch, is_heavy_message
 from rulefuse.server.api.service import Service
-from rulefuse.server.services.costs import LONG_CHARS
 from rulefuse.server.services.snapshot import Snapshot
 
 # A large batch gives way to other requests after this much text.
@@ -17,7 +17,9 @@ MULTIPLE_TURN_CHARS = 250
 
 
 async def answer_one(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
-    answer = await _answer(service, snapshot, text, query)
+    if is_heavy_message(text, query):
+        service.offload(snapshot.name, serving=True)
+    answer = await service.batcher.run(snapshot.classifier.plan(text, query))
     _record(service, snapshot, answer, query)
     return answer
 
@@ -26,11 +28,13 @@ async def answer_many(
     service: Service, snapshot: Snapshot, texts: Sequence[str], query: Query
 ) -> list[Answer]:
     snapshot.classifier.narrow(query.intents)
+    if is_heavy_batch(texts, query):
+        service.offload(snapshot.name, serving=True)
     answers: list[Answer] = []
     while len(answers) < len(texts):
         turn, size = [], 0
         for text in texts[len(answers) :]:
-            turn.append(_answer(service, snapshot, text, query))
+            turn.append(service.batcher.run(snapshot.classifier.plan(text, query)))
             size += max(len(text), 20)
             if size >= (MULTIPLE_TURN_CHARS if query.multiple else TURN_CHARS):
                 break
@@ -41,21 +45,9 @@ async def answer_many(
 
 
 async def explain(service: Service, snapshot: Snapshot, texts: Sequence[str], query: Query) -> list[Answer]:
-    """Explaining runs the model once for each word, so only one short text is done here."""
-    if len(texts) > 1 or sum(map(len, texts)) > LONG_CHARS:
+    if is_heavy_batch(texts, query):
         service.offload(snapshot.name)
     return await service.compute(lambda: snapshot.classifier.classify(texts, query), service.explaining)
-
-
-async def _answer(service: Service, snapshot: Snapshot, text: str, query: Query) -> Answer:
-    plan = snapshot.classifier.plan(text, query)
-    if len(text) > LONG_CHARS:
-        kind = snapshot.id, query.multiple
-        # A helper would have to load the project, so without the database this process does it after all.
-        if service.costs.too_high(kind, text) and service.replica.link.connected:
-            service.offload(snapshot.name, serving=True)
-        plan = service.costs.measured(kind, text, plan)
-    return await service.batcher.run(plan)
 
 
 def _record(service: Service, snapshot: Snapshot, answer: Answer, query: Query) -> None:

@@ -19,6 +19,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from rulefuse.server.api import helper_process, metrics, problems
+from rulefuse.server.api.body import without_frames
 from rulefuse.server.api.heavy import Offload
 from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.middleware import Middleware
@@ -54,10 +55,14 @@ from rulefuse.server.settings import Settings, load_settings
 ROUTERS = (
     classify.router,
     projects.router,
+    projects.contents,
     rules.router,
+    rules.edits,
     analysis.router,
     lists.router,
+    lists.edits,
     revisions.router,
+    revisions.edits,
     examples.router,
     messages.router,
     review.router,
@@ -74,6 +79,7 @@ ROUTERS = (
     keys.own,
     projects.admin,
     upkeep.router,
+    upkeep.edits,
     health.probes,
     health.router,
     console.router,
@@ -171,7 +177,7 @@ async def _gauge(service: Service) -> None:
 
 
 async def _refused(_: Request, error: Exception) -> Response:
-    return problems.problem(error)
+    return problems.problem(without_frames(error))
 
 
 async def _failed(_: Request, error: Exception) -> Response:
@@ -181,6 +187,7 @@ async def _failed(_: Request, error: Exception) -> Response:
 
 
 async def _accepted(request: Request, waiting: StillCompiling) -> Response:
+    without_frames(waiting)
     body = jobs.Job.of(waiting.job).model_dump_json()
     location = f"{request.scope['root_path']}/jobs/{waiting.job.id}"
     return Response(body, 202, {"Location": location}, "application/json")

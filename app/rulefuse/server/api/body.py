@@ -68,5 +68,15 @@ async def unless_abandoned(receive: Receive, work: Coroutine[Any, Any, T], grace
         leaving.cancel()
 
 
+def without_frames(error: Exception) -> Exception:
+    """Call it once the error is dealt with.
+
+    Its frames hold the body, and often the error itself. The collector frees such a cycle late, since it
+    counts objects and not bytes.
+    """
+    error.__traceback__ = error.__context__ = error.__cause__ = None
+    return error
+
+
 def _too_large(limit: int) -> TooLarge:
     return TooLarge(f"The request's body is over this route's limit of {limit // 2**20} MiB.")

@@ -1,18 +1,24 @@
-"""Says which requests are too heavy for the interpreter that classifies. `helpers.py` answers them."""
+"""The one policy on what runs in the interpreter that classifies. Helper processes answer all the rest.
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+- A bot's request stays, unless it holds a long message.
+- An author's or an admin's request goes to a helper, so its route may block and take any time.
+- A router may be `light`: its routes only queue a job or touch a few rows, whatever the project's size. Their
+  requests stay, unless the body is large.
+"""
 
-Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+from collections.abc import Sequence
+from typing import TypeVar
 
-# Checking this much JSON, or describing this much of a rule file, takes a few milliseconds.
+from rulefuse.data.query import Query
+
+T = TypeVar("T")
+
+# Checking this much JSON takes a few milliseconds.
 LARGE_BYTES = 128 * 2**10
-# And so does describing this many rows.
-LARGE_PAGE = 1_000
-# A pass over this many examples takes some tens of milliseconds, once for each change to them.
-LARGE_PASS = 5_000
-
-_HEAVY: set[Callable[..., Any]] = set()
+# Matching is linear in a message's length, but hundreds of rules that all match and capture make the factor
+# large. Chat messages are shorter than these. `multiple` classifies every run of clauses, and `explain` runs
+# the model once for each word.
+LONG_CHARS, LONG_CHARS_IN_DEPTH = 1_000, 300
 
 
 class Offload(Exception):
@@ -22,11 +28,18 @@ class Offload(Exception):
         self.project, self.serving = project, serving
 
 
-def heavy(endpoint: Endpoint) -> Endpoint:
-    """Goes under a route's decorator. The route then has a process to itself, so it may block."""
-    _HEAVY.add(endpoint)
+def is_heavy_request(light_route: bool, body: bytes) -> bool:
+    return not light_route or len(body) > LARGE_BYTES
+
+
+def is_heavy_message(text: str, query: Query) -> bool:
+    return len(text) > (LONG_CHARS_IN_DEPTH if query.multiple or query.explain else LONG_CHARS)
+
+
+def is_heavy_batch(texts: Sequence[str], query: Query) -> bool:
+    return (query.explain and len(texts) > 1) or any(is_heavy_message(text, query) for text in texts)
+
+
+def heavy(endpoint: T) -> T:
+    """Does nothing, since heavy is the default: leave the mark out."""
     return endpoint
-
-
-def is_heavy(endpoint: Callable[..., Any]) -> bool:
-    return endpoint in _HEAVY

@@ -12,22 +12,23 @@ from typing import Any
 
 from starlette.types import ASGIApp, Message, Scope
 
+from rulefuse.server.api.helpers import PART_BYTES
 from rulefuse.server.api.problems import EXPECTED, problem
 from rulefuse.server.api.service import Service
 from rulefuse.server.log_sink import sink
 from rulefuse.server.logs import configure_logging, log
 from rulefuse.server.priority import give_way
-from rulefuse.server.services.replica import release_memory
+from rulefuse.server.services.replica import LazyReplica, release_memory
 from rulefuse.server.settings import Settings
 
-# What the API process copies at a time, during which it cannot classify.
-_PART_BYTES = 256 * 2**10
 # Low enough to give way to serving at once, but a helper may hold a lock that others wait for.
 _MOST_NICE = 10
 
 
 class HelperService(Service):
     """Holds one project, on the CPU. The API process records its answers."""
+
+    _REPLICA = LazyReplica
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.model_copy(update={"device": "cpu", "model_memory_mb": 0}))
@@ -66,15 +67,15 @@ async def _answer(pipe: Connection, service: HelperService, app: ASGIApp, scope:
             pipe.send(message)
             return
         body = message.get("body", b"")
-        while len(body) > _PART_BYTES:
+        while len(body) > PART_BYTES:
             body = memoryview(body)
-            pipe.send({**message, "body": bytes(body[:_PART_BYTES]), "more_body": True})
-            body = body[_PART_BYTES:]
+            pipe.send({**message, "body": bytes(body[:PART_BYTES]), "more_body": True})
+            body = body[PART_BYTES:]
         ended = not message.get("more_body")
         pipe.send({**message, "body": bytes(body), "answers": service.answers})
 
     try:
-        await service.replica.catch_up(scope["state"]["project"])
+        await service.replica.hear()
         await app(scope, unread.get, send)
     except Exception as error:
         if started or not isinstance(error, EXPECTED):

@@ -1,19 +1,22 @@
 """Hands heavy requests to helper processes, which run the same routes, one request at a time.
 
 A helper shares no interpreter with `/classify`, and can be killed when its client leaves. It keeps its last
-project loaded, and ends when it has been idle for a while, which gives its memory back.
+project loaded, and ends when it has been idle for a while, which gives its memory back. A reply is taken from
+it whole before any of it is sent, so a client that reads slowly holds a file, and no process.
 """
 
 import asyncio
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 from anyio import CapacityLimiter, to_thread
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from rulefuse.errors import Overloaded, Unavailable
 from rulefuse.server.api.body import unless_abandoned
@@ -22,15 +25,23 @@ from rulefuse.server.api.service import Service
 from rulefuse.server.services.fair_limiter import FairLimiter
 from rulefuse.server.settings import Settings
 
-# Two, so that a project's long request does not stop its editors' checks.
-EACH_PROJECT, PROCESSES = 2, 6
-WAITING_EACH_PROJECT, WAITING = 30, 120
-IDLE_SECONDS = 60
+# Requests that run at once. Bots have as many places again, so they never wait for authors.
+EACH_PROJECT, PROCESSES = 3, 8
+# A bot's user is waiting, and is better served by a refusal than by a late answer.
+BOT_WAIT_SECONDS = 5
+# What the API process copies at a time, during which it cannot classify.
+PART_BYTES = 256 * 2**10
+# Of waiting bodies and unread replies, each of which counts as one part at least.
+HELD_BYTES_EACH_PROJECT, HELD_BYTES = 256 * 2**20, 2**30
+# Beyond this many idle helpers, another project takes over the one that has been idle longest.
+KEPT_WARM = 4
+IDLE_SECONDS = 120
 # An editor that checks as one types leaves many short requests. Finishing those keeps their helper warm.
 GRACE_SECONDS = 1
 
 Main = Callable[[Any, Settings], None]
 
+_BUSY = "Too many large requests are waiting. Try again shortly."
 _REQUEST = (
     "type",
     "asgi",
@@ -56,11 +67,19 @@ class _Helper:
         with theirs:
             self.process.start()
         self.project: str | None = None
+        self.routes: set[str] = set()  # Those that have run for the project, and may have filled caches.
         self.retirement: asyncio.TimerHandle | None = None
 
-    def ask(self, request: dict[str, Any], body: bytes) -> None:
-        self.pipe.send(request)
-        self.pipe.send_bytes(body)
+    def ask(self, scope: Scope, reply: IO[bytes]) -> tuple[Message, list[Any]]:
+        """Writes the reply's body to `reply`. Returns its head, and the answers that are to be recorded."""
+        self.pipe.send({name: scope[name] for name in _REQUEST} | {"state": {"id": scope["state"]["id"]}})
+        self.pipe.send_bytes(scope["state"].pop("body"))
+        head = self.pipe.recv()
+        while True:
+            part = self.pipe.recv()
+            reply.write(part["body"])
+            if not part.get("more_body"):
+                return head, part["answers"]
 
     def kill(self) -> None:
         if self.process.is_alive():  # Or its id may by now be another process's.
@@ -72,39 +91,71 @@ class Helpers:
 
     def __init__(self, service: Service, main: Main) -> None:
         self._service, self._main = service, main
-        self._limiter = FairLimiter(EACH_PROJECT, PROCESSES)
-        self._threads = CapacityLimiter(PROCESSES)
+        self._places = {serving: FairLimiter(EACH_PROJECT, PROCESSES) for serving in (False, True)}
+        # One request at a time for each route of a project: the second then finds the first one's caches.
+        self._turns = FairLimiter(1, sys.maxsize)
+        self._held: dict[bool, Counter[str | None]] = {False: Counter(), True: Counter()}
+        self._threads = CapacityLimiter(2 * PROCESSES)
         self._idle: list[_Helper] = []
 
-    async def answer(self, offload: Offload, scope: Scope, receive: Receive, send: Send) -> None:
-        lane, takers = (offload.project, offload.serving), self._limiter.takers
-        if takers[lane] >= EACH_PROJECT + WAITING_EACH_PROJECT or takers.total() >= PROCESSES + WAITING:
-            raise Overloaded("Too many checks, imports and reviews are waiting. Try again shortly.")
+    async def answer(self, offload: Offload, path: str, scope: Scope, receive: Receive, send: Send) -> None:
+        held, route = self._held[offload.serving], f"{scope['method']} {path}"
+        if held[offload.project] >= HELD_BYTES_EACH_PROJECT or held.total() >= HELD_BYTES:
+            raise Overloaded(_BUSY)
+        with ExitStack() as stack:
+            reply = stack.enter_context(SpooledTemporaryFile(PART_BYTES))
+            with self._holding(offload, len(scope["state"]["body"])):
+                head = await unless_abandoned(receive, self._run(offload, route, scope, reply), GRACE_SECONDS)
+            stack.enter_context(self._holding(offload, size := reply.tell()))
+            reply.seek(0)
+            await send(head)
+            while (part := reply.read(PART_BYTES)) and reply.tell() < size:
+                await send({"type": "http.response.body", "body": part, "more_body": True})
+                await asyncio.sleep(0)
+            await send({"type": "http.response.body", "body": part})
 
-        async def in_turn() -> None:
-            async with self._service.replica.link.guard(), self._limiter.take(lane):
-                if offload.project and not offload.serving:
-                    await self._service.message_buffer.flush(offload.project)
-                await self._relay(offload, scope, send)
-
-        await unless_abandoned(receive, in_turn(), GRACE_SECONDS)
-
-    async def _relay(self, offload: Offload, scope: Scope, send: Send) -> None:
-        service, helper = self._service, None
-        request = {name: scope[name] for name in _REQUEST}
-        request["state"] = {"id": scope["state"]["id"], "project": offload.project}
+    @contextmanager
+    def _holding(self, offload: Offload, nbytes: int) -> Iterator[None]:
+        share = Counter({offload.project: max(nbytes, PART_BYTES)})
+        self._held[offload.serving] += share
         try:
-            helper = self._warm(offload.project) or await self._thread(_Helper, self._main, service.settings)
-            await self._thread(helper.ask, request, scope["state"].pop("body"))
-            while True:
-                message = await self._thread(helper.pipe.recv)
-                if message["type"] == "http.response.start":
-                    if offload.project and not offload.serving and scope["method"] != "GET":
-                        with suppress(Unavailable):  # The write is saved, and must be acknowledged.
-                            await service.replica.sync(offload.project)
-                elif not message.get("more_body"):
-                    break
-                await send(message)
+            yield
+        finally:
+            self._held[offload.serving] -= share
+
+    async def _run(self, offload: Offload, route: str, scope: Scope, reply: IO[bytes]) -> Message:
+        service, authored = self._service, None if offload.serving else offload.project
+        async with service.replica.link.guard(), self._place(offload, route):
+            if authored:
+                await service.message_buffer.flush(authored)
+            async with self._helper(offload.project, route) as helper:
+                head: Message
+                head, answers = await self._thread(helper.ask, scope, reply)
+        for answer in answers:
+            service.record(*answer)
+        if authored and scope["method"] != "GET":
+            with suppress(Unavailable):  # The write is saved, and must be acknowledged.
+                await service.replica.sync(authored)
+        return head
+
+    @asynccontextmanager
+    async def _place(self, offload: Offload, route: str) -> AsyncIterator[None]:
+        async with AsyncExitStack() as taken:
+            try:
+                async with asyncio.timeout(BOT_WAIT_SECONDS if offload.serving else None):
+                    if not offload.serving:
+                        await taken.enter_async_context(self._turns.take((offload.project, route)))
+                    await taken.enter_async_context(self._places[offload.serving].take(offload.project))
+            except TimeoutError:
+                raise Overloaded(_BUSY) from None
+            yield
+
+    @asynccontextmanager
+    async def _helper(self, project: str | None, route: str) -> AsyncIterator[_Helper]:
+        helper = self._warm(project, route)
+        try:
+            helper = helper or await self._thread(_Helper, self._main, self._service.settings)
+            yield helper
         except BaseException as error:
             if helper:
                 helper.kill()
@@ -114,22 +165,22 @@ class Helpers:
                     "If this was a write, it may have been saved."
                 ) from error
             raise
-        helper.project = offload.project
+        helper.routes = {route, *helper.routes} if helper.project == project else {route}
+        helper.project = project
         helper.retirement = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._retire, helper)
         self._idle.append(helper)
-        for answer in message.pop("answers"):
-            service.record(*answer)
-        await send(message)
 
-    def _warm(self, project: str | None) -> _Helper | None:
-        while self._idle:
-            helper = next((h for h in self._idle if h.project == project), self._idle[-1])
+    def _warm(self, project: str | None, route: str) -> _Helper | None:
+        while True:
+            own = [helper for helper in reversed(self._idle) if helper.project == project]
+            if not own and len(self._idle) < KEPT_WARM:
+                return None
+            helper = max(own, key=lambda helper: route in helper.routes) if own else self._idle[0]
             self._idle.remove(helper)
             if helper.retirement:
                 helper.retirement.cancel()
             if helper.process.is_alive():
                 return helper
-        return None
 
     def _retire(self, helper: _Helper) -> None:
         self._idle.remove(helper)

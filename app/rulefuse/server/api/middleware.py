@@ -8,6 +8,7 @@ from time import perf_counter
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rulefuse.server.api.body import without_frames
 from rulefuse.server.api.heavy import Offload
 from rulefuse.server.api.helpers import Helpers
 from rulefuse.server.api.problems import EXPECTED, problem
@@ -56,10 +57,13 @@ class Middleware:
                     # The console's links are relative, so they need the slash.
                     await RedirectResponse(f"{self._root}/")(scope, receive, stamped)
             except Offload as offload:
-                await self._helpers.answer(offload, scope, receive, stamped)
+                without_frames(offload)
+                route = route or scope["route"].path
+                await self._helpers.answer(offload, route, scope, receive, stamped)
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 log.exception("request failed", request_id=request_id.decode())
+            without_frames(error)
             if not status:
                 await problem(error)(scope, receive, stamped)
 

@@ -20,7 +20,6 @@ from rulefuse.server.api.request_log import RequestLog
 from rulefuse.server.jobs.compiler import check_revision
 from rulefuse.server.jobs.queue import JobQueue
 from rulefuse.server.services.answer_counts import AnswerCounts
-from rulefuse.server.services.costs import Costs
 from rulefuse.server.services.edits import Action, Edit
 from rulefuse.server.services.fair_limiter import FairLimiter
 from rulefuse.server.services.message_buffer import MessageBuffer
@@ -48,6 +47,8 @@ class StillCompiling(Exception):
 
 
 class Service:
+    _REPLICA = Replica
+
     def __init__(self, settings: Settings) -> None:
         admin_key = settings.ensure_admin_key()
         # Helpers start later, when the key's file may have been changed or taken away.
@@ -56,12 +57,11 @@ class Service:
         self.database = Database(settings.url)
         self.queue = JobQueue(self.database)
         runtime = choose_runtime(settings.device, settings.inference_threads)
-        self.replica = Replica(self.database, runtime, settings.model_memory_mb * 2**20)
+        self.replica = self._REPLICA(self.database, runtime, settings.model_memory_mb * 2**20)
         self.batcher = Batcher(settings.inference_queue)
         self.message_buffer = MessageBuffer(self.database, self.replica.link)
         self.answer_counts = AnswerCounts(self.database, self.replica.link)
         self.request_log = RequestLog(self.answer_counts)
-        self.costs = Costs()
         self.explaining = CapacityLimiter(1)
         self._link = self.replica.link
         self._watch = JobWatch(self.database, self._link)
@@ -82,8 +82,12 @@ class Service:
         return key
 
     def offload(self, project: str | None, serving: bool = False) -> None:
-        """Returns only in a helper process. `serving` says that a bot is waiting, not an author."""
-        raise Offload(project, serving)
+        """Returns only in a helper process. `serving` says that a bot is waiting, not an author.
+
+        A helper may have to load the project, so without the database this process answers a bot after all.
+        """
+        if self._link.connected or not serving:
+            raise Offload(project, serving)
 
     def record(self, project: str, source: str, reason: str | None, kept: Served | None) -> None:
         """Counts an answer, and keeps its message for review."""
@@ -121,7 +125,7 @@ class Service:
         return result
 
     async def compute(self, work: Callable[[], T], threads: CapacityLimiter | None = None) -> T:
-        """For short work that is still too long for the event loop. Long work is `heavy`."""
+        """For a light route's work that is still too long for the event loop."""
         return await to_thread.run_sync(work, limiter=threads or self._computing)
 
     async def edit(

@@ -52,11 +52,15 @@ class Replica:
             await self.link.refresh()  # Another replica may have just created it.
         return await self._catch_up(name, wanted=True)
 
-    async def sync(self, name: str) -> None:
-        """Returns once this replica answers from all that was committed before the call."""
+    async def hear(self) -> None:
+        """Learns which projects and keys there are now."""
         await self.link.refresh()
         if not self.link.connected:
             raise Unavailable(LOST)
+
+    async def sync(self, name: str) -> None:
+        """Returns once this replica answers from all that was committed before the call."""
+        await self.hear()
         if name in self._snapshots or name in self._loads:
             with suppress(NotFound):
                 await self._catch_up(name)
@@ -65,12 +69,6 @@ class Replica:
         """For authors, who must see what they last wrote through any replica."""
         await self.sync(name)
         return await self.snapshot(name)
-
-    async def catch_up(self, name: str | None) -> None:
-        """For a replica that does not follow: brings one project up to date, and drops the others."""
-        for other in self._snapshots.keys() - {name}:
-            del self._snapshots[other]
-        await (self.sync(name) if name else self.link.refresh())
 
     async def open_model(self, project: str, key: ModelKey, number: int) -> Loaded:
         """Proves that a version loads. While the caller holds the result, activating it loads nothing."""
@@ -185,6 +183,18 @@ class Replica:
         shared = {snapshot.lexicon for snapshot in loaded if snapshot.lexicon is not None}
         self.nbytes = sum(snapshot.nbytes for snapshot in loaded) + sum(words.nbytes for words in shared)
         return self.nbytes
+
+
+class LazyReplica(Replica):
+    """A helper's, which does not follow: it loads a change only when a route asks for the project."""
+
+    async def sync(self, name: str) -> None:
+        await self.hear()
+
+    async def snapshot(self, name: str) -> Snapshot:
+        for other in self._snapshots.keys() - {name}:
+            del self._snapshots[other]
+        return await self._catch_up(name, wanted=True)
 
 
 def release_memory() -> None:

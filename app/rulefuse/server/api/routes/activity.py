@@ -12,7 +12,7 @@ from rulefuse.server.api.fields import ProjectName, moment
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import activity
 
-router = guarded("author", "review", PROJECT)
+router = guarded("author", "review", PROJECT, light=True)
 
 
 class Hour(BaseModel):

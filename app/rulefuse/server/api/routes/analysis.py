@@ -15,7 +15,6 @@ from rulefuse.patterns.syntax.rule import PastedRegex
 from rulefuse.quality.effect import Effect, effect
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, ProjectName, example
-from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.rules import RULE_FILE, RuleText
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services.snapshot import Snapshot
@@ -108,7 +107,6 @@ class Converted(BaseModel):
 
 
 @router.post(f"{PROJECT}/rules/check", openapi_extra=RULE_FILE)
-@heavy
 async def check_rules(
     project: ProjectName,
     text: RuleText,
@@ -131,7 +129,6 @@ async def check_rules(
 
 
 @router.post(f"{PROJECT}/rules/inspect")
-@heavy
 async def inspect_rule(project: ProjectName, body: InspectBody, service: Server) -> Inspection:
     """Sentences that one rule matches, and its minimal DFA with a message's path through it."""
     _, rules = await _compile_draft(service, project, body.rules)
@@ -145,7 +142,6 @@ async def inspect_rule(project: ProjectName, body: InspectBody, service: Server)
 
 
 @router.post("/rules/convert")
-@heavy
 async def convert(body: RegexBody) -> Converted:
     """Turns an ordinary character regex into a word-level pattern, or says why it cannot."""
     return Converted(pattern=convert_regex(body.regex))

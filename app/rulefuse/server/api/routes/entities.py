@@ -1,24 +1,18 @@
 """Help with annotating entities: the names in use, and what the live rules and model would annotate."""
 
 from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session
 
 from rulefuse.data.answer import Entity
 from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.validation import MessageText, Name
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, ProjectName, example
-from rulefuse.server.api.heavy import LARGE_PASS
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.summaries import MarkedEntity, annotated_entities
-from rulefuse.server.store import examples
-from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 router = guarded("author", "examples", PROJECT)
 
 GUESSED = 100
-# A page of ordinary examples is less, and is not worth a helper process.
-_LIGHT_CHARS = 5_000
 
 
 class MarkedEntities(BaseModel):
@@ -43,20 +37,12 @@ class Guesses(BaseModel):
 @router.get("/entities")
 async def list_entities(project: ProjectName, service: Server) -> MarkedEntities:
     """The entities that the examples annotate, the commonest first."""
-
-    def read(session: Session, row: ProjectRow) -> MarkedEntities:
-        if examples.count(session, row, ExampleRow.entities.is_not(None)) > LARGE_PASS:
-            service.offload(project)
-        return MarkedEntities(entities=annotated_entities(session, row))
-
-    return await service.read(project, read)
+    return MarkedEntities(entities=await service.read(project, annotated_entities))
 
 
 @router.post("/entities/guess", response_model_exclude_none=True)
 async def guess_entities(project: ProjectName, body: GuessBody, service: Server) -> Guesses:
     """As `/classify` would find them, given the intent. The texts are neither counted nor kept."""
-    if sum(len(unannotated.text) for unannotated in body.examples) > _LIGHT_CHARS:
-        service.offload(project)
     classifier = (await service.replica.current(project)).classifier
 
     def guess(unannotated: Unmarked) -> list[Entity]:
@@ -64,4 +50,4 @@ async def guess_entities(project: ProjectName, body: GuessBody, service: Server)
         query = Query(intents=[str(unannotated.intent)]) if known else PLAIN
         return classifier.classify([unannotated.text], query)[0].entities
 
-    return Guesses(entities=await service.compute(lambda: list(map(guess, body.examples))))
+    return Guesses(entities=list(map(guess, body.examples)))

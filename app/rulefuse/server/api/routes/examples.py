@@ -12,7 +12,6 @@ from rulefuse.data.validation import Name, StoredText, annotation_fault, validat
 from rulefuse.errors import StaleRevision
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Number, Offset, ProjectName, example, remarks
-from rulefuse.server.api.heavy import LARGE_PAGE, LARGE_PASS, heavy
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.examples import Conflicting, conflicts, take_over
 from rulefuse.server.services.summaries import held_out
@@ -169,13 +168,9 @@ async def list_examples(
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Examples:
-    if limit > LARGE_PAGE:
-        service.offload(project)
     conditions = examples.matching(intent, out_of_scope, test, search, origin, text)
 
     def read(session: Session, row: ProjectRow) -> Examples:
-        if examples.count(session, row, ExampleRow.test.is_(True)) > LARGE_PASS:
-            service.offload(project)
         page = examples.page(session, row, conditions, limit, offset)
         total = examples.count(session, row, *conditions)
         held = held_out(session, row, page)
@@ -211,7 +206,6 @@ async def delete_example(project: ProjectName, id: Number, service: Server) -> N
 
 
 @router.delete("/examples")
-@heavy
 async def delete_examples(
     project: ProjectName, intent: Annotated[Name, Query(examples=["greet"])], service: Server
 ) -> Deleted:

@@ -16,7 +16,7 @@ from rulefuse.server.store import jobs
 from rulefuse.server.store.keys import Key
 from rulefuse.server.store.tables import JobRow, ProjectRow
 
-router = guarded("author", "jobs")
+router = guarded("author", "jobs", light=True)
 
 JobId = Annotated[str, Path(pattern=r"^[\w-]{1,64}$")]
 

@@ -16,8 +16,8 @@ from rulefuse.server.api.service import Server, Service
 from rulefuse.server.store import keys, projects
 from rulefuse.server.store.keys import Key, Role
 
-router = guarded("admin", "keys")
-own = guarded("author", "keys")
+router = guarded("admin", "keys", light=True)
+own = guarded("author", "keys", light=True)
 
 KeyId = Annotated[str, Path(max_length=64)]
 

@@ -14,7 +14,6 @@ from rulefuse.formats.word_list import ListFile, read_word_list
 from rulefuse.patterns import is_name
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import Body, IfMatch, ProjectName, etag, example
-from rulefuse.server.api.heavy import LARGE_BYTES, heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
 from rulefuse.server.api.service import Server
@@ -23,6 +22,7 @@ from rulefuse.server.store import revisions
 from rulefuse.server.store.tables import ProjectRow
 
 router = guarded("author", "lists", PROJECT)
+edits = guarded("author", "lists", PROJECT, light=True)
 
 ListName = Annotated[str, Path(max_length=limits.NAME_CHARS, examples=["city"])]
 _FILE = {"schema": {"type": "string", "format": "binary"}, "example": "city,synonym\nNew York,nyc\n"}
@@ -87,16 +87,11 @@ class Lists(Revised):
 async def list_lists(project: ProjectName, service: Server) -> Lists:
     compiled = (await service.replica.current(project)).compiled
     lists = sorted(compiled.rules.lists.items())
-    if sum(words.nbytes for _, words in lists) > 8 * LARGE_BYTES:
-        service.offload(project)
-    sizes = await service.compute(
-        lambda: [ListSummary(name=n, entries=len(words.entries)) for n, words in lists]
-    )
+    sizes = [ListSummary(name=name, entries=len(words.entries)) for name, words in lists]
     return Lists(revision=compiled.number, lists=sizes)
 
 
 @router.post("/lists/parse", openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}})
-@heavy
 async def parse_list(
     project: ProjectName,
     request: Request,
@@ -110,7 +105,6 @@ async def parse_list(
 
 
 @router.get("/lists/{name}")
-@heavy
 async def get_list(project: ProjectName, name: ListName, service: Server, response: Response) -> StoredList:
     def read(session: Session, row: ProjectRow) -> StoredList:
         digest = revisions.list_digests(session, row, row.revision).get(name)
@@ -122,7 +116,7 @@ async def get_list(project: ProjectName, name: ListName, service: Server, respon
     return await service.read(project, read)
 
 
-@router.put("/lists/{name}", responses=MAY_TAKE_LONG)
+@edits.put("/lists/{name}", responses=MAY_TAKE_LONG)
 async def put_list(
     project: ProjectName, name: ListName, body: ListBody, service: Server, key: Caller, expected: IfMatch
 ) -> Revised:
@@ -132,7 +126,7 @@ async def put_list(
     return Revised(**await service.edit(project, key, PutList(name=name, entries=entries), expected))
 
 
-@router.patch("/lists/{name}", responses=MAY_TAKE_LONG)
+@edits.patch("/lists/{name}", responses=MAY_TAKE_LONG)
 async def edit_list(
     project: ProjectName, name: ListName, body: ListEdit, service: Server, key: Caller, expected: IfMatch
 ) -> ListEdited:
@@ -143,7 +137,7 @@ async def edit_list(
     return ListEdited(**await service.edit(project, key, action, expected))
 
 
-@router.delete("/lists/{name}", responses=MAY_TAKE_LONG)
+@edits.delete("/lists/{name}", responses=MAY_TAKE_LONG)
 async def delete_list(
     project: ProjectName, name: ListName, service: Server, key: Caller, expected: IfMatch
 ) -> Revised:

@@ -9,7 +9,6 @@ from rulefuse import limits
 from rulefuse.data.validation import Name, StoredText, validated
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Offset, ProjectName, example, moment
-from rulefuse.server.api.heavy import LARGE_PAGE
 from rulefuse.server.api.routes.examples import Added, Annotations, Deleted, ExampleBody
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages, projects
@@ -85,8 +84,6 @@ async def list_messages(
     project: ProjectName, service: Server, limit: Limit = 100, offset: Offset = 0
 ) -> Messages:
     """Newest first."""
-    if limit > LARGE_PAGE:
-        service.offload(project)
 
     def read(session: Session, row: ProjectRow) -> Messages:
         page = [

@@ -13,7 +13,7 @@ from rulefuse.server.api.service import Server, Service
 from rulefuse.server.store import models
 from rulefuse.server.store.tables import ModelRow, ProjectRow
 
-router = guarded("author", "models", PROJECT)
+router = guarded("author", "models", PROJECT, light=True)
 
 
 class Version(BaseModel):

@@ -19,8 +19,9 @@ from rulefuse.server.store import examples, files, messages, models, projects, r
 from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
 
-router = guarded("author", "projects")
-admin = guarded("admin", "projects")
+router = guarded("author", "projects", light=True)
+contents = guarded("author", "projects", PROJECT)
+admin = guarded("admin", "projects", light=True)
 
 
 class Project(ProjectSettings):
@@ -113,7 +114,7 @@ async def delete_project(
     await service.compute(lambda: empty_log(service.database, wait_seconds=1))
 
 
-@router.get(f"{PROJECT}/intents")
+@contents.get("/intents")
 async def list_intents(project: ProjectName, service: Server) -> Intents:
     taught = await service.read(project, examples.counts_by_intent)
     rules = (await service.replica.current(project)).compiled.rules

@@ -10,7 +10,6 @@ from rulefuse.quality.inbox import Group, Topic, Unlabelled, review
 from rulefuse.quality.suggestions import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Limit, Offset, ProjectName
-from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages
 from rulefuse.server.store.tables import ProjectRow
@@ -33,7 +32,6 @@ class Suggestions(BaseModel):
 
 
 @router.get("/inbox")
-@heavy
 async def get_inbox(project: ProjectName, service: Server, limit: Limit = 50, offset: Offset = 0) -> Inbox:
     """Messages that would teach most come first, judged by the rules and the model that are live now."""
 
@@ -52,7 +50,6 @@ async def get_inbox(project: ProjectName, service: Server, limit: Limit = 50, of
 
 
 @router.get("/rules/suggestions")
-@heavy
 async def get_suggestions(
     project: ProjectName,
     service: Server,

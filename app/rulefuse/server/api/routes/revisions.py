@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import Id, IfMatch, Limit, Number, Offset, ProjectName, moment
-from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
 from rulefuse.server.api.service import Server
@@ -21,6 +20,7 @@ from rulefuse.server.store import revisions
 from rulefuse.server.store.tables import ProjectRow, RevisionRow
 
 router = guarded("author", "revisions", PROJECT)
+edits = guarded("author", "revisions", PROJECT, light=True)
 
 
 # difflib takes time for lines times changes. Beyond this, the file is shown as replaced.
@@ -70,7 +70,6 @@ async def list_revisions(
 
 
 @router.get("/revisions/{number}")
-@heavy
 async def get_revision(
     project: ProjectName,
     number: Number,
@@ -104,7 +103,7 @@ async def get_revision(
     return await service.read(project, read)
 
 
-@router.post("/revisions/{number}/restore", responses=MAY_TAKE_LONG)
+@edits.post("/revisions/{number}/restore", responses=MAY_TAKE_LONG)
 async def restore_revision(
     project: ProjectName, number: Number, service: Server, key: Caller, expected: IfMatch
 ) -> Revised:

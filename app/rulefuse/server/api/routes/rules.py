@@ -16,7 +16,6 @@ from rulefuse.patterns import Mode, Rule, Source
 from rulefuse.patterns.syntax.merge import Clash, merge_rules
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import Body, Id, IfMatch, Number, ProjectName, etag, example, remarks
-from rulefuse.server.api.heavy import LARGE_BYTES, heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import PutRule, RemoveRule, ReplaceRules
@@ -24,6 +23,7 @@ from rulefuse.server.store import examples, revisions
 from rulefuse.server.store.tables import ProjectRow
 
 router = guarded("author", "rules", PROJECT)
+edits = guarded("author", "rules", PROJECT, light=True)
 
 _EXAMPLE = "@ask = what is | show | list\n\n[airfare]\n^ @ask .{0,5} (airfare | /fares?/)\nhint: cheapest\n"
 RULE_FILE = {"requestBody": {"content": {"text/plain": {"schema": {"type": "string"}, "example": _EXAMPLE}}}}
@@ -112,14 +112,12 @@ async def get_rules(
     )
     headers = {**etag(number), "Vary": "Accept"}
     if format == "json" or (format is None and "application/json" in accept):
-        if len(source.text) > LARGE_BYTES:
-            service.offload(project)
-        body = await service.compute(lambda: RuleFile.of(number, source).model_dump_json())
+        body = RuleFile.of(number, source).model_dump_json()
         return Response(body, headers=headers, media_type="application/json")
     return PlainTextResponse(source.text, headers=headers)
 
 
-@router.put("/rules", openapi_extra=RULE_FILE, responses=MAY_TAKE_LONG)
+@edits.put("/rules", openapi_extra=RULE_FILE, responses=MAY_TAKE_LONG)
 async def put_rules(
     project: ProjectName, text: RuleText, service: Server, key: Caller, expected: IfMatch
 ) -> Revised:
@@ -127,7 +125,7 @@ async def put_rules(
     return Revised(**await service.edit(project, key, ReplaceRules(text=text), expected))
 
 
-@router.post("/rules", status_code=201, responses=MAY_TAKE_LONG)
+@edits.post("/rules", status_code=201, responses=MAY_TAKE_LONG)
 async def add_rule(
     project: ProjectName, body: RuleBody, service: Server, key: Caller, expected: IfMatch
 ) -> RuleSaved:
@@ -136,7 +134,6 @@ async def add_rule(
 
 
 @router.post("/rules/merge")
-@heavy
 async def merge_rule_file(project: ProjectName, body: MergeBody, service: Server) -> MergedRules:
     """Your edit on top of the live rules. Nothing is stored: PUT `text`, with `revision` as If-Match."""
     if UNSTORABLE.search(f"{body.base}{body.text}"):
@@ -152,14 +149,14 @@ async def merge_rule_file(project: ProjectName, body: MergeBody, service: Server
     return MergedRules(revision=revision, text=merged.text, conflicts=merged.conflicts)
 
 
-@router.put("/rules/{id}", responses=MAY_TAKE_LONG)
+@edits.put("/rules/{id}", responses=MAY_TAKE_LONG)
 async def change_rule(
     project: ProjectName, id: Number, body: RuleBody, service: Server, key: Caller, expected: IfMatch
 ) -> RuleSaved:
     return RuleSaved(**await service.edit(project, key, PutRule(id=id, **body.model_dump()), expected))
 
 
-@router.delete("/rules/{id}", responses=MAY_TAKE_LONG)
+@edits.delete("/rules/{id}", responses=MAY_TAKE_LONG)
 async def delete_rule(
     project: ProjectName, id: Number, service: Server, key: Caller, expected: IfMatch
 ) -> Revised:

@@ -25,7 +25,7 @@ from rulefuse.server.services.training import delete_sequence_model
 from rulefuse.server.store import models
 from rulefuse.server.store.tables import JobRow, ProjectRow
 
-router = guarded("author", "sequences", f"{PROJECT}/sequences")
+router = guarded("author", "sequences", f"{PROJECT}/sequences", light=True)
 serving = guarded("classify", "sequences", f"{PROJECT}/sequences", limits.CLASSIFY_BODY_BYTES)
 
 SequenceName = Annotated[str, Path(pattern=SLUG, examples=["patterns", "next"])]

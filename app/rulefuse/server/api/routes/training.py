@@ -24,7 +24,7 @@ from rulefuse.server.store.keys import Key
 from rulefuse.server.store.tables import ExampleRow, JobRow, ProjectRow
 from rulefuse.training.recipes import load_recipe, recipe_names
 
-router = guarded("author", "training")
+router = guarded("author", "training", light=True)
 
 _HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*(/[A-Za-z0-9][\w.-]*)?", re.ASCII)
 

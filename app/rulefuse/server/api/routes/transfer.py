@@ -14,7 +14,6 @@ from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
 from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
 from rulefuse.server.api.fields import Id, IfMatch, ProjectName
-from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services import exports
@@ -50,7 +49,6 @@ _FILE = {"schema": {"type": "string", "format": "binary"}, "example": _EXAMPLE}
     responses=MAY_TAKE_LONG,
     openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}},
 )
-@heavy
 async def import_file(
     project: ProjectName,
     request: Request,
@@ -106,7 +104,6 @@ async def import_file(
     response_class=Response,
     responses={200: {"content": {kind.split(";")[0]: {} for _, kind in _EXPORTS.values()}}},
 )
-@heavy
 async def export_project(
     project: ProjectName,
     service: Server,

@@ -10,7 +10,6 @@ from rulefuse.data.example import Example, ExampleOrigin
 from rulefuse.data.validation import Name, StoredText
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import Body, Id, IfMatch, ProjectName, example, remarks
-from rulefuse.server.api.heavy import heavy
 from rulefuse.server.api.routes.examples import CONFLICTS, Deleted
 from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.routes.rules import Revised
@@ -21,6 +20,7 @@ from rulefuse.server.store import examples
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 router = guarded("author", "examples", PROJECT)
+edits = guarded("author", "examples", PROJECT, light=True)
 
 
 class ExampleFilter(Body):
@@ -119,7 +119,6 @@ class Renamed(Revised):
 
 
 @router.post("/examples/change")
-@heavy
 async def change_examples(project: ProjectName, body: BulkChange, service: Server) -> BulkChanged:
     """Relabels examples, or makes them tests or ordinary ones."""
 
@@ -139,7 +138,6 @@ async def change_examples(project: ProjectName, body: BulkChange, service: Serve
 
 
 @router.post("/examples/delete")
-@heavy
 async def delete_selected_examples(
     project: ProjectName, body: ExampleSelection, service: Server
 ) -> BulkDeleted:
@@ -152,7 +150,6 @@ async def delete_selected_examples(
 
 
 @router.post("/examples/split")
-@heavy
 async def split_examples(project: ProjectName, service: Server, body: SplitBody | None = None) -> SetAside:
     """Makes tests of each intent's examples, until they are that share of it. Train again before scoring."""
     asked = body or SplitBody()
@@ -165,7 +162,7 @@ async def split_examples(project: ProjectName, service: Server, body: SplitBody 
     return await service.change(project, write)
 
 
-@router.post("/intents/rename", responses=MAY_TAKE_LONG)
+@edits.post("/intents/rename", responses=MAY_TAKE_LONG)
 async def rename_intent(
     project: ProjectName, body: RenameBody, service: Server, key: Caller, expected: IfMatch
 ) -> Renamed:

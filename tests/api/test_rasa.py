@@ -140,6 +140,7 @@ def test_a_retrieval_intent_is_its_base_and_a_selected_response(bot, text):
     reply = parse(bot, text)
     assert reply["intent_ranking"] == [reply["intent"]] == [{"name": "faq", "confidence": 1.0}]
     assert reply["response_selector"]["all_retrieval_intents"] == ["faq"]
+    assert reply["response_selector"]["default"] == reply["response_selector"]["faq"]
     response = reply["response_selector"]["faq"]["response"]
     assert (response["intent_response_key"], response["utter_action"]) == ("faq/hours", "utter_faq/hours")
 

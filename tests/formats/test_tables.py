@@ -155,6 +155,21 @@ def test_a_first_example_that_sounds_like_a_header_is_kept(first):
     assert pairs(read("".join(f"{text},{intent}\n" for text, intent in rows), "a.csv")) == rows
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "greet,track,bye\nhello,where is my parcel,see you later\nhi,has it left,bye\nhey,track it,so long",
+        "greet,track\nhello,where is my parcel\nhi,has it left\n,track it",
+        "greet,question,bye\nhello,can i ask something,see you later\nhi,what is this,bye",
+        "yes,no,track\nyep,no way,where is it\nsure,nope,has it left",
+    ],
+)
+def test_a_column_for_each_intent_is_the_likeliest_beside_one_of_single_words(text):
+    with pytest.raises(InvalidInput) as refusal:
+        read(text, "a.csv")
+    assert refusal.value.details["suggestion"] == {"intent_column": "*", "header": True}
+
+
 def test_a_column_for_each_intent_is_read_once_it_is_confirmed():
     text = "问候,再见,点餐\n你好,拜拜,我要披萨\n早上好,回头见,来杯咖啡\n您好,,点菜\n"
     with pytest.raises(InvalidInput) as refusal:

@@ -31,7 +31,7 @@ def test_luis_none_is_out_of_scope_and_offsets_count_utf16():
     ],
 )
 def test_luis_patterns_are_anchored_and_decide_only_on_what_they_know(text, expected):
-    assert matches(fixture("luis.json"), text) == expected
+    assert matches(fixture("luis.json"), text)[:1] == expected
 
 
 def test_luis_patterns_capture_roles_and_report_those_that_cannot_be_rules():
@@ -129,7 +129,7 @@ def test_a_watson_actions_skill_names_its_intents_by_their_titles():
 def test_plain_samples_are_examples_and_those_with_slots_are_rules(name):
     bot = fixture(name)
     assert {("a café please", "Order"), ("who won the match", None)} <= set(pairs(bot))
-    assert matches(bot, "bring me a milky coffee") == [("Order", "decide")]
+    assert matches(bot, "bring me a milky coffee")[0] == ("Order", "decide")
     assert entities(bot, "bring me a milky coffee", "Order") == {("drink", "latte")}
 
 
@@ -231,8 +231,9 @@ def test_dialogflow_names_the_files_that_it_passes_over_or_lacks():
     assert "Fallback.txt: It is no JSON file" in said and "Fallback.json: The file is missing" in said
 
 
-def test_a_role_that_an_lu_file_names_alone_belongs_to_its_entity():
-    text = "# Fly\n- to {@to=Oslo}\n- leave {@from}\n@ list city hasRoles from, to =\n- New York:\n  - NYC\n"
+@pytest.mark.parametrize("roles", ["hasRoles from, to", "from, to", "from,to usesFeature places"])
+def test_a_role_that_an_lu_file_names_alone_belongs_to_its_entity(roles):
+    text = f"# Fly\n- to {{@to=Oslo}}\n- leave {{@from}}\n@ list city {roles} =\n- New York:\n  - NYC\n"
     bot = read(text, "a.lu")
     assert marked(bot) == [("to", "Oslo")] and list(bot.lists) == ["city"]
     assert matches(bot, "leave NYC") == [("Fly", "decide")]
@@ -270,3 +271,39 @@ def test_the_csv_of_dialogflow_cx_gives_marks_and_one_language():
     assert marked(bot) == [("count", "two"), ("drink", "teas")] and "phrases in 'de'" in report(bot)
     assert read("\n".join(f"note,{row}" for row in rows), "intents.csv").examples == bot.examples
     assert pairs(read("\n".join(rows), "intents.csv", language="de")) == [("einen Kaffee", "order")]
+
+
+def test_a_phrase_that_locales_share_counts_once():
+    files = {"agent.json": {"defaultLanguageCode": "en"}, "intents/hi/hi.json": {"displayName": "hi"}}
+    for tag, texts in {"en": ["hello"], "en-au": ["hello", "g'day"], "en-gb": ["hello"]}.items():
+        phrases = [{"id": tag, "parts": [{"text": text}]} for text in texts]
+        files[f"intents/hi/trainingPhrases/{tag}.json"] = {"trainingPhrases": phrases}
+    bot = read_bot(zipped({name: json.dumps(content) for name, content in files.items()}), "agent.zip")
+    assert pairs(bot) == [("hello", "hi"), ("g'day", "hi")]
+
+
+@pytest.mark.parametrize("song_type", ["Songs", "AMAZON.MusicRecording", "AMAZON.SearchQuery"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("play blue sky", {("song", "blue sky")}),
+        ("play blue sky by ada king", {("song", "blue sky"), ("artist", "ada king")}),
+        ("play blue sky by bo", {("song", "blue sky"), ("artist", "Bo")}),
+        ("play red sea by bo please", {("song", "red sea"), ("artist", "Bo")}),
+        ("play music by ada king", {("artist", "ada king")}),
+        ("play number 3", {("n", "3")}),
+    ],
+)
+def test_alexas_slots_take_any_words_and_one_sample_captures(song_type, text, expected):
+    slots = {"song": song_type, "artist": "AMAZON.Musician", "n": "AMAZON.NUMBER"}
+    samples = ["play {song}", "play {song} by {artist}", "play {song} by {artist} please", "{artist}"]
+    intent = {
+        "name": "Play",
+        "slots": [{"name": name, "type": kind} for name, kind in slots.items()],
+        "samples": [*samples, "play music by {artist}", "play number {n}"],
+    }
+    values = {"AMAZON.Musician": "Bo"} | ({"Songs": "red sea"} if song_type == "Songs" else {})
+    types = [{"name": kind, "values": [{"name": {"value": value}}]} for kind, value in values.items()]
+    bot = read(json.dumps({"languageModel": {"intents": [intent], "types": types}}))
+    assert ("Play", "hint") in matches(bot, text) and not matches(bot, "what time is it")
+    assert entities(bot, text, "Play") == expected

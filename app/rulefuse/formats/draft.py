@@ -56,6 +56,8 @@ class Draft:
     templates: list[Foreign] = field(default_factory=list)
     wildcards: set[str] = field(default_factory=set)
     """Entities that stand for any words in a template."""
+    open_lists: bool = False
+    """A slot of a template takes its list's entries, and any other words as well."""
     builtins: dict[str, dict[str, None]] = field(default_factory=dict)
     """The names of our built-in values that each entity stands for."""
     outermost: set[str] = field(default_factory=set)
@@ -65,6 +67,8 @@ class Draft:
     settings: dict[str, Any] = field(default_factory=dict)
     slots_only: bool = False
     """The other tool finds an entity only where it fills a slot."""
+    several_locales: bool = False
+    """Each has its own copy of most examples, such as en-US and en-GB."""
     notes: list[str] = field(default_factory=list)
     """Comments for the rule file."""
     own: Node | None = None
@@ -72,6 +76,7 @@ class Draft:
     _names: dict[str, str] = field(default_factory=dict)
     _skipped: list[Skipped] = field(default_factory=list)
     _said: set[str] = field(default_factory=set)
+    _taken: set[Example] = field(default_factory=set)
     _skips: int = 0
     _phrases: int = 0
 
@@ -136,6 +141,10 @@ class Draft:
         origin: ExampleOrigin = "written",
     ) -> None:
         """Another tool's example, whose outer spaces mean nothing. `types` has the type of each slot."""
+        if self.several_locales:
+            if (copy := Example(text.strip(), intent, test, tuple(annotations))) in self._taken:
+                return
+            self._taken.add(copy)
         if not self.exact(place, Example(text.strip(), intent, test, origin=origin)) or not annotations:
             return
         shift, kept = len(text) - len(text.lstrip()), []

@@ -5,7 +5,7 @@ Anything else is refused with the likeliest choice, for the caller to confirm.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.draft import shown
@@ -168,6 +168,8 @@ def _likeliest(columns: list[Column], headed: bool) -> dict[str, str | bool] | N
     usable = [column for column in filled if ANSWER.isdisjoint(words(column.top))]
     if not (worded := [column for column in usable if column.worded]):
         return None
+    if len(worded) == len(filled) and _is_wide(filled, headed):
+        return {"intent_column": EVERY_COLUMN, "header": True}
     text = max(worded, key=lambda c: (speaks_of(c.top, TEXT), not c.repeats, c.share(" ")))
     names = [c for c in usable if c.labels(text) or (c.worded and c.share(" ") == 0 < text.share(" "))]
     names = [c for c in names if len(set(c.values[0 if headed else 1 :])) > 1]
@@ -179,3 +181,15 @@ def _likeliest(columns: list[Column], headed: bool) -> dict[str, str | bool] | N
         "intent_column": str(intent.index + 1) if intent else NO_COLUMN,
         "header": headed or (_stands_out(text, intent) if intent else not is_sentence(text.top)),
     }
+
+
+def _is_wide(columns: list[Column], headed: bool) -> bool:
+    """Whether several columns hold phrases, or they differ in length, and none repeats as intents do.
+
+    An intent may be called `question` or `print_label`, so a known name tells only among two columns.
+    """
+    below = columns if headed else [replace(column, values=column.values[1:]) for column in columns]
+    phrases = sum(column.share(" ") > 0 for column in below)
+    uneven = len({len(column.values) for column in below}) > 1
+    labels = any(c.repeats or (speaks_of(c.top, INTENT) and not c.share(" ")) for c in below)
+    return len(columns) > 1 + headed and not labels and phrases >= 2 - uneven

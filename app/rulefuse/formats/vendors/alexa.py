@@ -11,7 +11,7 @@ _SLOT = re.compile(r"\{([^{}]*)\}")
 
 def read(draft: Draft, root: Node) -> None:
     model = (root["interactionModel"] or root)["languageModel"]
-    draft.slots_only = True
+    draft.slots_only = draft.open_lists = True
     for kind in model["types"]:
         for value in kind["values"]:
             name = value["name"]

@@ -70,6 +70,7 @@ def choose_language(draft: Draft, found: list[str], project: str | None, default
     spoken = [primary_language(tag) for tag, _ in tags.most_common()]
     wanted = [primary_language(project or ""), primary_language(default.text)]
     draft.language = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
+    draft.several_locales = spoken.count(draft.language) > 1
     for tag in tags:
         if primary_language(tag) != draft.language:
             reason = f"A project has one language. Import the file into a project whose language is '{tag}'."

@@ -17,6 +17,7 @@ _TYPES = "ml|simple|list|regex|prebuilt|patternany|composite|phraselist|intent"
 _ENTITY = re.compile(rf"""@\s*+(?:({_TYPES})\s++)?("[^"]+"|'[^']+'|[^\s=(]+)([^=]*+)(?:=\s*(.*))?""", re.I)
 _OLD_ENTITY = re.compile(r"\$([^:]+):(.*)")
 _ROLES = re.compile(r"(?i)\b(?:hasroles?|roles?\s*=)\s*+([\w.-]++(?:\s*+,\s*+[\w.-]++)*+)")
+_FEATURES = re.compile(r"(?i)\busesfeatures?\b")
 _PIECE = re.compile(r"\\.|\{[^{}=]*+=|\{[^{}=]*+\}|[^\\{}]+|.")
 _LABEL = re.compile(r"(?<!\\)\{@?([\w.-]++)(?=\s*[=}])")
 _CHOICE = re.compile(r"\[[^\[\]]*\]|\([^()|]*\|[^()]*\)")
@@ -56,13 +57,17 @@ def _roles(text: str) -> dict[str, str]:
     """The entity of each role. An utterance names a role alone, and may stand above its definition."""
     roles: dict[str, str] = {}
     for _, line in lines(text):
-        entity = len(line) <= limits.MESSAGE_CHARS and (
-            _ENTITY.fullmatch(line) or _OLD_ENTITY.fullmatch(line)
-        )
-        if entity and (listed := _ROLES.search(line)):
-            name = entity[2] if line[0] == "@" or entity[1].upper() == "PREBUILT" else entity[1]
-            name = name.partition(" ")[0] if line[0] == "$" else name.strip("\"'")
-            roles |= dict.fromkeys(map(str.strip, listed[1].split(",")), name)
+        if len(line) > limits.MESSAGE_CHARS:
+            continue
+        if (entity := _ENTITY.fullmatch(line)) and (entity[1] or "").lower() not in ("phraselist", "intent"):
+            # `hasRoles` may be left out: `@ ml city origin, destination`.
+            listed = _ROLES.search(entity[3])
+            names, name = listed[1] if listed else _FEATURES.split(entity[3])[0], entity[2].strip("\"'")
+        elif (entity := _OLD_ENTITY.fullmatch(line)) and (listed := _ROLES.search(line)):
+            names, name = listed[1], entity[2 if entity[1].upper() == "PREBUILT" else 1].partition(" ")[0]
+        else:
+            continue
+        roles |= {role: name for part in names.split(",") if (role := part.strip(" \t\"'"))}
     return roles
 
 

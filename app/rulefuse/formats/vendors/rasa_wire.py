@@ -89,18 +89,20 @@ def _base(name: str) -> str:
 
 def _response_selector(ranking: list[tuple[str, float]]) -> dict[str, Any]:
     """Also for the runners-up, which an action may offer as buttons. The texts stay in core's domain."""
+    ranked = [{"intent_response_key": n, "confidence": share} for n, share in ranking if _base(n) != n]
     groups: dict[str, list[dict[str, Any]]] = {}
-    for name, confidence in ranking:
-        if _base(name) != name:
-            groups.setdefault(_base(name), []).append({"intent_response_key": name, "confidence": confidence})
-    selector: dict[str, Any] = {
-        base: {
+    for response in ranked:
+        groups.setdefault(_base(str(response["intent_response_key"])), []).append(response)
+    if not groups:
+        return {}
+    # `default` is the selector that Rasa trains on all retrieval intents together.
+    return {
+        key: {
             "response": {**group[0], "utter_action": f"utter_{group[0]['intent_response_key']}"},
             "ranking": group,
         }
-        for base, group in groups.items()
-    }
-    return {**selector, "all_retrieval_intents": list(groups)} if groups else {}
+        for key, group in {"default": ranked, **groups}.items()
+    } | {"all_retrieval_intents": list(groups)}
 
 
 def _slots(text: str, start: int) -> list[dict[str, Any]]:

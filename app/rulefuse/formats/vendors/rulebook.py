@@ -84,7 +84,7 @@ class Rulebook:
             else:
                 found.setdefault(foreign.owner, {}).setdefault(pattern, foreign.place)
         for entity, places in found.items():
-            if len(places) > 1 and self._compiles(f"entity: (?<found> {' | '.join(places)})"):
+            if len(places) > 1 and self.compiles(f"entity: (?<found> {' | '.join(places)})"):
                 places = {" | ".join(places): next(iter(places.values()))}
             for pattern, place in places.items():
                 # The suffix keeps it apart from the entity's list, which another file may bring.
@@ -132,7 +132,7 @@ class Rulebook:
         self.draft.skip("the file", "Its regexes and metadata are too long to keep for a Rasa export.")
         return ""
 
-    def _compiles(self, text: str) -> bool:
+    def compiles(self, text: str) -> bool:
         try:
             self._compile(text)
         except RuleError:

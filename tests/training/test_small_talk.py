@@ -7,6 +7,8 @@ from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.text.languages import CODES, language, languages_of
 from rulefuse.training.data.background import background
 from rulefuse.training.data.corpus import Corpus
+from rulefuse.training.data.items import Item
+from rulefuse.training.data.small_talk import other_set_phrases
 from rulefuse.training.networks.pretrained import ENGLISH, MULTILINGUAL, default_encoder, load_pretrained
 from rulefuse.training.recipes import load_recipe
 from tests.support.patterns import compiled
@@ -34,6 +36,29 @@ def test_one_example_of_a_kind_keeps_all_of_that_kind(idle):
     found = idle("hey you", "thanks for that", "b", "water the plants")
     assert not found & {"hello", "good evening", "cheers", "b"}
     assert {"bye", "c"} <= found
+
+
+def lent(*intents, code="en"):
+    """Each intent is its examples, with commas between them. The last is out of scope."""
+    items = [
+        Item(tuple(text.split()), (label,) if label + 1 < len(intents) else ())
+        for label, texts in enumerate(intents)
+        for text in texts.split(",")
+    ]
+    return {" ".join(item.words): item.labels[0] for item in other_set_phrases([code], items)}
+
+
+def test_an_intent_that_is_one_kind_gets_its_other_set_phrases():
+    found = lent("yes, yes i would, indeed", "nope, never", "thanks, yes thanks", "blah")
+    assert [found[text] for text in ("go ahead", "looks good", "no way", "thank you")] == [0, 0, 1, 2]
+    assert not found.keys() & {"yes", "i see", "hello"}
+    assert lent("si, claro", "blah", code="es")["adelante"] == 0
+
+
+def test_a_kind_that_is_shared_or_stray_is_not_completed():
+    assert not lent("yes, sure", "ok", "blah")
+    assert not lent("yes, sure", "ok")
+    assert not lent("ok, a pizza, two pizzas, some pasta, a salad", "blah")
 
 
 def test_a_rule_keeps_its_kind_too(idle):

@@ -17,7 +17,7 @@ def non_answers(tag: str) -> tuple[Phrase, ...]:
     """In a project's language, and in English, which is typed at every bot."""
     found: list[Phrase] = []
     for known in (language(code) for code in CODES if code in (code_of(tag), "en")):
-        found += known.non_answers
+        found += known.non_answers + known.set_phrases["yes"]
         # "Great" and "fine" answer how something was.
         found += [phrase for kind, phrases in known.small_talk.items() if kind != "yes" for phrase in phrases]
     return tuple(dict.fromkeys(found))

@@ -27,7 +27,8 @@ _VOTERS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """`stop_words` have no accents. `small_talk` has the phrases of each kind, as they are written.
+    """`stop_words` have no accents. `small_talk` has the phrases of each kind, as they are written;
+    `set_phrases` has those among them that mean the same.
 
     `actions` and `grammar` are the sources that the modules of those names compile.
     """
@@ -36,6 +37,8 @@ class Language:
     stop_words: frozenset[str]
     non_answers: list[Phrase]
     small_talk: dict[str, list[Phrase]]
+    set_phrases: dict[str, list[Phrase]]
+    value_cues: dict[str, list[Phrase]]
     actions: dict[str, Any]
     grammar: dict[str, Any]
 
@@ -43,11 +46,17 @@ class Language:
 @cache
 def language(code: str) -> Language:
     data = tomllib.loads(files(__package__).joinpath(f"{code}.toml").read_text(encoding="utf-8"))
+    same, talk, cues = (
+        {key: phrases(text) for key, text in data[table].items()}
+        for table in ("set_phrases", "small_talk", "value_cues")
+    )
     return Language(
         code,
         frozenset(unaccented(word) for (word,) in phrases(data["stop_words"])),
         phrases(data["non_answers"]),
-        {kind: phrases(text) for kind, text in data["small_talk"].items()},
+        {kind: same.get(kind, []) + others for kind, others in talk.items()},
+        same,
+        cues,
         data["actions"],
         data["grammar"],
     )

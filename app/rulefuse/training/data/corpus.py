@@ -19,7 +19,7 @@ from rulefuse.text.tokenizer import Token, tokenize
 from rulefuse.training.data.augment import Augmenter
 from rulefuse.training.data.background import background
 from rulefuse.training.data.items import Item, Span, Words, spans_of
-from rulefuse.training.data.small_talk import lacking_small_talk, lone_words
+from rulefuse.training.data.small_talk import lacking_small_talk, lone_words, other_set_phrases
 from rulefuse.training.data.swap import ValueSwapper
 from rulefuse.training.recipes import Recipe
 
@@ -77,6 +77,7 @@ class Corpus:
         self._teachers: dict[int, list[int]] = defaultdict(list)
         self.messages: list[Words] = []
         self.background: list[Words] = []
+        # Other ways to say an intent than its examples: its name, and the set phrases of its kind.
         self.names: list[Item] = []
         if recipe.augmentation:
             for i, rule in enumerate(rules.rules):
@@ -88,7 +89,7 @@ class Corpus:
             self.background = [
                 self._words(line) for code in self.languages or ["en"] for line in background(code)
             ]
-            self.names = self._names()
+            self.names = self._set_phrases(items) + self._names()
         self.guesses: list[Item] = []
         self._sources = [item.words for item in self.examples] + self.messages
         self._fillers = self._neutral_words()
@@ -239,6 +240,13 @@ class Corpus:
         """Words to fill a rule's gaps with, as often as they occur."""
         sentences = some(self._sources, MAX_MESSAGES, self._rng) or self.background
         return [word for words in sentences for word in words]
+
+    def _set_phrases(self, examples: Sequence[Item]) -> list[Item]:
+        return [
+            item
+            for item in other_set_phrases(self.languages, examples)
+            if self.pointed(item.words) in ((), item.labels) and item.labels[0] not in self.vetoed(item.words)
+        ]
 
     def _names(self) -> list[Item]:
         """An intent's name is often its shortest example.

@@ -9,12 +9,13 @@ from rulefuse.data.example import Example, Mark
 if TYPE_CHECKING:
     from rulefuse.bot import Bot
     from rulefuse.client import Client
+    from rulefuse.conversation import Conversation
 
-__all__ = ["Answer", "Bot", "Client", "Entity", "Example", "Mark"]
+__all__ = ["Answer", "Bot", "Client", "Conversation", "Entity", "Example", "Mark"]
 
 
 def __getattr__(name: str) -> Any:
-    """These two load onnxruntime and httpx, which `rulefuse --help` should not wait for."""
-    if name in ("Bot", "Client"):
+    """These load onnxruntime, httpx and pydantic, which `rulefuse --help` should not wait for."""
+    if name in ("Bot", "Client", "Conversation"):
         return getattr(import_module(f"rulefuse.{name.lower()}"), name)
     raise AttributeError(f"module 'rulefuse' has no attribute {name!r}")

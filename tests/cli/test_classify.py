@@ -77,3 +77,10 @@ def test_a_threshold_stands_in_for_the_projects(offline, bank_archive, tmp_path)
             "classify", "purple giraffes", "--bot", "bot.zip", "--threshold", threshold, "--json"
         )
         assert result.json()["source"] == source
+
+
+def test_a_history_is_given_or_kept(cli, project):
+    ok(project.upload("[greet]\nhello\n[again]\nafter: greet\nhello\n"))
+    assert cli("classify", "hello", "--history", "greet").out.startswith("again")
+    turns = cli("classify", "--chat", stdin=b"hello\nhello\nhello\n").out.splitlines()
+    assert [line.split("\t")[0] for line in turns] == ["greet", "again", "greet"]

@@ -114,6 +114,14 @@ PRECEDENCE = [
     ("", "taxi please", {}, "taxi", 0.957, "exact_match encoder head"),
     ("", "taxi please", {"intents": ["cancel", "greet"]}, "cancel", 1, "constraints exact_match"),
     ("", "taxi maybe", {"threshold": 0.5}, "unfamiliar", 0, "exact_match encoder head"),
+    # A follow-up is in the running only after its intents, and then wins a shared example or rule.
+    ("[taxi]; after: greet", "taxi now", {}, "taxi", 0.9, "encoder head"),
+    ("[taxi]; after: greet", "taxi now", {"history": []}, "excluded", 0, "after encoder head"),
+    ("[taxi]; after: greet", "taxi now", {"history": ["greet"]}, "taxi", 0.9, "after encoder head"),
+    ("[taxi]; after: greet", "taxi please", {"history": [None]}, "cancel", 1, "after exact_match"),
+    ("[cancel]; after: greet", "taxi please", {"history": ["greet"]}, "cancel", 1, "after exact_match"),
+    ("[taxi]; it; [greet]; it; after: ^", "cancel it", {"history": []}, "greet", 1, "after rules"),
+    ("[greet]; cab; after: taxi", "cancel the cab", {"history": []}, "taxi", 1, "after exact_match"),
     # A hint moves probability among the intents, and takes none from "none".
     ("[taxi]; hint: either", "either", {}, "taxi", 0.849, "encoder hints head"),
     ("[taxi]; hint: weather", "weather", {}, "unfamiliar", 0, "encoder hints head"),

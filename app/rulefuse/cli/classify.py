@@ -45,6 +45,11 @@ def classify(
     keep: Annotated[bool, typer.Option(help="Whether a project that keeps messages may keep these.")] = True,
     user: Annotated[str | None, typer.Option(metavar="ID", help="The sender, kept with them.")] = None,
     conversation: Annotated[str | None, typer.Option(metavar="ID", help="Their conversation.")] = None,
+    history: Annotated[
+        list[str] | None,
+        typer.Option(metavar="INTENT", help="An earlier turn's intent, or `null`. Repeat, oldest first."),
+    ] = None,
+    chat: Annotated[bool, typer.Option("--chat", help="The messages are one conversation's turns.")] = False,
     bot: BotPath = None,
     project: Project = None,
     url: Url = DEFAULT_URL,
@@ -52,13 +57,20 @@ def classify(
     as_json: Json = False,
 ) -> None:
     """Say what messages mean. Prints intent, confidence, source and text, or one JSON object a line."""
+    from rulefuse.conversation import Conversation
+
     source = load_bot(bot) if bot else Client(url, key, project)
     show = output.emit if as_json else _describe if explain or multiple or sys.stdout.isatty() else _tabulate
     options = {"explain": explain, "expect": expect, "now": now, "multiple": multiple, "threshold": threshold}
     options |= {"keep": keep, "user": user, "conversation": conversation}
+    earlier = [None if intent == "null" else intent for intent in history] if history else None
+    turn = Conversation(source, earlier or (), **options).classify
 
     def answer(messages: list[str]) -> None:
-        for found in source.classify(messages, **options):
+        one_by_one = chat and messages
+        for found in (
+            map(turn, messages) if one_by_one else source.classify(messages, history=earlier, **options)
+        ):
             show(orjson.loads(orjson.dumps(found.to_json())))
 
     if not texts and sys.stdin.isatty():

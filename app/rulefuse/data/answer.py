@@ -6,7 +6,7 @@ They are not frozen: that triples the cost of making one, and a request makes ab
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Mode = Literal["decide", "hint", "veto", "entity", "lookup"]
+Mode = Literal["decide", "hint", "veto", "entity", "lookup", "after"]
 # The modes of rules that only capture, and so belong to no intent.
 ENTITY_MODES = ("entity", "lookup")
 TieBreak = Literal["model", "words", "order"]
@@ -14,6 +14,7 @@ Origin = Literal["rule", "model", "fallback"]
 Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded", "negated"]
 StepName = Literal[
     "constraints",
+    "after",
     "clauses",
     "rules",
     "exact_match",

@@ -1,11 +1,35 @@
 """The options of a classification."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
-from rulefuse.data.validation import CallerId, Name, TopK
+from rulefuse import limits
+from rulefuse.data.answer import Answer
+from rulefuse.data.validation import CallerId, MessageText, Name, TopK
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """An earlier message of a conversation. An intent of None is a fallback."""
+
+    intent: Name | None
+    text: MessageText | None = None
+
+
+def _as_turn(item: object) -> object:
+    if item is None or isinstance(item, str):
+        return {"intent": item}
+    if isinstance(item, dict | Turn):
+        return item
+    if isinstance(item, Answer):
+        return {"intent": item.intent, "text": item.text}
+    raise ValueError("must be an intent's name, null, or an object with `text` and `intent`")
+
+
+HistoryItem = Annotated[Turn, BeforeValidator(_as_turn, json_schema_input_type=Name | Turn | None)]
 
 
 def _in_the_calendar(now: datetime) -> datetime:
@@ -25,6 +49,13 @@ class Query(BaseModel):
 
     intents: Annotated[list[Name], Field(fail_fast=True), AfterValidator(_distinct)] | None = Field(
         None, description="Only these intents are in the running."
+    )
+    history: list[HistoryItem] | None = Field(
+        None,
+        fail_fast=True,
+        max_length=limits.HISTORY_TURNS,
+        description="The conversation so far, oldest first: intents' names, null for a fallback, or objects "
+        "with `text` and `intent`. `[]` is its start. Without it, the message is read alone.",
     )
     expect: list[Name] | None = Field(
         None,

@@ -7,7 +7,7 @@ from typing import Any
 # By pydantic's type of error, filled in from its context. Each ends a sentence about the field.
 _WORDS = {
     "missing": "is missing",
-    "extra_forbidden": "is not a known field",
+    **dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "is not a known field"),
     "string_too_short": "is empty",
     "string_too_long": "is too long: it may have {max_length} characters",
     "string_pattern_mismatch": "holds a character that it may not",

@@ -64,6 +64,12 @@ def _constraints(d: Decision, _: Answer) -> str:
     return f"Out of the running: {_listed(out)}." if out else "Every intent is in the running."
 
 
+def _after(d: Decision, _: Answer) -> str:
+    assert d.context
+    said = ("An after: line matches the history for", d.context.invited), ("Out of turn:", d.context.barred)
+    return " ".join(f"{words} {_listed(sorted(names))}." for words, names in said if names)
+
+
 def _clauses(d: Decision, _: Answer) -> str:
     clauses = d.split()
     read = [f"“{clauses.wording.quote(clause)}” ({clause.kind})" for clause in clauses.marked]
@@ -125,6 +131,7 @@ _TIE_BREAKS: dict[TieBreak, str] = {
 # In the order of the pipeline.
 _SENTENCES: dict[StepName, Callable[[Decision, Answer], str]] = {
     "constraints": _constraints,
+    "after": _after,
     "clauses": _clauses,
     "rules": _rules,
     "exact_match": _exact_match,

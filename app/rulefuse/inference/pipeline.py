@@ -13,6 +13,7 @@ from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import InvalidInput
 from rulefuse.inference import steps
+from rulefuse.inference.context import context_of
 from rulefuse.inference.entities import EntityFinder
 from rulefuse.inference.explanation import explain, offsets
 from rulefuse.inference.model.features import MAX_WORDS
@@ -48,8 +49,10 @@ def _select(d: Decision) -> Plan[None]:
         d.acted.append("clause_selection")
 
 
+_NEED_HISTORY = (steps.after,)
 STEPS: tuple[Step, ...] = (
     steps.constraints,
+    steps.after,
     steps.clauses,
     steps.rules,
     steps.exact_match,
@@ -61,6 +64,7 @@ STEPS: tuple[Step, ...] = (
     steps.untrained_hint,
     clause_selection,
 )
+_STEPS_ALONE = tuple(step for step in STEPS if step not in _NEED_HISTORY)
 # A piece of a message is not split again. No rule decides a clause: `^` and `$` mean the ends of a request.
 _PART_STEPS = tuple(step for step in STEPS if step not in (steps.clauses, clause_selection))
 _CLAUSE_STEPS = tuple(step for step in _PART_STEPS if step is not steps.rules)
@@ -134,7 +138,9 @@ class Classifier:
     def _answer(self, text: str, query: Query) -> Plan[tuple[Answer, Decision]]:
         threshold = self.settings.threshold if query.threshold is None else query.threshold
         d = _begin(self._scorer, self.rules, text, self.narrow(query.intents), threshold, query.top_k)
-        found = yield from _run(STEPS, d)
+        if query.history is not None:
+            d.context = context_of(query.history, self.rules)
+        found = yield from _run(STEPS if d.context else _STEPS_ALONE, d)
         reason = choose(found, threshold)
         intent, confidence = (None, 0.0) if reason else (found.ranking[0].intent, found.ranking[0].confidence)
         tokens = d.message.tokens
@@ -203,7 +209,9 @@ def _run(chosen: Sequence[Step], d: Decision) -> Plan[Hypothesis]:
 
 def _ask(whole: Decision, chosen: Sequence[Step], texts: Sequence[str]) -> Plan[list[Hypothesis]]:
     """About pieces of a message. Which of them is selected never depends on the threshold."""
-    pieces = (_begin(whole.scorer, whole.scan.rules, t, whole.allowed, CLEAR, whole.top_k) for t in texts)
+    pieces = [_begin(whole.scorer, whole.scan.rules, t, whole.allowed, CLEAR, whole.top_k) for t in texts]
+    for piece in pieces:
+        piece.context = whole.context
     return together(_run(chosen, piece) for piece in pieces)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from rulefuse.data.answer import Ranked, Reason, StepName
 from rulefuse.inference.clauses import Clauses, split
+from rulefuse.inference.context import Context
 from rulefuse.inference.model.arrays import Floats
 from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
 from rulefuse.inference.policy import Hypothesis
@@ -71,6 +72,7 @@ class Decision:
     top_k: int
     acted: list[StepName]
     hypothesis: Hypothesis
+    context: Context | None = None
     clauses: Clauses | None = None
     deciders: Sequence[str] = ()
     """The intents in the running whose deciding rules match, strongest rule first."""
@@ -101,6 +103,13 @@ def constraints(d: Decision) -> None:
         d.acted.append("constraints")
 
 
+def after(d: Decision) -> None:
+    """A follow-up is in the running only where one of its `after:` lines matches the history."""
+    if d.context and (d.context.barred or d.context.invited):
+        d.allowed = d.allowed - d.context.barred
+        d.acted.append("after")
+
+
 def clauses(d: Decision) -> None:
     """A message that may hold a negation is split and marked."""
     if d.scorer.model and not d.scorer.profiles.typed_cues.isdisjoint(d.words):
@@ -111,12 +120,13 @@ def rules(d: Decision) -> None:
     """A deciding rule decides. The model chooses among several intents' rules, if it knows them all."""
     if not d.scan.matches:
         return
-    vetoed = _intents(d.scan.matches, "veto")
-    if not (named := [intent for intent in _intents(d.scan.matches, "decide") if intent not in vetoed]):
+    silent = {*_intents(d.scan.matches, "veto"), *(d.context.barred if d.context else ())}
+    if not (named := [intent for intent in _intents(d.scan.matches, "decide") if intent not in silent]):
         return
     d.acted.append("rules")
     d.settled = True
     d.deciders = [intent for intent in named if intent in d.allowed]
+    d.deciders = _invited(d, d.deciders) or d.deciders
     if not d.deciders:
         d.refusal = "excluded"
     elif len(d.deciders) > 1 and all(intent in d.scorer.places for intent in d.deciders):
@@ -135,6 +145,7 @@ def exact_match(d: Decision) -> None:
     # Small talk that the project lacks is nobody's example, so a hint may still claim it.
     d.settled = None not in examples or model.was_taught(d.message.text)
     left = sorted((i for i in examples if i is None or i in d.allowed), key=d.scorer.places.__getitem__)
+    left = [*_invited(d, left)] or left
     if not left:
         d.refusal = "excluded"
     elif len(left) > 1:
@@ -221,6 +232,11 @@ def _intents(matches: list[Match], mode: str) -> list[str]:
     """Of the matching rules of one mode: those with more literal words first, and then in file order."""
     chosen = sorted((m for m in matches if m.rule.mode == mode), key=lambda m: (-m.literals, m.index))
     return [intent for intent in dict.fromkeys(m.rule.intent for m in chosen) if intent is not None]
+
+
+def _invited(d: Decision, rivals: Sequence[str | None]) -> list[str]:
+    """A follow-up whose turn it is wins over the other intents with the same example, or a matching rule."""
+    return [intent for intent in rivals if intent in d.context.invited] if d.context else []
 
 
 def _by_rule(intents: Sequence[str]) -> Hypothesis:

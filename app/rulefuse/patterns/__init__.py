@@ -6,6 +6,7 @@ from rulefuse.patterns.matching.near import NearMiss, near_misses
 from rulefuse.patterns.matching.ruleset import Match, RuleSet, Scan
 from rulefuse.patterns.matching.sampling import sample
 from rulefuse.patterns.matching.wordlist import WordList
+from rulefuse.patterns.syntax.after import intent_word
 from rulefuse.patterns.syntax.lex import is_name, quote
 from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError
 from rulefuse.patterns.syntax.source import Source, header
@@ -24,6 +25,7 @@ __all__ = [
     "WordList",
     "compile_rules",
     "header",
+    "intent_word",
     "is_name",
     "load_rules",
     "near_misses",

@@ -20,9 +20,9 @@ from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.patterns.matching.wordlist import WordList
 from rulefuse.patterns.syntax.lex import lex
 from rulefuse.patterns.syntax.rule import Mistake, PastedRegex, Problem, RuleError
-from rulefuse.patterns.syntax.scope import Scope
+from rulefuse.patterns.syntax.scope import AfterScope, Scope
 from rulefuse.patterns.syntax.source import Line, Source
-from rulefuse.patterns.syntax.tree import Node
+from rulefuse.patterns.syntax.tree import Anchor, Node, chain
 
 _LIKE_A_REGEX = re.compile(r"\\|\(\?(?!<\w)|\[.+\]|\w\.[*+]|\.[*+][\w?(]|\w\(|\)[?*]?[\w(]|\w\?\w")
 _MOST_CONVERSIONS = 20
@@ -38,14 +38,21 @@ def compile_rules(
     """Raises RuleError with every problem. Rules that mean what they meant in `previous` are not rebuilt."""
     lines = source.outline.rules
     known = previous.by_pattern() if previous is not None and previous.language == language else {}
-    scope = Scope(source.outline.definitions, lists, language, {cache_key for _, cache_key in known})
-    problems = scope.problems
+    of_intents = {line for line in source.outline.of_intents() if line.kind == "definition"}
+    of_words = [line for line in source.outline.definitions if line not in of_intents]
+    proven = {cache_key for _, cache_key in known if not cache_key.startswith("after ")}
+    words, intents = (
+        Scope(of_words, lists, language, proven),
+        AfterScope(sorted(of_intents), (), language, ()),
+    )
+    problems = words.problems = intents.problems = [*words.problems, *intents.problems]
     problems += source.outline.problems
     compiled, work, excess, exhausted = [], 0, 0, False
     for done, line in enumerate(lines):
         if len(problems) >= bounds.PROBLEMS:
             break
-        cache_key = scope.cache_key(line.pattern) if "@" in line.pattern else ""
+        scope = intents if line.kind == "after" else words
+        cache_key = scope.cache_key(line.pattern) if "@" in line.pattern or scope is intents else ""
         if (rule := known.get((line.pattern, cache_key))) is None:
             if progress:
                 progress(done / len(lines), "compiling")
@@ -53,7 +60,7 @@ def compile_rules(
             if (tree := scope.parse(line)) is None or exhausted:
                 continue
             try:
-                rule = known[line.pattern, cache_key] = _compile(tree, cache_key)
+                rule = known[line.pattern, cache_key] = _compile(tree, cache_key, scope is intents)
             except Mistake as mistake:
                 problems.append(Problem(line.number, line.column, mistake.message))
                 excess += bounds.RULE_WORK // 2 * isinstance(mistake, TooComplex)
@@ -82,9 +89,16 @@ def load_rules(data: bytes, lists: Mapping[str, WordList], previous: RuleSet | N
     return compile_rules(Source(stored.text, tuple(r.id for r in stored.rules)), lists, stored.language)
 
 
-def _compile(tree: Node, cache_key: str) -> Compiled:
-    nfa, work = build_nfa(tree), Work(300 + 5 * tree.size)
-    _check(nfa)
+def _compile(tree: Node, cache_key: str, after: bool) -> Compiled:
+    """An `after:` rule must match up to the end. No message meets its prefilter, so no scan runs it."""
+    nfa, work = build_nfa(chain([tree, Anchor(False)]) if after else tree), Work(300 + 5 * tree.size)
+    if not after:
+        _check(nfa)
+    elif nfa.reach(nfa.start) & ACCEPTING:
+        raise Mistake(
+            "This line matches every history, as every part of it is optional. Require at least one turn, "
+            "or write ^ alone for a conversation's start."
+        )
     alphabet, masks = build_alphabet(nfa, work)
     dfa = minimise(determinise(nfa, masks, work), work)
     if not any(dfa.accepting):
@@ -96,7 +110,7 @@ def _compile(tree: Node, cache_key: str) -> Compiled:
         work=work.done,
         excess_work=work.done if work.done > 100_000 + 100 * tree.size else 0,
         has_captures=any(step.capture for step in nfa.steps),
-        prefilter=prefilter_of(tree, nfa),
+        prefilter=[[]] if after else prefilter_of(tree, nfa),
         regexes=[[regex.exact, regex.coarse] for regex in alphabet.regexes],
         lists=sorted(nfa.positions_by_tag()),
     )
@@ -130,6 +144,8 @@ def _too_much_work(line: Line) -> Problem:
 def _offer_conversions(problems: list[Problem], source: Source) -> list[Problem]:
     """A pasted character regex is one problem, with its translation, however many the parser sees in it."""
     lines = {line.number: line for line in [*source.outline.rules, *source.outline.definitions]}
+    for of_intents in source.outline.of_intents():
+        del lines[of_intents.number]
     offered: dict[int, Problem] = {}
     for problem in problems:
         line = lines.pop(problem.line, None)

@@ -205,7 +205,7 @@ def _rule_figures(
         own.update(m.rule for m in answer.matches if m.intent == example.intent)
     rows = []
     for rule in classifier.rules.rules:
-        if rule.intent is None:
+        if rule.intent is None or rule.mode == "after":
             continue
         # A veto is right where the message is not of its intent.
         right = matched[rule.id] - own[rule.id] if rule.mode == "veto" else own[rule.id]

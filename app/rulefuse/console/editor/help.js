@@ -24,6 +24,10 @@ const SYNTAX = [
   ["to (?<city> @city)", "Captures an entity"],
   ["hint: cheapest", "Adds weight to the model's answer; a plain rule decides"],
   ["veto: not now", "Takes the intent out of the running"],
+  [
+    'after: cancel | "Book a room" .{0,2}',
+    "The intent is in the running only if the conversation's intents end like this. A dot is any turn, null a fallback, and ^ the start",
+  ],
   ["entity: (?<n> @number)", "Reported whichever intent wins"],
   ["lookup: (?<city> @city)", "The same, but a model that has learnt the entity decides"],
 ];

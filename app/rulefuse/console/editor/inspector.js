@@ -50,6 +50,7 @@ export function createInspector({ api, signal, params }, editor) {
 
   function show({ rule, samples, automaton, words }) {
     const { path, states } = automaton;
+    message.placeholder = `Try ${rule.mode === "after" ? "some intents" : "a message"} on this rule`;
     const matches = states.find((state) => state.id === path.at(-1))?.accepting;
     const step = (word, index) => h("span.step", said(word), h("span.muted", `→ ${path[index + 1]}`));
     fill(

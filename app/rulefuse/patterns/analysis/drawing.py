@@ -1,13 +1,14 @@
 """A rule's minimal DFA as states and labelled edges, with the path that a message takes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from rulefuse.patterns.matching.automaton import Automaton
 from rulefuse.patterns.matching.ruleset import RuleSet
 from rulefuse.patterns.matching.wordlist import FIRST, INSIDE, LAST, OUTSIDE, WHOLE
+from rulefuse.patterns.syntax.after import intent_word
 from rulefuse.patterns.syntax.lex import quote
 from rulefuse.text import Token
 
@@ -56,7 +57,8 @@ def graph(
         path = automaton.path(rules.read([token.word for token in tokens], tokens, text)[0])
         path += path[-1:] * (len(tokens) + 1 - len(path))
     shown = {*range(min(len(dfa.entries), MOST_STATES)), *path}
-    names, taken = _class_names(automaton), set(pairwise(path))
+    names = _class_names(automaton, intent_word if rules.rules[index].mode == "after" else quote)
+    taken = set(pairwise(path))
     edges = [
         edge
         for state in sorted(shown)
@@ -69,7 +71,7 @@ def graph(
     return Graph(tuple(states), tuple(edges), tuple(path), len(dfa.entries))
 
 
-def _class_names(automaton: Automaton) -> dict[int, list[str]]:
+def _class_names(automaton: Automaton, write: Callable[[str], str]) -> dict[int, list[str]]:
     alphabet = automaton.alphabet
     names: dict[int, list[str]] = defaultdict(list)
     for matched, symbol in enumerate(alphabet.others):
@@ -79,7 +81,7 @@ def _class_names(automaton: Automaton) -> dict[int, list[str]]:
             ]
             names[symbol].append(" and ".join(sources) or "other")
     for word, symbol in alphabet.literals.items():
-        names[symbol].append(quote(word))
+        names[symbol].append(write(word))
     return names
 
 

@@ -92,6 +92,9 @@ def _overlaps(rules: RuleSet, deadline: Deadline) -> Iterator[Overlap]:
         walkers[index] = Walker(rules.compiled[index].automaton.nfa, vocabulary)
     vetoes = _by_intent(rules, "veto")
     for a, b in suspects(rules, walkers, deadline):
+        # The history tells a follow-up from its rivals.
+        if not rules.follow_ups.intents.isdisjoint((rules.rules[a].intent, rules.rules[b].intent)):
+            continue
         involved = 1 << a | 1 << b | vetoes[rules.rules[a].intent] | vetoes[rules.rules[b].intent]
         for words in islice(collisions(walkers[a], walkers[b], deadline), _EXAMPLES_TRIED):
             if _matching(rules, example := write(words), involved) == {a, b}:
@@ -109,7 +112,7 @@ def _covered(rules: RuleSet, deadline: Deadline) -> Iterator[Covered]:
         )
 
     for index, rule in enumerate(rules.rules):
-        others: set[int] | None = None
+        others: set[int] | None = set() if rule.mode == "after" else None
         for _ in range(3):
             deadline.check()
             if others == set() or (words := sample(rules, index, rng, FILLERS)) is None:

@@ -16,6 +16,7 @@ from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.patterns.matching.automaton import Compiled, Reading
 from rulefuse.patterns.matching.builtin import BuiltIn, kinds_in
 from rulefuse.patterns.matching.envelope import checksum
+from rulefuse.patterns.matching.follow_ups import FollowUps
 from rulefuse.patterns.matching.prefilter import Prefilter
 from rulefuse.patterns.matching.spans import Captured
 from rulefuse.patterns.matching.storage import Stored, pack, unpack
@@ -181,6 +182,10 @@ class RuleSet:
         return Prefilter(self.compiled, lookups, self._kinds)
 
     @cached_property
+    def follow_ups(self) -> FollowUps:
+        return FollowUps(zip(self.rules, self.compiled, strict=True))
+
+    @cached_property
     def digest(self) -> str:
         parts = [self._checksum, *(self.lists[name].digest for name in self._used if name in self.lists)]
         return hashlib.sha256(b"".join(parts)).hexdigest()
@@ -262,7 +267,7 @@ class RuleSet:
 
     def _ready(self) -> "RuleSet":
         """Builds what a first message would need, so that no request waits for it."""
-        _ = self.prefilter, self.digest
+        _ = self.prefilter, self.digest, self.follow_ups
         if any(rule.has_captures for rule in self.compiled) or self._kinds:
             find_values("0", self.language)
         return self

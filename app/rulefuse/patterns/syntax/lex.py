@@ -21,6 +21,8 @@ _PIECE = regex.compile(
     | (?P<stray>/.*|\\\w?|\[[^\]\[]*+\]|\S)""",
     regex.VERBOSE | regex.V1,
 )
+# An intent's name may hold any character, so it is quoted as JSON does.
+_PIECE_OF_INTENTS = regex.compile(rf'(?P<quote>"(?:[^"\\]|\\.)*+") | {_PIECE.pattern}', _PIECE.flags)
 _is_name = regex.compile(NAME).fullmatch
 _is_bare = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}' ]*").fullmatch
 # A hyphen beside one of these is no word, and must not become one by standing free.
@@ -34,8 +36,9 @@ class Piece(NamedTuple):
     end: int
 
 
-def lex(pattern: str) -> list[Piece]:
-    return [Piece(m.lastgroup or "", m[0], m.start(), m.end()) for m in _PIECE.finditer(pattern)]
+def lex(pattern: str, of_intents: bool = False) -> list[Piece]:
+    found = (_PIECE_OF_INTENTS if of_intents else _PIECE).finditer(pattern)
+    return [Piece(m.lastgroup or "", m[0], m.start(), m.end()) for m in found]
 
 
 def names_in(pattern: str) -> list[str]:

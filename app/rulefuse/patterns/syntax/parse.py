@@ -47,15 +47,6 @@ _STRAYS = {
 }
 
 
-def parse(pattern: str, language: str, resolve: Reader, slashes: Reader) -> tuple[Node, list[Mistake]]:
-    """`resolve` gives the tree of an @name and `slashes` that of a /.../; either may raise Mistake."""
-    parser = _Parser(pattern, language, resolve, slashes)
-    try:
-        return parser.whole(), parser.mistakes
-    except Mistake as fatal:
-        return STAND_IN, [*parser.mistakes, fatal]
-
-
 def _check_size(size: int) -> None:
     if size > bounds.SIZE:
         raise Mistake(
@@ -68,7 +59,11 @@ def _run_together(left: str, right: str) -> bool:
     return any(token.start < len(left) < token.end for token in tokenize(left + right))
 
 
-class _Parser:
+class Parser:
+    """`resolve` gives the tree of an @name and `slashes` that of a /.../; either may raise Mistake."""
+
+    of_intents = False
+
     def __init__(self, pattern: str, language: str, resolve: Reader, slashes: Reader) -> None:
         self.pattern = pattern
         self.language = language
@@ -79,16 +74,23 @@ class _Parser:
         self.borrowed = 0
         self.mistakes: list[Mistake] = []
 
+    def parse(self) -> tuple[Node, list[Mistake]]:
+        try:
+            return self.whole(), self.mistakes
+        except Mistake as fatal:
+            return STAND_IN, [*self.mistakes, fatal]
+
     def whole(self) -> Node:
         if len(self.pattern) > bounds.LINE_CHARS:
             raise Mistake(f"This line is over {bounds.LINE_CHARS:,} characters. Use a word list instead.")
         if bad := _UNREADABLE.search(self.pattern):
             raise Mistake(f"U+{ord(bad[0]):04X} is not text. Save the file as UTF-8.", bad.start())
-        self.pieces = [*lex(self.pattern), Piece("over", "", len(self.pattern), len(self.pattern))]
+        self.pieces = lex(self.pattern, self.of_intents)
+        self.pieces.append(Piece("over", "", len(self.pattern), len(self.pattern)))
         if label := re.match(r"([^\W\d]+):(\s|$)", self.pattern):
             self.note(
-                f"{excerpt(label[1])}: is not a kind of rule. Write one of hint:, veto:, entity: and "
-                "lookup:, or drop the colon.",
+                f"{excerpt(label[1])}: is not a kind of rule. Write one of hint:, veto:, after:, entity: "
+                "and lookup:, or drop the colon.",
                 self.pieces[0],
             )
         if re.match(r"-\s+[^\W\d]", self.pattern):
@@ -265,7 +267,7 @@ class _Parser:
         last, mark = self.pieces[self.at - 1], self.take()
         low, high = repeat_counts(mark.text)
         written = excerpt(self.pattern[first.start : last.end])
-        if last.kind in ("text", "quote", "name"):
+        if last.kind in ("text", "quote", "name") and not self.of_intents:
             advice = f"Write ({written}){mark.text} to repeat it or make it optional"
             if last.kind == "text" and last.end == mark.start:
                 advice += f", /{excerpt(last.text)}{mark.text}/ to vary its last letter"

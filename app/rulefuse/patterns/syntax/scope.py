@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
 from rulefuse.patterns import bounds
+from rulefuse.patterns.syntax.after import AfterParser
 from rulefuse.patterns.syntax.characters import sets_in
 from rulefuse.patterns.syntax.lex import names_in, plain_name
-from rulefuse.patterns.syntax.parse import STAND_IN, parse
+from rulefuse.patterns.syntax.parse import STAND_IN, Parser
 from rulefuse.patterns.syntax.rule import Mistake, Problem, excerpt
 from rulefuse.patterns.syntax.source import Line
 from rulefuse.patterns.syntax.tree import Listed, Node
@@ -18,6 +19,8 @@ _MOST_GUESSES = 20
 
 
 class Scope:
+    parser = Parser
+
     def __init__(
         self, definitions: list[Line], lists: Collection[str], language: str, proven: Iterable[str]
     ) -> None:
@@ -48,7 +51,7 @@ class Scope:
         return self._parse(line)
 
     def _parse(self, line: Line) -> Node | None:
-        tree, mistakes = parse(line.pattern, self._language, self._resolve, self._slashes)
+        tree, mistakes = self.parser(line.pattern, self._language, self._resolve, self._slashes).parse()
         self.problems += [Problem(line.number, line.column + m.offset, m.message) for m in mistakes]
         return None if mistakes else tree
 
@@ -89,6 +92,9 @@ class Scope:
                 f"@{excerpt(name)} is recursive: it leads back to this definition. "
                 "To repeat something, write ( ... )+."
             )
+        return self._undefined(name)
+
+    def _undefined(self, name: str) -> Node:
         if name in self._lists:
             return Listed(self._lists[name])
         if name in KINDS:
@@ -119,3 +125,19 @@ class Scope:
                 stack.pop()
                 if name:
                     yield name
+
+
+class AfterScope(Scope):
+    """For `after:` lines, and the definitions that they use."""
+
+    parser = AfterParser
+
+    def cache_key(self, pattern: str) -> str:
+        """Differs from that of a rule of words with the same pattern."""
+        return f"after {super().cache_key(pattern)}"
+
+    def _undefined(self, name: str) -> Node:
+        raise Mistake(
+            f"@{excerpt(name)} is not a definition, and an after: line takes no word list or built-in value. "
+            f"Write an intent's name without @, or add @{excerpt(name)} = ..."
+        )

@@ -14,13 +14,14 @@ from rulefuse import limits
 from rulefuse.data.answer import ENTITY_MODES, Mode
 from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.patterns import bounds
-from rulefuse.patterns.syntax.lex import NAME
+from rulefuse.patterns.syntax.after import intent_word, named_intents
+from rulefuse.patterns.syntax.lex import NAME, names_in, plain_name
 from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError, excerpt
 
 _BREAK = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
-_MODE = re.compile(r"(decide|hint|veto|entity|lookup)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
+_MODE = re.compile(r"(decide|hint|veto|entity|lookup|after)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
 _is_plain_rule = re.compile(r"[(^/]|\w++ *+(?![:：\s])").match
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
 # [a-z] and [0-9] are pasted regexes, not intents.
@@ -46,6 +47,16 @@ class Outline(NamedTuple):
     definitions: list[Line]
     headers: list[Line]
     problems: list[Problem]
+
+    def of_intents(self) -> list[Line]:
+        """The lines whose words are intents: `after:` rules, and the definitions that they use."""
+        lines = [line for line in self.rules if line.kind == "after"]
+        unused: dict[str, list[Line]] = defaultdict(list)
+        for line in self.definitions:
+            unused[plain_name(line.name or "")].append(line)
+        for line in lines:
+            lines += [used for name in names_in(line.pattern) for used in unused.pop(name, ())]
+        return lines
 
 
 @dataclass(frozen=True)
@@ -93,12 +104,18 @@ class Source:
         return self._insert([(rule_id, new)]), rule_id
 
     def renamed(self, names: Mapping[str, str]) -> "Source":
-        """Only headers change, so rules keep their ids and their order."""
+        """In headers and in what `after:` lines name. Rules keep their ids and their order."""
         lines = self.lines()
         for line in self.outline.headers:
             if line.name and line.name in names:
                 lines[line.number - 1] = _indent(lines[line.number - 1]) + header(names[line.name])
-        changed = any(line.name in names for line in self.outline.headers)
+        for line in self.outline.of_intents():
+            text, start = lines[line.number - 1], line.column - 1
+            for name, piece in reversed(named_intents(line.pattern)):
+                if name in names:
+                    text = text[: start + piece.start] + intent_word(names[name]) + text[start + piece.end :]
+            lines[line.number - 1] = text
+        changed = lines != self.lines()
         return Source(self._join(lines), tuple(self._ids()), self._next_id()) if changed else self
 
     def update(self, id: int, intent: str | None, pattern: str, mode: Mode) -> "Source":

@@ -11,6 +11,7 @@ from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.patterns import Problem, Rule, RuleError, RuleSet, compile_rules
 from rulefuse.patterns.analysis import Analysis, Covered, Graph, analyse, graph, samples
 from rulefuse.patterns.convert import convert_regex
+from rulefuse.patterns.syntax.after import intent_word, written_history
 from rulefuse.patterns.syntax.rule import PastedRegex
 from rulefuse.quality.effect import Effect, effect
 from rulefuse.server.api.access import PROJECT, guarded
@@ -86,7 +87,7 @@ class InspectBody(Body):
 
     rules: str | None = Field(None, description="A rule file; by default the live one.")
     line: Id = Field(description="The line of the rule.")
-    message: MessageText | None = None
+    message: MessageText | None = Field(None, description="For an `after:` line, the intents so far.")
 
 
 class Inspection(BaseModel):
@@ -135,9 +136,11 @@ async def inspect_rule(project: ProjectName, body: InspectBody, service: Server)
     index = next((i for i, rule in enumerate(rules.rules) if rule.line == body.line), None)
     if index is None:
         raise NotFound(f"There is no rule on line {body.line}.")
-    tokens = tokenize(body.message, rules.language) if body.message else None
+    after, tokens = rules.rules[index].mode == "after", None
+    if body.message:
+        tokens = written_history(body.message) if after else tokenize(body.message, rules.language)
     sentences, drawn = samples(rules, index, SAMPLES), graph(rules, index, tokens, body.message)
-    words = [token.word for token in tokens or ()]
+    words = [intent_word(token.word) if after else token.word for token in tokens or ()]
     return Inspection(rule=rules.rules[index], samples=sentences, automaton=drawn, words=words)
 
 

@@ -27,7 +27,7 @@ _NOT_RULES = (".yml", ".yaml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".zip
 class Diagnostic:
     line: int
     column: int
-    kind: Literal["error", "overlap", "redundant", "vetoed"]
+    kind: Literal["error", "overlap", "redundant", "vetoed", "unknown"]
     message: str
 
 
@@ -40,11 +40,14 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Find errors in rules, and rules that overlap, add nothing or are vetoed. Needs no server."""
-    from rulefuse.patterns import analysis
+    from rulefuse.patterns import Source, analysis
 
     file, bot = _load(path)
     rules, errors = compile_bot(replace(bot, language=language or bot.language))
     warnings, complete = _warnings(rules, bot.rules) if rules is not None else ([], True)
+    if rules is not None and path.is_dir():  # A rule file alone does not know the examples' intents.
+        unknown = analysis.unknown_intents(Source(bot.rules), {e.intent for e in bot.examples if e.intent})
+        warnings += [Diagnostic(p.line, p.column, "unknown", p.message) for p in unknown]
     sampled = (
         [(rule, analysis.samples(rules, index, samples)) for index, rule in enumerate(rules.rules)]
         if rules is not None and samples

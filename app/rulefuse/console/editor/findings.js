@@ -9,7 +9,7 @@ import { badge, empty, intentName, notice, said } from "../ui/widgets.js";
 const PAGE = 25;
 
 /** One `{tone, kind, lines, column, message, detail, conversion}` for each, the gravest first. */
-export function findings({ errors = [], vetoed = [], overlaps = [], redundant = [] }) {
+export function findings({ errors = [], unknown = [], vetoed = [], overlaps = [], redundant = [] }) {
   const covered =
     (tone, kind, words) =>
     ({ line, by_line: by }) => ({ tone, kind, lines: [line, by], message: words(by) });
@@ -21,6 +21,13 @@ export function findings({ errors = [], vetoed = [], overlaps = [], redundant = 
       column,
       message,
       conversion: pattern && { pattern, start },
+    })),
+    ...unknown.map(({ line, column, message }) => ({
+      tone: "warn",
+      kind: "No such intent",
+      lines: [line],
+      column,
+      message,
     })),
     ...vetoed.map(
       covered(

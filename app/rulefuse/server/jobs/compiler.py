@@ -52,6 +52,8 @@ class Compiler:
             self._remember(project.id, base)
             action = edit.action
             summary = action.apply(draft)
+            if not isinstance(action, Import | RenameIntent):  # Their examples are not stored yet.
+                draft.warn_of_unknown_intents(before)
         _check_lists(draft)
         draft.warn_of_hidden_lists(before, base.rules.lists)
         if draft.warnings:

@@ -19,6 +19,7 @@ from rulefuse.errors import InvalidInput, NotFound
 from rulefuse.formats.contents import Skipped
 from rulefuse.formats.vendors.rasa_notes import carried_over
 from rulefuse.patterns import Mode, Problem, RuleError, Source, WordList
+from rulefuse.patterns.analysis import unknown_intents
 from rulefuse.patterns.syntax.lex import names_in, plain_name
 from rulefuse.server.services.import_report import ImportMode
 from rulefuse.server.services.lists import edited
@@ -47,6 +48,14 @@ class NextRevision:
             for name, words in self.lists.items()
             if plain_name(name) in has and (plain_name(name) not in had or words is not lists.get(name))
         ]
+
+    def warn_of_unknown_intents(self, source: Source) -> None:
+        """Only of those that this edit has brought, so that it is said once."""
+        if self.source.outline.of_intents():
+            taught = examples.taught(self.session, self.project)
+            had, has = (unknown_intents(side, taught) for side in (source, self.source))
+            said = {problem.message for problem in had}
+            self.warnings += [f"Line {p.line}: {p.message}" for p in has if p.message not in said]
 
     def put_list(self, name: str, entries: list[Entry]) -> None:
         if name not in self.lists or list(self.lists[name].entries) != entries:

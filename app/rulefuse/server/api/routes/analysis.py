@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from rulefuse.data.validation import MessageText
 from rulefuse.errors import InvalidInput, NotFound
-from rulefuse.patterns import Problem, Rule, RuleError, RuleSet, compile_rules
-from rulefuse.patterns.analysis import Analysis, Covered, Graph, analyse, graph, samples
+from rulefuse.patterns import Problem, Rule, RuleError, RuleSet, Source, compile_rules
+from rulefuse.patterns.analysis import Analysis, Covered, Graph, analyse, graph, samples, unknown_intents
 from rulefuse.patterns.convert import convert_regex
 from rulefuse.patterns.syntax.after import intent_word, written_history
 from rulefuse.patterns.syntax.rule import PastedRegex
@@ -56,6 +56,7 @@ class Check(BaseModel):
     overlaps: list[Overlap] = []
     redundant: list[Cover] = []
     vetoed: list[Cover] = []
+    unknown: list[Problem] = Field([], description="Names in `after:` lines that are no intent.")
     complete: bool = Field(
         True, description="False if the analysis ran out of time; what it reports is true."
     )
@@ -122,6 +123,7 @@ async def check_rules(
     except RuleError as error:
         return Check(errors=list(error.problems))
     check = Check.of(rules, analyse(rules))
+    check.unknown = unknown_intents(Source(text), snapshot.classifier.taught)
     if with_effect:
         live, stored = snapshot.classifier, await service.read(project, examples.everything)
         draft = live.with_rules(rules)

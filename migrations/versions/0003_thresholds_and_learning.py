@@ -42,7 +42,7 @@ def _add_turns() -> None:
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_turns")),
     )
-    for column in ("digest", "user", "conversation"):
+    for column in ("digest", "user", "conversation", "seen_at"):
         op.create_index(op.f(f"ix_turns_project_id_{column}"), "turns", ["project_id", column])
     op.create_table(
         "erasures",

@@ -13,9 +13,20 @@ from rulefuse.errors import BadBundle, Conflict
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.queue import JobQueue, migrate
 from rulefuse.server.services.edits import Edit, ReplaceRules
-from rulefuse.server.store import examples, files, jobs, messages, models, projects, revisions, schema, turns
+from rulefuse.server.store import (
+    erasure,
+    examples,
+    files,
+    jobs,
+    messages,
+    models,
+    projects,
+    revisions,
+    schema,
+    turns,
+)
 from rulefuse.server.store.database import Database
-from rulefuse.server.store.tables import Base, BlobPartRow, BlobRow, JobRow, MessageRow
+from rulefuse.server.store.tables import Base, BlobPartRow, BlobRow, JobRow, MessageRow, TurnRow
 
 
 @pytest.fixture
@@ -101,7 +112,7 @@ def test_expired_traffic_is_deleted_and_uploads_are_not(session):
     messages.record(session, project, [Served("old")])
     session.execute(update(MessageRow).values(seen_at=time.time() - 31 * 86_400))
     messages.record(session, project, [Served("new")])
-    messages.expire(session, project)
+    erasure.expire(session, project)
     assert set(session.scalars(select(MessageRow.text))) == {"uploaded", "new"}
 
 
@@ -138,3 +149,43 @@ def test_a_conversation_has_its_turns_in_order_with_labels_where_there_are_any(s
         ("how much", "price", False),
     ]
     assert turns.earlier(session, project, [rows["how much"].id], 2) == {rows["how much"].id: held[1:3]}
+
+
+def test_an_example_is_erased_with_its_user_after_the_message_has_expired(session):
+    project = projects.lock(session, "default")
+    old = time.time() - 31 * 86_400
+    traffic = [
+        Served(text, user="ann", conversation="c", seen_at=old) for text in ("i am ann", "i am ann", "ok")
+    ]
+    messages.record(session, project, traffic + [Served("hi", user=f"u{n}", seen_at=old) for n in range(30)])
+    examples.add(session, project, [Example(text, "greet", origin="traffic") for text in ("i am ann", "hi")])
+    erasure.expire(session, project)
+    assert (rows(session, TurnRow), turns.conversations(session, project)) == (11, {})
+    assert [erasure.erase_user(session, project, user).examples for user in ("ann", "u0")] == [1, 0]
+
+
+def test_what_another_replica_had_buffered_before_an_erasure_is_not_stored(session):
+    project = projects.lock(session, "default")
+    buffered = [Served("mine", user="ann"), Served("other", user="bob"), Served("anyone's")]
+    erasure.erase_user(session, project, "ann")
+    later = Served("again", user="ann", seen_at=time.time() + 60)
+    assert erasure.not_erased(session, project, [*buffered, later]) == [*buffered[1:], later]
+    erasure.clear(session, project)
+    assert erasure.not_erased(session, project, [*buffered, later]) == [later]
+
+
+def test_a_comparison_loses_the_messages_that_are_dismissed_expire_or_are_cleared(session):
+    project = projects.lock(session, "default")
+    messages.record(session, project, [Served("expired", seen_at=1), Served("dismissed"), Served("cleared")])
+    job = jobs.create(session, project, "compare", "admin", {})
+    jobs.succeed(session, job, {"messages": [{"text": t} for t in ("expired", "dismissed", "cleared")]})
+
+    def quoted():
+        return [row["text"] for row in session.scalar(select(JobRow.result))["messages"]]
+
+    erasure.expire(session, project)
+    assert quoted() == ["dismissed", "cleared"]
+    messages.dismiss(session, project, [session.scalar(select(MessageRow.id).filter_by(text="dismissed"))])
+    assert quoted() == ["cleared"]
+    erasure.clear(session, project)
+    assert quoted() == []

@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope
 from rulefuse import limits
 from rulefuse.errors import Forbidden
 from rulefuse.server.api.body import ReadRequest, parse_json, read_body
+from rulefuse.server.api.fields import only_known_parameters
 from rulefuse.server.api.heavy import is_heavy_request
 from rulefuse.server.api.service import Service, service_of
 from rulefuse.server.services.snapshot import Snapshot
@@ -89,7 +90,8 @@ def guarded(
 
             return guard
 
-    return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute, dependencies=KEYED)
+    checks = [*KEYED, Depends(only_known_parameters)]
+    return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute, dependencies=checks)
 
 
 async def _caller(request: Request) -> Key:

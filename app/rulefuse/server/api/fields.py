@@ -4,7 +4,8 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import Depends, Header, Path, Query
+from fastapi import Depends, Header, Path, Query, Request, params
+from fastapi.dependencies.utils import get_flat_params
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -70,6 +71,16 @@ async def _expected_revisions(
 
 
 IfMatch = Annotated[list[int] | None, Depends(_expected_revisions)]
+
+
+async def only_known_parameters(request: Request) -> None:
+    """A misspelt filter that was ignored would list, or delete, more than was meant."""
+    declared = get_flat_params(request.scope["route"].dependant) if request.query_params else []
+    known = sorted(field.alias for field in declared if isinstance(field.field_info, params.Query))
+    for name in request.query_params:
+        if name not in known:
+            takes = ", ".join(known) or "none"
+            raise InvalidInput(f"This route has no query parameter {name[:50]!r}. It takes {takes}.")
 
 
 def etag(revision: int) -> dict[str, str]:

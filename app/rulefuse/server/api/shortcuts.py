@@ -24,7 +24,7 @@ def shortcut(path: str, scope: Scope) -> tuple[str, Handler] | None:
     """The route's template and handler. As a router does, it puts the path's parameters into `scope`."""
     if scope["method"] != "POST":
         return None
-    if path == "/classify":
+    if path == "/classify" and not scope["query_string"]:
         return path, _classify
     if path == _PARSE:
         return path, _parse

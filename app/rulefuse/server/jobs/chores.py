@@ -11,7 +11,7 @@ from rulefuse.errors import Overloaded, RulefuseError
 from rulefuse.server.jobs.progress import fail
 from rulefuse.server.jobs.queue import JobQueue
 from rulefuse.server.logs import log
-from rulefuse.server.store import activity, files, jobs, messages, models, projects
+from rulefuse.server.store import activity, erasure, files, jobs, models, projects
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
@@ -87,7 +87,7 @@ def prune(database: Database, keep_jobs: int) -> None:
     for name in names:
         with database.write() as session:
             project = projects.lock(session, name)
-            messages.expire(session, project)
+            erasure.expire(session, project)
             activity.expire(session, project)
     with database.write() as session:
         files.sweep(session)

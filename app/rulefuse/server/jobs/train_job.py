@@ -25,7 +25,7 @@ from rulefuse.server.priority import give_way
 from rulefuse.server.services.exports import as_bot
 from rulefuse.server.services.training import objection_to, publish
 from rulefuse.server.settings import Settings, load_settings
-from rulefuse.server.store import jobs, messages, models
+from rulefuse.server.store import jobs, messages, models, quotes
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import JobRow, ModelRow, ProjectRow
 from rulefuse.training.extra import require_train_extra
@@ -67,8 +67,13 @@ class Run:
         self.step(write, write=True)
 
     def succeed(self, report: Evaluation | Comparison) -> None:
-        result = asdict(report)
-        self.step(lambda session, job, _: jobs.succeed(session, job, result), write=True)
+        def write(session: Session, job: JobRow, project: ProjectRow) -> None:
+            result = asdict(report)
+            if result.get("tested_on") != "given":
+                quotes.drop_deleted(session, project, result)  # Texts may have been erased while it ran.
+            jobs.succeed(session, job, result)
+
+        self.step(write, write=True)
 
 
 def train_intents(run: Run, body: bytes) -> None:

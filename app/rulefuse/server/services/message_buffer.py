@@ -8,7 +8,7 @@ from rulefuse.data.traffic import Served
 from rulefuse.errors import NotFound, Unavailable
 from rulefuse.server.logs import log
 from rulefuse.server.services.link import Link
-from rulefuse.server.store import messages, projects
+from rulefuse.server.store import erasure, messages, projects
 from rulefuse.server.store.database import Database
 
 BUFFERED = 5_000
@@ -56,7 +56,7 @@ class MessageBuffer:
             with self._database.write() as session:
                 project = projects.lock(session, name)
                 if projects.settings_of(project).keep_messages:
-                    messages.record(session, project, traffic)
+                    messages.record(session, project, erasure.not_erased(session, project, traffic))
 
         try:
             async with self._writers:

@@ -6,13 +6,13 @@ from hashlib import blake2b
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.example import Example, ExampleOrigin, Mark, distinct
 from rulefuse.errors import Conflict, InvalidInput, NotFound
-from rulefuse.server.store import projects
+from rulefuse.server.store import projects, quotes
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 _FEW = 500
@@ -69,8 +69,16 @@ def replace(session: Session, project: ProjectRow, row: ExampleRow, example: Exa
 
 def remove(session: Session, project: ProjectRow, ids: list[int]) -> None:
     if ids:
-        statement = delete(ExampleRow).filter_by(project_id=project.id, id=bindparam("doomed"))
-        session.connection().execute(statement, [{"doomed": row_id} for row_id in ids])
+        doomed = (
+            delete(ExampleRow).filter_by(project_id=project.id).returning(ExampleRow.text, ExampleRow.message)
+        )
+        real = [
+            text
+            for start in range(0, len(ids), _FEW)
+            for text, message in session.execute(doomed.where(ExampleRow.id.in_(ids[start : start + _FEW])))
+            if message
+        ]
+        quotes.forget(session, project, real)
         _changed(project)
 
 

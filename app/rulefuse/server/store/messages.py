@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from rulefuse import limits
 from rulefuse.data.traffic import Served
 from rulefuse.errors import InvalidInput, NotFound
-from rulefuse.server.store import examples, projects
+from rulefuse.server.store import examples, projects, quotes
 from rulefuse.server.store.database import upsert
 from rulefuse.server.store.examples import fingerprint
 from rulefuse.server.store.tables import ExampleRow, MessageRow, ProjectRow, TurnRow
@@ -93,9 +93,25 @@ def unlabel(session: Session, project: ProjectRow, texts: Iterable[str], intent:
     examples.remove(session, project, list(ids))
 
 
-def newest(session: Session, project: ProjectRow, limit: int, offset: int = 0) -> list[MessageRow]:
-    query = select(MessageRow).where(*_current(project)).order_by(MessageRow.seen_at.desc(), MessageRow.id)
+def newest(
+    session: Session, project: ProjectRow, limit: int, offset: int = 0, *conditions: ColumnElement[bool]
+) -> list[MessageRow]:
+    query = (
+        select(MessageRow)
+        .where(*_current(project), *conditions)
+        .order_by(MessageRow.seen_at.desc(), MessageRow.id)
+    )
     return list(session.scalars(query.limit(limit).offset(offset)))
+
+
+def matching(project: ProjectRow, search: str | None, user: str | None) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    if search:
+        conditions.append(MessageRow.text.icontains(search, autoescape=True))
+    if user:
+        sent = select(TurnRow.digest).filter_by(project_id=project.id, user=user)
+        conditions.append(MessageRow.digest.in_(sent))
+    return conditions
 
 
 def unlabelled(session: Session, project: ProjectRow, limit: int) -> list[MessageRow]:
@@ -136,22 +152,10 @@ def take(session: Session, project: ProjectRow, ids: list[int]) -> list[str]:
     return [taken[row_id] for row_id in sorted(taken)]
 
 
-def clear(session: Session, project: ProjectRow) -> int:
-    total = count(session, project)
-    session.execute(delete(MessageRow).filter_by(project_id=project.id))
-    return total
-
-
-def expire(session: Session, project: ProjectRow) -> None:
-    """Deletes kept traffic that is past its retention, and the oldest of it beyond the limit."""
-    traffic = (MessageRow.project_id == project.id, MessageRow.uploaded.is_(False))
-    by_age = select(MessageRow.seen_at).where(*traffic).order_by(MessageRow.seen_at.desc())
-    overflow = session.scalar(by_age.offset(limits.MESSAGES).limit(1)) or 0.0
-    session.execute(
-        delete(MessageRow).where(
-            *traffic, MessageRow.seen_at <= max(overflow, projects.retention_cutoff(project))
-        )
-    )
+def dismiss(session: Session, project: ProjectRow, ids: list[int]) -> int:
+    texts = take(session, project, ids)
+    quotes.forget(session, project, texts, ["compare"])
+    return len(texts)
 
 
 def _check_room(session: Session, project: ProjectRow) -> None:

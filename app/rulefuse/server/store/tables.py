@@ -127,6 +127,7 @@ class TurnRow(Base):
         Index(None, "project_id", "digest"),
         Index(None, "project_id", "user"),
         Index(None, "project_id", "conversation"),
+        Index(None, "project_id", "seen_at"),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)

@@ -1,17 +1,20 @@
 """Unlabelled messages, to learn from and to label."""
 
 from datetime import datetime
+from typing import Annotated
 
+from fastapi import Path, Query
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.validation import Name, StoredText, validated
+from rulefuse.data.validation import MessageText, Name, StoredText, validated
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, Limit, Offset, ProjectName, example, moment
 from rulefuse.server.api.routes.examples import Added, Annotations, Deleted, ExampleBody
 from rulefuse.server.api.service import Server
-from rulefuse.server.store import examples, messages, projects
+from rulefuse.server.store import erasure, examples, messages, projects
+from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
 
 router = guarded("author", "messages", PROJECT)
@@ -81,16 +84,22 @@ async def add_messages(project: ProjectName, body: MessagesBody, service: Server
 
 @router.get("/messages")
 async def list_messages(
-    project: ProjectName, service: Server, limit: Limit = 100, offset: Offset = 0
+    project: ProjectName,
+    service: Server,
+    search: Annotated[MessageText | None, Query(description="A part of the text, in any case.")] = None,
+    user: Annotated[Name | None, Query(description="Only those that this user sent.")] = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
 ) -> Messages:
     """Newest first."""
 
     def read(session: Session, row: ProjectRow) -> Messages:
+        wanted = messages.matching(row, search, user)
         page = [
             StoredMessage(id=m.id, text=m.text, times=m.times, seen_at=moment(m.seen_at))
-            for m in messages.newest(session, row, limit, offset)
+            for m in messages.newest(session, row, limit, offset, *wanted)
         ]
-        return Messages(messages=page, total=messages.count(session, row))
+        return Messages(messages=page, total=messages.count(session, row, *wanted))
 
     await service.message_buffer.flush(project)
     return await service.read(project, read)
@@ -115,7 +124,7 @@ async def label_messages(project: ProjectName, body: Labelling, service: Server)
 @router.post("/messages/dismiss")
 async def dismiss_messages(project: ProjectName, body: Selection, service: Server) -> Deleted:
     """Deletes these messages."""
-    return Deleted(deleted=len(await service.write(project, lambda s, row: messages.take(s, row, body.ids))))
+    return Deleted(deleted=await service.write(project, lambda s, row: messages.dismiss(s, row, body.ids)))
 
 
 @router.post("/messages/restore")
@@ -134,6 +143,17 @@ async def restore_messages(project: ProjectName, body: Restoring, service: Serve
 
 @router.delete("/messages")
 async def delete_messages(project: ProjectName, service: Server) -> Deleted:
-    """Deletes all of the project's messages."""
+    """Deletes all of the project's messages and kept conversations."""
     await service.message_buffer.flush(project)
-    return Deleted(deleted=await service.write(project, messages.clear))
+    deleted = await service.write(project, erasure.clear)
+    await service.compute(lambda: empty_log(service.database, wait_seconds=1))
+    return Deleted(deleted=deleted)
+
+
+@router.delete("/users/{user:path}")
+async def erase_user(project: ProjectName, user: Annotated[Name, Path()], service: Server) -> erasure.Erased:
+    """Deletes the user's messages, feedback and conversations, and the examples that were made from them."""
+    await service.message_buffer.flush(project)
+    erased = await service.change(project, lambda session, row: erasure.erase_user(session, row, user))
+    await service.compute(lambda: empty_log(service.database, wait_seconds=1))
+    return erased

@@ -1,0 +1,64 @@
+import pytest
+
+from tests.support.project import ok
+
+
+@pytest.fixture
+def keeping(project):
+    ok(project.put(json={"keep_messages": True}))
+    return project
+
+
+def kept(project, **params):
+    listed = ok(project.get("/messages", params=params))
+    assert listed["total"] == len(listed["messages"])
+    return {message["text"]: message for message in listed["messages"]}
+
+
+def test_kept_messages_are_masked_unless_the_project_says_not_to(keeping):
+    text = "charge 4111 1111 1111 1111 and write to ann@example.org"
+    assert [keeping.classify(text)["text"] for _ in range(2)] == [text, text]
+    keeping.classify("my password is swordfish", keep=False)
+    [(stored, message)] = kept(keeping).items()
+    assert (len(stored), message["times"]) == (len(text), 2)
+    assert "1111" not in stored and "ann@" not in stored
+    ok(keeping.put(json={"mask": False}))
+    keeping.classify(text)
+    assert text in kept(keeping)
+
+
+def test_messages_are_found_by_text_and_user_and_a_misspelt_filter_is_refused(keeping):
+    keeping.classify("100% Wool", user=17)
+    batch = {"project": keeping.name, "texts": ["wool socks", "hats"], "user": "bob"}
+    ok(keeping.http.post("/classify/batch", json=batch))
+    assert set(kept(keeping, search="WOOL")) == {"100% Wool", "wool socks"}
+    assert set(kept(keeping, search="%")) == set(kept(keeping, user="17")) == {"100% Wool"}
+    assert set(kept(keeping, search="wool", user="bob")) == {"wool socks"}
+    assert "'user'. It takes none" in keeping.delete("/messages?user=bob").json()["detail"]
+    assert "It takes limit, offset, search, user" in keeping.get("/messages?serach=x").json()["detail"]
+    assert keeping.http.post("/classify?keep=false", json={"text": "hi"}).status_code == 422
+    assert len(kept(keeping)) == 3
+
+
+def test_erasing_a_user_leaves_nothing_that_was_only_theirs(keeping):
+    keeping.classify("before signing in", conversation="c1")
+    for text in ("hello", "i am ann smith", "ann lives at elm street"):
+        keeping.classify(text, user="web/ann", conversation="c1")
+    keeping.classify("hello", user="bob")
+    ok(keeping.upload("[greet]\nhello\n"))
+    ok(
+        keeping.post(
+            "/messages/label", json={"ids": [kept(keeping)["i am ann smith"]["id"]], "intent": "name"}
+        )
+    )
+    [example] = ok(keeping.get("/examples"))["examples"]
+    ok(keeping.patch(f"/examples/{example['id']}", json={"text": "I am Ann Smith", "test": True}))
+    assert "Smith" in str(keeping.run("/evaluate"))
+    keeping.classify("still in the buffer", user="web/ann")
+
+    assert ok(keeping.delete("/users/web/ann")) == {"messages": 3, "conversations": 1, "examples": 1}
+    assert {text: message["times"] for text, message in kept(keeping).items()} == {"hello": 1}
+    assert (kept(keeping, user="web/ann"), ok(keeping.get())["examples"]) == ({}, 0)
+    [job] = ok(keeping.get("/jobs?kind=evaluate"))["jobs"]
+    assert "Smith" not in keeping.http.get(f"/jobs/{job['id']}").text
+    assert ok(keeping.delete("/users/web/ann")) == {"messages": 0, "conversations": 0, "examples": 0}

@@ -8,14 +8,14 @@ from rulefuse.data.example import Example, Mark
 
 if TYPE_CHECKING:
     from rulefuse.bot import Bot
-    from rulefuse.client import Client
+    from rulefuse.client import AsyncClient, Client
     from rulefuse.conversation import Conversation
 
-__all__ = ["Answer", "Bot", "Client", "Conversation", "Entity", "Example", "Mark"]
+__all__ = ["Answer", "AsyncClient", "Bot", "Client", "Conversation", "Entity", "Example", "Mark"]
 
 
 def __getattr__(name: str) -> Any:
     """These load onnxruntime, httpx and pydantic, which `rulefuse --help` should not wait for."""
-    if name in ("Bot", "Client", "Conversation"):
-        return getattr(import_module(f"rulefuse.{name.lower()}"), name)
+    if name in ("AsyncClient", "Bot", "Client", "Conversation"):
+        return getattr(import_module(f"rulefuse.{name.lower().removeprefix('async')}"), name)
     raise AttributeError(f"module 'rulefuse' has no attribute {name!r}")

@@ -1,7 +1,7 @@
 """A Rulefuse server from Python. It gives the answers, and raises the errors, that a `Bot` does."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, Self, overload
@@ -27,8 +27,8 @@ class Unreachable(errors.Unavailable):
     """No connection could be made, so nothing was sent."""
 
 
-class Client:
-    """Keeps its connections open, and is safe to share between threads."""
+class _Protocol:
+    """All of a client but the waiting: its settings, its requests, and the reading of replies."""
 
     def __init__(self, url: str, key: str, project: str | None = None) -> None:
         import httpx
@@ -39,20 +39,22 @@ class Client:
             raise errors.Unauthenticated("The key holds characters that no key has, or none. Copy it again.")
         self.url = str(address).rstrip("/")
         self.named_project = project
-        self._http = httpx.Client(
-            base_url=address,
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
+        self._settings: dict[str, Any] = {
+            "base_url": address,
+            "headers": {"Authorization": f"Bearer {key}"},
+            "timeout": httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
             # A proxy from the environment would be handed this machine's admin key.
-            trust_env=not is_local(address.host),
-        )
+            "trust_env": not is_local(address.host),
+        }
 
-    @overload
-    def classify(self, text: str, **options: Any) -> Answer: ...
-    @overload
-    def classify(self, text: Iterable[str], **options: Any) -> list[Answer]: ...
-    def classify(self, text: str | Iterable[str], **options: Any) -> Answer | list[Answer]:
-        """One message, or many. The options are those of `/classify`."""
+    def parse(self, response: "httpx.Response") -> Any:
+        try:
+            return None if response.status_code == 204 else response.json()
+        except ValueError:
+            raise self._not_rulefuse(response) from None
+
+    def _classifying(self, text: str | Iterable[str], options: dict[str, Any]) -> list[tuple[str, Any]]:
+        """The path and body of each request."""
         from rulefuse.data.query import Query
         from rulefuse.data.validation import checked_texts, validated
 
@@ -60,29 +62,26 @@ class Client:
         body = validated(Query, options).model_dump(mode="json", exclude_unset=True)
         body["project"] = self.named_project
         if isinstance(text, str):
-            return _answers().validate_python(
-                [self.call("POST", "/classify", json=body | {"text": texts[0]})]
-            )[0]
-        results = []
-        for start in range(0, len(texts) or 1, _BATCH):
-            batch = body | {"texts": texts[start : start + _BATCH]}
-            results += self.call("POST", "/classify/batch", json=batch)["results"]
-        return _answers().validate_python(results)
+            return [("/classify", body | {"text": texts[0]})]
+        starts = range(0, len(texts) or 1, _BATCH)
+        return [("/classify/batch", body | {"texts": texts[start : start + _BATCH]}) for start in starts]
 
-    def call(self, method: str, path: str, **options: Any) -> Any:
-        """Any route's JSON. The options are those of `httpx.request`."""
-        return self.parse(self.send(method, path, **options))
+    def _feedback(self, text: str, right: bool, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"text": text, "right": right, "project": self.named_project, **fields}
 
-    def send(self, method: str, path: str, **options: Any) -> "httpx.Response":
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
         import httpx
 
         try:
-            response = self._http.request(method, path, **options)
+            yield
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise Unreachable(f"Cannot reach {self.url} ({error}).") from None
         except httpx.RequestError as error:
             cause = str(error) or type(error).__name__
             raise errors.Unavailable(f"{self.url} did not finish its reply ({cause}).") from None
+
+    def _checked(self, response: "httpx.Response") -> "httpx.Response":
         if response.is_success:
             return response
         if response.headers.get("content-type") != "application/problem+json":
@@ -92,11 +91,43 @@ class Client:
         details = {k: v for k, v in problem.items() if k not in ("type", "title", "status", "detail")}
         raise kind(problem.get("detail", response.reason_phrase), **details)
 
-    def parse(self, response: "httpx.Response") -> Any:
-        try:
-            return response.json()
-        except ValueError:
-            raise self._not_rulefuse(response) from None
+    def _not_rulefuse(self, response: "httpx.Response") -> errors.Unavailable:
+        moved = f", pointing to {response.headers['location']}" if response.has_redirect_location else ""
+        return errors.Unavailable(
+            f"{self.url} answered {response.status_code} {response.reason_phrase}{moved}, "
+            "and not as a Rulefuse server does. Check the URL."
+        )
+
+
+class Client(_Protocol):
+    """Keeps its connections open, and is safe to share between threads."""
+
+    def __init__(self, url: str, key: str, project: str | None = None) -> None:
+        import httpx
+
+        super().__init__(url, key, project)
+        self._http = httpx.Client(**self._settings)
+
+    @overload
+    def classify(self, text: str, **options: Any) -> Answer: ...
+    @overload
+    def classify(self, text: Iterable[str], **options: Any) -> list[Answer]: ...
+    def classify(self, text: str | Iterable[str], **options: Any) -> Answer | list[Answer]:
+        """One message, or many. The options are those of `/classify`."""
+        requests = self._classifying(text, options)
+        return _answers(text, [self.call("POST", path, json=body) for path, body in requests])
+
+    def feedback(self, text: str, right: bool, **fields: Any) -> None:
+        """Says whether the answer to a message was right. The fields are `intent` and `user`."""
+        self.send("POST", "/feedback", json=self._feedback(text, right, fields))
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        """Any route's JSON, or None where it has no reply. The options are those of `httpx.request`."""
+        return self.parse(self.send(method, path, **options))
+
+    def send(self, method: str, path: str, **options: Any) -> "httpx.Response":
+        with self._reaching():
+            return self._checked(self._http.request(method, path, **options))
 
     def close(self) -> None:
         self._http.close()
@@ -107,12 +138,42 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _not_rulefuse(self, response: "httpx.Response") -> errors.Unavailable:
-        moved = f", pointing to {response.headers['location']}" if response.has_redirect_location else ""
-        return errors.Unavailable(
-            f"{self.url} answered {response.status_code} {response.reason_phrase}{moved}, "
-            "and not as a Rulefuse server does. Check the URL."
-        )
+
+class AsyncClient(_Protocol):
+    """A `Client` whose calls are awaited. The tasks of one event loop may share it."""
+
+    def __init__(self, url: str, key: str, project: str | None = None) -> None:
+        import httpx
+
+        super().__init__(url, key, project)
+        self._http = httpx.AsyncClient(**self._settings)
+
+    @overload
+    async def classify(self, text: str, **options: Any) -> Answer: ...
+    @overload
+    async def classify(self, text: Iterable[str], **options: Any) -> list[Answer]: ...
+    async def classify(self, text: str | Iterable[str], **options: Any) -> Answer | list[Answer]:
+        requests = self._classifying(text, options)
+        return _answers(text, [await self.call("POST", path, json=body) for path, body in requests])
+
+    async def feedback(self, text: str, right: bool, **fields: Any) -> None:
+        await self.send("POST", "/feedback", json=self._feedback(text, right, fields))
+
+    async def call(self, method: str, path: str, **options: Any) -> Any:
+        return self.parse(await self.send(method, path, **options))
+
+    async def send(self, method: str, path: str, **options: Any) -> "httpx.Response":
+        with self._reaching():
+            return self._checked(await self._http.request(method, path, **options))
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
 
 
 def parse_url(url: str) -> "httpx.URL":
@@ -131,8 +192,14 @@ def is_local(host: str) -> bool:
     return host == "localhost"
 
 
+def _answers(text: str | Iterable[str], replies: list[Any]) -> Answer | list[Answer]:
+    if isinstance(text, str):
+        return _reader().validate_python(replies)[0]
+    return _reader().validate_python([result for reply in replies for result in reply["results"]])
+
+
 @cache
-def _answers() -> "TypeAdapter[list[Answer]]":
+def _reader() -> "TypeAdapter[list[Answer]]":
     from pydantic import TypeAdapter
 
     return TypeAdapter(list[Answer])

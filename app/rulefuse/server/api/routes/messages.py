@@ -112,7 +112,7 @@ async def label_messages(project: ProjectName, body: Labelling, service: Server)
     def label(session: Session, row: ProjectRow) -> Added:
         texts = messages.take(session, row, body.ids)
         annotated = (
-            {"text": text, "intent": body.intent, "entities": body.entities.get(id, ())}
+            {"text": text, "intent": body.intent, "entities": body.entities.get(id, ()), "origin": "traffic"}
             for id, text in zip(sorted(set(body.ids)), texts, strict=True)
         )
         added = examples.add(session, row, [validated(ExampleBody, fields).plain() for fields in annotated])

@@ -5,6 +5,7 @@ import pytest
 from rulefuse.data.example import Entry, Example, Mark
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.read import read_bot
+from rulefuse.patterns import Source
 from tests.support.formats import FILES, entities, fixture, marked, matches, pairs, read, report, zipped
 
 
@@ -141,7 +142,7 @@ def test_lu_labels_become_marks_and_the_rest_is_accounted_for():
         ("ordinal", "2nd"),
         ("voucher", "123456"),
     }
-    assert (bot.language, len(bot.examples)) == ("en", 4)
+    assert (bot.language, len(bot.examples)) == ("en-US", 4)
     assert [s.place for s in bot.skipped] == ["line 8", "line 12"]
 
 
@@ -273,6 +274,7 @@ def test_the_csv_of_dialogflow_cx_gives_marks_and_one_language():
     assert pairs(read("\n".join(rows), "intents.csv", language="de")) == [("einen Kaffee", "order")]
 
 
+<<<<<<< Updated upstream
 def test_a_phrase_that_locales_share_counts_once():
     files = {"agent.json": {"defaultLanguageCode": "en"}, "intents/hi/hi.json": {"displayName": "hi"}}
     for tag, texts in {"en": ["hello"], "en-au": ["hello", "g'day"], "en-gb": ["hello"]}.items():
@@ -307,3 +309,28 @@ def test_alexas_slots_take_any_words_and_one_sample_captures(song_type, text, ex
     bot = read(json.dumps({"languageModel": {"intents": [intent], "types": types}}))
     assert ("Play", "hint") in matches(bot, text) and not matches(bot, "what time is it")
     assert entities(bot, text, "Play") == expected
+=======
+def test_a_slot_takes_values_only_from_the_list_of_its_own_intent():
+    def phrase(kind):
+        return json.dumps([{"data": [{"text": "from "}, {"text": "Oslo", "alias": "origin", "meta": kind}]}])
+
+    files = {
+        "agent.json": '{"language": "en-gb", "defaultTimezone": "Europe/London"}',
+        "entities/airport.json": "{}",
+        "entities/airport_entries_en-gb.json": '[{"value": "OSL", "synonyms": ["Oslo"]}]',
+        "intents/fly_usersays_en-gb.json": phrase("@airport"),
+        "intents/drive_usersays_en-gb.json": phrase("@sys.geo-city"),
+    }
+    bot = read_bot(zipped(files), "agent.zip")
+    assert entities(bot, "to oslo", "drive") == {("origin", "Oslo")}
+    assert entities(bot, "to oslo", "fly") == {("origin", "OSL")}
+    assert bot.stated_settings == {"language": "en-GB", "timezone": "Europe/London"}
+    merged = Source().replace("[fly]\nplane\n").merge(bot.rules).renamed({"fly": "flight"})
+    assert [rule.only_for for rule in merged.rules() if "@airport" in rule.pattern] == ["flight"]
+
+
+def test_the_region_is_kept():
+    luis = json.loads((FILES / "luis.json").read_text()) | {"culture": "es-mx"}
+    assert read(json.dumps(luis)).language == "es-MX"
+    assert read((FILES / "alexa.json").read_text(), "en-GB.json").language == "en-GB"
+>>>>>>> Stashed changes

@@ -74,11 +74,16 @@ def merge(sources: Sources) -> list[Entity]:
 def _distinct(sources: Sources, lookups: bool) -> list[Found]:
     """Where several rules capture the same, one that names a list or a built-in value speaks for them."""
     kept: dict[tuple[str, int, int], Found] = {}
-    for rule, capture in sources.found:
-        counts = (rule.mode == "lookup") == lookups and rule.intent in (None, sources.intent)
+    # A list of the intent's own gives the value, rather than one that holds everywhere.
+    for rule, capture in sorted(sources.found, key=lambda found: bool(found[0].only_for)):
+        counts = (rule.mode == "lookup") == lookups and _holds(rule, sources.intent)
         if counts and (capture.listed or capture[:3] not in kept):
             kept[capture[:3]] = rule, capture
     return list(kept.values())
+
+
+def _holds(rule: Rule, intent: str | None) -> bool:
+    return (rule.intent or rule.only_for) in (None, intent)
 
 
 def _entity(capture: Capture, sources: Sources) -> Entity:
@@ -92,7 +97,9 @@ def _entity(capture: Capture, sources: Sources) -> Entity:
 
 def _settle(guess: Entity, sources: Sources) -> None:
     """Gives a tagged entity its `resolved`, and the value of a list entry at the same words."""
-    same = [c for _, c in sources.found if c[:3] == (guess.name, guess.start, guess.end)]
+    words = guess.name, guess.start, guess.end
+    found = sorted((f for f in sources.found if f[1][:3] == words), key=lambda found: not found[0].only_for)
+    same = [capture for rule, capture in found if _holds(rule, sources.intent)]
     kinds = next(filter(None, map(_built_in, same)), sources.kinds.get(guess.name, ()))
     guess.resolved = resolve(sources.text, guess.start, guess.end, sources.rules.language, sources.now, kinds)
     if listed := next((capture.value for capture in same if capture.value), None):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+from zoneinfo import available_timezones
 
 import regex
 
@@ -45,8 +46,8 @@ class Draft:
     examples: list[Example] = field(default_factory=list)
     annotated: dict[str, list[tuple[str, Mark]]] = field(default_factory=dict)
     """The other tool's annotations with their words, by the entity's type."""
-    slots: dict[str, dict[str, None]] = field(default_factory=dict)
-    """The slots that each type fills, as a city does origin and destination."""
+    slots: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """The slots that each type fills, as a city does origin and destination, and in which intents."""
     messages: list[str] = field(default_factory=list)
     entries: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """Entity, value, synonyms."""
@@ -163,8 +164,19 @@ class Draft:
                 if not test:
                     self.annotated.setdefault(kind or annotation.name, []).append((words, kept[-1]))
                 if kind:
-                    self.slots.setdefault(kind, {})[annotation.name] = None
+                    self.slot(kind, annotation.name, intent)
         self.examples[-1] = replace(self.examples[-1], entities=in_order(kept))
+
+    def slot(self, kind: str, name: str, intent: str | None = None) -> None:
+        intents = self.slots.setdefault(kind, {}).setdefault(name, [])
+        if intent and intent not in intents[-1:]:
+            intents.append(intent)
+
+    def timezone(self, zone: Node) -> None:
+        if zone.text and zone.text in available_timezones():
+            self.settings["timezone"] = zone.text
+        elif zone.text:
+            self.skip(zone.place, f"'{shown(zone.text)}' is no time zone that is known here.")
 
     def exact(self, place: str, example: Example) -> bool:
         taken = self.usable(place, "text", example.text) and (
@@ -270,6 +282,12 @@ def primary_language(tag: str) -> str | None:
     """`de` for `de-AT`."""
     found = re.match(r"[a-z]{2,3}(?![a-z])", tag.lower())
     return found[0] if found else None
+
+
+def language_tag(tag: str) -> str | None:
+    """`de-AT` for `de_at`. The region decides how dates and numbers are read."""
+    language, region = primary_language(tag), re.search(r"[-_]([A-Za-z]{2}|\d{3})(?![^-_])", tag)
+    return f"{language}-{region[1].upper()}" if language and region else language
 
 
 def nearest_name(wanted: str) -> str:

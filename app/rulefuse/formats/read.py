@@ -12,7 +12,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, folder
 from rulefuse.formats.contents import Contents
 from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
-from rulefuse.formats.draft import Draft, rule_file, shown
+from rulefuse.formats.draft import Draft, language_tag, rule_file, shown
 from rulefuse.formats.tables import records, sheets
 from rulefuse.formats.tables import rows as tables
 from rulefuse.formats.tables.columns import Choice, find_layout
@@ -39,6 +39,7 @@ _KNOWN = (
     "Watson, Snips, Alexa and nlp.js, LUIS's .lu, CSV, TSV, XLSX, JSON Lines, a rule file, a .txt file of "
     "messages, and its own zip."
 )
+_LOCALE = re.compile(r"(?<![A-Za-z])[a-z]{2}[-_][A-Z]{2}(?![A-Za-z])")
 _JSON_START = re.compile(r"""\s*(?:\{\s*["'}]|\[\s*(?:[{\[]|\]\s*\Z|"[^\n]*?"\s*,))""")
 _RULES_START = re.compile(r"\[.+\]$|@[\w-]+\s*=|entity:|lookup:")
 _YAML_START = re.compile(
@@ -82,6 +83,9 @@ def read_bot(
             _read_table(draft, source, filename, choice, language)
         else:
             _read_document(draft, draft.format, source, choice)
+            # An Alexa model has its locale only in its name.
+            if draft.format.startswith("alexa") and (locale := _LOCALE.search(filename)):
+                draft.language = language_tag(locale[0])
     bot = finish(draft, language)
     if not (bot.examples or bot.messages or bot.lists or bot.rules):
         causes = "".join(f" At {skipped.place}: {skipped.reason}" for skipped in bot.skipped[:3])

@@ -21,7 +21,7 @@ def read(draft: Draft, root: Node) -> None:
         types = {slot["name"].text: slot["type"].text for slot in intent["slots"]}
         for slot, kind_name in types.items():
             if draft.named(intent.place, "entity", slot):
-                draft.slots.setdefault(kind_name, {})[slot] = None
+                draft.slot(kind_name, slot, intent["name"].text)
         builtins |= {kind: intent.place for kind in types.values() if kind.startswith("AMAZON.")}
         _samples(draft, intent, types)
     for name_there, place in builtins.items():

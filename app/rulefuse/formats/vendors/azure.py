@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rulefuse.data.example import Mark
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, code_points, primary_language, shown
+from rulefuse.formats.draft import Draft, code_points, language_tag, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 
 
@@ -18,7 +18,7 @@ def has_labels(root: Node, *keys: str) -> bool:
 
 
 def read_luis(draft: Draft, app: Node) -> None:
-    draft.language = primary_language(app["culture"].text)
+    draft.language = language_tag(app["culture"].text)
     for closed in app["closedLists"]:
         for entry in closed["subLists"]:
             draft.entry(entry.place, closed["name"].text, entry["canonicalForm"].text, entry["list"].texts)
@@ -65,7 +65,7 @@ def _luis_annotations(text: str, labels: Node) -> Iterator[tuple[Mark, str]]:
 
 
 def read_clu(draft: Draft, project: Node) -> None:
-    draft.language = primary_language(project["metadata"]["language"].text)
+    draft.language = language_tag(project["metadata"]["language"].text)
     assets = project["assets"]
     for entity in assets["entities"]:
         name = entity["category"].text
@@ -78,7 +78,7 @@ def read_clu(draft: Draft, project: Node) -> None:
             add_builtin(draft, prebuilt.place, name, prebuilt["category"].text)
         if entity["requiredComponents"] and name in draft.builtins:
             # Then not every match of the built-in is this entity.
-            draft.slots.setdefault(name, {})[name] = None
+            draft.slot(name, name)
     for utterance in assets["utterances"]:
         text, annotations = utterance["text"].raw, []
         for label in utterance["entities"]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from rulefuse.data.artifacts import Files
 from rulefuse.formats.documents import Node, parse_json
-from rulefuse.formats.draft import Draft, join_chunks, primary_language, shown
+from rulefuse.formats.draft import Draft, join_chunks, language_tag, primary_language, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 
 _MEMBER = re.compile(r"(?:.*/)?(intents|entities)/([^/]+)\.json")
@@ -31,7 +31,9 @@ def opened(draft: Draft, files: Files) -> tuple[Callable[[str], Node], Node]:
         return parse_json(draft.decode(files.get(name, b"{}")), shown(name, 200))
 
     draft.slots_only = True
-    return load, load(next((name for name in files if name.rpartition("/")[2] == "agent.json"), ""))
+    agent = load(next((name for name in files if name.rpartition("/")[2] == "agent.json"), ""))
+    draft.timezone(agent["defaultTimezone"] or agent["timeZone"])
+    return load, agent
 
 
 def read(draft: Draft, files: Files, language: str | None) -> None:
@@ -53,7 +55,7 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
         if name not in files:
             draft.skip(name, "The file is missing, so its phrases were taken as plain ones, under its name.")
         folder, stem = name.removesuffix(".json").split("/")[-2:]
-        bodies = [load(by_tag[tag]) for tag in by_tag if primary_language(tag) == draft.language]
+        bodies = [load(by_tag[tag]) for tag in by_tag if is_chosen(draft, tag)]
         # Exports from before 2018 keep the phrases in the intent's or the entity's own file.
         items = [item for body in (head["userSays"], head["entries"], *bodies) for item in body]
         if folder == "entities":
@@ -69,12 +71,23 @@ def choose_language(draft: Draft, found: list[str], project: str | None, default
     tags = Counter(found)
     spoken = [primary_language(tag) for tag, _ in tags.most_common()]
     wanted = [primary_language(project or ""), primary_language(default.text)]
+<<<<<<< Updated upstream
     draft.language = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
     draft.several_locales = spoken.count(draft.language) > 1
+=======
+    chosen = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
+    regional = (tag for tag in (default.text, *dict(tags.most_common())) if primary_language(tag) == chosen)
+    draft.language = language_tag(next(regional, ""))
+>>>>>>> Stashed changes
     for tag in tags:
-        if primary_language(tag) != draft.language:
+        if not is_chosen(draft, tag):
             reason = f"A project has one language. Import the file into a project whose language is '{tag}'."
             draft.skip(f"phrases in '{tag}'", reason)
+
+
+def is_chosen(draft: Draft, tag: str) -> bool:
+    """The phrases of all regions of the chosen language count."""
+    return primary_language(tag) == primary_language(draft.language or "")
 
 
 def is_disabled(draft: Draft, name: str, head: Node) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rulefuse.data.artifacts import Files
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, join_chunks, primary_language
+from rulefuse.formats.draft import Draft, join_chunks
 from rulefuse.formats.tables.headers import after_titles, words
 from rulefuse.formats.tables.sheets import Row
 from rulefuse.formats.vendors import dialogflow
@@ -27,7 +27,7 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
     dialogflow.choose_language(draft, [found[2] for found in phrases], language, agent["defaultLanguageCode"])
     bodies: dict[str, list[str]] = {}
     for found in phrases:
-        if primary_language(found[2]) == draft.language:
+        if dialogflow.is_chosen(draft, found[2]):
             bodies.setdefault(found[1], []).append(found[0])
     heads = {found[1]: found for name in sorted(files) if (found := _HEAD.fullmatch(name))}
     for folder in bodies.keys() - heads.keys():
@@ -77,7 +77,7 @@ def read_table(draft: Draft, rows: Sequence[Row], language: str | None) -> None:
     dialogflow.choose_language(draft, [tag for *_, tag in phrases], language, Node(""))
     builtins: dict[str, str] = {}
     for row, name, tag in phrases:
-        if primary_language(tag) != draft.language:
+        if not dialogflow.is_chosen(draft, tag):
             continue
         if len(row.cells) > len(header.cells):
             draft.skip(row.place, "It has too many cells. Put quotes around a phrase that holds a comma.")

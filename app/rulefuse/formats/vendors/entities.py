@@ -4,6 +4,7 @@ A list becomes a `lookup:`, which a trained tagger may overrule. What the tool m
 stood, a regex or a built-in, becomes an `entity:` rule.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from rulefuse import limits
@@ -36,6 +37,7 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
     within(len(kinds), limits.LISTS, "entities")
     canonical = {synonym.casefold(): value for value, group in draft.synonyms.items() for synonym in group}
     canonical |= {value.casefold(): value for value in draft.synonyms}
+    types = Counter(slot for slots in draft.slots.values() for slot in slots)
     for kind in kinds:
         book.add_list(kind, _words(draft, kind, canonical).entries())
         slots = draft.slots.get(kind, {})
@@ -44,8 +46,11 @@ def add_entities(draft: Draft, book: Rulebook) -> None:
             # With annotations, a tagger would overrule the lookup.
             yields = kind in draft.outermost and kind not in draft.annotated
             book.add_capture("lookup" if yields else "entity", kind, book.patterns(kind))
-        for slot in slots:
-            book.add_capture("lookup", slot, book.listed(kind) + book.patterns(kind))
+        for slot, intents in slots.items():
+            # `origin` may be an airport in one intent and a city in another, where Boston is not BOS.
+            local = types[slot] > 1 and any(draft.entries.get(kind, {}).values())
+            for intent in intents if local and intents else [None]:
+                book.add_capture("lookup", slot, book.listed(kind) + book.patterns(kind), intent)
     _add_spare_synonyms(draft, book)
 
 

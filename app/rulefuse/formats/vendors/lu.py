@@ -7,7 +7,7 @@ from functools import partial
 from rulefuse import limits
 from rulefuse.data.example import Mark
 from rulefuse.formats.documents import lines
-from rulefuse.formats.draft import Draft, primary_language, shown
+from rulefuse.formats.draft import Draft, language_tag, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 
 Item = Callable[[str, str], None]
@@ -35,7 +35,7 @@ def read(draft: Draft, text: str) -> None:
             in_answer ^= line.count("```") == 1
         elif line[0] == ">":
             if culture := re.match(r">\s*!#\s*@app\.culture\s*=\s*(\S+)", line):
-                draft.language = primary_language(culture[1])
+                draft.language = language_tag(culture[1])
         elif not draft.usable(place, "line", line, 10 * limits.MESSAGE_CHARS):
             # What stands under a lost heading does not belong to the one before.
             item = item if line[0] in "-*+" else partial(_stray, draft)

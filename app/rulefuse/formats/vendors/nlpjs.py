@@ -3,7 +3,7 @@
 import re
 
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, primary_language, shown
+from rulefuse.formats.draft import Draft, language_tag, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 
 # `%city%` is the older form, and `@city_1` is the second city of an utterance.
@@ -21,7 +21,7 @@ def is_corpus(root: Node) -> bool:
 
 
 def read(draft: Draft, corpus: Node) -> None:
-    draft.language = primary_language(corpus["locale"].text)
+    draft.language = language_tag(corpus["locale"].text)
     names = {name for name, _ in corpus["entities"].fields()}
     for name, entity in corpus["entities"].fields():
         _entity(draft, name, entity)

@@ -1,11 +1,8 @@
 """What a Rasa project's config and domain say about its entities."""
 
-import re
-from zoneinfo import available_timezones
-
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node, parse_yaml
-from rulefuse.formats.draft import Draft, primary_language, shown
+from rulefuse.formats.draft import Draft, language_tag, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 from rulefuse.formats.vendors.duckling import DIMENSIONS
 
@@ -27,7 +24,7 @@ def is_config(document: Node) -> bool:
 
 
 def read_config(draft: Draft, config: Node) -> None:
-    draft.language = primary_language(config["language"].text) or draft.language
+    draft.language = language_tag(config["language"].text) or draft.language
     # Rasa 1 could name a ready-made pipeline, and Rasa 2 leave it empty.
     for component in config["pipeline"] if isinstance(config["pipeline"].value, list) else ():
         name = component["name"].text.rpartition(".")[2]
@@ -43,12 +40,8 @@ def _duckling(draft: Draft, component: Node) -> None:
         add_builtin(draft, component.place, dimension, "datetime" if dimension == "time" else None)
     # Duckling finds no number in `$50`, and no duration in `in two hours`.
     draft.outermost |= {"number", "ordinal", "duration"}
-    if re.fullmatch(r"[a-z]{2}_[A-Z]{2}", locale := component["locale"].text):
-        draft.language = locale.replace("_", "-")
-    if (zone := component["timezone"].text) and zone in available_timezones():
-        draft.settings["timezone"] = zone
-    elif zone:
-        draft.skip(component["timezone"].place, f"'{shown(zone)}' is no time zone that is known here.")
+    draft.language = language_tag(component["locale"].text) or draft.language
+    draft.timezone(component["timezone"])
 
 
 def add_annotated_dimensions(draft: Draft) -> None:

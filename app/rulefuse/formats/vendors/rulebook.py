@@ -60,11 +60,12 @@ class Rulebook:
         self.captured.add(name := self.draft.entity_name(name))
         return f"(?<{name}> {' | '.join(f'@{source}' for source in sources)})"
 
-    def add_capture(self, mode: Mode, name: str, sources: list[str]) -> None:
+    def add_capture(self, mode: Mode, name: str, sources: list[str], intent: str | None = None) -> None:
         """A rule for each source, so that one too large to compile costs no other."""
+        label = f"local {mode}" if intent else mode
         for source in sources:
-            self._sections[None].setdefault(
-                f"{mode}: {self.capture(name, [source])}", f"entity '{shown(name)}'"
+            self._sections.setdefault(intent, {}).setdefault(
+                f"{label}: {self.capture(name, [source])}", f"entity '{shown(name)}'"
             )
 
     def add_rule(self, place: str, intent: str, pattern: str, mode: Mode) -> None:

@@ -1,7 +1,7 @@
 """A Snips NLU data set in JSON."""
 
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, join_chunks, primary_language, shown
+from rulefuse.formats.draft import Draft, join_chunks, language_tag, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 
 
@@ -15,7 +15,7 @@ def is_dataset(root: Node) -> bool:
 
 def read(draft: Draft, dataset: Node) -> None:
     draft.slots_only = True
-    draft.language = primary_language(dataset["language"].text)
+    draft.language = language_tag(dataset["language"].text)
     for name, intent in dataset["intents"].fields():
         if not intent["utterances"]:
             draft.no_examples(intent.place, name)

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from rulefuse.data.example import Mark
 from rulefuse.formats.documents import Node
-from rulefuse.formats.draft import Draft, primary_language, shown
+from rulefuse.formats.draft import Draft, language_tag, shown
 from rulefuse.formats.tables.headers import after_titles, header_index
 from rulefuse.formats.tables.sheets import Row
 from rulefuse.formats.vendors.builtins import add_builtin
@@ -31,7 +31,7 @@ def _skill(root: Node) -> Node:
 
 def read_json(draft: Draft, root: Node) -> None:
     skill = _skill(root)
-    draft.language = primary_language(skill["language"].text or root["language"].text)
+    draft.language = language_tag(skill["language"].text or root["language"].text)
     titles = _titles(skill)
     for intent in skill["intents"]:
         name = titles.get(intent["intent"].text, intent["intent"].text)

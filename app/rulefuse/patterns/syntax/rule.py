@@ -14,6 +14,8 @@ class Rule:
     mode: Mode
     pattern: str
     line: int
+    only_for: str | None = None
+    """The intent of a `local lookup:`, which takes no part in deciding it."""
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -21,8 +21,13 @@ from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError, excerpt
 _BREAK = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
+<<<<<<< Updated upstream
 _MODE = re.compile(r"(decide|hint|veto|entity|lookup|after)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
 _is_plain_rule = re.compile(r"[(^/]|\w++ *+(?![:：\s])").match
+=======
+_MODE = re.compile(r"(decide|hint|veto|entity|(local +)?lookup)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
+_is_plain_rule = re.compile(r"[(^/]|(?!(?i:local +lookup))\w++ *+(?![:：\s])").match
+>>>>>>> Stashed changes
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
 # [a-z] and [0-9] are pasted regexes, not intents.
 _HEADER = re.compile(r'\[(?!(?:a-z|A-Z|0-9)+\])\s*+(?:("(?:[^"\\]|\\.)*")\s*|([^\[\]]*))\]')
@@ -72,7 +77,9 @@ class Source:
 
     def rules(self) -> tuple[Rule, ...]:
         return tuple(
-            Rule(rule_id, name, cast(Mode, kind), pattern, number)
+            Rule(rule_id, None, "lookup", pattern, number, only_for=name)
+            if kind == "lookup"
+            else Rule(rule_id, name, cast(Mode, kind), pattern, number)
             for rule_id, (number, kind, name, pattern, _) in zip(self._ids(), self.outline.rules, strict=True)
         )
 
@@ -120,6 +127,8 @@ class Source:
 
     def update(self, id: int, intent: str | None, pattern: str, mode: Mode) -> "Source":
         old, new = self._line(id), _rule_line(intent, pattern, mode)
+        if mode == old.kind == "lookup":
+            new = new._replace(name=old.name)
         if mode not in ENTITY_MODES and new.name != old.name:
             return self.remove(id)._insert([(id, new)])
         lines = self.lines()
@@ -227,6 +236,8 @@ def _rule_line(intent: str | None, pattern: str, mode: Mode) -> Line:
 def _write(line: Line) -> str:
     if line.kind == "definition":
         return f"@{line.name} = {line.pattern}"
+    if line.kind == "lookup" and line.name:
+        return f"local lookup: {line.pattern}"
     # A pattern that would read as a comment, a header or another kind of line keeps its label.
     reads_as = [rule.identity for rule in _read(f"[x]\n{line.pattern}").rules]
     plain = line.kind == "decide" and reads_as == [line._replace(name="x").identity]
@@ -273,9 +284,10 @@ def _read(text: str) -> Outline:
             )
         else:
             mode, column = (m[1].lower(), m.end()) if (m := _MODE.match(line, start)) else ("decide", start)
-            name = None if mode in ENTITY_MODES else intent
+            is_global, mode = mode in ENTITY_MODES, mode.split()[-1]
+            name = None if is_global else intent
             outline.rules.append(Line(number, mode, name, line[column:].lstrip(), column + 1))
-            if name is None and mode not in ENTITY_MODES:
+            if name is None and not is_global:
                 advice = f"This rule has no intent. Put a line such as [greet] above {excerpt(line[start:])}."
                 outline.problems.append(Problem(number, start + 1, advice))
         if max(len(outline.rules), len(outline.definitions)) > limits.RULES:

@@ -234,10 +234,10 @@ class Import(BaseModel):
         return self.prune or self.mode != "add"
 
     def apply(self, draft: NextRevision) -> str:
-        # Another tool's file sets the language only of a project that has not chosen one.
-        may_set = self.format == "rulefuse" or "language" not in draft.project.settings
-        if self.mirrors or (may_set and not projects.holds_data(draft.session, draft.project)):
+        if self.mirrors:
             draft.settings = self.settings
+        elif not projects.holds_data(draft.session, draft.project):
+            draft.settings = self._not_chosen(draft.project.settings)
         elif self.language:
             draft.settings = {"language": self.language}
         draft.set_language(draft.settings.get("language", draft.language))
@@ -250,6 +250,15 @@ class Import(BaseModel):
             kept = draft.lists[name].entries if name in draft.lists else ()
             draft.put_list(name, entries if self.mirrors else _merged(list(kept), entries))
         return PUSH if self.mode == "sync" else f"Import ({self.format})"
+
+    def _not_chosen(self, chosen: dict[str, Any]) -> dict[str, Any]:
+        """Another tool's file sets what a project has not chosen, such as the region of its language."""
+        if self.format == "rulefuse":
+            return self.settings
+        settings = {name: value for name, value in self.settings.items() if name not in chosen}
+        if self.language or self.settings.get("language", "").startswith(f"{chosen.get('language')}-"):
+            settings["language"] = self.settings["language"]
+        return settings
 
     def _add_rules(self, draft: NextRevision) -> None:
         before, verbatim = draft.source, draft.source.replace(self.rules)

@@ -56,6 +56,7 @@ class Bot:
         self.rules = rules or contents.compile()
         self.model = next((model for model in contents.models if model.key == INTENT_MODEL), None)
         self._runtime, self._revision, self._model_number = runtime, revision, model_number
+        self._loaded: IntentModel | None = None
 
     @classmethod
     def load(
@@ -85,7 +86,9 @@ class Bot:
 
     @cached_property
     def classifier(self) -> Classifier:
-        model = IntentModel.load(self.model.files, self._runtime) if self.model else None
+        model = self._loaded or (IntentModel.load(self.model.files, self._runtime) if self.model else None)
+        if model and self.settings.instant_learning:
+            model = model.refitted(self.examples)
         taught = frozenset(example.intent for example in self.examples if example.intent is not None)
         number = self._model_number if model else None
         return Classifier(self.rules, model, taught, self.settings, self._revision, number)
@@ -145,6 +148,23 @@ class Bot:
         info: dict[str, Any] = {**request.model_dump(), "test_accuracy": None, "report": trained.report}
         others = [model for model in self.contents.models if model.key != INTENT_MODEL]
         return self._with(self.rules, models=[StoredModel(INTENT_MODEL, info, trained.files), *others])
+
+    def learn(self, examples: PathLike | Iterable[Example]) -> "Bot":
+        """This bot with those examples too, and its head refitted to them. It takes no training.
+
+        A text that was an example of another intent becomes one of the new intent alone.
+        """
+        if self.model is None or (model := self.classifier.model) is None:
+            raise InvalidInput("The bot has no model to learn with. Train it first.")
+        new = self._examples(examples)
+        texts, pairs = {e.text for e in new}, {(e.text, e.intent) for e in new}
+        kept = [e for e in self.examples if e.text not in texts or (e.text, e.intent) in pairs]
+        model = model.refitted(merged := distinct(kept + new))
+        stored = replace(self.model, files=model.stored_in(self.model.files))
+        models = [stored if other is self.model else other for other in self.contents.models]
+        bot = self._with(self.rules, examples=merged, models=models)
+        bot._loaded = model
+        return bot
 
     @property
     def training(self) -> TrainRequest:

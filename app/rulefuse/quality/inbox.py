@@ -1,13 +1,17 @@
 """Orders unlabelled messages by how much a label would teach, with near-duplicates grouped.
 
-The refused ones are also gathered into topics, each of which may be an intent that the project lacks.
+Answers that are likely wrong come first. Every third place goes to a random sample, which measures the bot.
+The refused messages are also gathered into topics, each of which may be an intent that the project lacks.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
+from heapq import nsmallest
+from itertools import zip_longest
 from math import ceil, log2
-from typing import Literal
+from typing import Literal, TypeVar
 
 from rulefuse.data.answer import Entity, Origin, Ranked
 from rulefuse.data.query import Query
@@ -16,11 +20,16 @@ from rulefuse.inference.pipeline import Assessment, Classifier
 from rulefuse.quality.topics import by_meaning, names
 from rulefuse.text import Token
 
-Doubt = Literal["disagreement", "fallback", "close_call", "none"]
+Doubt = Literal["feedback", "disagreement", "close_call", "fallback", "none"]
 
 SIMILAR = 0.65
-CLOSE_LEAD = 0.4
+SURE = 0.9
 GUESSES = 5
+# So many of the messages are kept for samples, and never picked for their doubt: taking the doubtful ones out
+# first would flatter the bot. `SAMPLES` of them wait at a time.
+SAMPLE_SHARE, SAMPLES = 0.25, 100
+# A label on a near refusal mends less than one on a wrong answer, and counts as much as an answer at 0.88.
+_REFUSAL_WORTH = 0.3
 _COMPARED_CHARS = 300
 _TRIED = 10
 _CHUNK = 256
@@ -35,6 +44,7 @@ class Unlabelled:
     times: int
     uploaded: bool = False
     entities: tuple[Entity, ...] = ()
+    feedback: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,11 +57,12 @@ class Group:
     source: Origin
     guesses: list[Ranked]
     uncertainty: float
+    sample: bool = False
 
     @property
-    def worth(self) -> tuple[bool, float]:
-        """Doubtful groups come first; then a label is worth more the more traffic it corrects."""
-        return self.doubt != "none", self.uncertainty * (1 + log2(sum(m.times for m in self.messages)))
+    def worth(self) -> float:
+        """A label is worth more the more traffic it mends."""
+        return self.uncertainty * (1 + log2(sum(message.times for message in self.messages)))
 
 
 @dataclass(frozen=True)
@@ -66,25 +77,53 @@ class Topic:
     messages: list[Unlabelled]
 
 
+Shown = TypeVar("Shown", Group, Topic)
+
+
 @dataclass(frozen=True)
 class Review:
     groups: list[Group]
     topics: list[Topic]
 
 
+def sampled(texts: Iterable[str]) -> list[str]:
+    """The next random picks, in their order. A hash makes them, so that they are the same on every replica."""
+    draws = ((blake2b(text.encode(errors="replace"), digest_size=4).digest(), text) for text in texts)
+    return [text for draw, text in nsmallest(SAMPLES, draws) if int.from_bytes(draw) < SAMPLE_SHARE * 2**32]
+
+
 def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> Review:
-    singles, shingles, refused = [], [], []
+    """Without entities, which `with_entities` finds for the groups that are shown."""
+    classifier = classifier.for_intents(classifier.model and classifier.model.remembering())
+    samples: dict[str, Group | None] = dict.fromkeys(sampled(m.text for m in messages if not m.feedback))
+    reported, others, shingles, refused = [], [], [], []
     commonest_first = sorted(messages, key=lambda message: -message.times)
     for start in range(0, len(commonest_first), _CHUNK):
         chunk = commonest_first[start : start + _CHUNK]
         assessed = classifier.assess([message.text for message in chunk], Query(top_k=GUESSES))
         for message, found in zip(chunk, assessed, strict=True):
-            singles.append(_single(classifier, message, found))
-            shingles.append(_shingles(found.message.tokens))
+            single = _single(classifier, message, found)
+            if message.feedback:
+                reported.append(replace(single, doubt="feedback"))
+            elif message.text in samples:
+                samples[message.text] = replace(single, sample=True)
+            else:
+                others.append(single)
+                shingles.append(_shingles(found.message.tokens))
             if found.answer.intent is None and found.message.tokens:
-                refused.append((singles[-1], found.message))
+                refused.append((single, found.message))
     topics = _topics(classifier, refused)
-    return Review(sorted(_merge(singles, shingles), key=lambda group: group.worth, reverse=True), topics)
+    doubtful = sorted(_merge(others, shingles), key=lambda group: -group.worth)
+    mixed = zip_longest(doubtful[::2], doubtful[1::2], samples.values())
+    return Review(reported + [group for three in mixed for group in three if group], topics)
+
+
+def with_entities(classifier: Classifier, pages: Sequence[Shown]) -> list[Shown]:
+    answers = iter(classifier.classify([message.text for shown in pages for message in shown.messages]))
+    return [
+        replace(shown, messages=[replace(m, entities=tuple(next(answers).entities)) for m in shown.messages])
+        for shown in pages
+    ]
 
 
 def _topics(classifier: Classifier, refused: list[tuple[Group, Message]]) -> list[Topic]:
@@ -107,17 +146,18 @@ def _single(classifier: Classifier, message: Unlabelled, found: Assessment) -> G
     answer, network = found.answer, found.network
     answered = {ranked.intent for ranked in answer.ranking}
     guesses = [*answer.ranking, *(ranked for ranked in network if ranked.intent not in answered)][:GUESSES]
-    lead = answer.confidence - (answer.ranking[1].confidence if len(answer.ranking) > 1 else 0)
     # A model cannot disagree with a rule whose intent it never saw.
     comparable = answer.source == "rule" and classifier.model and answer.intent in classifier.model.labels
     doubt: Doubt
     if answer.intent is None:
-        doubt, uncertainty = "fallback", 1.0 if answer.reason == "ambiguous" else 0.8
+        doubt, uncertainty = (
+            "fallback",
+            _REFUSAL_WORTH * (answer.ranking[0].confidence if answer.ranking else 0.1),
+        )
     elif comparable and network and network[0].intent != answer.intent:
         doubt, uncertainty = "disagreement", 0.5 + network[0].confidence / 2
     else:
-        doubt, uncertainty = "close_call" if lead < CLOSE_LEAD else "none", 1 - lead
-    message = replace(message, entities=tuple(answer.entities))
+        doubt, uncertainty = "close_call" if answer.confidence < SURE else "none", 1 - answer.confidence
     return Group([message], doubt, answer.intent, answer.source, guesses, uncertainty)
 
 

@@ -9,16 +9,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rulefuse.inference.model.exact_match import key_of
+from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, key_of
 from rulefuse.inference.model.features import Sentence
 from rulefuse.inference.model.head import Head
-from rulefuse.training.data.corpus import Corpus, balanced
+from rulefuse.training.data.corpus import Corpus, balanced, some
 from rulefuse.training.data.items import Item
 from rulefuse.training.learner import Learner
 from rulefuse.training.recipes import Recipe, Scope
 
 # Each of an intent's examples in the head costs a dot product for every message that it ranks first.
 _EXAMPLES_A_LABEL, _EXAMPLES = 24, 3_000
+# So many out-of-scope examples, and as many everyday sentences, keep a refit from claiming the unknown.
+_OFF_TOPIC = 150
 _ITEMS, _ITEMS_A_LABEL = 2_000, 10
 # For a project with no two examples of one intent. It is low: real messages are unlike a rule's sentences.
 _USUAL_COHESION = {"pieces": 0.35, "words": 0.25}
@@ -37,12 +39,16 @@ def make_head(learner: Learner, corpus: Corpus, recipe: Recipe, bias: float, rng
     made = [item for item in corpus.generated if item.labels not in exemplified]
     items = balanced(corpus.examples + made, max(_ITEMS, _ITEMS_A_LABEL * len(corpus.labels)), rng)
     items += corpus.names
+    known = len(items)
+    items += some(corpus.out_of_scope if recipe.augmentation else [], _OFF_TOPIC, rng)
+    items += [Item(words, ()) for words in some(corpus.background, _OFF_TOPIC, rng)]
     embeddings = learner.embeddings([Sentence(corpus.read(item.words).words) for item in items])
-    width, labels = learner.lexicon.width, np.array([item.labels[0] for item in items])
-    means = label_means(items, embeddings[:, :width], len(corpus.labels))
+    width, labels = learner.lexicon.width, np.array([(*item.labels, OUT_OF_SCOPE)[0] for item in items])
+    means = label_means(items[:known], embeddings[:known, :width], len(corpus.labels))
     weights, biases, centres = (part.detach().cpu().numpy() for part in learner.network.output_layer(means))
     most = min(_EXAMPLES_A_LABEL, max(_EXAMPLES // len(corpus.labels), 1))
     kept = np.concatenate([np.flatnonzero(labels == label)[:most] for label in range(len(corpus.labels))])
+    kept = np.append(kept, np.arange(known, len(items)))
     scope, temperature = recipe.scope, recipe.temperature
     return Head(
         width,

@@ -22,14 +22,15 @@ from rulefuse.inference.model.bundle import (
     rule_files,
 )
 from rulefuse.inference.model.encoder import Encoder
-from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, index_examples
+from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, index_examples, key_of, keys_of
+from rulefuse.inference.model.intent_model import IntentModel
 from rulefuse.inference.model.lexicon import Lexicon
 from rulefuse.inference.profiles import PROFILES
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.affixes import learn_affixes
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
-from rulefuse.training.data.held_out import without_tests
+from rulefuse.training.data.held_out import for_the_network, without_tests
 from rulefuse.training.data.profiles import read_profiles
 from rulefuse.training.device import Device, choose_device
 from rulefuse.training.estimate import fit_estimate
@@ -70,12 +71,20 @@ def train(
     )
     pretrained = load_pretrained(encoder)
     progress(0.03, "reading the examples")
-    corpus = Corpus(examples, messages, rules, recipe, Lexicon.shared(pretrained.lexicon), rng)
-    tagging = Tagging.of(examples, corpus, recipe, seed)
+    corpus = Corpus(
+        for_the_network(examples, rules.intents),
+        messages,
+        rules,
+        recipe,
+        Lexicon.shared(pretrained.lexicon),
+        rng,
+    )
+    known = {*corpus.labels, None}
+    tagging = Tagging.of([example for example in examples if example.intent in known], corpus, recipe, seed)
     learner = Learner(build(recipe, pretrained, corpus).to(where), corpus.reader.lexicon, where)
     deep = [tagging.task(learner, recipe, deep=True)] if tagging and recipe.network == "encoder" else []
     head, figures = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if tagging else 0.85), deep)
-    files = _features(pretrained, corpus) | {HEAD: head.to_bytes()}
+    files = _features(pretrained, corpus, recipe) | {HEAD: head.to_bytes()}
     files[PROFILES] = read_profiles(examples, corpus).model_dump_json().encode()
     if tagging:
         light = tagging.task(learner, recipe, deep=False, spread=pretrained.spread)
@@ -96,18 +105,20 @@ def train(
         progress(0.9, "fitting the estimate")
         served = Encoder(files, "pieces", learner.lexicon, Runtime("cpu", threads))
         files[ESTIMATE] = fit_estimate(served, corpus, rng).to_bytes()
+    bundle = _manifest(recipe, encoder, corpus, learner).seal(files)
+    model = IntentModel.load(bundle, Runtime("cpu", threads)).refitted(examples)
     report = {
         "encoder": encoder,
         "device": where.type,
-        "intents": len(corpus.labels),
-        "examples": len(corpus.examples) + len(corpus.held_out),
-        "out_of_scope_examples": len(corpus.out_of_scope),
+        "intents": len(model.labels),
+        "examples": sum(example.intent is not None for example in examples),
+        "out_of_scope_examples": sum(example.intent is None for example in examples),
         "labelled_messages": len(corpus.guesses),
         "entities": sorted({slot.name for slot in tagging.schema.slots}) if tagging else [],
         **figures,
         **drift,
     }
-    return Trained(_manifest(recipe, encoder, corpus, learner).seal(files), report)
+    return Trained(model.stored_in(bundle), report)
 
 
 def prepare(device: Device, threads: int, seed: int) -> torch.device:
@@ -124,15 +135,16 @@ def _part(progress: Progress, start: float, end: float) -> Progress:
     return lambda done, stage: progress(start + (end - start) * done, stage)
 
 
-def _features(pretrained: Pretrained, corpus: Corpus) -> dict[str, bytes]:
+def _features(pretrained: Pretrained, corpus: Corpus, recipe: Recipe) -> dict[str, bytes]:
     """All of a bundle that is not a network."""
-    items = corpus.examples + corpus.held_out + corpus.out_of_scope
-    examples = ((item.words, item.labels[0] if item.labels else OUT_OF_SCOPE) for item in items)
+    items = corpus.examples + corpus.held_out + (corpus.out_of_scope if recipe.augmentation else [])
+    labels = [(*item.labels, OUT_OF_SCOPE)[0] for item in items]
+    table = index_examples([keys_of(item.words) for item in items], labels, list(map(key_of, corpus.idle)))
     return {
         **pretrained.lexicon,
         **rule_files(corpus.reader.rules),
         VOCABULARY: orjson.dumps(corpus.reader.vocabulary),
-        EXACT_MATCH: to_npy(index_examples(examples, corpus.idle)),
+        EXACT_MATCH: to_npy(table),
     }
 
 

@@ -17,7 +17,7 @@ FORMAT = 3
 MANIFEST, RULES, VOCABULARY, EXACT_MATCH = "manifest.json", "rules.bin", "vocabulary.json", "memory.npy"
 GRAPH, CPU_GRAPH, SINGLE_GRAPH = (f"network/graph{kind}.onnx" for kind in ("", ".cpu", ".single"))
 TAGS, STATES = "network/tags.npy", "network/states.npy"
-HEAD, ESTIMATE = "head.npz", "estimate.npz"
+HEAD, LESSONS, ESTIMATE = "head.npz", "lessons.npz", "estimate.npz"
 # A model that finds entities has a schema, and a tagger over the word vectors, the encoder's states, or each.
 TAGGER, LIGHT_TAGGER_GRAPH, TAGGER_GRAPH = "tagger.json", "tagger.onnx", "network/tagger.onnx"
 
@@ -31,6 +31,8 @@ class Manifest(BaseModel, frozen=True):
     # Those of `text/languages` that the examples are written in.
     languages: tuple[str, ...] = ()
     labels: tuple[str, ...]
+    # Intents that only the head has learnt.
+    added_labels: tuple[str, ...] = ()
     unit: Unit
     hint_weight: float
     lists: tuple[str, ...]

@@ -12,6 +12,7 @@ import numpy as np
 
 from rulefuse.data.settings import DEFAULT_THRESHOLD
 from rulefuse.inference.model.arrays import Floats, from_npz, softmax, to_npz, unit
+from rulefuse.inference.model.correction import Correction
 from rulefuse.inference.model.encoder import Encoder
 from rulefuse.inference.model.features import Message, Prediction, Reader, Sentence
 from rulefuse.inference.model.head import Head
@@ -78,10 +79,17 @@ class Scorer:
     reader: Reader
     encoder: Encoder
     head: Head
+    correction: Correction | None
     outputs: Labels
 
     def probabilities(self, embeddings: Floats) -> Floats:
-        return self.outputs.fold(softmax(self.head.scores(embeddings)))
+        scores = self.head.scores(embeddings)
+        if self.correction:
+            scores = self.correction.apply(scores, embeddings)
+        return self.outputs.fold(softmax(scores))
+
+    def embeddings(self, messages: Sequence[Message]) -> Floats:
+        return np.concatenate([self.encoder.encode(sentences)[0] for sentences in self.read(messages)])
 
     def encode(self, messages: Sequence[Message]) -> list[Prediction]:
         predictions: list[Prediction] = []

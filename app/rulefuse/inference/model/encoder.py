@@ -3,8 +3,9 @@
 Rule features are added here by look-up, so the graph never grows with the rules.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from rulefuse.inference.runtime.onnx import Runtime
 EMBEDDING, WORD_STATES, SCORED = "embedding", "word_states", "scored"
 # Positions in one run, padding included. More would only push a CPU's work out of its cache.
 _POSITIONS = {"cpu": 384, "cuda": 16_384}
+# Three times what an inbox reviews, at about 2 kB each.
+_REMEMBERED = 15_000
 # Measured: a session takes about this many times the size of its graph, and this much besides.
 _SESSION_GROWTH, _SESSION_BYTES = 2, 4 * 2**20
 # The same for graphs as small as a BLSTM's, which need hardly any room to run.
@@ -34,6 +37,7 @@ class Encoder:
         self._unscored = {SCORED: np.array(False)} if stops else {}
         # Masking padding is a third of a small network's time, and a message alone has none.
         self._run_single = runtime.open(files[SINGLE_GRAPH]).run if SINGLE_GRAPH in files else None
+        self._memory: dict[Hashable, Floats] | None = None
         self.unit: Unit = unit
         self.lexicon = lexicon
         self._positions = _POSITIONS[runtime.device]
@@ -42,8 +46,26 @@ class Encoder:
         tables = sum(len(files.get(name, b"")) for name in (TAGS, STATES))
         self.nbytes = session_bytes(len(graph) + len(files.get(SINGLE_GRAPH, b""))) + tables
 
+    def remembering(self) -> Self:
+        """A copy that keeps the embeddings of its last few thousand sentences, and gives no states."""
+        encoder = copy(self)
+        encoder._memory = {}
+        return encoder
+
     def encode(self, sentences: Sequence[Sentence]) -> tuple[Floats, Sequence[Floats | None]]:
         """The embeddings and, where a tagger reads them, the states of each sentence's positions."""
+        if (memory := self._memory) is None:
+            return self._encode(sentences)
+        keys = [(*sentence.words, *sentence.tags) for sentence in sentences]
+        found = {key: row for key in keys if (row := memory.get(key)) is not None}
+        if new := {key: sentence for key, sentence in zip(keys, sentences, strict=True) if key not in found}:
+            found.update(zip(new, self._encode(list(new.values()))[0], strict=True))
+            if len(memory) > _REMEMBERED:
+                memory.clear()
+            memory.update(found)
+        return np.array([found[key] for key in keys]), [None] * len(keys)
+
+    def _encode(self, sentences: Sequence[Sentence]) -> tuple[Floats, Sequence[Floats | None]]:
         found = self._each(self.outputs, sentences)
         return np.array([row[0] for row in found]), [row[1] if len(row) > 1 else None for row in found]
 

@@ -4,10 +4,11 @@ A network generalises, and may smooth over one odd example: often the very one t
 an answer. Examples are kept as sorted 64-bit hashes, each with its label.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from hashlib import blake2b
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rulefuse.inference.model.arrays import Integers
 from rulefuse.text.accents import plain_spellings
@@ -15,6 +16,9 @@ from rulefuse.text.accents import plain_spellings
 OUT_OF_SCOPE = -1
 IDLE = -2
 """Small talk that the project lacks. It is refused too, but is no example."""
+
+Keys = tuple[int, ...]
+"""Of some words as they are written, and then as they may be typed without accents. No words have none."""
 
 
 class ExactMatch:
@@ -31,25 +35,26 @@ class ExactMatch:
         labels: list[int] = self._labels[first:last].tolist()
         return labels
 
-
-def index_examples(
-    examples: Iterable[tuple[Sequence[str], int]], idle: Iterable[Sequence[str]] = ()
-) -> Integers:
-    labels = _labels_by_key((words, IDLE) for words in idle) | _labels_by_key(examples)
-    rows = sorted((key, label) for key, found in labels.items() for label in found)
-    return np.array(rows, np.int64).reshape(-1, 2).T.copy()
+    @property
+    def idle(self) -> Integers:
+        keys: Integers = self._keys[self._labels == IDLE]
+        return keys
 
 
-def _labels_by_key(examples: Iterable[tuple[Sequence[str], int]]) -> dict[int, set[int]]:
-    """Each is filed without its accents too, unless that is how another is written."""
-    written: dict[int, set[int]] = {}
-    plain: dict[int, set[int]] = {}
-    for words, label in examples:
-        written.setdefault(key_of(words), set()).add(label)
-        if not all(map(str.isascii, words)):
-            for spelling in zip(*map(plain_spellings, words), strict=True):
-                plain.setdefault(key_of(spelling), set()).add(label)
-    return plain | written
+def index_examples(keys: Sequence[Keys], labels: ArrayLike, idle: ArrayLike = ()) -> Integers:
+    """An example's own spelling goes before another's without accents, and both before `idle` keys."""
+    labels, idle = np.asarray(labels, np.int64), np.asarray(idle, np.int64)
+    plain = [(key, labels[row]) for row, own in enumerate(keys) if len(own) > 1 for key in own[1:]]
+    table = np.array([[own[0] for own in keys], labels], np.int64)
+    for more in np.array(plain, np.int64).reshape(-1, 2).T, np.array([idle, np.full_like(idle, IDLE)]):
+        table = np.hstack([table, more[:, ~np.isin(more[0], table[0])]])
+    table = table[:, np.lexsort(table[::-1])]
+    return np.ascontiguousarray(table[:, np.diff(table, prepend=0).any(0)])
+
+
+def keys_of(words: Sequence[str]) -> Keys:
+    spellings = () if all(map(str.isascii, words)) else zip(*map(plain_spellings, words), strict=True)
+    return (key_of(words), *map(key_of, spellings)) if words else ()
 
 
 def key_of(words: Sequence[str]) -> int:

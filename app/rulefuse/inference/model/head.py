@@ -29,7 +29,7 @@ class Head:
     """What the log odds gain from the cosines to the best intent's centre, to its nearest example, and on
     average to the other centres: what is near all of them has only the project's topic. Then their bias."""
     examples: Floats
-    """The embeddings of some of the training examples, with their `labels` and exact-match `keys`."""
+    """The embeddings of some training sentences, with their exact-match `keys`. A label of -1 is "none"."""
     labels: Integers
     keys: Integers
 
@@ -47,7 +47,8 @@ class Head:
         shared = centre * self.centres + others * (self.centres.sum(0) - self.centres) / count
         rows: list[list[int]] = [[] for _ in range(count)]
         for row, label in enumerate(self.labels.tolist()):
-            rows[label].append(count + row)
+            if label >= 0:
+                rows[label].append(count + row)
         most = max(1, *map(len, rows))
         chosen = [((own or [label]) * most)[:most] for label, own in enumerate(rows)]
         nearest = np.concatenate([self.centres, self.examples])[chosen]

@@ -1,6 +1,8 @@
 """A trained intent model, ready to answer. Its features come from the rules in its own bundle."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -8,13 +10,23 @@ import numpy as np
 import orjson
 
 from rulefuse.data.artifacts import Files
+from rulefuse.data.example import Example
 from rulefuse.errors import BadBundle
 from rulefuse.inference.model.arrays import Floats
-from rulefuse.inference.model.bundle import FORMAT, STATES, VOCABULARY, Manifest, read_rules
+from rulefuse.inference.model.bundle import (
+    FORMAT,
+    LESSONS,
+    MANIFEST,
+    STATES,
+    VOCABULARY,
+    Manifest,
+    read_rules,
+)
 from rulefuse.inference.model.cascade import Gate, Scorer, short_only
-from rulefuse.inference.model.exact_match import IDLE, ExactMatch
+from rulefuse.inference.model.exact_match import IDLE, ExactMatch, Keys, key_of, keys_of
 from rulefuse.inference.model.features import MAX_WORDS, Message, Prediction, Reader
 from rulefuse.inference.model.labels import Labels
+from rulefuse.inference.model.lessons import Lessons, count_changes, find_lessons, refit
 from rulefuse.inference.model.parts import open_parts
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.model.upgrade import open_older
@@ -28,35 +40,105 @@ __all__ = ["IntentModel", "Message", "Prediction"]
 _WEIGHED_RUNS = 24
 # The spelling index takes about this many times the size of its file.
 _VOCABULARY_GROWTH = 80
+# An example's text with its keys, which are kept so that a refit tokenizes only what is new.
+_KEY_BYTES = 250
 
 
 class IntentModel:
-    """Safe to share between threads."""
+    """Never changes: `refitted` gives a new one, which shares the encoder. Safe to share between threads."""
 
     def __init__(self, files: Files, manifest: Manifest, runtime: Runtime) -> None:
         parts = (open_parts if manifest.format == FORMAT else open_older)(files, manifest, runtime)
         encoder, rules = parts.encoder, read_rules(files, manifest)
         self.lexicon, self.affixes, self.hint_weight = encoder.lexicon, rules.affixes, manifest.hint_weight
-        reader = Reader(rules, self.lexicon, orjson.loads(files[VOCABULARY]), states=STATES in files)
-        self.scorer = scorer = Scorer(reader, encoder, parts.head, Labels(manifest.labels))
-        self.labels, self._outputs = scorer.outputs.names, manifest.labels
-        self._examples = ExactMatch(parts.examples)
+        self._reader = Reader(rules, self.lexicon, orjson.loads(files[VOCABULARY]), states=STATES in files)
+        self._parts, self._trained_outputs = parts, manifest.labels
+        self._trained = ExactMatch(parts.examples)
+        self._light = encoder.unit == "words" and runtime.device == "cpu"
+        self._remembering_encoder = encoder.remembering()
+        self._keys: dict[str, Keys] = {}
         self.profiles = Profiles.load(files, manifest.languages, manifest.labels, rules.language)
-        self.tagger = Tagger(files, manifest, parts.taggers, reader, encoder) if parts.taggers else None
-        self.gate = parts.estimate.gate(scorer.probabilities) if parts.estimate else Gate(0, 1)
-        stages = [Stage(scorer.encode, False)]
-        self._stages = self._answering_stages = stages
-        if parts.estimate:
-            self._stages, self._answering_stages = (
-                [Stage(partial(short_only, partial(scorer.estimate, parts.estimate, gate)), True), *stages]
-                for gate in (self.gate, self.gate._replace(low=0))
-            )
-        elif encoder.unit == "words" and runtime.device == "cpu":
-            stages.insert(0, Stage(partial(short_only, scorer.encode), True))
+        self.tagger = Tagger(files, manifest, parts.taggers, self._reader, encoder) if parts.taggers else None
         sized = [encoder, parts.head, parts.estimate, self.tagger, rules, *rules.lists.values()]
-        # Without the lexicon, which models share.
-        self.nbytes = sum(part.nbytes for part in sized if part is not None) + parts.examples.nbytes
-        self.nbytes += _VOCABULARY_GROWTH * len(files[VOCABULARY])
+        self._fixed_bytes = sum(part.nbytes for part in sized if part is not None)
+        self._fixed_bytes += _VOCABULARY_GROWTH * len(files[VOCABULARY]) + parts.examples.nbytes
+        lessons = Lessons.from_bytes(files[LESSONS]) if LESSONS in files else Lessons.none(self._trained)
+        self._learn(lessons, manifest.labels + manifest.added_labels)
+
+    def _learn(self, lessons: Lessons, outputs: tuple[str, ...]) -> None:
+        self._lessons, self._outputs, self._examples = lessons, outputs, ExactMatch(lessons.table)
+        head, correction = refit(self._parts.head, lessons, outputs, self._trained)
+        scorer = Scorer(self._reader, self._parts.encoder, head, correction, Labels(outputs))
+        estimate = self._parts.estimate
+        self._serve(scorer, estimate.gate(scorer.probabilities) if estimate else Gate(0, 1))
+
+    def _serve(self, scorer: Scorer, gate: Gate) -> None:
+        self.scorer, self.gate, self.labels, estimate = (
+            scorer,
+            gate,
+            scorer.outputs.names,
+            self._parts.estimate,
+        )
+        last = Stage(scorer.encode, False)
+        if estimate:
+            self._stages, self._answering_stages = (
+                [Stage(partial(short_only, partial(scorer.estimate, estimate, own)), True), last]
+                for own in (gate, gate._replace(low=0))
+            )
+        else:
+            first = [Stage(partial(short_only, scorer.encode), True)] if self._light else []
+            self._stages = self._answering_stages = [*first, last]
+
+    @property
+    def nbytes(self) -> int:
+        """Without the lexicon, which models share."""
+        return self._fixed_bytes + 3 * self._lessons.embeddings.nbytes + _KEY_BYTES * len(self._keys)
+
+    def refitted(self, examples: Sequence[Example]) -> "IntentModel":
+        """This model with its head fitted to these examples, in place of any that it was fitted to before."""
+        model = copy(self)
+        model._keys = self._keys_of(examples)
+        added = {e.intent for e in examples if e.intent is not None and not e.test}
+        outputs = self._trained_outputs + tuple(sorted(added.difference(self._trained_outputs)))
+        lessons = find_lessons(examples, model._keys, outputs, self._trained, self._lessons, self._encode)
+        if outputs != self._outputs or not lessons.same_as(self._lessons):
+            model._learn(lessons, outputs)
+        return model
+
+    def without(self, texts: Sequence[str]) -> "IntentModel":
+        """This model as if its head had never seen these texts."""
+        model = copy(self)
+        keys = [key_of(_words(self._message(text))) for text in texts]
+        model._learn(self._lessons.without(keys), self._outputs)
+        return model
+
+    def remembering(self) -> "IntentModel":
+        """This model for work that meets the same messages again and again, with one head after another."""
+        model = copy(self)
+        model._parts = self._parts._replace(encoder=self._remembering_encoder)
+        model._serve(replace(self.scorer, encoder=self._remembering_encoder), self.gate)
+        return model
+
+    def unlearnt(self, examples: Sequence[Example]) -> int:
+        """How many examples are new, changed or gone since the head was fitted."""
+        return count_changes(examples, self._keys_of(examples), self._outputs, self._examples)
+
+    def stored_in(self, files: Files) -> Files:
+        """The bundle that this model came from, with what its head has learnt since."""
+        added = self._outputs[len(self._trained_outputs) :]
+        manifest = Manifest.read(files).model_copy(update={"added_labels": added})
+        others = {name: data for name, data in files.items() if name != MANIFEST}
+        return manifest.seal(others | {LESSONS: self._lessons.to_bytes()})
+
+    def _keys_of(self, examples: Sequence[Example]) -> dict[str, Keys]:
+        known = self._keys
+        return {e.text: known.get(e.text) or keys_of(_words(self._message(e.text))) for e in examples}
+
+    def _message(self, text: str) -> Message:
+        return Message(text, tokenize(text, self._reader.rules.language))
+
+    def _encode(self, texts: Sequence[str]) -> Floats:
+        return self.scorer.embeddings(list(map(self._message, texts)))
 
     @classmethod
     def load(cls, files: Files, runtime: Runtime) -> Self:
@@ -78,24 +160,26 @@ class IntentModel:
         return frozenset(self._outputs[label] if label >= 0 else None for label in labels)
 
     def was_taught(self, text: str) -> bool:
-        """Was it, word for word, one of the examples?"""
-        message = Message(text, tokenize(text, self.scorer.reader.rules.language))
-        return self._examples.labels_of(_words(message)) not in ([], [IDLE])
+        """Has the network or the head seen it, word for word?"""
+        return self.was_trained_on(text) or _is_example(self._examples, self._message(text))
+
+    def was_trained_on(self, text: str) -> bool:
+        """What the network has seen, no refit can make it forget."""
+        return _is_example(self._trained, self._message(text))
 
     def is_garbled(self, prediction: Prediction) -> bool:
-        return self.scorer.reader.is_garbled(prediction.sentence)
+        return self._reader.is_garbled(prediction.sentence)
 
     def embed(self, messages: Sequence[Message]) -> Floats:
         """A unit vector for each message, of which there must be some. Those that mean the same lie close."""
-        chunks = map(self.scorer.encoder.encode, self.scorer.read(messages))
-        return np.concatenate([embeddings[:, : self.lexicon.width] for embeddings, _ in chunks])
+        return self.scorer.embeddings(messages)[:, : self.lexicon.width]
 
     def weigh(self, message: Message, label: str) -> list[float]:
         """Each token's share of what the label's log odds lose when that token is left out.
 
         A long message is taken in runs of neighbouring tokens, which share their weight.
         """
-        tokens, rules = message.tokens, self.scorer.reader.rules
+        tokens, rules = message.tokens, self._reader.rules
         if len(tokens) < 2:
             return [1.0] * len(tokens)
         runs = np.array_split(np.arange(len(tokens)), min(len(tokens), _WEIGHED_RUNS))
@@ -106,6 +190,10 @@ class IntentModel:
         losses = np.maximum(odds[0] - odds[1:], 0)
         shares = losses / (losses.sum() or 1)
         return [float(share) / len(run) for share, run in zip(shares, runs, strict=True) for _ in run]
+
+
+def _is_example(index: ExactMatch, message: Message) -> bool:
+    return index.labels_of(_words(message)) not in ([], [IDLE])
 
 
 def _words(message: Message) -> list[str]:

@@ -13,8 +13,9 @@ from rulefuse.inference.model.bundle import MANIFEST
 def relabelled(manifest: bytes, names: Mapping[str, str]) -> bytes:
     """The manifest stays in the format that it was written in."""
     fields = orjson.loads(manifest)
-    labels = [names.get(label, label) for label in fields["labels"]]
-    return manifest if labels == fields["labels"] else orjson.dumps(fields | {"labels": labels})
+    lists = fields.keys() & {"labels", "added_labels"}
+    renamed = fields | {key: [names.get(label, label) for label in fields[key]] for key in lists}
+    return manifest if renamed == fields else orjson.dumps(renamed)
 
 
 def relabelled_bundle(files: Files, names: Mapping[str, str]) -> Files:

@@ -114,7 +114,7 @@ class Tagger:
         return list(reader.entities(*decode(scores), expect))
 
     def _guess(self, probabilities: Floats, words: int) -> str | None:
-        best = int(probabilities[:-1].argmax())
+        best = int(probabilities[: len(self._intents)].argmax())
         near = words <= _BARE_WORDS or 1 - probabilities[-1] >= _NEARLY_IN_SCOPE
         return self._intents[best] if near and self._intents[best] in self._labels else None
 

@@ -70,7 +70,7 @@ def _states(encoder: Encoder, sentence: Sentence) -> Floats:
 
 
 class _ScoringEncoder(Encoder):
-    def encode(self, sentences: Sequence[Sentence]) -> tuple[Floats, Sequence[Floats | None]]:
+    def _encode(self, sentences: Sequence[Sentence]) -> tuple[Floats, Sequence[Floats | None]]:
         found = dict(zip(self.outputs, zip(*self._each(self.outputs, sentences), strict=True), strict=True))
         # A graph of format 1 gives no embedding.
         embeddings = np.array(found[EMBEDDING]) if EMBEDDING in found else unit(self.summed(sentences))

@@ -90,7 +90,8 @@ def train_intents(run: Run, body: bytes) -> None:
                 return run.bot(session, project, model)
         return None
 
-    held_back = objection_to(bot, run.step(live_bot)) if bot.tests else None
+    checked = any(example.test or example.origin != "written" for example in bot.examples)
+    held_back = objection_to(bot, run.step(live_bot)) if checked else None
     if not request.activate:
         held_back = held_back or "It was trained to be kept aside. Compare it, and activate it by hand."
     # The server's own default encoder is no part of the request, which `auto_train` repeats.

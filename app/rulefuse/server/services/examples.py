@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse.data.example import Example, distinct
 from rulefuse.quality.splits import Split, split
-from rulefuse.server.store import examples, models, projects
+from rulefuse.server.store import projects, examples, models, projects
 from rulefuse.server.store.tables import ProjectRow
 
 
@@ -27,7 +27,9 @@ def conflicts(session: Session, project: ProjectRow, texts: Iterable[str]) -> li
 def untrained_intents(session: Session, project: ProjectRow) -> list[str]:
     """Those with examples that the live model cannot answer. Until a training, only their rules do."""
     known = models.live_labels(session, project)
-    return [] if known is None else sorted(examples.taught(session, project).difference(known))
+    if known is None or projects.settings_of(project).instant_learning:
+        return []
+    return sorted(examples.taught(session, project).difference(known))
 
 
 def change(

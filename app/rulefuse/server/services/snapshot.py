@@ -87,6 +87,12 @@ def load_snapshot(
     settings = projects.settings_of(project)
     intents = loaded.get(INTENT_MODEL)
     model = intents.model if intents and isinstance(intents.model, IntentModel) else None
+    if model and settings.instant_learning:
+        # The last refit's model has the embeddings of all but the newest labels.
+        last = previous.classifier if previous and previous.models.get(INTENT_MODEL) is intents else None
+        model = last.model if last and last.model else model
+        if not (same_examples and last and last.settings.instant_learning):
+            model = model.refitted(examples.unannotated(session, project))
     rules = compiled.rules
     return Snapshot(
         project.id,
@@ -99,6 +105,6 @@ def load_snapshot(
         Classifier(rules, model, taught, settings, compiled.number, intents.number if intents else None),
         rules.nbytes
         + sum(w.nbytes for w in rules.lists.values())
-        + sum(m.model.nbytes for m in loaded.values()),
+        + sum((model if model and m is intents else m.model).nbytes for m in loaded.values()),
         model.lexicon if model else None,
     )

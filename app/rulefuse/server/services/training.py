@@ -19,7 +19,7 @@ from rulefuse.server.store.tables import JobRow, ModelRow, ProjectRow
 
 def objection_to(new: Bot, live: Bot | None) -> str | None:
     with suppress(BadBundle):  # Any model is better than one that does not load.
-        return objection(live.classifier, new.classifier, new.tests) if live else None
+        return objection(live.classifier, new.classifier, new.examples) if live else None
     return None
 
 

@@ -122,6 +122,13 @@ def everything(session: Session, project: ProjectRow, *conditions: ColumnElement
     return list(by_id(session, project, *conditions).values())
 
 
+def unannotated(session: Session, project: ProjectRow) -> list[Example]:
+    """Without their entities, which take most of the time to read."""
+    columns = select(ExampleRow.text, ExampleRow.intent, ExampleRow.test, ExampleRow.origin)
+    rows = session.connection().execute(columns.filter_by(project_id=project.id).order_by(ExampleRow.id))
+    return [Example(text, intent, test, (), origin) for text, intent, test, origin in rows]
+
+
 def page(
     session: Session, project: ProjectRow, conditions: list[ColumnElement[bool]], limit: int, offset: int
 ) -> list[ExampleRow]:

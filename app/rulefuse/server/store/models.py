@@ -88,9 +88,10 @@ def live_labels(session: Session, project: ProjectRow) -> list[str] | None:
     if model is None:
         return None
     try:
-        return list(orjson.loads(files.read(session, files.listing(session, model)[MANIFEST]))["labels"])
+        manifest = orjson.loads(files.read(session, files.listing(session, model)[MANIFEST]))
     except BadBundle:
         return None
+    return [*manifest["labels"], *manifest.get("added_labels", ())]
 
 
 def prune(session: Session, project: ProjectRow, key: ModelKey, keep: int) -> None:

@@ -1,8 +1,19 @@
-from rulefuse.inference.model.exact_match import IDLE, OUT_OF_SCOPE, ExactMatch, index_examples
+from rulefuse.inference.model.exact_match import (
+    IDLE,
+    OUT_OF_SCOPE,
+    ExactMatch,
+    index_examples,
+    key_of,
+    keys_of,
+)
 
 
 def labels(examples, texts, idle=()):
-    index = ExactMatch(index_examples([(text.split(), label) for text, label in examples], idle))
+    index = ExactMatch(
+        index_examples(
+            [keys_of(text.split()) for text, _ in examples], [n for _, n in examples], list(map(key_of, idle))
+        )
+    )
     return [index.labels_of(text.split()) for text in texts]
 
 

@@ -103,6 +103,9 @@ class Classifier:
     def with_rules(self, rules: RuleSet) -> "Classifier":
         return Classifier(rules, self.model, self.taught, self.settings, self.revision, self.model_number)
 
+    def with_model(self, model: IntentModel | None) -> "Classifier":
+        return Classifier(self.rules, model, self.taught, self.settings, self.revision, self.model_number)
+
     def classify(self, texts: Sequence[str], query: Query = PLAIN) -> list[Answer]:
         self.narrow(query.intents)  # A wrong name is an error even where there is no text.
         return run_all(self.plan(text, query) for text in texts)

@@ -87,14 +87,14 @@ class Review:
 
 
 def sampled(texts: Iterable[str]) -> list[str]:
-    """The next random picks, in their order. A hash makes them, so that they are the same on every replica."""
+    """The next random picks, in their order. A hash makes them, so they are the same on every replica."""
     draws = ((blake2b(text.encode(errors="replace"), digest_size=4).digest(), text) for text in texts)
     return [text for draw, text in nsmallest(SAMPLES, draws) if int.from_bytes(draw) < SAMPLE_SHARE * 2**32]
 
 
-def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> Review:
+def review(classifier: Classifier, messages: Sequence[Unlabelled], with_topics: bool = True) -> Review:
     """Without entities, which `with_entities` finds for the groups that are shown."""
-    classifier = classifier.for_intents(classifier.model and classifier.model.remembering())
+    classifier = classifier.with_model(classifier.model and classifier.model.remembering())
     samples: dict[str, Group | None] = dict.fromkeys(sampled(m.text for m in messages if not m.feedback))
     reported, others, shingles, refused = [], [], [], []
     commonest_first = sorted(messages, key=lambda message: -message.times)
@@ -112,7 +112,7 @@ def review(classifier: Classifier, messages: Sequence[Unlabelled]) -> Review:
                 shingles.append(_shingles(found.message.tokens))
             if found.answer.intent is None and found.message.tokens:
                 refused.append((single, found.message))
-    topics = _topics(classifier, refused)
+    topics = _topics(classifier, refused) if with_topics else []
     doubtful = sorted(_merge(others, shingles), key=lambda group: -group.worth)
     mixed = zip_longest(doubtful[::2], doubtful[1::2], samples.values())
     return Review(reported + [group for three in mixed for group in three if group], topics)

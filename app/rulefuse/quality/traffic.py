@@ -1,4 +1,4 @@
-"""How good a bot is on its real traffic, from labelled messages, each scored by a head that has not seen it."""
+"""How good a bot is on real traffic, from labelled messages, each scored by a head that has not seen it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -83,7 +83,7 @@ def held_out_answers(classifier: Classifier, examples: Sequence[Example]) -> lis
     intents: list[str | None] = [None] * len(examples)
     for fold in range(min(_FOLDS, len(examples))):
         texts = [example.text for example in examples[fold::_FOLDS]]
-        blind = classifier.for_intents(model and model.without(texts))
+        blind = classifier.with_model(model and model.without(texts))
         intents[fold::_FOLDS] = [answer.intent for answer in blind.classify(texts, _BEST)]
     return intents
 

@@ -113,8 +113,9 @@ class IntentModel:
         return model
 
     def remembering(self) -> "IntentModel":
-        """This model for work that meets the same messages again and again, with one head after another."""
+        """For the intents of messages that are met again and again, by one head after another."""
         model = copy(self)
+        model.tagger = None
         model._parts = self._parts._replace(encoder=self._remembering_encoder)
         model._serve(replace(self.scorer, encoder=self._remembering_encoder), self.gate)
         return model

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse.data.example import Example, distinct
 from rulefuse.quality.splits import Split, split
-from rulefuse.server.store import projects, examples, models, projects
+from rulefuse.server.store import examples, models, projects
 from rulefuse.server.store.tables import ProjectRow
 
 

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from rulefuse.inference.model.intent_model import IntentModel
 from rulefuse.server.store import projects
+from rulefuse.server.store.examples import unannotated
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 from rulefuse.training.data.held_out import words_of
 
@@ -44,6 +46,12 @@ def held_out(session: Session, project: ProjectRow, rows: Iterable[ExampleRow]) 
     query = select(ExampleRow.text).filter_by(project_id=project.id, test=True)
     tests = _kept(project, language, lambda: {hash(words_of(t, language)) for t in session.scalars(query)})
     return {row.id for row in rows if tests and not row.test and hash(words_of(row.text, language)) in tests}
+
+
+def unlearnt(session: Session, project: ProjectRow, live: IntentModel | None) -> int:
+    if live is None or projects.settings_of(project).instant_learning:
+        return 0
+    return _kept(project, f"unlearnt {project.version}", lambda: live.unlearnt(unannotated(session, project)))
 
 
 def _kept(project: ProjectRow, name: str, find: Callable[[], T]) -> T:

@@ -12,9 +12,11 @@ from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import Conflict
 from rulefuse.server.api.access import PROJECT, Caller, guarded
 from rulefuse.server.api.fields import ProjectName
-from rulefuse.server.api.service import Server, Service
+from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import Configure
 from rulefuse.server.services.examples import untrained_intents
+from rulefuse.server.services.snapshot import Snapshot
+from rulefuse.server.services.summaries import unlearnt
 from rulefuse.server.store import examples, files, messages, models, projects, revisions
 from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
@@ -30,6 +32,7 @@ class Project(ProjectSettings):
     model: int | None
     model_stale: bool = Field(description="The live model is older than the rules or the examples.")
     changed_since_training: list[str]
+    unlearnt: int = Field(description="Changes to the examples that the live model has not taken in.")
     untrained_intents: list[str] = Field(description="They have examples, but the live model lacks them.")
     model_error: str | None = Field(description="Why this replica cannot load the live model.")
     rules: int
@@ -90,7 +93,10 @@ async def put_project(
 @router.get(PROJECT)
 async def get_project(project: ProjectName, service: Server) -> Project:
     await service.replica.sync(project)
-    return await service.read(project, lambda session, row: _describe(session, row, service))
+    snapshot = service.replica.peek(project)
+    if not await service.read(project, lambda _, row: projects.settings_of(row).instant_learning):
+        snapshot = await service.replica.snapshot(project)
+    return await service.read(project, lambda session, row: _describe(session, row, snapshot))
 
 
 @admin.delete(PROJECT, status_code=204)
@@ -123,10 +129,9 @@ async def list_intents(project: ProjectName, service: Server) -> Intents:
     return Intents(intents=[IntentSummary(name=n, examples=taught.get(n, 0), rules=ruled[n]) for n in names])
 
 
-def _describe(session: Session, row: ProjectRow, service: Service) -> Project:
+def _describe(session: Session, row: ProjectRow, snapshot: Snapshot | None) -> Project:
     model = models.live(session, row).get(INTENT_MODEL)
     changed = models.staleness(row, model) if model else []
-    snapshot = service.replica.peek(row.name)
     return Project(
         **projects.settings_of(row).model_dump(),
         name=row.name,
@@ -134,6 +139,7 @@ def _describe(session: Session, row: ProjectRow, service: Service) -> Project:
         model=model.number if model else None,
         model_stale=bool(changed),
         changed_since_training=changed,
+        unlearnt=unlearnt(session, row, snapshot.classifier.model) if snapshot else 0,
         untrained_intents=untrained_intents(session, row),
         model_error=snapshot.faults.get(INTENT_MODEL) if snapshot else None,
         rules=revisions.get(session, row, row.revision).rules if row.revision else 0,

@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from rulefuse.quality.inbox import Group, Topic, Unlabelled, review
+from rulefuse.quality.inbox import Group, Topic, Unlabelled, review, with_entities
 from rulefuse.quality.suggestions import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Limit, Offset, ProjectName
@@ -44,9 +44,11 @@ async def get_inbox(project: ProjectName, service: Server, limit: Limit = 50, of
     classifier = (await service.replica.current(project)).classifier
     found = review(classifier, waiting)
     page = slice(offset, offset + limit)
-    return Inbox(
-        groups=found.groups[page], topics=found.topics[page], total=len(found.groups), messages=len(waiting)
+    groups, topics = (
+        with_entities(classifier, found.groups[page]),
+        with_entities(classifier, found.topics[page]),
     )
+    return Inbox(groups=groups, topics=topics, total=len(found.groups), messages=len(waiting))
 
 
 @router.get("/rules/suggestions")

@@ -274,7 +274,6 @@ def test_the_csv_of_dialogflow_cx_gives_marks_and_one_language():
     assert pairs(read("\n".join(rows), "intents.csv", language="de")) == [("einen Kaffee", "order")]
 
 
-<<<<<<< Updated upstream
 def test_a_phrase_that_locales_share_counts_once():
     files = {"agent.json": {"defaultLanguageCode": "en"}, "intents/hi/hi.json": {"displayName": "hi"}}
     for tag, texts in {"en": ["hello"], "en-au": ["hello", "g'day"], "en-gb": ["hello"]}.items():
@@ -309,7 +308,8 @@ def test_alexas_slots_take_any_words_and_one_sample_captures(song_type, text, ex
     bot = read(json.dumps({"languageModel": {"intents": [intent], "types": types}}))
     assert ("Play", "hint") in matches(bot, text) and not matches(bot, "what time is it")
     assert entities(bot, text, "Play") == expected
-=======
+
+
 def test_a_slot_takes_values_only_from_the_list_of_its_own_intent():
     def phrase(kind):
         return json.dumps([{"data": [{"text": "from "}, {"text": "Oslo", "alias": "origin", "meta": kind}]}])
@@ -333,4 +333,3 @@ def test_the_region_is_kept():
     luis = json.loads((FILES / "luis.json").read_text()) | {"culture": "es-mx"}
     assert read(json.dumps(luis)).language == "es-MX"
     assert read((FILES / "alexa.json").read_text(), "en-GB.json").language == "en-GB"
->>>>>>> Stashed changes

@@ -6,11 +6,7 @@ const NAME = String.raw`[\p{L}\p{M}\p{N}_]+(?:-[\p{L}\p{M}\p{N}_]+)*`;
 const DEFINITION = new RegExp(String.raw`^\s*@${NAME}\s*=`, "u");
 const KINDS = {
   veto: String.raw`^\s*veto\s*:`,
-<<<<<<< Updated upstream
-  mode: String.raw`^\s*(?:decide|hint|entity|lookup|after)\s*:`,
-=======
-  mode: String.raw`^\s*(?:decide|hint|entity|(?:local +)?lookup)\s*:`,
->>>>>>> Stashed changes
+  mode: String.raw`^\s*(?:decide|hint|entity|(?:local +)?lookup|after)\s*:`,
   string: String.raw`["“”„][^"“”„]*["“”„]`,
   regex: String.raw`\/(?:\\.|[^\/\\])+\/`,
   name: `@${NAME}`,

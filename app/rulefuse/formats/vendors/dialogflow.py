@@ -71,14 +71,10 @@ def choose_language(draft: Draft, found: list[str], project: str | None, default
     tags = Counter(found)
     spoken = [primary_language(tag) for tag, _ in tags.most_common()]
     wanted = [primary_language(project or ""), primary_language(default.text)]
-<<<<<<< Updated upstream
-    draft.language = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
-    draft.several_locales = spoken.count(draft.language) > 1
-=======
     chosen = next((choice for choice in wanted + spoken if choice in spoken), wanted[1])
     regional = (tag for tag in (default.text, *dict(tags.most_common())) if primary_language(tag) == chosen)
     draft.language = language_tag(next(regional, ""))
->>>>>>> Stashed changes
+    draft.several_locales = spoken.count(chosen) > 1
     for tag in tags:
         if not is_chosen(draft, tag):
             reason = f"A project has one language. Import the file into a project whose language is '{tag}'."

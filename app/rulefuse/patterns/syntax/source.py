@@ -21,13 +21,8 @@ from rulefuse.patterns.syntax.rule import Problem, Rule, RuleError, excerpt
 _BREAK = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INDENT = re.compile(r"[\s\ufeff\u200b]*")
-<<<<<<< Updated upstream
-_MODE = re.compile(r"(decide|hint|veto|entity|lookup|after)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
-_is_plain_rule = re.compile(r"[(^/]|\w++ *+(?![:：\s])").match
-=======
-_MODE = re.compile(r"(decide|hint|veto|entity|(local +)?lookup)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
+_MODE = re.compile(r"(decide|hint|veto|entity|(?:local +)?lookup|after)\s*[:：]\s*", re.IGNORECASE | re.ASCII)
 _is_plain_rule = re.compile(r"[(^/]|(?!(?i:local +lookup))\w++ *+(?![:：\s])").match
->>>>>>> Stashed changes
 _DEFINITION = regex.compile(rf"@({NAME})\s*=\s*")
 # [a-z] and [0-9] are pasted regexes, not intents.
 _HEADER = re.compile(r'\[(?!(?:a-z|A-Z|0-9)+\])\s*+(?:("(?:[^"\\]|\\.)*")\s*|([^\[\]]*))\]')

@@ -28,8 +28,8 @@ GUESSES = 5
 # So many of the messages are kept for samples, and never picked for their doubt: taking the doubtful ones out
 # first would flatter the bot. `SAMPLES` of them wait at a time.
 SAMPLE_SHARE, SAMPLES = 0.25, 100
-# A label on a near refusal mends less than one on a wrong answer, and counts as much as an answer at 0.88.
-_REFUSAL_WORTH = 0.3
+# A label on a near refusal mends less than one on a wrong answer, and counts as much as an answer at 0.8.
+_REFUSAL_WORTH = 0.5
 _COMPARED_CHARS = 300
 _TRIED = 10
 _CHUNK = 256

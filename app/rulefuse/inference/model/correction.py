@@ -10,22 +10,23 @@ costs a dot product for each support vector. benchmarks/learning.py measures the
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulefuse.inference.model.arrays import Floats, Integers, log_softmax
+from rulefuse.inference.model.arrays import Floats, Integers, log_softmax, softmax
 from rulefuse.inference.model.head import Head
 
 # The prior variance of a logit's correction, and how fast two corrections part as their cosine falls.
 _VARIANCE, _FALL = 18.0, 2.0
 # The prior deviations of the three weights.
-_DEVIATIONS = np.array([0.3, 0.4, 1.5], np.float32)
+_DEVIATIONS = np.array([0.3, 0.5, 1.5], np.float32)
 # An author's own example is surer than a label given in passing. Those that the network has learnt only hold
 # the correction in check.
-_WRITTEN, _TRAINED = 4.0, 0.15
-# The log probability that an intent which the network lacks starts from.
-_NEW_INTENT = -5.0
+_WRITTEN, _TRAINED = 5.0, 0.2
+# The log probability that the intents which the network lacks start from, together.
+_NEW_INTENT = -3.0
 _SUPPORT, _REFERENCES = 800, 1_000
 _STEPS, _REMEMBERED_STEPS, _TOLERANCE = 40, 8, 1e-5
 
@@ -56,9 +57,15 @@ def fit_correction(
     surprising = np.argsort(log_softmax(scores)[np.arange(count), labels], kind="stable")[:_SUPPORT]
     support = np.ascontiguousarray(embeddings[surprising, : head.width])
     held = np.argsort(-(head.examples[:, : head.width] @ support.T).max(1, initial=0))[:_REFERENCES]
-    scores = np.concatenate([scores, _widened(head.scores(head.examples[held]), columns)])
-    targets = np.arange(len(scores)), np.concatenate([labels, head.labels[held]])
-    weights = np.r_[np.where(traffic, 1, _WRITTEN), np.full(len(held), _TRAINED)].astype(np.float32)
+    references = head.scores(head.examples[held])
+    scores = np.concatenate([scores, _widened(references, columns)])
+    # A reference's target is what the trained head makes of it, so it only resists change.
+    unchanged = np.insert(softmax(references), [len(head.centres)] * (outputs - len(head.centres)), 0, 1)
+    targets = np.concatenate([np.eye(columns, dtype=np.float32)[labels], unchanged])
+    # A new intent's examples share their weight, or they would claim all that the references do not.
+    sharing = np.where(labels >= len(head.centres), np.bincount(labels % columns)[labels % columns], 1)
+    own = np.where(traffic, 1, _WRITTEN) / np.sqrt(sharing)
+    weights = np.append(own, np.full(len(held), _TRAINED)).astype(np.float32)
     # With these features, the prior of every parameter is a standard normal.
     whiten = np.linalg.inv(np.linalg.cholesky(_kernel(support, support) + 0.01 * np.eye(len(support)))).T
     whiten = whiten.astype(np.float32)
@@ -78,20 +85,18 @@ def fit_correction(
         logits[real] += scores[real] * (scales - 1) + shifts
         logs = log_softmax(logits)
         # Below this, a float32 would be denormal, and slow to multiply.
-        errors = np.exp(np.maximum(logs, -40))
-        errors[targets] -= 1
-        errors *= weights[:, None]
+        errors = (np.exp(np.maximum(logs, -40)) - targets) * weights[:, None]
         pulls = (errors[real] * scores[real]).sum(0)
-        own = np.array([pulls[: len(head.centres)].sum(), pulls[-1], errors[real, -1].sum()]) * _DEVIATIONS
-        gradient = np.concatenate([own, (features.T @ errors).ravel()]) + parameters
-        return float(parameters @ parameters / 2 - weights @ logs[targets]), gradient
+        first = np.array([pulls[: len(head.centres)].sum(), pulls[-1], errors[real, -1].sum()]) * _DEVIATIONS
+        gradient = np.concatenate([first, (features.T @ errors).ravel()]) + parameters
+        return float(parameters @ parameters / 2 - weights @ (targets * logs).sum(1)), gradient
 
     best = _minimise(loss, np.zeros(3 + len(support) * columns, np.float32))
     return Correction(support, whiten @ best[3:].reshape(-1, columns), *calibration(best))
 
 
 def _kernel(rows: Floats, support: Floats) -> Floats:
-    return np.exp(_FALL * (rows @ support.T) + np.float32(np.log(_VARIANCE) - _FALL))
+    return np.exp(_FALL * (rows @ support.T) + (log(_VARIANCE) - _FALL))
 
 
 def _widened(scores: Floats, columns: int) -> Floats:
@@ -99,7 +104,9 @@ def _widened(scores: Floats, columns: int) -> Floats:
     if (added := columns - scores.shape[1]) == 0:
         return scores
     none = scores[:, -1:]
-    return np.hstack([scores[:, :-1], np.repeat(_NEW_INTENT + np.logaddexp(0, none), added, 1), none])
+    return np.hstack(
+        [scores[:, :-1], np.repeat(np.logaddexp(0, none) + (_NEW_INTENT - log(added)), added, 1), none]
+    )
 
 
 def _minimise(loss: Callable[[Floats], tuple[float, Floats]], point: Floats) -> Floats:

@@ -5,7 +5,9 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from rulefuse.data.example import Example, Mark
 from rulefuse.data.settings import FORMAT_2_DEFAULT_THRESHOLD, threshold_from_format_2
+from rulefuse.server.store.examples import fingerprint
 
 revision = "0003"
 down_revision = "0002"
@@ -19,6 +21,9 @@ def upgrade() -> None:
     _convert_reports()
     op.add_column("examples", sa.Column("origin", sa.Text, nullable=False, server_default="written"))
     _add_turns()
+    _add_pushes()
+    _trim_examples()
+    _trim_messages()
 
 
 def _project_id(table: str) -> sa.Column[int]:
@@ -51,6 +56,70 @@ def _add_turns() -> None:
         sa.Column("erased_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("project_id", "digest", name=op.f("pk_erasures")),
     )
+
+
+def _add_pushes() -> None:
+    """Of an earlier push only its revision is known."""
+    pushes = op.create_table(
+        "pushes",
+        _project_id("pushes"),
+        sa.Column("rules_revision", INTEGER, nullable=False),
+        sa.Column("lists_revision", INTEGER, nullable=False),
+        sa.Column("hashes", sa.LargeBinary(), nullable=False),
+        sa.Column("digests", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("pulled", sa.JSON(none_as_null=True)),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_pushes")),
+    )
+    last = "SELECT project_id, max(number) FROM revisions WHERE summary = 'Push' GROUP BY project_id"
+    for project, number in op.get_bind().execute(sa.text(last)).all():
+        row = {"project_id": project, "rules_revision": number, "lists_revision": number}
+        op.bulk_insert(pushes, [row | {"hashes": b"", "digests": {}}])
+
+
+def _table(name: str, *columns: sa.ColumnClause[Any]) -> sa.TableClause:
+    return sa.table(name, *map(sa.column, ("id", "project_id", "digest", "text")), *columns)
+
+
+def _untrimmed(table: sa.TableClause) -> list[sa.Row[Any]]:
+    with op.get_bind().execute(sa.select(table).order_by(table.c.id)) as rows:
+        return [row for row in rows if row.text.strip() not in (row.text, "")]
+
+
+def _twin(table: sa.TableClause, row: sa.Row[Any], digest: str) -> sa.Row[Any] | None:
+    """The row that has the trimmed text already. It takes the place of `row`."""
+    twin = op.get_bind().execute(sa.select(table).filter_by(project_id=row.project_id, digest=digest)).first()
+    if twin:
+        op.execute(table.delete().filter_by(id=row.id))
+    return twin
+
+
+def _trim_examples() -> None:
+    entities = sa.column("entities", sa.JSON(none_as_null=True))
+    table = _table("examples", sa.column("intent"), sa.column("test", sa.Boolean), entities)
+
+    def example(row: sa.Row[Any]) -> Example:
+        return Example(row.text, row.intent, row.test, tuple(Mark(**mark) for mark in row.entities or ()))
+
+    for row in _untrimmed(table):
+        trimmed = example(row).trimmed()
+        digest = fingerprint(trimmed.text, trimmed.intent)
+        if twin := _twin(table, row, digest):
+            trimmed = trimmed.updated(example(twin))
+        values = {"text": trimmed.text, "test": trimmed.test, "entities": trimmed.to_json().get("entities")}
+        op.execute(table.update().filter_by(id=(twin or row).id).values(digest=digest, **values))
+
+
+def _trim_messages() -> None:
+    table = _table("messages", sa.column("uploaded", sa.Boolean), sa.column("times"), sa.column("seen_at"))
+    for row in _untrimmed(table):
+        values = {"text": row.text.strip(), "digest": fingerprint(row.text.strip())}
+        if twin := _twin(table, row, values["digest"]):
+            values |= {
+                "uploaded": row.uploaded or twin.uploaded,
+                "times": row.times + twin.times,
+                "seen_at": max(row.seen_at, twin.seen_at),
+            }
+        op.execute(table.update().filter_by(id=(twin or row).id).values(values))
 
 
 def _convert_settings() -> None:

@@ -1,5 +1,7 @@
 """Edits by several authors at once, bulk changes, and renaming."""
 
+import json
+
 from tests.support.project import BANK, labelled, ok
 
 
@@ -107,3 +109,48 @@ def test_a_renamed_intent_answers_at_once_and_a_merge_adds_up_its_parts(bank):
         round(sum(r["confidence"] for r in before), 4),
     )
     assert bank.post("/intents/rename", json={"from": "card", "to": "x"}).status_code == 404
+
+
+def test_a_list_that_hides_a_built_in_value_says_so_and_can_be_deleted(project):
+    ok(project.upload("[pay]\npay @money\n"))
+    assert (
+        "this list, not the built-in"
+        in ok(project.put("/lists/money", json={"entries": ["cash"]}))["warnings"][0]
+    )
+    assert "now means the built-in" in ok(project.delete("/lists/money"))["warnings"][0]
+    assert project.classify("pay $5")["intent"] == "pay"
+
+
+def test_list_entries_that_collide_are_named(project):
+    ok(project.put("/lists/city", json={"entries": ["New York", "Newark", "York"]}))
+    joined = ok(project.patch("/lists/city", json={"remove": ["Newark"], "add": ["new york"]}))
+    assert '"new york" was joined to the entry "New York"' in joined["warnings"][0]
+    shared = ok(project.patch("/lists/city", json={"add": [{"value": "Leeds", "synonyms": ["york"]}]}))
+    assert '"York" and "Leeds"' in shared["warnings"][0]
+
+
+def test_a_revision_is_named_after_what_it_changes(project):
+    for text in ("[a]\nhi\nho\n", "@x = y\n[a]\nhi\nhey\n", "@x = y\n[a]\nhi\n", "# A\n@x = y\n[a]\nhi\n"):
+        ok(project.upload(text))
+    assert [revision["summary"] for revision in ok(project.get("/revisions"))["revisions"]][::-1] == [
+        "Add 2 lines: a",
+        "Change 2 lines: @x, a",
+        "Delete 1 line: a",
+        "Change comments, order or layout",
+    ]
+
+
+def test_texts_are_trimmed_where_they_enter_and_annotations_keep_their_words(project):
+    example = {"text": "  to Oslo\n", "intent": "fly", "entities": [{"name": "city", "start": 5, "end": 10}]}
+    ok(project.post("/examples", json={"examples": [example]}))
+    ok(project.post("/import?filename=a.jsonl", content=json.dumps(example | {"intent": "go"})))
+    ok(project.post("/messages", json={"texts": ["to Oslo ", " to Oslo"]}))
+    stored = [(e["text"], e["entities"]) for e in ok(project.get("/examples"))["examples"]]
+    assert stored == [("to Oslo", [{"name": "city", "start": 3, "end": 7}])] * 2
+    assert (ok(project.get())["messages"], ok(project.get())["inbox"]) == (1, 0)
+    ok(
+        project.post(
+            "/examples", json={"examples": [{"text": "to Oslo ", "intent": "trip"}], "relabel": True}
+        )
+    )
+    assert [e["intent"] for e in ok(project.get("/examples"))["examples"]] == ["trip"]

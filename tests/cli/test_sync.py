@@ -1,12 +1,12 @@
 import json
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from rulefuse.cli import promote, sync
+from rulefuse.cli import promote
 from rulefuse.cli.upload import upload
+from rulefuse.formats import archive
 from tests.support.project import Project, ok
 
 RULES = "# Greetings\n[greet]\nhello\n[fly]\nto @city\n"
@@ -55,37 +55,115 @@ def test_push_makes_the_rules_and_lists_the_folders_but_deletes_examples_only_to
     assert project.classify("to Rome")["intent"] == "fly"
 
 
-@pytest.mark.parametrize("options", [(), ("--prune",)])
-def test_push_merges_with_what_was_changed_on_the_server(cli, bot, project, options):
+def moved(project, text, **fields):
+    return project.post("/examples/change", json={"where": {"search": text}, **fields})
+
+
+SERVER_EDITS = {
+    "take off": lambda p: p.post("/rules", json={"intent": "fly", "pattern": "take off"}),
+    "[greet] hello": lambda p: p.delete("/rules/1"),
+    "# Mind this": lambda p: p.upload(RULES + "# Mind this\n"),
+    "city: Bern": lambda p: p.patch("/lists/city", json={"add": ["Bern"]}),
+    "city: Rome": lambda p: p.patch("/lists/city", json={"remove": ["Rome"]}),
+    "language = fr": lambda p: p.put(json={"language": "fr"}),
+    "fly: hi": lambda p: moved(p, "hi", intent="fly"),
+    "the example greet: hi": lambda p: moved(p, "hi", test=True),
+    "the example fly: fly me": lambda p: p.delete("/examples", params={"intent": "fly"}),
+    "welcome": lambda p: p.post("/intents/rename", json={"from": "greet", "to": "welcome"}),
+}
+
+
+@pytest.mark.parametrize(
+    ("named", "pulled"),
+    [(named, False) for named in SERVER_EDITS]
+    + [(named, True) for named in ("[greet] hello", "language = fr", "the example fly: fly me")],
+)
+def test_a_push_from_any_clone_stops_until_it_has_pulled_the_servers_change(cli, bot, project, named, pulled):
+    if pulled:
+        ok(project.post("/import?mode=replace", content=archive.pack(contents(bot))))
+    assert (cli("pull", bot, "--force") if pulled else cli("push", bot)).code == 0
+    ok(SERVER_EDITS[named](project))
+    clone, state = shutil.copytree(bot, "clone"), ok(project.get("/revisions"))["state"]
+    for options in ((), ("--prune",)):
+        stopped = cli("push", clone, *options)
+        assert (stopped.code, named in stopped.err) == (1, True), stopped.err
+    assert ok(project.get("/revisions"))["state"] == state
+    assert cli("pull", clone).code == 0
+    for name in ("bot.rules", "lists.json", "examples.jsonl"):
+        Path(clone, name).write_text(FILES[name])
+    assert cli("push", clone, "--prune").code == 0
+    assert project.get("/rules").text == RULES
+
+
+def test_a_first_push_deletes_nothing_of_the_servers_unless_forced(cli, bot, project):
+    ok(project.upload("[old]\nold\n"))
+    assert "[old] old" in cli("push", bot).err
+    assert cli("push", bot, "--force").code == 0
+    assert project.get("/rules").text == RULES
+
+
+def test_a_push_that_changes_no_rule_still_counts_as_the_last(cli, bot, project):
     cli("push", bot)
     ok(project.post("/rules", json={"intent": "fly", "pattern": "take off"}))
-    ok(project.patch("/lists/city", json={"add": ["Bern"], "remove": ["Rome"]}))
-    ok(project.put(json={"threshold": 0.7}))
-    ok(project.post("/examples/change", json={"where": {"search": "hi"}, "intent": "fly"}))
-    (bot / "bot.rules").write_text(RULES + "[bye]\nbye\n")
-    (bot / "lists.json").write_text('{"city": ["Oslo", "Rome", "Riga"]}')
-    for again in (options, (), ("--prune",)):
-        assert cli("push", bot, *again).code == 0
-        assert project.get("/rules").text == RULES + "take off\n[bye]\nbye\n"
-        assert [entry["value"] for entry in ok(project.get("/lists/city"))["entries"]] == [
-            "Oslo",
-            "Riga",
-            "Bern",
-        ]
-        assert {example["intent"] for example in ok(project.get("/examples"))["examples"]} == {"fly"}
-        assert ok(project.get())["threshold"] == 0.7
+    for rules in (RULES + "take off\n", RULES):
+        (bot / "bot.rules").write_text(rules)
+        assert cli("push", bot).code == 0
 
 
-def test_push_stops_at_a_conflict_and_a_fresh_clone_at_any_later_edit(cli, bot, project):
+@pytest.mark.parametrize("pulled", [False, True])
+def test_new_examples_on_the_server_stop_only_a_push_that_would_delete_them(cli, bot, project, pulled):
     cli("push", bot)
-    ok(project.upload(RULES.replace("hello", "hello there")))
-    clone = shutil.copytree(bot, "clone")
-    (bot / "bot.rules").write_text(RULES.replace("hello", "hello you"))
-    for folder in (bot, clone):
-        result = cli("push", folder)
-        assert (result.code, "hello there" in result.err, ok(project.get())["revision"]) == (1, True, 2)
-    assert cli("push", bot, "--force").code == 0
-    assert project.classify("hello you")["intent"] == "greet"
+    if pulled:
+        cli("pull", bot)
+    project.teach({"greet": ["good day"]})
+    file = bot / "examples.jsonl"
+    file.write_text(FILES["examples.jsonl"] + '{"text": "by air", "intent": "fly"}\n')
+    assert "greet: good day" in cli("push", bot, "--prune").err
+    assert cli("push", bot, "--json").json()["only_on_server"] == {"examples": ["greet: good day"]}
+    assert cli("push", bot, "--prune", "--json").json()["deleted"] == {"examples": ["greet: good day"]}
+
+
+def test_a_folder_without_a_rule_file_has_not_seen_the_servers_new_rule(cli, bot, project):
+    cli("push", bot)
+    ok(project.post("/rules", json={"intent": "fly", "pattern": "take off"}))
+    (bot / "bot.rules").unlink()
+    assert cli("push", bot).code == 0
+    (bot / "bot.rules").write_text(RULES)
+    assert "take off" in cli("push", bot).err
+
+
+def test_a_folder_that_was_pulled_from_one_project_is_pushed_to_another(cli, bot, project, server):
+    cli("push", bot)
+    live = Project(server.http)
+    for rules in ("[a]\nhi\n", "[a]\nhey\n"):
+        ok(project.upload(rules))
+        assert cli("pull", bot).code == cli("push", bot, "-p", live.name).code == 0
+    ok(live.upload("[a]\nhey\nho\n"))
+    assert "[a] ho" in cli("push", bot, "-p", live.name).err
+
+
+@pytest.mark.parametrize("old_balance", ["funds", "lost_card"])
+def test_a_name_that_one_rename_frees_may_be_taken_by_another(cli, bank, old_balance):
+    cli("pull", "bank")
+    names, file = {"balance": old_balance, "lost_card": "balance"}, Path("bank/examples.jsonl")
+    rows = map(json.loads, file.read_text().splitlines())
+    file.write_text("".join(json.dumps(row | {"intent": names[row["intent"]]}) + "\n" for row in rows))
+    assert cli("push", "bank", "--json").json()["renamed"] == names
+    answers = [bank.classify(text)["intent"] for text in ("what is my balance", "i lost my card")]
+    assert (answers, ok(bank.get())["examples"]) == ([old_balance, "balance"], 10)
+
+
+def test_promote_leaves_the_settings_of_operation_alone(cli, project, server):
+    operation = {
+        "keep_messages": True,
+        "retention_days": 365,
+        "auto_train_delay": 5,
+        "instant_learning": False,
+    }
+    live = Project(server.http, **operation)
+    ok(project.put(json={"threshold": 0.7, "mask": False}))
+    assert cli("promote", project.name, live.name, "--yes").code == 0
+    assert ok(live.get()).items() >= (operation | {"mask": True, "threshold": 0.7}).items()
 
 
 def test_push_fills_a_project_that_was_made_again_and_spares_a_part_whose_file_is_missing(cli, bot, project):
@@ -173,59 +251,29 @@ def test_pull_keeps_what_a_push_could_not_carry(cli, bot):
 
 def test_a_forgotten_project_option_does_not_prune_the_default_project(cli, bot, name, monkeypatch):
     cli("push", bot)
+    cli("pull", bot)
     monkeypatch.delenv("RULEFUSE_PROJECT")
     result = cli("push", bot, "--prune")
     assert result.code == 2
-    assert f"last used with the project {name}" in result.err
+    assert f"pulled from the project {name}" in result.err
 
 
-def test_push_carries_a_removed_mark_and_test_flag_and_stops_at_two_new_labels(cli, bot, project):
-    file, marked = (
-        bot / "examples.jsonl",
-        '"fly", "test": true, "entities": [{"name": "x", "start": 4, "end": 6}]}',
-    )
-    file.write_text(FILES["examples.jsonl"].replace('"fly"}', marked))
-    cli("push", bot)
-    ok(project.post("/examples/change", json={"where": {"search": "hi"}, "test": True}))
-    file.write_text(FILES["examples.jsonl"].replace("greet", "fly"))
-    assert cli("push", bot).code == 0
-    stored = {
-        e["text"]: (e["intent"], e["test"], e["entities"]) for e in ok(project.get("/examples"))["examples"]
-    }
-    assert stored == {"hi": ("fly", True, []), "fly me": ("fly", False, [])}
-
-    ok(project.post("/examples/change", json={"where": {"search": "hi"}, "intent": "hello"}))
-    ok(project.delete("/rules/2"))
-    assert cli("push", bot, "--json").json()["only_in_folder"]["rules"] == ["[fly] to @city"]
-    ok(project.delete("/lists/city"))
-    file.write_text(FILES["examples.jsonl"].replace("greet", "welcome"))
-    (bot / "lists.json").write_text('{"city": ["Oslo", "Rome", "Riga"]}')
-    assert re.search("the list city.*the example hi", cli("push", bot).err, re.DOTALL)
+def test_push_carries_a_removed_annotation_and_test_flag(cli, bot, project):
+    marked = '"fly", "test": true, "entities": [{"name": "x", "start": 4, "end": 6}]}'
+    for text in (FILES["examples.jsonl"].replace('"fly"}', marked), FILES["examples.jsonl"]):
+        (bot / "examples.jsonl").write_text(text)
+        assert cli("push", bot).code == 0
+        assert project.get("/export").text == text
 
 
-def test_a_stale_folder_neither_undoes_a_rename_nor_merges_a_new_intent_away(cli, bank):
-    cli("pull", "bank")
-    clone = shutil.copytree("bank", "clone")
-    ok(bank.post("/examples/change", json={"where": {"search": "how much"}, "intent": "funds"}))
-    ok(bank.post("/intents/rename", json={"from": "lost_card", "to": "card"}))
-    stopped = cli("push", clone).err
-    assert "Rename lost_card to card" in stopped and "funds would be merged into balance" in stopped
-    Path("bank/bot.rules").write_text("[lost_card]\nfreeze\n")
-    assert cli("push", "bank").code == 0
-    intents = [(i["name"], i["examples"], i["rules"]) for i in ok(bank.get("/intents"))["intents"]]
-    assert intents == [("balance", 3, 0), ("card", 5, 1), ("funds", 2, 0)]
-
-
-@pytest.mark.parametrize("module", [sync, promote])
-def test_an_example_that_is_added_meanwhile_is_not_deleted_unseen(cli, bot, project, monkeypatch, module):
+def test_promote_does_not_delete_an_example_that_is_added_meanwhile(cli, project, monkeypatch):
     def late(client, data, **query):
         if "if_state" in query:
             project.teach({"greet": ["good day"]})
         return upload(client, data, **query)
 
-    monkeypatch.setattr(module, "upload", late)
-    source = Project(project.http).name
-    result = cli("push", bot, "--prune") if module is sync else cli("promote", source, project.name, "--yes")
+    monkeypatch.setattr(promote, "upload", late)
+    result = cli("promote", Project(project.http).name, project.name, "--yes")
     assert (result.code, "changed meanwhile" in result.err, ok(project.get())["examples"]) == (1, True, 1)
 
 
@@ -243,7 +291,7 @@ def test_an_older_folders_threshold_is_converted_once_and_is_no_edit(cli, projec
     assert cli("push", "pulled", "--json").json()["settings"] == []
 
     ok(project.put(json={"threshold": 0.2}))
-    assert cli("push", "pushed").code == cli("pull", "pushed").code == 0
+    assert (cli("push", "pushed").code, cli("pull", "pushed").code) == (1, 0)
     assert json.loads(Path("pushed/rulefuse.json").read_text())["settings"]["threshold"] == 0.2
-    Path("pushed/rulefuse.json").write_text(older)
+    Path("pushed/rulefuse.json").write_text(older.replace("0.7", "0.8"))
     assert "may hold edits" in cli("pull", "pushed").err

@@ -66,7 +66,7 @@ def test_an_export_gives_back_exactly_the_same_examples(format):
         if format != "csv":
             examples = [with_marks(example, rng) for example in examples]
         bot = read_bot(write_bot(Contents(examples=examples), format), "export")
-        assert sorted(bot.examples, key=repr) == sorted(examples, key=repr)
+        assert sorted(bot.examples, key=repr) == sorted((e.trimmed() for e in examples), key=repr)
         assert bot.skipped == [] or format == "rasa"
 
 

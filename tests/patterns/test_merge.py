@@ -80,3 +80,17 @@ def test_the_merge_holds_exactly_what_each_side_kept_or_added(seed):
             x.split()[-1] for x in overruled
         }
     assert Source(merged.text).outline.problems == []
+
+
+@pytest.mark.parametrize("taught", [(), {"refund"}])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_rename_with_an_edit_is_no_clash_with_the_edit_of_another_rule(taught, step):
+    sides = ["[repay]\nmoney back now\nrefund\n", "[refund]\nmoney back\nrefund me\n"]
+    merged = merge_rules("[refund]\nmoney back\nrefund\n", *sides[::step], taught=taught)
+    assert rules(merged.text) == {("repay", "decide", "money back now"), ("repay", "decide", "refund me")}
+    assert merged.conflicts == []
+
+
+def test_a_new_rule_follows_two_intents_that_swapped_their_names():
+    merged = merge_rules("[a]\none\n[b]\ntwo\n", "[b]\none\n[a]\ntwo\n", "[a]\none\nuno\n[b]\ntwo\n")
+    assert merged.text == "[b]\none\nuno\n[a]\ntwo\n"

@@ -5,10 +5,18 @@ A folder holds a SQLite database, the export of its project `bank`, and the answ
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from rulefuse.data.example import Example, Mark
+from rulefuse.server.jobs.queue import migrate
+from rulefuse.server.store import examples, messages, projects
+from rulefuse.server.store.database import Database
+from rulefuse.server.store.examples import fingerprint
+from rulefuse.server.store.tables import ExampleRow, PushRow
 from tests.support.processes import client
 from tests.support.project import Project, ok
 
@@ -46,3 +54,34 @@ def test_a_released_database_and_export_open_whole(release, deploy):
     assert bank.get("/rules").text == ""
 
     assert_answers(Project(server.http).restore((release / "bank.zip").read_bytes()), stored)
+
+
+def test_stored_texts_are_trimmed_and_the_last_push_is_remembered(tmp_path):
+    file = tmp_path / "rulefuse.db"
+    file.write_bytes(gzip.decompress((RELEASES[1] / "rulefuse.db.gz").read_bytes()))
+    city = json.dumps([{"name": "city", "start": 4, "end": 8}])
+    with closing(sqlite3.connect(file)) as stored, stored:
+        [[bank]] = stored.execute("SELECT id FROM projects WHERE name = 'bank'")
+        for text, test, entities in ((" to Oslo", 0, city), ("to Oslo", 1, None), (" to Rome\n", 0, city)):
+            stored.execute(
+                "INSERT INTO examples (project_id, digest, text, intent, test, entities) "
+                "VALUES (?, ?, ?, 'fly', ?, ?)",
+                (bank, fingerprint(text, "fly"), text, test, entities),
+            )
+            stored.execute(
+                "INSERT INTO messages (project_id, digest, text, uploaded, times, seen_at) "
+                "VALUES (?, ?, ?, 1, 2, 0)",
+                (bank, fingerprint(text), text),
+            )
+        stored.execute("UPDATE revisions SET summary = 'Push' WHERE number = 1")
+    database = Database(f"sqlite:///{file}")
+    migrate(database)
+    with database.read() as session:
+        project, marks = projects.get(session, "bank"), (Mark("city", 3, 7),)
+        assert examples.everything(session, project, ExampleRow.intent == "fly") == [
+            Example("to Oslo", "fly", True, marks),
+            Example("to Rome", "fly", False, marks),
+        ]
+        times = {row.text: row.times for row in messages.newest(session, project, 10)}
+        assert (times["to Oslo"], times["to Rome"]) == (4, 2)
+        assert session.get(PushRow, project.id).rules_revision == 1

@@ -12,16 +12,20 @@ from rulefuse.cli.jobs import edit
 
 @dataclass(frozen=True)
 class Position:
-    """A project's live revision, when it was made, and a number that changes with any edit."""
+    """A project's live revision, when it was made, and a number that changes with any edit.
+
+    `pushed` has a digest of each file of the last push.
+    """
 
     revision: int
     created: str
     state: int
+    pushed: dict[str, str]
 
 
 def position(client: Client) -> Position:
     history = client.call("GET", f"{client.path}/revisions", params={"limit": 1})
-    return Position(history["total"], history["since"], history["state"])
+    return Position(history["total"], history["since"], history["state"], history["pushed"])
 
 
 @contextmanager
@@ -100,10 +104,12 @@ def show_changes(report: dict[str, Any]) -> None:
         output.say(f"New: {output.count(messages, 'uploaded message')}.", "yellow")
     _show_lacking(report)
     _show_effects(report)
+    settings = any(setting["applied"] for setting in report["settings"])
     switched = any(model["model"] != model["was_live"] for model in report["models"])
     if not (
         switched
-        or any(report[k] for k in ("new", "only_in_project", "settings", "changed_examples", "renamed"))
+        or settings
+        or any(report[k] for k in ("new", "only_in_project", "changed_examples", "renamed"))
     ):
         output.say("No rule, list, example, setting or model differs, unless in its order or comments.")
 

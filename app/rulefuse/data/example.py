@@ -55,6 +55,20 @@ class Example:
         entities = in_order([*kept, *repeat.entities])
         return replace(self, test=self.test or repeat.test, entities=entities, origin=origin)
 
+    def trimmed(self) -> "Example":
+        """Without outer spaces, which nobody sees. The annotations stay on their words."""
+        text = self.text.strip()
+        if text == self.text:
+            return self
+        shift = len(self.text) - len(self.text.lstrip())
+        moved = (
+            replace(
+                annotation, start=max(annotation.start - shift, 0), end=min(annotation.end - shift, len(text))
+            )
+            for annotation in self.entities
+        )
+        return replace(self, text=text, entities=in_order(moved))
+
     def reworded(self, text: str) -> "Example":
         """Each annotation moves with its words. One whose words are gone is an error, and never dropped."""
         annotations = []

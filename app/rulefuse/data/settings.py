@@ -10,6 +10,10 @@ from rulefuse.data.validation import Name
 
 DEFAULT_THRESHOLD = 0.4
 FORMAT_2_DEFAULT_THRESHOLD = 0.5
+OPERATION = frozenset(
+    ("instant_learning", "auto_train", "auto_train_delay", "keep_messages", "mask", "retention_days")
+)
+"""The settings that say how a project is run, and not how its bot answers. A release leaves them alone."""
 
 
 def threshold_from_format_2(threshold: float) -> float:

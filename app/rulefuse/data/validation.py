@@ -87,7 +87,7 @@ def checked_examples(examples: Iterable[Example]) -> list[Example]:
         for part, fault in faults:
             if fault:
                 raise InvalidInput(f"Example {number:,}: the {part} {fault}.")
-    return checked
+    return [example.trimmed() for example in checked]
 
 
 def _refusing(fault_of: Callable[[str], str | None]) -> AfterValidator:

@@ -13,7 +13,7 @@ def surplus(one: Contents, other: Contents) -> Lines:
 
 def difference(one: Contents, other: Contents) -> tuple[Lines, Lines]:
     """What only the first holds, and what only the second does."""
-    first, second = _things(one), _things(other)
+    first, second = things(one), things(other)
     return _only(first, second), _only(second, first)
 
 
@@ -22,7 +22,8 @@ def _only(held: dict[str, dict[object, str]], others: dict[str, dict[object, str
     return {kind: lines for kind, lines in found.items() if lines}
 
 
-def _things(bot: Contents) -> dict[str, dict[object, str]]:
+def things(bot: Contents) -> dict[str, dict[object, str]]:
+    """By kind, each thing's identity with a line to read."""
     outline = Source(bot.rules).outline
     return {
         "rules": {

@@ -186,7 +186,7 @@ class Draft:
             if example.entities:
                 annotations = self._sound_annotations(place, example.text, example.entities)
                 example = replace(example, entities=in_order(annotations))
-            self.examples.append(example)
+            self.examples.append(example.trimmed())
             within(len(self.examples), limits.EXAMPLES, "examples")
         return taken
 
@@ -209,7 +209,7 @@ class Draft:
 
     def message(self, place: str, text: str) -> None:
         if self.usable(place, "text", text):
-            self.messages.append(text)
+            self.messages.append(text.strip())
             within(len(self.messages), limits.MESSAGES, "messages")
 
     def unlabelled(self, place: str, text: str) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
-from rulefuse.data.changes import renames_by_either, three_way
+from rulefuse.data.changes import renames, three_way
 from rulefuse.patterns.syntax.source import Line, Source
 
 K = TypeVar("K", bound=Hashable)
@@ -87,22 +87,23 @@ class _File:
         return [self.written[key][-1].strip()] if key in self.written else []
 
 
-def filed(source: Source) -> list[tuple[Hashable, str | None]]:
-    """Each rule with its intent, to find renames by."""
-    return [((rule.kind, rule.identity[2]), rule.name) for rule in source.outline.rules]
-
-
 def merge_rules(
     base: str, mine: str, theirs: str, renamed: Mapping[str, str] | None = None, taught: Container[str] = ()
 ) -> Merged:
-    """An intent whose rules all moved to another counts as `renamed` too, unless it is still `taught`."""
+    """An intent whose rules all moved to another counts as `renamed` too."""
     if renamed:
         base, mine, theirs = (Source(text).renamed(renamed).text for text in (base, mine, theirs))
     if base in (mine, theirs) or mine == theirs:
         return Merged(theirs if mine == base else mine, [])
     sources = [Source(text) for text in (base, mine, theirs)]
-    names = {old: new for old, new in renames_by_either(*map(filed, sources)).items() if old not in taught}
-    old, own, other = (_File(source.renamed(names)) for source in sources)
+    by_me, by_them = (_renames(sources[0], side, taught) for side in sources[1:])
+    # Each side takes the other's renames. Where both have renamed an intent, my name stands.
+    for_mine = {name: new for name, new in by_them.items() if name not in by_me}
+    for_theirs = {by_them.get(name, name): new for name, new in by_me.items()}
+    old, own, other = (
+        _File(source.renamed(names))
+        for source, names in zip(sources, (by_them | by_me, for_mine, for_theirs), strict=True)
+    )
     kept, changed_twice = three_way(old.values, own.values, other.values)
     clashes = [Clash(None, old.shown(key), own.shown(key), other.shown(key)) for key in changed_twice]
     own_edits, other_edits = _successors(old, own), _successors(old, other)
@@ -128,6 +129,16 @@ def merge_rules(
             mine_stands = key in own.values and own.values[key] == kept.get(key, "")
             lines += (own if mine_stands else other).written[key]
     return Merged(("\r\n" if "\r\n" in mine else "\n").join([*lines, ""]), clashes)
+
+
+def _renames(base: Source, side: Source, taught: Container[str]) -> dict[str, str]:
+    """Rules that join another intent leave theirs behind, if it is still `taught`."""
+    before, after = ([((r.kind, r.identity[2]), r.name) for r in s.outline.rules] for s in (base, side))
+    found = {old: new for old, new in renames(before, after).items() if old not in taught}
+    # Under a name that is new, the rules that were edited as well do not count against it.
+    known, unedited = {name for _, name in before}, {rule for rule, _ in after}
+    by_unedited = renames((pair for pair in before if pair[0] in unedited), after)
+    return found | {old: new for old, new in by_unedited.items() if new not in known or new in by_unedited}
 
 
 def _first_line(header: Line, lines: list[str]) -> int:

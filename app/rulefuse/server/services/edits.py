@@ -13,18 +13,24 @@ from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.artifacts import ModelKey
-from rulefuse.data.changes import PUSH, rename_summary
 from rulefuse.data.example import Entry, Example
+from rulefuse.data.settings import OPERATION
 from rulefuse.errors import InvalidInput, NotFound
+from rulefuse.formats import folder
+from rulefuse.formats.checkout import Checkout
 from rulefuse.formats.contents import Skipped
 from rulefuse.formats.vendors.rasa_notes import carried_over
 from rulefuse.patterns import Mode, Problem, RuleError, Source, WordList
 from rulefuse.patterns.analysis import unknown_intents
 from rulefuse.patterns.syntax.lex import names_in, plain_name
+from rulefuse.patterns.syntax.rule import excerpt
 from rulefuse.server.services.import_report import ImportMode
 from rulefuse.server.services.lists import edited
 from rulefuse.server.store import examples, models, projects, revisions
 from rulefuse.server.store.tables import ProjectRow
+from rulefuse.values import KINDS
+
+_NAMED = 3
 
 
 @dataclass
@@ -47,6 +53,11 @@ class NextRevision:
             f"The definition @{name} hides the list of that name, whose entries match nothing. Rename one."
             for name, words in self.lists.items()
             if plain_name(name) in has and (plain_name(name) not in had or words is not lists.get(name))
+        ]
+        self.warnings += [
+            f"In every rule, @{name} now means {'this list, not ' * (name in self.lists)}the built-in value."
+            for name in sorted(self.lists.keys() ^ lists.keys())
+            if plain_name(name) in KINDS and plain_name(name) not in has
         ]
 
     def warn_of_unknown_intents(self, source: Source) -> None:
@@ -72,8 +83,8 @@ class ReplaceRules(BaseModel):
     text: str
 
     def apply(self, draft: NextRevision) -> str:
-        draft.source = draft.source.replace(self.text)
-        return "Replace the rule file"
+        before, draft.source = draft.source, draft.source.replace(self.text)
+        return _summary(before, draft.source)
 
 
 class PutRule(BaseModel):
@@ -123,11 +134,14 @@ class EditList(BaseModel):
         held = draft.lists.get(self.name)
         if held is None and (self.remove or not self.add):
             raise missing_list(self.name)
-        entries, counts = edited(held.entries if held else (), self.remove, self.add, draft.language)
+        entries, counts, warnings = edited(
+            held.entries if held else (), self.remove, self.add, draft.language
+        )
         if len(entries) > limits.LIST_ENTRIES:
             raise InvalidInput(f"A list may hold {limits.LIST_ENTRIES:,} entries.")
         draft.put_list(self.name, entries)
         draft.result |= counts
+        draft.warnings += warnings
         return f"Edit list {self.name}"
 
 
@@ -139,7 +153,7 @@ class RemoveList(BaseModel):
         if draft.lists.pop(self.name, None) is None:
             raise missing_list(self.name)
         name, outline = plain_name(self.name), draft.source.outline
-        if name not in map(plain_name, draft.source.definitions()):
+        if name not in KINDS and name not in map(plain_name, draft.source.definitions()):
             advice = f"This uses @{name}, so that list cannot be deleted. Change the line first."
             lines = [line for line in outline.rules + outline.definitions if name in names_in(line.pattern)]
             if lines:
@@ -169,7 +183,7 @@ class RenameIntent(BaseModel):
             for rule in rules
             if merged and rule.mode == "veto" and rule.intent in (self.old, self.new)
         ]
-        return rename_summary(self.old, self.new, merged)
+        return f"Merge {self.old} into {self.new}" if merged else f"Rename {self.old} to {self.new}"
 
 
 class Restore(BaseModel):
@@ -208,6 +222,7 @@ class Import(BaseModel):
     `add` deletes nothing. `sync` makes the rules, lists and settings those of the bot, and with `prune` the
     examples too. `replace` always prunes, and also puts the bot's models live. With `exact`, the bot's texts
     lose any other intent, annotation or test flag. Every mode takes `language`, which the caller named.
+    A `sync` has a `checkout`, and with `fast_forward` it may undo no change that the folder has not seen.
     """
 
     do: Literal["import"] = "import"
@@ -218,6 +233,8 @@ class Import(BaseModel):
     exact: bool = False
     if_state: int | None = None
     language: str | None = None
+    checkout: Checkout | None = None
+    fast_forward: bool = False
     rules: str
     lists: dict[str, list[Entry]]
     settings: dict[str, Any]
@@ -233,9 +250,19 @@ class Import(BaseModel):
     def mirrors(self) -> bool:
         return self.prune or self.mode != "add"
 
+    def spares(self, file: str) -> bool:
+        """A missing file says nothing of its part, where an empty one says that there is none."""
+        return bool(self.checkout and file not in self.checkout.digests and not self.prune)
+
     def apply(self, draft: NextRevision) -> str:
+        if self.spares(folder.RULES):
+            self.rules = draft.source.text
+        if self.spares(folder.LISTS):
+            self.lists = {name: list(words.entries) for name, words in draft.lists.items()}
         if self.mirrors:
-            draft.settings = self.settings
+            # A folder is the project's own. A release comes from another, which is run in its own way.
+            own = OPERATION if self.mode == "replace" else ()
+            draft.settings = {name: value for name, value in self.settings.items() if name not in own}
         elif not projects.holds_data(draft.session, draft.project):
             draft.settings = self._not_chosen(draft.project.settings)
         elif self.language:
@@ -249,12 +276,13 @@ class Import(BaseModel):
         for name, entries in self.lists.items():
             kept = draft.lists[name].entries if name in draft.lists else ()
             draft.put_list(name, entries if self.mirrors else _merged(list(kept), entries))
-        return PUSH if self.mode == "sync" else f"Import ({self.format})"
+        return "Push" if self.mode == "sync" else f"Import ({self.format})"
 
     def _not_chosen(self, chosen: dict[str, Any]) -> dict[str, Any]:
         """Another tool's file sets what a project has not chosen, such as the region of its language."""
         if self.format == "rulefuse":
-            return self.settings
+            own = OPERATION.intersection(chosen)
+            return {name: value for name, value in self.settings.items() if name not in own}
         settings = {name: value for name, value in self.settings.items() if name not in chosen}
         if self.language or self.settings.get("language", "").startswith(f"{chosen.get('language')}-"):
             settings["language"] = self.settings["language"]
@@ -296,6 +324,24 @@ class Edit(BaseModel):
 
     action: Annotated[Action, Field(discriminator="do")]
     expected: list[int] | None = None
+
+
+def _summary(before: Source, after: Source) -> str:
+    """Names what a new rule file changes: `Add 2 rules: greet, bye`."""
+    old, new = (
+        {line.identity: line for line in (*s.outline.definitions, *s.outline.rules)} for s in (before, after)
+    )
+    added, gone = [new[key] for key in new if key not in old], [old[key] for key in old if key not in new]
+    names = [
+        *dict.fromkeys(
+            f"@{line.name}" if line.kind == "definition" else line.name or "entities" for line in added + gone
+        )
+    ]
+    if not names:
+        return "Change comments, order or layout"
+    verb, lines = "Change" if added and gone else "Add" if added else "Delete", max(len(added), len(gone))
+    rest = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return f"{verb} {lines:,} line{'s' * (lines > 1)}: {', '.join(map(excerpt, names[:_NAMED]))}{rest}"
 
 
 def missing_list(name: str) -> NotFound:

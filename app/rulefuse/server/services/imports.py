@@ -8,16 +8,17 @@ from sqlalchemy.orm import Session
 from rulefuse.data.artifacts import INTENT_MODEL, Files
 from rulefuse.data.changes import renames
 from rulefuse.data.example import distinct
-from rulefuse.data.settings import ProjectSettings
+from rulefuse.data.settings import OPERATION, ProjectSettings
 from rulefuse.data.validation import validated
 from rulefuse.entities.merge import captured
 from rulefuse.errors import BadBundle, InvalidInput
+from rulefuse.formats.checkout import Checkout
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.formats.difference import difference
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import Problem, RuleError, RuleSet, Source
 from rulefuse.server.services.edits import Import, NextRevision
-from rulefuse.server.services.examples import change, conflicts, untrained_intents
+from rulefuse.server.services.examples import conflicts, untrained_intents
 from rulefuse.server.services.import_report import (
     SAMPLES,
     EntityRecall,
@@ -45,11 +46,15 @@ def plan_import(
     exact: bool = False,
     if_state: int | None = None,
     language: str | None = None,
+    checkout: Checkout | None = None,
+    fast_forward: bool = False,
 ) -> tuple[Import, Files]:
     """The edit that brings this bot into a project, and the files to attach to its job."""
     if (prune or mode != "add") and bot.format != "rulefuse":
         verb = "prune" if prune else mode
         raise InvalidInput(f"Only a project's own zip can {verb}; this file's format is {bot.format}.")
+    if fast_forward and mode != "sync":
+        raise InvalidInput("fast_forward needs mode=sync.")
     settings = validated(ProjectSettings, replace(bot, language=language or bot.language).stated_settings)
     sized = [replace(m, info={**m.info, "size": sum(map(len, m.files.values()))}) for m in bot.models]
     action = Import(
@@ -60,10 +65,14 @@ def plan_import(
         exact=exact or prune or mode == "replace",
         if_state=if_state,
         language=language,
+        checkout=checkout,
+        fast_forward=fast_forward,
         rules=bot.rules,
         lists=bot.lists,
         # A `Bot` has the default of a setting that its zip leaves out, and so must its equal.
-        settings=settings.model_dump(exclude_unset=mode != "replace"),
+        settings=settings.model_dump(
+            exclude_unset=mode != "replace", exclude=set(OPERATION) - bot.settings.keys()
+        ),
         examples=bot.examples,
         messages=bot.messages,
         encoding=bot.encoding,
@@ -182,8 +191,8 @@ def _land_examples(session: Session, project: ProjectRow, action: Import, report
     given = {(example.text, example.intent): example for example in distinct(action.examples)}
     stored = examples.by_id(session, project)
     if action.mirrors and (names := renames(((e.text, e.intent) for e in stored.values()), given)):
-        for old, new in names.items():
-            change(session, project, {i: e for i, e in stored.items() if e.intent == old}, {"intent": new})
+        moved = {i: replace(e, intent=names[e.intent]) for i, e in stored.items() if e.intent in names}
+        examples.rewrite(session, project, moved)
         rename_in_models(session, project, names)
         report.renamed, stored = names, examples.by_id(session, project)
     texts = {text for text, _ in given} if action.exact else ()

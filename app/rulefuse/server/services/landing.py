@@ -9,6 +9,7 @@ from rulefuse.errors import StaleRevision
 from rulefuse.server.services import imports, intents
 from rulefuse.server.services.edits import Action, Import, NextRevision, RenameIntent
 from rulefuse.server.services.import_report import ImportReport
+from rulefuse.server.services.pushes import Push
 from rulefuse.server.store import projects
 from rulefuse.server.store.tables import JobRow, ProjectRow
 
@@ -29,9 +30,12 @@ def landing(
         # A dry run does all that the import would, so that it reports and refuses the same.
         with session.begin_nested() as savepoint:
             blank = not projects.holds_data(session, project)
+            push = Push(session, project, action, action.checkout) if action.checkout else None
             _configure(project, draft)
             yield
             imports.land(session, project, job, action, report, blank)
+            if push:
+                push.finish(report.renamed)
             draft.result = report.model_dump(mode="json")
             if action.dry_run:
                 savepoint.rollback()

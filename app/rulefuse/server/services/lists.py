@@ -10,6 +10,7 @@ from rulefuse.patterns.syntax.rule import excerpt
 from rulefuse.text import tokenize
 
 LISTED = 200
+_WARNED = 3
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,11 @@ def list_change(name: str, old: Sequence[Entry] | None, new: Sequence[Entry] | N
 
 def edited(
     entries: Sequence[Entry], remove: Sequence[Entry | str], add: Sequence[Entry], language: str
-) -> tuple[list[Entry], Mapping[str, int]]:
-    """A whole entry is removed only if it is still as given. New ones take the places of those removed."""
+) -> tuple[list[Entry], Mapping[str, int], list[str]]:
+    """The entries, counts and warnings. New entries take the places of those removed.
+
+    A whole entry is removed only if it is still as given.
+    """
     held = set(entries)
     # With all of its additions in place, this is a retry.
     repeated = bool(add) and held.issuperset(add)
@@ -59,14 +63,32 @@ def edited(
     for place, entry in enumerate(rows if add else ()):
         if entry:
             places.setdefault(words(entry.value), place)
+    warnings = []
     for entry in add:
         place = places.setdefault(words(entry.value), free[-1] if free else len(rows))
         if place < len(rows) and (twin := rows[place]):
             rows[place] = Entry(twin.value, tuple(dict.fromkeys((*twin.synonyms, *entry.synonyms))))
+            if twin.value != entry.value or (remove and not repeated):
+                warnings.append(f'"{excerpt(entry.value)}" was joined to the entry "{excerpt(twin.value)}".')
             continue
         counts["added"] += 1
         if free:
             rows[free.pop()] = entry
         else:
             rows.append(entry)
-    return [entry for entry in rows if entry], counts
+    kept = [entry for entry in rows if entry]
+    return kept, counts, (warnings + _shared_phrases(kept, add))[:_WARNED]
+
+
+def _shared_phrases(entries: Sequence[Entry], added: Sequence[Entry]) -> list[str]:
+    """A match gives one value, so a phrase of two entries stands for only one of them."""
+    values: dict[str, dict[str, None]] = {p.casefold(): {} for e in added for p in (e.value, *e.synonyms)}
+    for entry in entries if added else ():
+        for phrase in (entry.value, *entry.synonyms):
+            values.get(phrase.casefold(), {})[entry.value] = None
+    return [
+        f'"{excerpt(phrase)}" is in both "{excerpt(first)}" and "{excerpt(rest[0])}", and gives only one.'
+        for phrase, found in values.items()
+        if len(found) > 1
+        for first, *rest in [found]
+    ]

@@ -93,6 +93,10 @@ def rewrite(session: Session, project: ProjectRow, changes: Mapping[int, Example
     repeats = [row_id for row_id in changes if row_id not in final]
     remove(session, project, repeats)
     if final:
+        # One may take the text and intent that another is only about to give up.
+        holders = {(e.text, e.intent): row_id for row_id, e in held.items()}
+        if any(holders.get((e.text, e.intent), row_id) != row_id for row_id, e in final.items()):
+            session.execute(update(ExampleRow), [{"id": row_id, "digest": str(row_id)} for row_id in final])
         session.execute(update(ExampleRow), [{"id": row_id, **_columns(e)} for row_id, e in final.items()])
         _changed(project)
     return len(repeats)
@@ -156,7 +160,7 @@ def matching(
     if search:
         conditions.append(ExampleRow.text.icontains(search, autoescape=True))
     if text:
-        conditions.append(func.lower(ExampleRow.text) == func.lower(text))
+        conditions.append(func.lower(ExampleRow.text) == func.lower(text.strip()))
     return conditions
 
 

@@ -34,7 +34,7 @@ def upload(session: Session, project: ProjectRow, texts: Iterable[str]) -> int:
 
 def as_kept(project: ProjectRow, text: str) -> str:
     """The text under which a real message is stored."""
-    return mask(text) if projects.settings_of(project).mask else text
+    return mask(text.strip()) if projects.settings_of(project).mask else text.strip()
 
 
 def record(session: Session, project: ProjectRow, traffic: Iterable[Served]) -> None:
@@ -43,7 +43,7 @@ def record(session: Session, project: ProjectRow, traffic: Iterable[Served]) -> 
     rows: dict[str, dict[str, Any]] = {}
     turns = []
     for served in traffic:
-        text = mask(served.text) if masking else served.text
+        text = (mask(served.text) if masking else served.text).strip()
         digest = fingerprint(text)
         both = {
             "project_id": project.id,
@@ -88,7 +88,7 @@ def restore(session: Session, project: ProjectRow, messages: Iterable[tuple[str,
 
 def unlabel(session: Session, project: ProjectRow, texts: Iterable[str], intent: str | None) -> None:
     """Deletes the examples that labelling these texts made."""
-    made = ExampleRow.digest.in_([fingerprint(text, intent) for text in texts])
+    made = ExampleRow.digest.in_([fingerprint(text.strip(), intent) for text in texts])
     ids = session.scalars(select(ExampleRow.id).filter_by(project_id=project.id).where(made))
     examples.remove(session, project, list(ids))
 
@@ -171,4 +171,7 @@ def _current(project: ProjectRow) -> tuple[ColumnElement[bool], ...]:
 
 def _rows(project: ProjectRow, texts: Iterable[str], uploaded: bool) -> list[dict[str, object]]:
     shared = {"project_id": project.id, "uploaded": uploaded, "seen_at": time.time()}
-    return [{**shared, "digest": fingerprint(t), "text": t, "times": n} for t, n in Counter(texts).items()]
+    return [
+        {**shared, "digest": fingerprint(t), "text": t, "times": n}
+        for t, n in Counter(map(str.strip, texts)).items()
+    ]

@@ -76,6 +76,22 @@ class RevisionRow(Base):
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
+class PushRow(Base):
+    """What the last push left: its revisions, and `hashes` of the settings and examples.
+
+    `digests` are of the folder's files, and `pulled` is the folder's note of its last pull.
+    """
+
+    __tablename__ = "pushes"
+
+    project_id: Mapped[int] = _owner("projects.id", primary_key=True)
+    rules_revision: Mapped[int]
+    lists_revision: Mapped[int]
+    hashes: Mapped[bytes]
+    digests: Mapped[dict[str, Any]]
+    pulled: Mapped[dict[str, Any] | None]
+
+
 class ExampleRow(Base):
     __tablename__ = "examples"
     __table_args__ = (

@@ -47,14 +47,16 @@ class ExampleBody(Body):
 
     @model_validator(mode="after")
     def _annotations_fit(self) -> Self:
-        for annotation in self.plain().entities if self.entities else ():
+        for annotation in self._marks():
             if fault := annotation_fault(annotation, self.text):
                 raise ValueError(f"The entity {annotation.name!r} {fault}.")
         return self
 
+    def _marks(self) -> tuple[Mark, ...]:
+        return in_order(Mark(**vars(annotation)) for annotation in self.entities) if self.entities else ()
+
     def plain(self) -> Example:
-        entities = in_order(Mark(**vars(annotation)) for annotation in self.entities)
-        return Example(self.text, self.intent, self.test, entities, self.origin)
+        return Example(self.text, self.intent, self.test, self._marks(), self.origin).trimmed()
 
 
 class ExamplesBody(Body):

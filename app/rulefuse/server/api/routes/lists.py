@@ -20,6 +20,7 @@ from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import EditList, PutList, RemoveList, missing_list
 from rulefuse.server.store import revisions
 from rulefuse.server.store.tables import ProjectRow
+from rulefuse.values import KINDS
 
 router = guarded("author", "lists", PROJECT)
 edits = guarded("author", "lists", PROJECT, light=True)
@@ -81,6 +82,7 @@ class ListSummary(BaseModel):
 
 class Lists(Revised):
     lists: list[ListSummary]
+    built_in: list[str] = Field(description="The built-in values, which a list of the same name would hide.")
 
 
 @router.get("/lists")
@@ -88,7 +90,7 @@ async def list_lists(project: ProjectName, service: Server) -> Lists:
     compiled = (await service.replica.current(project)).compiled
     lists = sorted(compiled.rules.lists.items())
     sizes = [ListSummary(name=name, entries=len(words.entries)) for name, words in lists]
-    return Lists(revision=compiled.number, lists=sizes)
+    return Lists(revision=compiled.number, lists=sizes, built_in=list(KINDS))
 
 
 @router.post("/lists/parse", openapi_extra={"requestBody": {"content": {"application/octet-stream": _FILE}}})

@@ -17,7 +17,7 @@ from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import Restore
 from rulefuse.server.services.lists import ListChange, list_change
 from rulefuse.server.store import revisions
-from rulefuse.server.store.tables import ProjectRow, RevisionRow
+from rulefuse.server.store.tables import ProjectRow, PushRow, RevisionRow
 
 router = guarded("author", "revisions", PROJECT)
 edits = guarded("author", "revisions", PROJECT, light=True)
@@ -40,6 +40,7 @@ class Revisions(BaseModel):
     total: int
     since: datetime = Field(description="When the project was made, as revision 0.")
     state: int = Field(description="Changes with any edit, also of examples, settings or the live model.")
+    pushed: dict[str, str] = Field(description="A digest of each file of the last push, for `rulefuse pull`.")
 
 
 class RevisionDetail(Revision):
@@ -64,6 +65,7 @@ async def list_revisions(
             total=row.revision,
             since=moment(row.created_at),
             state=row.version,
+            pushed=push.digests if (push := session.get(PushRow, row.id)) else {},
         )
 
     return await service.read(project, read)

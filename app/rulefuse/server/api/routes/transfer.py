@@ -10,6 +10,8 @@ from rulefuse import limits
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.data.validation import Name, validated
 from rulefuse.errors import InvalidInput
+from rulefuse.formats import archive
+from rulefuse.formats.checkout import of_upload
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import Format, write_bot
 from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
@@ -74,6 +76,9 @@ async def import_file(
     if_state: Annotated[
         Id | None, Query(description="The `state` of `GET P/revisions`: a 412 if anything has changed since.")
     ] = None,
+    fast_forward: Annotated[
+        bool, Query(description="With `sync`: a 409 if it would undo a change that the folder has not seen.")
+    ] = False,
     dry_run: Annotated[bool, Query(description="Gives the report, and stores nothing.")] = False,
 ) -> ImportReport:
     """Adds the file's contents, all or nothing. Importing it again changes nothing."""
@@ -92,9 +97,19 @@ async def import_file(
         encoding=encoding,
         language=language or own,
     )
+    is_push = mode == "sync" and bot.format == "rulefuse"
+    checkout = of_upload(archive.unpack(data), bot) if is_push else None
     bot = with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
     action, attached = plan_import(
-        bot, mode, prune, dry_run=dry_run, exact=exact, if_state=if_state, language=language
+        bot,
+        mode,
+        prune,
+        dry_run=dry_run,
+        exact=exact,
+        if_state=if_state,
+        language=language,
+        checkout=checkout,
+        fast_forward=fast_forward,
     )
     return ImportReport(**await service.edit(project, key, action, expected, attached))
 

@@ -1,10 +1,11 @@
 """A Rulefuse server from Python. It gives the answers, and raises the errors, that a `Bot` does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, Self, overload
+from urllib.parse import quote
 
 from rulefuse import errors, limits
 from rulefuse.data.answer import Answer
@@ -121,6 +122,36 @@ class Client(_Protocol):
         """Says whether the answer to a message was right. The fields are `intent` and `user`."""
         self.send("POST", "/feedback", json=self._feedback(text, right, fields))
 
+    def inbox(self, limit: int = 20) -> list[dict[str, Any]]:
+        """The groups of messages to label next. This and the next three need an author's key."""
+        reply = self.call("GET", f"{self.path}/inbox", params={"limit": limit, "topics": False})
+        return list(reply["groups"])
+
+    def label(self, group: Mapping[str, Any], intent: str | None) -> None:
+        """Makes examples of the messages of an inbox group. None is out of scope."""
+        body = {
+            "ids": _ids(group),
+            "intent": intent,
+            "origin": "sample" if group.get("sample") else "traffic",
+        }
+        self.call("POST", f"{self.path}/messages/label", json=body)
+
+    def dismiss(self, group: Mapping[str, Any]) -> None:
+        """Deletes the messages of an inbox group."""
+        self.call("POST", f"{self.path}/messages/dismiss", json={"ids": _ids(group)})
+
+    def quality(self) -> dict[str, Any]:
+        """How the live bot does on the labelled random samples, now and over time."""
+        return dict(self.call("GET", f"{self.path}/quality"))
+
+    @cached_property
+    def project(self) -> str:
+        return self.named_project or self.call("GET", "/keys/me")["project"] or "default"
+
+    @property
+    def path(self) -> str:
+        return f"/projects/{quote(self.project, safe='')}"
+
     def call(self, method: str, path: str, **options: Any) -> Any:
         """Any route's JSON, or None where it has no reply. The options are those of `httpx.request`."""
         return self.parse(self.send(method, path, **options))
@@ -174,6 +205,10 @@ class AsyncClient(_Protocol):
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+
+def _ids(group: Mapping[str, Any]) -> list[int]:
+    return [message["id"] for message in group["messages"]]
 
 
 def parse_url(url: str) -> "httpx.URL":

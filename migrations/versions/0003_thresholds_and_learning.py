@@ -24,6 +24,7 @@ def upgrade() -> None:
     _add_pushes()
     _trim_examples()
     _trim_messages()
+    _add_feedback_and_quality()
 
 
 def _project_id(table: str) -> sa.Column[int]:
@@ -120,6 +121,25 @@ def _trim_messages() -> None:
                 "seen_at": max(row.seen_at, twin.seen_at),
             }
         op.execute(table.update().filter_by(id=(twin or row).id).values(values))
+
+
+def _add_feedback_and_quality() -> None:
+    op.add_column("messages", sa.Column("feedback", sa.JSON(none_as_null=True)))
+    given = sa.text("feedback IS NOT NULL")
+    op.create_index(
+        "ix_messages_feedback", "messages", ["project_id"], sqlite_where=given, postgresql_where=given
+    )
+    op.create_table(
+        "quality",
+        sa.Column("id", INTEGER, nullable=False),
+        _project_id("quality"),
+        sa.Column("version", INTEGER, nullable=False),
+        sa.Column("model", INTEGER),
+        sa.Column("figures", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("measured_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_quality")),
+    )
+    op.create_index(op.f("ix_quality_project_id"), "quality", ["project_id"])
 
 
 def _convert_settings() -> None:

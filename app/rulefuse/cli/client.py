@@ -5,7 +5,6 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rulefuse import client
@@ -52,14 +51,6 @@ class Client(client.Client):
             address, key = _as_admin(address)
         with self._as_failure():
             super().__init__(str(address), key, named)
-
-    @cached_property
-    def project(self) -> str:
-        return self.named_project or self.call("GET", "/keys/me")["project"] or "default"
-
-    @property
-    def path(self) -> str:
-        return f"/projects/{self.project}"
 
     def send(self, method: str, path: str, **options: Any) -> "httpx.Response":
         with self._as_failure():

@@ -6,7 +6,19 @@ from io import TextIOWrapper
 
 import typer
 
-from rulefuse.cli import check, classify, keys, models, promote, service, sync, training, transfer, upkeep
+from rulefuse.cli import (
+    check,
+    classify,
+    keys,
+    models,
+    promote,
+    quality,
+    service,
+    sync,
+    training,
+    transfer,
+    upkeep,
+)
 from rulefuse.cli.client import Code, Failure
 from rulefuse.cli.output import note, question
 from rulefuse.errors import RulefuseError
@@ -16,7 +28,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for commands in (service, transfer, sync, promote, check, classify, training):
+for commands in (service, transfer, sync, promote, check, classify, quality, training):
     app.add_typer(commands.app)
 for group in (upkeep.intents, upkeep.examples, upkeep.history):
     app.add_typer(group, rich_help_panel=upkeep.PANEL)

@@ -56,4 +56,4 @@ def _record(service: Service, snapshot: Snapshot, answer: Answer, query: Query) 
         kept = Served(
             answer.text, answer.intent, answer.confidence, answer.source, query.user, query.conversation
         )
-    service.record(snapshot.name, answer.source, answer.reason, kept)
+    service.record(snapshot.name, answer.source, answer.reason, answer.intent, kept)

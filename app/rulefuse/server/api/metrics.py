@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter as Tally
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,27 +19,43 @@ from prometheus_client.multiprocess import MultiProcessCollector, mark_process_d
 from prometheus_client.registry import Collector
 from sqlalchemy.orm import Session
 
-from rulefuse.server.store import jobs
+from rulefuse.server.store import jobs, quality
 
 _BUCKETS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+# Each intent is a time series, and a project may have thousands.
+INTENTS_EACH_PROJECT, INTENTS = 200, 5_000
+OTHER_INTENTS = "(other)"
 
 _LATENCY = Histogram(
     "rulefuse_request_seconds", "Time to answer", ["route", "method", "status"], buckets=_BUCKETS
 )
 _ANSWERS = Counter("rulefuse_answers", "Classified messages", ["project", "source"])
 _FALLBACKS = Counter("rulefuse_fallbacks", "Refused messages", ["project", "reason"])
+_INTENTS = Counter("rulefuse_intent_answers", "Answers by intent", ["project", "intent"])
+_FEEDBACK = Counter("rulefuse_feedback", "Feedback on answers", ["project", "right"])
 QUEUE = Gauge("rulefuse_inference_queue", "Messages waiting for the model", multiprocess_mode="livesum")
 MEMORY = Gauge("rulefuse_loaded_bytes", "Rules and models in memory", multiprocess_mode="livesum")
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 _OWN = CollectorRegistry()
-for _metric in (_LATENCY, _ANSWERS, _FALLBACKS, QUEUE, MEMORY):
+for _metric in (_LATENCY, _ANSWERS, _FALLBACKS, _INTENTS, _FEEDBACK, QUEUE, MEMORY):
     _OWN.register(_metric)
 
 # Looking up labels takes longer than counting.
 latency = cache(_LATENCY.labels)
 answers = cache(_ANSWERS.labels)
 fallbacks = cache(_FALLBACKS.labels)
+feedback = cache(_FEEDBACK.labels)
+_of_intent = cache(_INTENTS.labels)
+_named: defaultdict[str, set[str]] = defaultdict(set)
+
+
+def intent_answers(project: str, intent: str) -> Counter:
+    """The first intents that a process answers get a series of their own, and the rest share one."""
+    named = _named[project]
+    if len(named) < INTENTS_EACH_PROJECT and _of_intent.cache_info().currsize < INTENTS:
+        named.add(intent)
+    return _of_intent(project, intent if intent in named else OTHER_INTENTS)
 
 
 def of_jobs(session: Session) -> list[Metric]:
@@ -50,6 +67,18 @@ def of_jobs(session: Session) -> list[Metric]:
     for labels, total in Tally((job.kind, job.status) for job in jobs.unfinished(session)).items():
         waiting.add_metric(labels, total)
     return [ended, waiting]
+
+
+def of_quality(session: Session) -> list[Metric]:
+    """A project is left out from when it changes until it has been measured again."""
+    shares = GaugeMetricFamily(
+        "rulefuse_quality", "Shares measured on labelled samples", labels=["project", "figure", "bound"]
+    )
+    for project, figures in quality.current(session).items():
+        for figure in ("answers_right", "requests_answered", "out_of_scope"):
+            for bound, share in (figures[figure] or {}).items():
+                shares.add_metric([project, figure, bound], share)
+    return [shares]
 
 
 def of_service(database_up: bool, workers: dict[str, int] | None) -> list[Metric]:

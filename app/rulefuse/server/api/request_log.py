@@ -14,6 +14,7 @@ from rulefuse.server.api import metrics
 from rulefuse.server.log_sink import sink
 from rulefuse.server.logs import log
 from rulefuse.server.services.answer_counts import AnswerCounts
+from rulefuse.server.store import activity
 
 # This many lines fit in one atomic write to a pipe, so that those of several processes never mix.
 LINES = 14
@@ -27,7 +28,7 @@ class RequestLog:
     def __init__(self, counts: AnswerCounts) -> None:
         self._counts = counts
         self._entries: list[tuple[bytes, str, str, int, float, datetime]] = []
-        self._answers: defaultdict[tuple[str, str, str | None], int] = defaultdict(int)
+        self._answers: defaultdict[tuple[str, str, str | None, str | None], int] = defaultdict(int)
         self._timer: asyncio.TimerHandle | None = None
 
     def note(self, request_id: bytes, route: str, method: str, status: int, seconds: float) -> None:
@@ -37,14 +38,17 @@ class RequestLog:
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(SECONDS, self._on_time)
 
-    def count(self, project: str, source: str, reason: str | None) -> None:
-        self._answers[project, source, reason] += 1
+    def count(self, project: str, source: str, reason: str | None, intent: str | None) -> None:
+        self._answers[project, source, reason, intent] += 1
 
     def flush(self) -> None:
         while self._answers:
-            (project, source, reason), total = self._answers.popitem()
+            (project, source, reason, intent), total = self._answers.popitem()
             metrics.answers(project, source).inc(total)
             self._counts.add(project, reason or source, total)
+            if intent is not None:
+                metrics.intent_answers(project, intent).inc(total)
+                self._counts.add(project, activity.INTENT + intent, total)
             if reason:
                 metrics.fallbacks(project, reason).inc(total)
         entries, self._entries = self._entries, []

@@ -63,6 +63,8 @@ class Service:
         self.answer_counts = AnswerCounts(self.database, self.replica.link)
         self.request_log = RequestLog(self.answer_counts)
         self.explaining = CapacityLimiter(1)
+        # One at a time, so that a flood of feedback puts only one write ahead of an author's.
+        self.feedback = FairLimiter(1, WRITERS // 2)
         self._link = self.replica.link
         self._watch = JobWatch(self.database, self._link)
         self._writers = FairLimiter(1, WRITERS)
@@ -89,9 +91,11 @@ class Service:
         if self._link.connected or not serving:
             raise Offload(project, serving)
 
-    def record(self, project: str, source: str, reason: str | None, kept: Served | None) -> None:
+    def record(
+        self, project: str, source: str, reason: str | None, intent: str | None, kept: Served | None
+    ) -> None:
         """Counts an answer, and keeps its message for review."""
-        self.request_log.count(project, source, reason)
+        self.request_log.count(project, source, reason, intent)
         if kept is not None:
             self.message_buffer.note(project, kept)
 

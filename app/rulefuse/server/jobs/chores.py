@@ -1,5 +1,7 @@
 """What every worker does between jobs. Each chore is safe when several workers do it at once."""
 
+import subprocess
+import sys
 import time
 
 from dbos import DBOS
@@ -8,10 +10,12 @@ from sqlalchemy import select
 from rulefuse.data.artifacts import INTENT_MODEL
 from rulefuse.data.training import TrainRequest
 from rulefuse.errors import Overloaded, RulefuseError
+from rulefuse.quality.traffic import LEAST_SAMPLES
 from rulefuse.server.jobs.progress import fail
 from rulefuse.server.jobs.queue import JobQueue
 from rulefuse.server.logs import log
-from rulefuse.server.store import activity, erasure, files, jobs, models, projects
+from rulefuse.server.services.quality import IS_SAMPLE
+from rulefuse.server.store import activity, erasure, examples, files, jobs, models, projects, quality
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
@@ -72,6 +76,30 @@ class Strays:
                     queue_partition_key=stray.queue_partition_key,
                 )
         self._suspects = {stray.workflow_id for stray in strays} - self._suspects
+
+
+class Measurer:
+    """Measures a project after it has changed, so that its quality has a history though nobody asks."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._tried: set[tuple[int, int]] = set()
+
+    def measure_changed(self) -> None:
+        """Each state of a project is tried once, in a process of its own, whose memory all comes back."""
+        with self._database.read() as session:
+            changed = {(project.id, project.version): project for project in quality.unmeasured(session)}
+            due = [
+                project.name
+                for state, project in changed.items()
+                if state not in self._tried and examples.count(session, project, IS_SAMPLE) >= LEAST_SAMPLES
+            ]
+        self._tried = set(changed)
+        for name in due:
+            command = [sys.executable, "-P", "-m", "rulefuse.server.jobs.measure", name]
+            with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as child:
+                if status := child.wait():
+                    log.error("quality not measured", project=name, status=status)
 
 
 def prune(database: Database, keep_jobs: int) -> None:

@@ -29,6 +29,8 @@ from rulefuse.server.store.workers import QueueName
 
 RECOVERY_ATTEMPTS = 3
 PRUNE_SECONDS = 30
+# Measuring loads a project anew, which takes seconds.
+MEASURE_SECONDS = 60
 # Many, so that large uploads leave places for small edits. The `Pacer` says which of them runs.
 COMPILES = 16
 # The `Waker` makes it look sooner.
@@ -69,6 +71,7 @@ def run_worker(
     for seconds, chore in (
         (3, lambda: chores.retrain_settled(database, queue)),
         (5, recover),
+        (MEASURE_SECONDS, chores.Measurer(database).measure_changed),
         (PRUNE_SECONDS, lambda: chores.prune(database, settings.keep_jobs)),
     ):
         threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()

@@ -11,7 +11,7 @@ from rulefuse.errors import BadBundle
 from rulefuse.inference.model.bundle import MANIFEST
 from rulefuse.inference.model.labels import relabelled, relabelled_bundle
 from rulefuse.server.services.examples import change
-from rulefuse.server.store import examples, files, jobs, models
+from rulefuse.server.store import activity, examples, files, jobs, messages, models
 from rulefuse.server.store.tables import ExampleRow, JobRow, ProjectRow
 
 _RENAMED = "renamed/"
@@ -36,13 +36,15 @@ def rename(session: Session, project: ProjectRow, old: str, new: str, current: I
 
 
 def rename_in_models(session: Session, project: ProjectRow, names: Mapping[str, str]) -> None:
-    """In older versions too, so that a rollback does not take the intent offline."""
+    """In older versions too, so that a rollback does not take the intent offline, and in past answers."""
     for model in models.versions(session, project, INTENT_MODEL):
         digests = files.listing(session, model)
         with suppress(BadBundle):  # A corrupt version answers nothing under any name.
             manifest = files.read(session, digests[MANIFEST])
             if (new := relabelled(manifest, names)) != manifest:
                 models.refile(session, project, model, digests | files.put(session, {MANIFEST: new}))
+    messages.rename_intents(session, project, names)
+    activity.rename_intents(session, project, names)
     # A training that is under way may have read the old name. `project.version` tells whether it has.
     project.version += 1
     for job in jobs.unfinished(session, project):

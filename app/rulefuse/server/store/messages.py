@@ -2,11 +2,11 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, delete, func, insert, or_, select
+from sqlalchemy import ColumnElement, Select, case, delete, func, insert, or_, select, update
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
@@ -17,6 +17,13 @@ from rulefuse.server.store.database import upsert
 from rulefuse.server.store.examples import fingerprint
 from rulefuse.server.store.tables import ExampleRow, MessageRow, ProjectRow, TurnRow
 from rulefuse.text.masking import mask
+
+REVIEWED = 5_000
+# A chatbot that reports on every answer must leave room for the other messages.
+REVIEWED_FEEDBACK = 1_000
+
+_RIGHT = MessageRow.feedback["right"].as_boolean()
+_DISPUTED = MessageRow.feedback.is_not(None), ~_RIGHT
 
 
 def upload(session: Session, project: ProjectRow, texts: Iterable[str]) -> int:
@@ -72,23 +79,49 @@ def record(session: Session, project: ProjectRow, traffic: Iterable[Served]) -> 
         session.connection().execute(insert(TurnRow), turns)
 
 
-def restore(session: Session, project: ProjectRow, messages: Iterable[tuple[str, int, bool]]) -> list[int]:
-    """Puts back messages, each with its `times` and `uploaded`, and returns their new ids. Safe to repeat."""
+def add_feedback(session: Session, project: ProjectRow, message: Served, feedback: dict[str, Any]) -> None:
+    """Keeps the message, unless it is kept already: feedback is no further use of it."""
+    same = (
+        MessageRow.project_id == project.id,
+        MessageRow.digest == fingerprint(as_kept(project, message.text)),
+    )
+    times = session.scalar(select(MessageRow.times).where(*same)) or 1
+    record(session, project, [message])
+    session.execute(update(MessageRow).where(*same).values(feedback=feedback, times=times))
+
+
+def rename_intents(session: Session, project: ProjectRow, names: Mapping[str, str]) -> None:
+    """In the answers that were served, and in the suggestions of feedback."""
+    for table in (MessageRow, TurnRow):
+        renamed = update(table).where(table.project_id == project.id, table.intent.in_(names))
+        session.connection().execute(renamed.values(intent=case(dict(names), value=table.intent)))
+    for row in session.scalars(_with_feedback(project)):
+        if row.feedback and (new := names.get(row.feedback.get("intent") or "")):
+            row.feedback = row.feedback | {"intent": new}
+
+
+def restore(session: Session, project: ProjectRow, messages: Iterable[dict[str, Any]]) -> list[int]:
+    """Puts back messages, each given as its columns, and returns their new ids. Safe to repeat."""
     statement = upsert(session, MessageRow)
+    feedback = func.coalesce(MessageRow.feedback, statement.excluded.feedback)
     back = statement.on_conflict_do_update(
-        index_elements=["project_id", "digest"], set_={"times": statement.excluded.times}
+        index_elements=["project_id", "digest"],
+        set_={"times": statement.excluded.times, "feedback": feedback},
     ).returning(MessageRow.id)
     ids = [
-        session.execute(back, _rows(project, [text], uploaded)[0] | {"times": times}).scalar_one()
-        for text, times, uploaded in messages
+        session.execute(back, {"project_id": project.id, "digest": fingerprint(m["text"]), **m}).scalar_one()
+        for m in messages
     ]
     _check_room(session, project)
     return ids
 
 
-def unlabel(session: Session, project: ProjectRow, texts: Iterable[str], intent: str | None) -> None:
-    """Deletes the examples that labelling these texts made."""
-    made = ExampleRow.digest.in_([fingerprint(text.strip(), intent) for text in texts])
+def unlabel(session: Session, project: ProjectRow, texts: Collection[str], intent: str | None) -> None:
+    """Deletes the examples that labelling these texts made, also if their intent has been renamed since."""
+    made = or_(
+        ExampleRow.digest.in_([fingerprint(text.strip(), intent) for text in texts]),
+        ExampleRow.message.in_([fingerprint(text.strip()) for text in texts]),
+    )
     ids = session.scalars(select(ExampleRow.id).filter_by(project_id=project.id).where(made))
     examples.remove(session, project, list(ids))
 
@@ -114,12 +147,27 @@ def matching(project: ProjectRow, search: str | None, user: str | None) -> list[
     return conditions
 
 
-def unlabelled(session: Session, project: ProjectRow, limit: int) -> list[MessageRow]:
-    """The newest of those that are not examples already."""
+def unlabelled(session: Session, project: ProjectRow) -> list[MessageRow]:
+    """What the inbox reviews: the newest with feedback, and then the newest of the rest.
+
+    A text that is an example already is left out, unless feedback calls its answer wrong.
+    """
     known = set(session.scalars(select(ExampleRow.text).filter_by(project_id=project.id)))
-    query = select(MessageRow).where(*_current(project)).order_by(MessageRow.seen_at.desc(), MessageRow.id)
-    with session.scalars(query.execution_options(yield_per=1000)) as rows:
-        return list(islice((row for row in rows if row.text not in known), limit))
+    known -= disputed(session, project)
+
+    def first(query: Select[tuple[MessageRow]], limit: int) -> list[MessageRow]:
+        query = query.order_by(MessageRow.seen_at.desc(), MessageRow.id)
+        with session.scalars(query.execution_options(yield_per=1000)) as rows:
+            return list(islice((row for row in rows if row.text not in known), limit))
+
+    found = first(_with_feedback(project), REVIEWED_FEEDBACK)
+    rest = select(MessageRow).where(*_current(project), MessageRow.feedback.is_(None))
+    return found + first(rest, REVIEWED - len(found))
+
+
+def disputed(session: Session, project: ProjectRow) -> set[str]:
+    """The texts whose answers were called wrong."""
+    return set(session.scalars(select(MessageRow.text).where(*_current(project), *_DISPUTED)))
 
 
 def count_unlabelled(session: Session, project: ProjectRow) -> int:
@@ -127,8 +175,10 @@ def count_unlabelled(session: Session, project: ProjectRow) -> int:
         return 0
     # No index holds the texts. EXCEPT takes one pass on both databases, unlike NOT IN or NOT EXISTS.
     known = select(ExampleRow.text).filter_by(project_id=project.id)
-    waiting = select(MessageRow.text).where(*_current(project)).except_(known)
-    return session.scalar(select(func.count()).select_from(waiting.subquery())) or 0
+    undisputed = or_(MessageRow.feedback.is_(None), _RIGHT)
+    waiting = select(MessageRow.text).where(*_current(project), undisputed).except_(known)
+    total = session.scalar(select(func.count()).select_from(waiting.subquery())) or 0
+    return total + count(session, project, *_DISPUTED)
 
 
 def texts(session: Session, project: ProjectRow, *conditions: ColumnElement[bool]) -> list[str]:
@@ -156,6 +206,10 @@ def dismiss(session: Session, project: ProjectRow, ids: list[int]) -> int:
     texts = take(session, project, ids)
     quotes.forget(session, project, texts, ["compare"])
     return len(texts)
+
+
+def _with_feedback(project: ProjectRow) -> Select[tuple[MessageRow]]:
+    return select(MessageRow).where(*_current(project), MessageRow.feedback.is_not(None))
 
 
 def _check_room(session: Session, project: ProjectRow) -> None:

@@ -4,7 +4,18 @@ import secrets
 import time
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Text,
+    UniqueConstraint,
+    text,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from rulefuse.data.answer import Origin
@@ -13,6 +24,7 @@ from rulefuse.data.example import ExampleOrigin
 
 # Replicas cache by id, so an id must never be given out twice.
 _FRESH_IDS = {"sqlite_autoincrement": True}
+_HAS_FEEDBACK = text("feedback IS NOT NULL")
 
 
 class Base(DeclarativeBase):
@@ -119,6 +131,9 @@ class MessageRow(Base):
     __table_args__ = (
         UniqueConstraint("project_id", "digest"),
         Index(None, "project_id", "seen_at"),
+        Index(
+            "ix_messages_feedback", "project_id", sqlite_where=_HAS_FEEDBACK, postgresql_where=_HAS_FEEDBACK
+        ),
         _FRESH_IDS,
     )
 
@@ -133,6 +148,8 @@ class MessageRow(Base):
     intent: Mapped[str | None]
     confidence: Mapped[float | None]
     source: Mapped[Origin | None] = mapped_column(Text)
+    # The chatbot's latest: `right`, and the `intent` that it suggests, if any.
+    feedback: Mapped[dict[str, Any] | None]
 
 
 class TurnRow(Base):
@@ -166,7 +183,7 @@ class ErasureRow(Base):
 
 
 class AnswerCountRow(Base):
-    """`hour` counts from the epoch. `outcome` is `rule`, `model`, or the reason of a fallback."""
+    """`hour` counts from the epoch. `outcome` is `rule`, `model`, a fallback's reason, or `intent:NAME`."""
 
     __tablename__ = "answer_counts"
 
@@ -174,6 +191,19 @@ class AnswerCountRow(Base):
     hour: Mapped[int] = mapped_column(primary_key=True)
     outcome: Mapped[str] = mapped_column(primary_key=True)
     total: Mapped[int]
+
+
+class QualityRow(Base):
+    """The figures measured on the labelled samples. They held up to the project's `version`."""
+
+    __tablename__ = "quality"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _owner("projects.id", index=True)
+    version: Mapped[int]
+    model: Mapped[int | None]
+    figures: Mapped[dict[str, Any]]
+    measured_at: Mapped[float] = mapped_column(default=time.time)
 
 
 class ModelRow(Base):

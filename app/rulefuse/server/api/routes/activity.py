@@ -25,20 +25,29 @@ class Hour(BaseModel):
 
 class Activity(BaseModel):
     hours: list[Hour] = Field(description="Oldest first. An hour without answers is left out.")
+    intents: dict[str, int] = Field(description="The answers of those hours by intent, the commonest first.")
+    since: datetime | None = Field(description="The first hour that has a count, whatever `hours` is.")
 
 
 @router.get("/activity")
 async def get_activity(
     project: ProjectName, service: Server, hours: Annotated[int, Query(ge=1, le=activity.KEPT_HOURS)] = 168
 ) -> Activity:
-    """Answers by source, from all replicas. Requests with `explain` are not counted."""
+    """Answers by source and by intent, from all replicas. Requests with `explain` are not counted."""
     service.request_log.flush()
     await service.answer_counts.flush()
-    rows = await service.read(project, lambda session, row: activity.recent(session, row, hours))
+    rows, intents, first = await service.read(
+        project,
+        lambda s, row: (
+            activity.recent(s, row, hours),
+            activity.by_intent(s, row, hours),
+            activity.first_hour(s, row),
+        ),
+    )
     found = []
     for hour, counts in groupby(rows, lambda row: row.hour):
         totals = {row.outcome: row.total for row in counts}
         rule, model = totals.pop("rule", 0), totals.pop("model", 0)
         start = moment(hour * activity.HOUR)
         found.append(Hour(start=start, rule=rule, model=model, fallback=sum(totals.values()), reasons=totals))
-    return Activity(hours=found)
+    return Activity(hours=found, intents=intents, since=moment(first * activity.HOUR) if first else None)

@@ -51,7 +51,9 @@ async def scrape(service: Server, key: Caller) -> Response:
     service.request_log.flush()
     stored = []
     with suppress(Unavailable):
-        stored = await service.transact(metrics.of_jobs)
+        stored = await service.transact(
+            lambda session: metrics.of_jobs(session) + metrics.of_quality(session)
+        )
     now = metrics.of_service(len(stored) > 0, service.replica.link.workers)
     return Response(
         await service.compute(lambda: metrics.render(stored + now)), media_type=CONTENT_TYPE_LATEST

@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
-from rulefuse.data.validation import MessageText, Name, StoredText, validated
+from rulefuse.data.validation import MessageText, Name, StoredText
 from rulefuse.server.api.access import PROJECT, guarded
-from rulefuse.server.api.fields import Body, Id, Limit, Offset, ProjectName, example, moment
-from rulefuse.server.api.routes.examples import Added, Annotations, Deleted, ExampleBody
+from rulefuse.server.api.fields import Body, Limit, Offset, ProjectName, example, moment
+from rulefuse.server.api.routes.examples import Added, Deleted
 from rulefuse.server.api.service import Server
-from rulefuse.server.store import erasure, examples, messages, projects
+from rulefuse.server.store import erasure, messages, projects
 from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
 
@@ -24,38 +24,6 @@ class MessagesBody(Body):
     model_config = example({"texts": ["any cheap seats to Boston?", "hiya"]})
 
     texts: list[StoredText] = Field(max_length=limits.MESSAGES, fail_fast=True)
-
-
-class Selection(Body):
-    model_config = example({"ids": [2]})
-
-    ids: list[Id] = Field(min_length=1, max_length=10_000)
-
-
-class Labelling(Selection):
-    model_config = example({"ids": [1], "intent": "airfare"})
-
-    intent: Name | None = Field(description="Null means out of scope.")
-    entities: dict[Id, Annotations] = Field(
-        {}, description="Annotations for the examples, by the id of the message."
-    )
-
-
-class Returned(Body):
-    text: StoredText
-    times: Id = Field(1, le=2**40)
-    uploaded: bool = Field(True, description="If false, it expires as kept traffic does.")
-
-
-class Restoring(Body):
-    model_config = example({"messages": [{"text": "any cheap seats to Boston?"}], "intent": "airfare"})
-
-    messages: list[Returned] = Field(min_length=1, max_length=10_000, fail_fast=True)
-    intent: Name | None = Field(None, description="If it is sent, their examples of this intent are deleted.")
-
-
-class Restored(BaseModel):
-    ids: list[int]
 
 
 class StoredMessage(BaseModel):
@@ -103,42 +71,6 @@ async def list_messages(
 
     await service.message_buffer.flush(project)
     return await service.read(project, read)
-
-
-@router.post("/messages/label")
-async def label_messages(project: ProjectName, body: Labelling, service: Server) -> Added:
-    """Turns the messages into examples of the intent."""
-
-    def label(session: Session, row: ProjectRow) -> Added:
-        texts = messages.take(session, row, body.ids)
-        annotated = (
-            {"text": text, "intent": body.intent, "entities": body.entities.get(id, ()), "origin": "traffic"}
-            for id, text in zip(sorted(set(body.ids)), texts, strict=True)
-        )
-        added = examples.add(session, row, [validated(ExampleBody, fields).plain() for fields in annotated])
-        return Added(added=added, duplicates=len(texts) - added)
-
-    return await service.change(project, label)
-
-
-@router.post("/messages/dismiss")
-async def dismiss_messages(project: ProjectName, body: Selection, service: Server) -> Deleted:
-    """Deletes these messages."""
-    return Deleted(deleted=await service.write(project, lambda s, row: messages.dismiss(s, row, body.ids)))
-
-
-@router.post("/messages/restore")
-async def restore_messages(project: ProjectName, body: Restoring, service: Server) -> Restored:
-    """Undoes a label or a dismissal. The messages get new ids."""
-
-    def restore(session: Session, row: ProjectRow) -> Restored:
-        if "intent" in body.model_fields_set:
-            messages.unlabel(session, row, [m.text for m in body.messages], body.intent)
-        return Restored(
-            ids=messages.restore(session, row, ((m.text, m.times, m.uploaded) for m in body.messages))
-        )
-
-    return await service.change(project, restore)
 
 
 @router.delete("/messages")

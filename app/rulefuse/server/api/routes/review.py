@@ -1,30 +1,66 @@
 """What traffic has to teach: the inbox, and suggested rules."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any, Self
 
 from fastapi import Query
 from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session
 
-from rulefuse.quality.inbox import Group, Topic, Unlabelled, review, with_entities
+from rulefuse.data.answer import Entity, Origin, Ranked
+from rulefuse.quality.inbox import Doubt, Shown, Unlabelled, review, with_entities
 from rulefuse.quality.suggestions import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.server.api.access import PROJECT, guarded
-from rulefuse.server.api.fields import Limit, Offset, ProjectName
+from rulefuse.server.api.fields import Limit, Offset, ProjectName, moment
+from rulefuse.server.api.routes.labels import ServedAnswer
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages
-from rulefuse.server.store.tables import ProjectRow
+from rulefuse.server.store.tables import MessageRow
 from rulefuse.training.data.background import background
 
 router = guarded("author", "review", PROJECT)
 
-REVIEWED = 5_000
+
+class InboxMessage(BaseModel):
+    id: int
+    text: str
+    times: int
+    uploaded: bool
+    seen_at: datetime
+    entities: tuple[Entity, ...] = Field(description="Those of the answer that it gets now.")
+    served: ServedAnswer | None = Field(description="Null if it was never classified.")
+    feedback: dict[str, Any] | None = Field(description="`right` and `intent`, as they were last sent.")
+
+    @classmethod
+    def of(cls, message: Unlabelled, row: MessageRow) -> Self:
+        served = row.source and ServedAnswer.model_validate(row, from_attributes=True)
+        kept = {"seen_at": moment(row.seen_at), "served": served, "feedback": row.feedback}
+        return cls(**vars(message) | kept)
+
+
+class InboxGroup(BaseModel):
+    """Messages that are nearly the same, and the answer that the first gets now."""
+
+    messages: list[InboxMessage]
+    sample: bool = Field(description="Picked at random, to measure the bot's quality.")
+    doubt: Doubt
+    intent: str | None
+    source: Origin
+    guesses: list[Ranked]
+    uncertainty: float
+
+
+class InboxTopic(BaseModel):
+    name: str = Field(description="A suggestion.")
+    nearest: str | None = Field(description="The intent that most of the messages came closest to.")
+    messages: list[InboxMessage]
 
 
 class Inbox(BaseModel):
-    groups: list[Group]
-    topics: list[Topic] = Field(description="The refused messages by meaning, the largest group first.")
+    groups: list[InboxGroup]
+    topics: list[InboxTopic] = Field(description="The refused messages by meaning, the largest group first.")
     total: int = Field(description="Groups among the messages reviewed.")
-    messages: int = Field(description=f"Messages reviewed: the newest {REVIEWED:,} that are not examples.")
+    messages: int = Field(description=f"Messages reviewed: at most {messages.REVIEWED:,}, the newest.")
 
 
 class Suggestions(BaseModel):
@@ -32,23 +68,33 @@ class Suggestions(BaseModel):
 
 
 @router.get("/inbox")
-async def get_inbox(project: ProjectName, service: Server, limit: Limit = 50, offset: Offset = 0) -> Inbox:
-    """Messages that would teach most come first, judged by the rules and the model that are live now."""
+async def get_inbox(
+    project: ProjectName,
+    service: Server,
+    limit: Limit = 50,
+    offset: Offset = 0,
+    with_topics: Annotated[bool, Query(alias="topics", description="False is quicker.")] = True,
+) -> Inbox:
+    """Feedback comes first, then the answers that are likeliest wrong now, mixed with random samples."""
+    rows = {row.id: row for row in await service.read(project, messages.unlabelled)}
+    waiting = [
+        Unlabelled(m.id, m.text, m.times, m.uploaded, feedback=bool(m.feedback)) for m in rows.values()
+    ]
+    classifier = (await service.replica.current(project)).classifier
+    found = review(classifier, waiting, with_topics)
 
-    def read(session: Session, row: ProjectRow) -> list[Unlabelled]:
+    def page(sets: Sequence[Shown]) -> list[dict[str, Any]]:
         return [
-            Unlabelled(m.id, m.text, m.times, m.uploaded) for m in messages.unlabelled(session, row, REVIEWED)
+            vars(one) | {"messages": [InboxMessage.of(m, rows[m.id]) for m in one.messages]}
+            for one in with_entities(classifier, sets[offset : offset + limit])
         ]
 
-    waiting = await service.read(project, read)
-    classifier = (await service.replica.current(project)).classifier
-    found = review(classifier, waiting)
-    page = slice(offset, offset + limit)
-    groups, topics = (
-        with_entities(classifier, found.groups[page]),
-        with_entities(classifier, found.topics[page]),
+    return Inbox(
+        groups=[InboxGroup(**group) for group in page(found.groups)],
+        topics=[InboxTopic(**topic) for topic in page(found.topics)],
+        total=len(found.groups),
+        messages=len(waiting),
     )
-    return Inbox(groups=groups, topics=topics, total=len(found.groups), messages=len(waiting))
 
 
 @router.get("/rules/suggestions")

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, overload
 
+from rulefuse.data import responses
 from rulefuse.data.answer import Answer
 from rulefuse.data.artifacts import INTENT_MODEL, Progress, no_progress
 from rulefuse.data.example import Example, distinct
@@ -91,7 +92,9 @@ class Bot:
             model = model.refitted(self.examples)
         taught = frozenset(example.intent for example in self.examples if example.intent is not None)
         number = self._model_number if model else None
-        return Classifier(self.rules, model, taught, self.settings, self._revision, number)
+        return Classifier(
+            self.rules, model, taught, self.settings, self._revision, number, self.contents.responses
+        )
 
     @overload
     def classify(self, text: str, **options: Any) -> Answer: ...
@@ -242,7 +245,7 @@ class Bot:
         return self._with(self.rules, examples=examples)
 
     def rename(self, old: str, new: str) -> "Bot":
-        """This bot with the intent renamed in examples, rules and model. Onto another, it merges."""
+        """This bot with the intent renamed everywhere, the model included. Onto another, it merges."""
         model = self.classifier.model
         # Where its examples were relabelled by hand, only the model still has the old name.
         if old not in self.classifier.intents and not (model and old in model.labels):
@@ -253,6 +256,7 @@ class Bot:
             None,
             rules=Source(self.contents.rules).renamed({old: new}).text,
             examples=distinct(replace(e, intent=new) if e.intent == old else e for e in self.examples),
+            responses=responses.renamed(self.contents.responses, {old: new}),
             models=[
                 replace(m, files=relabelled_bundle(m.files, {old: new})) if m.key == INTENT_MODEL else m
                 for m in self.contents.models

@@ -25,6 +25,7 @@ def upgrade() -> None:
     _trim_examples()
     _trim_messages()
     _add_feedback_and_quality()
+    _add_responses()
 
 
 def _project_id(table: str) -> sa.Column[int]:
@@ -140,6 +141,16 @@ def _add_feedback_and_quality() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_quality")),
     )
     op.create_index(op.f("ix_quality_project_id"), "quality", ["project_id"])
+
+
+def _add_responses() -> None:
+    op.create_table(
+        "responses",
+        _project_id("responses"),
+        sa.Column("intent", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "intent", name=op.f("pk_responses")),
+    )
 
 
 def _convert_settings() -> None:

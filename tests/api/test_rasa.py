@@ -121,7 +121,7 @@ def test_the_project_names_its_fallback(server):
 
 def ranking_of(intent, *ranking):
     answer = Answer("", intent, 0, "model", None, [Ranked(*pair) for pair in ranking], [], [])
-    reply = json.loads(answer_reply(answer, ProjectSettings()))
+    reply = json.loads(answer_reply(answer, ProjectSettings(), {}))
     return [(ranked["name"], ranked["confidence"]) for ranked in reply["intent_ranking"]]
 
 

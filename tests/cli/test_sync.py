@@ -295,3 +295,16 @@ def test_an_older_folders_threshold_is_converted_once_and_is_no_edit(cli, projec
     assert json.loads(Path("pushed/rulefuse.json").read_text())["settings"]["threshold"] == 0.2
     Path("pushed/rulefuse.json").write_text(older.replace("0.7", "0.8"))
     assert "may hold edits" in cli("pull", "pushed").err
+
+
+def test_responses_are_pushed_and_pulled_and_one_edited_on_the_server_is_not_lost(cli, bot, project):
+    cli("push", bot)
+    ok(project.put("/responses/greet", json={"text": "Hallo"}))
+    assert cli("push", bot).code == cli("pull", bot).code == 0
+    assert json.loads((bot / "responses.json").read_text()) == {"greet": "Hallo"}
+    for text in ("Moin", "Guten Tag"):
+        (bot / "responses.json").write_text(json.dumps({"greet": text}))
+        assert cli("push", bot).code == 0
+    assert cli("classify", "hello").out.endswith("hello\tGuten Tag\n")
+    ok(project.put("/responses/fly", json={"text": "Wohin?"}))
+    assert "would delete the response of fly" in cli("push", bot).err

@@ -48,7 +48,7 @@ def test_only_a_dimensions_name_changes_the_value_and_roles_are_passed_on():
         Entity("price", "$5", 0, 2, "model", 0.9, role="most", group="1", resolved=money),
     ]
     answer = Answer("$5", None, 0, "fallback", "no_model", [], [], entities)
-    theirs, ours = json.loads(answer_reply(answer, ProjectSettings()))["entities"]
+    theirs, ours = json.loads(answer_reply(answer, ProjectSettings(), {}))["entities"]
     assert (theirs["value"], theirs["text"], theirs["extractor"]) == (5, "$5", "DucklingEntityExtractor")
     assert (ours["value"], ours["role"], ours["group"], ours["confidence_role"]) == ("$5", "most", "1", 0.9)
     assert theirs["additional_info"] == ours["additional_info"] == {"type": "value", "value": 5, "unit": "$"}

@@ -97,7 +97,7 @@ def test_a_table_that_could_be_mistaken_is_refused_with_a_choice_that_reads_it(s
 @pytest.mark.parametrize(
     "text",
     [
-        "question,answer\nwhen is it,At nine.\nwhat time is it on,At nine.\nand where is it,Here.",
+        "session,question,answer\n1,when is it,At nine.\n2,what time is it on,At nine.\n2,and where,Here.",
         "nr,intent_text,script\n1,pay my bill,main\n2,stop my plan,main\n3,move it,main",
         "id,intent_text,class,script\n1,pay my bill,,main\n2,stop my plan,,main",
     ],

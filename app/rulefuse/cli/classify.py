@@ -56,7 +56,7 @@ def classify(
     key: Key = None,
     as_json: Json = False,
 ) -> None:
-    """Say what messages mean. Prints intent, confidence, source and text, or one JSON object a line."""
+    """Say what messages mean. Prints intent, confidence, source, text and any response, or JSON Lines."""
     from rulefuse.conversation import Conversation
 
     source = load_bot(bot) if bot else Client(url, key, project)
@@ -130,7 +130,8 @@ def _prompted() -> Iterator[str]:
 
 def _tabulate(result: Any) -> None:
     cells = result["intent"] or "", f"{result['confidence']:.3f}", result["source"], result["text"]
-    print(*map(output.visible, cells), sep="\t", flush=True)
+    response = [result["response"]] if "response" in result else []
+    print(*map(output.visible, (*cells, *response)), sep="\t", flush=True)
 
 
 def _describe(result: Any) -> None:
@@ -141,6 +142,7 @@ def _describe(result: Any) -> None:
         output.say(f"{result['intent']} ({result['confidence']:.2f}, by {result['source']}): {text}", "green")
     others = [ranked for ranked in result["ranking"] if ranked["intent"] != result["intent"]]
     details = {
+        "response": [result["response"]] if "response" in result else [],
         "entities": [f"{entity['name']} = {entity['value']}" for entity in result["entities"]],
         "parts": [f'{p["intent"]} "{text[p["start"] : p["end"]]}"' for p in result.get("parts", ())],
         "guesses": _ranked([ranked for ranked in others[:3] if ranked["confidence"] >= 0.01]),

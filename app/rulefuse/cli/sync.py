@@ -39,7 +39,7 @@ def push(
     key: Key = None,
     as_json: Json = False,
 ) -> None:
-    """Make a project's rules, lists and settings those of a folder, and add its examples. All or nothing."""
+    """Make a project's rules, lists, responses and settings those of a folder, and add its examples."""
     from rulefuse.formats import archive, folder
     from rulefuse.formats.difference import surplus
 
@@ -88,7 +88,7 @@ def push(
 def _show_push(client: Client, report: dict[str, Any], earlier_revision: int) -> None:
     show_report(client, report, lacking=False)
     output.by_kind("Deleted", report["deleted"])
-    if report["deleted"].keys() - {"examples"}:
+    if report["deleted"].keys() - {"examples", "responses"}:
         output.say(
             f"`rulefuse history restore {earlier_revision}` brings back the rules and lists as they were."
         )
@@ -109,7 +109,7 @@ def pull(
     key: Key = None,
     as_json: Json = False,
 ) -> None:
-    """Write a project's settings, rules, lists and examples into a folder."""
+    """Write a project's settings, rules, lists, examples and responses into a folder."""
     from rulefuse.formats.checkout import SYNCED, Pulled, digests, with_note
     from rulefuse.formats.folder import EXAMPLES, MANIFEST
 

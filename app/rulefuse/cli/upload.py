@@ -62,7 +62,9 @@ def upload(client: Client, data: bytes, **query: str | int | None) -> dict[str, 
 
 
 def show_report(client: Client, report: dict[str, Any], lacking: bool = True) -> None:
-    read = output.counts({name: report[name] for name in ("intents", "examples", "lists", "messages")})
+    read = output.counts(
+        {name: report[name] for name in ("intents", "examples", "lists", "responses", "messages")}
+    )
     output.say(f"Read {read} ({report['format']}, language {report['language']}).")
     output.encoding(report["encoding"], report["encoding_sample"])
     if report["dry_run"]:
@@ -111,7 +113,9 @@ def show_changes(report: dict[str, Any]) -> None:
         or settings
         or any(report[k] for k in ("new", "only_in_project", "changed_examples", "renamed"))
     ):
-        output.say("No rule, list, example, setting or model differs, unless in its order or comments.")
+        output.say(
+            "No rule, list, example, response, setting or model differs, unless in its order or comments."
+        )
 
 
 def _show_lacking(report: dict[str, Any]) -> None:

@@ -63,9 +63,11 @@ class Part:
     intent: str
     confidence: float
     entities: list[Entity]
+    response: str | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"entities": [entity.to_json() for entity in self.entities]}
+        fields = {name: value for name, value in vars(self).items() if value is not None}
+        return fields | {"entities": [entity.to_json() for entity in self.entities]}
 
 
 @dataclass
@@ -133,12 +135,15 @@ class Answer:
     model: int | None = field(default=None, compare=False)
     explanation: Explanation | None = None
     parts: list[Part] | None = None
+    response: str | None = None
 
     def to_json(self) -> dict[str, Any]:
-        """For orjson, which takes the dataclasses inside. What was not asked for is left out."""
+        """For orjson, which takes the dataclasses inside. The optional fields are left out if unset."""
         fields = dict(vars(self))
         if self.entities:
             fields["entities"] = [entity.to_json() for entity in self.entities]
+        if self.response is None:
+            del fields["response"]
         if self.explanation is None:
             del fields["explanation"]
         if self.parts is None:

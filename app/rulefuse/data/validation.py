@@ -109,6 +109,12 @@ StoredText = Annotated[
     Field(json_schema_extra={"pattern": r"\S"}),
     _refusing(text_fault),
 ]
+ResponseText = Annotated[
+    str,
+    StringConstraints(min_length=1, max_length=limits.RESPONSE_CHARS),
+    Field(json_schema_extra={"pattern": r"\S"}),
+    _refusing(lambda text: text_fault(text, limits.RESPONSE_CHARS)),
+]
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS),

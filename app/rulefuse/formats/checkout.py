@@ -16,7 +16,7 @@ from rulefuse.formats.contents import Contents
 from rulefuse.formats.decode import decode
 
 # Without the messages, which may be users' own words and do not belong in git.
-SYNCED = (folder.MANIFEST, folder.RULES, folder.LISTS, folder.EXAMPLES)
+SYNCED = (folder.MANIFEST, folder.RULES, folder.LISTS, folder.EXAMPLES, folder.RESPONSES)
 _NOTE = "pulled"
 
 

@@ -37,6 +37,7 @@ class Contents:
     lists: dict[str, list[Entry]] = field(default_factory=dict)
     rules: str = ""
     messages: list[str] = field(default_factory=list)
+    responses: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     models: list[StoredModel] = field(default_factory=list)

@@ -40,4 +40,5 @@ def things(bot: Contents) -> dict[str, dict[object, str]]:
             for phrase in (entry.value, *entry.synonyms)
         },
         "examples": {(e.text, e.intent): f"{e.intent or 'out of scope'}: {e.text}" for e in bot.examples},
+        "responses": {(intent, text): f"{intent}: {text}" for intent, text in bot.responses.items()},
     }

@@ -31,6 +31,23 @@ class Foreign(NamedTuple):
     source: str
 
 
+@dataclass(frozen=True)
+class FollowUp:
+    """The intent is in the running for `turns` after one of `starts`, or until one of `ends`.
+
+    It also gives way for `rival_turns` after one of `rivals`. With `retries`, fallbacks prolong it.
+    """
+
+    place: str
+    intent: str
+    starts: frozenset[str | None]
+    turns: int | None
+    ends: frozenset[str | None]
+    rivals: frozenset[str | None] = frozenset()
+    rival_turns: int = 0
+    retries: bool = False
+
+
 @dataclass
 class Draft:
     format: str = ""
@@ -49,12 +66,14 @@ class Draft:
     slots: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """The slots that each type fills, as a city does origin and destination, and in which intents."""
     messages: list[str] = field(default_factory=list)
+    responses: dict[str, str] = field(default_factory=dict)
     entries: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """Entity, value, synonyms."""
     synonyms: dict[str, list[str]] = field(default_factory=dict)
     """Rasa's synonyms, which name a value but no entity."""
     regexes: list[Foreign] = field(default_factory=list)
     templates: list[Foreign] = field(default_factory=list)
+    follow_ups: list[FollowUp] = field(default_factory=list)
     wildcards: set[str] = field(default_factory=set)
     """Entities that stand for any words in a template."""
     open_lists: bool = False
@@ -91,6 +110,7 @@ class Draft:
         found: dict[str, Any] = {
             "examples": self.examples,
             "messages": self.messages,
+            "responses": self.responses,
             "skipped": self.skipped(),
         }
         found |= {
@@ -220,6 +240,22 @@ class Draft:
             self.skip(
                 place, f"'{shown(text)}' has no intent: taken as an unlabelled message, not an example."
             )
+
+    def response(self, place: str, intent: str, text: str) -> None:
+        named = self.named(place, "intent", intent)
+        sound = named and self.usable(place, "response", text, limits.RESPONSE_CHARS)
+        if sound and self.responses.setdefault(intent, text) != text:
+            self.skip(place, f"'{shown(intent)}' has another response already, which was kept.")
+
+    def plain_variant(self, place: str, variants: Iterable[str], template: str) -> str:
+        """Of the texts that another tool picks one from, the first in which `template` finds no variable."""
+        texts = [text for text in map(str.strip, variants) if text]
+        plain = next((text for text in texts if not re.search(template, text)), "")
+        if texts and not plain:
+            self.skip(place, f"The response '{shown(texts[0])}' has a variable. Responses are plain text.")
+        elif len(texts) > 1:
+            self.skip_once(place, "Of a response's variants, the first was taken, here and below.")
+        return plain
 
     def entry(self, place: str, entity: str, value: str, synonyms: Iterable[str] = ()) -> None:
         if self.named(place, "entity", entity) and self._phrase(place, value):

@@ -22,6 +22,7 @@ MANIFEST = "rulefuse.json"
 RULES = "bot.rules"
 LISTS = "lists.json"
 EXAMPLES = "examples.jsonl"
+RESPONSES = "responses.json"
 MESSAGES = "messages.jsonl"
 MODELS = "models/"
 
@@ -37,6 +38,7 @@ def to_files(bot: Contents) -> dict[str, bytes]:
         RULES: bot.rules.encode(),
         LISTS: _lists_file(bot.lists),
         EXAMPLES: examples_file(bot.examples),
+        RESPONSES: (json.dumps(bot.responses, ensure_ascii=False, indent=2, sort_keys=True) + "\n").encode(),
         MESSAGES: _json_lines({"text": text} for text in bot.messages),
         **{
             f"{MODELS}{number}/{name}": content
@@ -90,6 +92,8 @@ def from_files(files: Files, encoding: str | None = None) -> Contents:
             elif name == EXAMPLES:
                 for record in parse_json_lines(draft.decode(content)):
                     draft.exact(record.place, _example(record))
+            elif name == RESPONSES:
+                read_responses(draft, parse_json(draft.decode(content).strip() or "{}"))
             elif name == MESSAGES:
                 for record in parse_json_lines(draft.decode(content)):
                     draft.message(record.place, record["text"].raw)
@@ -162,6 +166,11 @@ def read_lists(draft: Draft, root: Node) -> dict[str, list[Entry]]:
                 lists[name].append(entry)
                 within(len(lists[name]), limits.LIST_ENTRIES, "entries in one list")
     return lists
+
+
+def read_responses(draft: Draft, root: Node) -> None:
+    for intent, text in root.fields():
+        draft.response(text.place, intent, text.raw)
 
 
 def _model(files: Files, number: int, model: Node) -> StoredModel:

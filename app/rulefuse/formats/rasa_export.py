@@ -1,6 +1,7 @@
 """A bot as Rasa's training data, which gives the same bot when it is imported."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -10,6 +11,7 @@ from rulefuse.formats.contents import Contents
 from rulefuse.formats.draft import Draft
 from rulefuse.formats.read import finish
 from rulefuse.formats.vendors import rasa, rasa_markup, rasa_notes, rasa_section
+from rulefuse.formats.vendors.rasa_wire import is_retrieval
 from rulefuse.patterns import is_name
 
 Block = dict[str, Any]
@@ -52,6 +54,11 @@ def write_rasa(bot: Contents) -> bytes:
     if lookups:
         nlu = nlu + _dump(lookups) if blocks else _dump({"version": "3.1", "nlu": lookups})
         derived = _read_back(nlu, bot)
+    # Rasa would read braces as a slot, and an import trims a text.
+    plain = {i: t for i, t in bot.responses.items() if is_retrieval(i) and "{" not in t and t == t.strip()}
+    if plain:
+        nlu += _dump({"responses": {f"utter_{intent}": [{"text": text}] for intent, text in plain.items()}})
+        derived = replace(derived, responses=plain)
     if section := rasa_section.write(bot, derived):
         section[rasa_section.KEY]["rule_file"] = _Lines(bot.rules)
         return nlu + _dump(section)

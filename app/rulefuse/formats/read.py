@@ -15,7 +15,7 @@ from rulefuse.formats.documents import Node, lines, parse_json, parse_json_lines
 from rulefuse.formats.draft import Draft, language_tag, rule_file, shown
 from rulefuse.formats.tables import records, sheets
 from rulefuse.formats.tables import rows as tables
-from rulefuse.formats.tables.columns import Choice, find_layout
+from rulefuse.formats.tables.columns import Choice
 from rulefuse.formats.tables.headers import is_bare_name, is_header
 from rulefuse.formats.vendors import (
     alexa,
@@ -31,6 +31,7 @@ from rulefuse.formats.vendors import (
     watson,
 )
 from rulefuse.formats.vendors.entities import add_entities
+from rulefuse.formats.vendors.follow_ups import add_follow_ups
 from rulefuse.formats.vendors.rulebook import Rulebook
 from rulefuse.formats.vendors.templates import add_templates
 
@@ -48,7 +49,7 @@ _YAML_START = re.compile(
 # In endpoints.yml, `nlu:` holds a server's address and no list.
 _RASA_DATA = re.compile(r'^nlu:(?!(?:\s|#.*)*+\w+:)|"rasa_nlu_data"', re.MULTILINE)
 _LU_INTENT = re.compile(r"(?<![^\r\n])#[^\r\n]*+[\r\n]++[ \t]*- ")
-_RASA_DOMAIN = re.compile(r"^entities:", re.MULTILINE)
+_RASA_DOMAIN = re.compile(r"^(entities|responses):", re.MULTILINE)
 _RASA_CONFIG = re.compile(r"^(pipeline|policies):", re.MULTILINE)
 
 
@@ -87,7 +88,7 @@ def read_bot(
             if draft.format.startswith("alexa") and (locale := _LOCALE.search(filename)):
                 draft.language = language_tag(locale[0])
     bot = finish(draft, language)
-    if not (bot.examples or bot.messages or bot.lists or bot.rules):
+    if not (bot.examples or bot.messages or bot.lists or bot.rules or bot.responses):
         causes = "".join(f" At {skipped.place}: {skipped.reason}" for skipped in bot.skipped[:3])
         raise InvalidInput(
             f"The file ({bot.format}) holds no examples, messages, lists or rules to import.{causes}",
@@ -109,6 +110,7 @@ def finish(draft: Draft, language: str | None) -> Contents:
     book.add_regexes()
     add_entities(draft, book)
     add_templates(draft, book)
+    add_follow_ups(draft, book)
     unfilled = rasa_project.unfilled(draft, book.captured)
     bot = draft.contents(rules=book.text(), lists=book.lists, unfilled_entities=unfilled)
     if draft.own:
@@ -227,7 +229,7 @@ def _read_table(draft: Draft, text: str, filename: str, choice: Choice, language
         watson.read_entity_table(draft, rows)
     else:
         draft.format = "tsv" if delimiter == "\t" and share else "csv"
-        tables.read_rows(draft, rows, find_layout(rows, choice))
+        tables.read_rows(draft, rows, tables.layout_of(rows, choice))
 
 
 def _read_messages(draft: Draft, text: str, suffix: str) -> None:

@@ -3,7 +3,7 @@
 `Classifier.plan` is a generator, which an engine runs: see `runtime/engine.py`.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
@@ -90,21 +90,27 @@ class Classifier:
         settings: ProjectSettings = _DEFAULTS,
         revision: int = 0,
         model_number: int | None = None,
+        responses: Mapping[str, str] | None = None,
     ) -> None:
         if model:
             rules = rules.with_affixes(model.affixes)
         self.rules, self.model, self.taught, self.settings = rules, model, taught, settings
         self.revision, self.model_number = revision, model_number
+        self.responses = responses or {}
         self.intents = rules.intents | taught
         profiles = model.profiles if model else Profiles(languages_of(rules.language, []))
         self._scorer = Scorer(model, profiles, self.intents)
         self._entities = EntityFinder(rules, model.tagger if model else None, settings)
 
     def with_rules(self, rules: RuleSet) -> "Classifier":
-        return Classifier(rules, self.model, self.taught, self.settings, self.revision, self.model_number)
+        return Classifier(
+            rules, self.model, self.taught, self.settings, self.revision, self.model_number, self.responses
+        )
 
     def with_model(self, model: IntentModel | None) -> "Classifier":
-        return Classifier(self.rules, model, self.taught, self.settings, self.revision, self.model_number)
+        return Classifier(
+            self.rules, model, self.taught, self.settings, self.revision, self.model_number, self.responses
+        )
 
     def classify(self, texts: Sequence[str], query: Query = PLAIN) -> list[Answer]:
         self.narrow(query.intents)  # A wrong name is an error even where there is no text.
@@ -170,6 +176,7 @@ class Classifier:
             entities,
             self.revision,
             self.model_number,
+            response=self.responses.get(intent) if intent else None,
         )
         return answer, d
 
@@ -187,10 +194,12 @@ class Classifier:
             answer, _ = yield from self._answer(whole.text[start:end], query)
             if answer.intent is not None:
                 entities = _moved(answer.entities, start)
-                parts.append(Part(start, end, answer.intent, answer.confidence, entities))
+                parts.append(Part(start, end, answer.intent, answer.confidence, entities, answer.response))
         if parts or whole.intent is None:
             return parts
-        return [Part(0, len(whole.text), whole.intent, whole.confidence, list(whole.entities))]
+        return [
+            Part(0, len(whole.text), whole.intent, whole.confidence, list(whole.entities), whole.response)
+        ]
 
 
 def _begin(

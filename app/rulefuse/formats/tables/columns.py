@@ -35,7 +35,7 @@ class Choice:
 @dataclass(frozen=True)
 class Layout:
     """Rows before `start` are titles and the header. With no `intent` column, texts are unlabelled or,
-    if `wide`, each column's header is their intent."""
+    if `wide`, each column's header is their intent. With `answers`, the `intent` column holds answers."""
 
     start: int
     header: Row | None
@@ -43,6 +43,7 @@ class Layout:
     intent: int | None
     wide: bool = False
     header_guessed: bool = False
+    answers: bool = False
 
 
 def find_layout(rows: Sequence[Row], choice: Choice, *, headed: bool = False) -> Layout:

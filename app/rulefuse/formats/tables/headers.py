@@ -19,7 +19,16 @@ INTENT = frozenset(
     "категория 意图 标签 类别 意図 インテント ラベル intentie intenzione intencja kategoria kategori "
     "niyet etiket aikomus aihe намір метка 意圖 分类 의도 인텐트 라벨 نية".split()
 )
-ANSWER = frozenset(("answer", "response", "reply", "replie", "bot", "description", "antwort", "respuesta"))
+# Those names of intents that an FAQ also gives to its chapters.
+CATEGORY = frozenset(
+    "category topic section kategorie thema catégorie categoría categoria categorie категория 类别 分类 "  # noqa: SIM905
+    "kategoria kategori aihe".split()
+)
+RESPONSE = frozenset(
+    "answer response reply replie antwort antworten réponse respuesta resposta risposta antwoord odpowiedź "  # noqa: SIM905
+    "svar vastaus cevap jawaban ответ відповідь 答案 回答 답변 جواب".split()
+)
+ANSWER = RESPONSE | {"bot", "description"}
 # What a log or a test sheet keeps beside its texts.
 REMARK = frozenset(
     "id index predicted confidence score count date time timestamp created comment note remark "  # noqa: SIM905
@@ -27,7 +36,7 @@ REMARK = frozenset(
     "split dataset test status session".split()
 )
 _NEITHER = ANSWER | {"id", "predicted", "confidence", "score", "count", "date"}
-_HEADER_ROWS = 20
+HEADER_ROWS = 20
 SAMPLE_ROWS = 2_000
 
 
@@ -57,10 +66,10 @@ def is_header(cells: Sequence[str | None], wanted: Collection[str] = ()) -> bool
 
 def header_index(rows: Sequence[Row], wanted: Collection[str] = ()) -> int | None:
     top = after_titles(rows)
-    for index, row in enumerate(rows[top:_HEADER_ROWS], top):
+    for index, row in enumerate(rows[top:HEADER_ROWS], top):
         # Further down, only the barest names tell a header from an example that speaks of texts and labels.
         named = is_header(row.cells, wanted) and (wanted or sum(map(is_bare_name, row.cells)) > 1)
-        if named and not _are_examples(rows[top:index]):
+        if named and not are_examples(rows[top:index]):
             return index
     first = rows[top]
     below = [row for row in rows[top + 1 : SAMPLE_ROWS] if row.cells != first.cells]
@@ -70,13 +79,13 @@ def header_index(rows: Sequence[Row], wanted: Collection[str] = ()) -> int | Non
 
 def after_titles(rows: Sequence[Row]) -> int:
     """A title fills one cell, above rows that fill more."""
-    filled = [sum(cell != "" for cell in row.cells) for row in rows[:_HEADER_ROWS]]
+    filled = [sum(cell != "" for cell in row.cells) for row in rows[:HEADER_ROWS]]
     top = next((index for index, count in enumerate(filled) if count > 1), 0)
     # In one column of texts, a row that a comma has split is no start of a table.
     return top if 2 * sum(count > 1 for count in filled[top:]) > len(filled) - top else 0
 
 
-def _are_examples(rows: Sequence[Row]) -> bool:
+def are_examples(rows: Sequence[Row]) -> bool:
     """Unlike titles, they repeat values within their columns."""
     cells = [(column, cell) for row in rows for column, cell in enumerate(row.cells) if cell]
     return len(cells) - len(set(cells)) > 1

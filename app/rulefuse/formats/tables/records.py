@@ -8,8 +8,8 @@ from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, read_annotations, shown, within
 from rulefuse.formats.tables import headers
-from rulefuse.formats.tables.columns import Choice, find_layout
-from rulefuse.formats.tables.rows import read_rows
+from rulefuse.formats.tables.columns import Choice
+from rulefuse.formats.tables.rows import layout_of, read_rows
 from rulefuse.formats.tables.sheets import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Row
 
 _NO_INTENTS = headers.TEXT | headers.ANSWER | headers.REMARK | {"train", "dev", "val", "validation"}
@@ -110,7 +110,7 @@ def read_records(draft: Draft, records: Iterable[Node], choice: Choice) -> bool:
     if keys:
         rows.insert(0, Row("the top", list(keys)))
     if rows:
-        layout = find_layout(rows, choice, headed=bool(keys))
+        layout = layout_of(rows, choice, headed=bool(keys))
         for row in rows:
             # A stray space would make an intent of its own.
             if layout.intent is not None and (intent := row.cell(layout.intent)):

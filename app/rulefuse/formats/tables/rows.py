@@ -8,6 +8,7 @@ from itertools import pairwise
 from rulefuse.data.example import ORIGINS, Example, ExampleOrigin
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.draft import Draft, shown
+from rulefuse.formats.tables import answers
 from rulefuse.formats.tables.cells import one_intent_each, text_splitter
 from rulefuse.formats.tables.columns import Choice, Layout, find_layout, usual_width
 from rulefuse.formats.tables.sheets import Row
@@ -25,6 +26,10 @@ _NO_INTENTS = (
 )
 
 
+def layout_of(rows: Sequence[Row], choice: Choice, *, headed: bool = False) -> Layout:
+    return answers.question_layout(rows, choice) or find_layout(rows, choice, headed=headed)
+
+
 def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bool = False) -> None:
     header, body = layout.header, rows[layout.start :]
     *titles, first = rows[: layout.start + (header is None)]
@@ -33,17 +38,20 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
     if layout.header_guessed:
         reason = "was read as the header. If it is an example, give header=false."
         draft.skip(first.place, f"'{shown(_joined(first))}' {reason}")
+    if layout.answers and header:
+        _skip_columns(draft, header, body, len(header.cells), {*layout.texts, layout.intent})
+        answers.read_questions(draft, body, layout)
+        return
     body = one_intent_each(draft, _filled_down(draft, body, layout), layout)
     parts = text_splitter(draft, body, layout)
     names = [(cell or "").lower() for cell in header.cells] if header else []
     used = {*layout.texts, layout.intent}
     tests = {} if layout.wide else {c: _TEST_COLUMNS[n] for c, n in enumerate(names) if n in _TEST_COLUMNS}
     width = max(len(header.cells) if header else usual_width(body), *(c + 1 for c in used if c is not None))
-    filled = {c for row in body for c, cell in enumerate(row.cells[:width]) if cell}
     origins = None if layout.wide else _origin_column(names, body)
-    for column in sorted(filled - used - {*tests, origins}):
-        name = f" '{shown(header.cell(column) or '')}'" if header else ""
-        draft.skip(f"column {column + 1}{name}", "It holds neither the texts nor the intents.")
+    _skip_columns(
+        draft, header, body, width, {*used, *tests, origins, answers.read_responses(draft, body, layout)}
+    )
     split = _split_rows(body, layout, width) if draft.format in ("csv", "tsv") else set()
     for row in body:
         if header and row.cells == header.cells and not layout.wide and len(header.cells) > 1:
@@ -61,6 +69,15 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
                 "written" if origins is None else ORIGINS.get((row.cell(origins) or "").lower(), "written")
             )
             _read_row(draft, row, layout, test or all_test, origin, parts)
+
+
+def _skip_columns(
+    draft: Draft, header: Row | None, body: Sequence[Row], width: int, used: set[int | None]
+) -> None:
+    filled = {c for row in body for c, cell in enumerate(row.cells[:width]) if cell}
+    for column in sorted(filled - used):
+        name = f" '{shown(header.cell(column) or '')}'" if header else ""
+        draft.skip(f"column {column + 1}{name}", "It holds neither the texts nor the intents.")
 
 
 def _origin_column(names: list[str], body: Sequence[Row]) -> int | None:
@@ -135,7 +152,7 @@ def read_sheets(draft: Draft, sheets: dict[str, list[Row]], choice: Choice) -> N
             if choice == Choice() and watson.is_entity_table(rows, place):
                 watson.read_entity_table(draft, rows)
                 continue
-            layout = find_layout(rows, choice)
+            layout = layout_of(rows, choice)
             if len(sheets) > 1 and layout.intent is None and not (layout.wide or layout.header):
                 raise InvalidInput("It has no column of intents, and no header.")
         except InvalidInput as error:

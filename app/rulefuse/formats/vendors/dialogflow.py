@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from rulefuse.data.artifacts import Files
 from rulefuse.formats.documents import Node, parse_json
 from rulefuse.formats.draft import Draft, join_chunks, language_tag, primary_language, shown
+from rulefuse.formats.vendors import dialogflow_contexts as contexts
 from rulefuse.formats.vendors.builtins import add_builtin
 
 _MEMBER = re.compile(r"(?:.*/)?(intents|entities)/([^/]+)\.json")
@@ -50,6 +51,7 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
             versions.setdefault(name, {})
     choose_language(draft, [tag for names in versions.values() for tag in names], language, agent["language"])
     builtins: dict[str, str] = {}
+    intents = []
     for name, by_tag in versions.items():
         head = load(name)
         if name not in files:
@@ -61,9 +63,20 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
         if folder == "entities":
             read_entity(draft, head["name"].text or stem, items, head["isRegexp"].flag, head["isEnum"].flag)
         elif not is_disabled(draft, head["name"].text or stem, head):
-            builtins |= _intent(draft, head["name"].text or stem, head, items)
+            before, title = len(draft.examples), head["name"].text or stem
+            builtins |= _intent(draft, title, head, items)
+            intent = None if head["fallbackIntent"].flag else title
+            taken = frozenset(
+                " ".join(re.findall(r"\w+", e.text.casefold())) for e in draft.examples[before:]
+            )
+            intents.append(contexts.Intent.of(intent, head, taken))
+            if intent and taken:
+                contexts.add_response(draft, intent, head)
+    contexts.add_follow_ups(draft, intents)
     add_builtins(draft, builtins)
-    draft.skip("intents/", "Responses, contexts and events belong to the dialogue, which stays in the bot.")
+    draft.skip(
+        "intents/", "Events, webhooks, prompts, rich messages and fallbacks' responses stay in the bot."
+    )
 
 
 def choose_language(draft: Draft, found: list[str], project: str | None, default: Node) -> None:

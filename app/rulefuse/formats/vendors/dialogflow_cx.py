@@ -8,7 +8,7 @@ from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, join_chunks
 from rulefuse.formats.tables.headers import after_titles, words
 from rulefuse.formats.tables.sheets import Row
-from rulefuse.formats.vendors import dialogflow
+from rulefuse.formats.vendors import dialogflow, dialogflow_pages
 
 _HEAD = re.compile(r"((?:.*/)?(intents|entityTypes)/[^/]+)/[^/]+\.json")
 _PHRASES = re.compile(r"((?:.*/)?(?:intents|entityTypes)/[^/]+)/(?:trainingPhrases|entities)/([^/]+)\.json")
@@ -43,7 +43,8 @@ def read(draft: Draft, files: Files, language: str | None) -> None:
         elif not dialogflow.is_disabled(draft, name, head):
             builtins |= _intent(draft, name, head, [p for body in own for p in body["trainingPhrases"]])
     dialogflow.add_builtins(draft, builtins)
-    draft.skip("flows/", "Flows, pages and webhooks belong to the dialogue, which stays in the bot.")
+    dialogflow_pages.read(draft, files, load, agent)
+    draft.skip("flows/", "Conditions, events, forms, webhooks and rich messages stay in the bot.")
 
 
 def _intent(draft: Draft, name: str, head: Node, phrases: list[Node]) -> dict[str, str]:

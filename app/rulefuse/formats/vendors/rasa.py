@@ -33,6 +33,8 @@ def read_yaml(draft: Draft, text: str) -> None:
             if key == "nlu":
                 for block in section:
                     _block(draft, block)
+            elif key == "responses":
+                rasa_project.read_responses(draft, section)
             elif key == rasa_section.KEY:
                 draft.own, draft.language = section, section["language"].text or None
             elif key not in ("version", "language", "pipeline"):
@@ -132,6 +134,7 @@ def _without_comments(text: str) -> str:
 
 def read_json(draft: Draft, root: Node) -> None:
     data = root["rasa_nlu_data"]
+    rasa_project.read_responses(draft, root["responses"] or data["responses"])
     for section in ("common_examples", "intent_examples", "entity_examples"):
         for example in data[section]:
             text = example["text"].raw

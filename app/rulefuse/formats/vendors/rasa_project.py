@@ -1,10 +1,11 @@
-"""What a Rasa project's config and domain say about its entities."""
+"""What a Rasa project's config and domain say about its entities and responses."""
 
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node, parse_yaml
 from rulefuse.formats.draft import Draft, language_tag, shown
 from rulefuse.formats.vendors.builtins import add_builtin
 from rulefuse.formats.vendors.duckling import DIMENSIONS
+from rulefuse.formats.vendors.rasa_wire import is_retrieval
 
 
 def read(draft: Draft, text: str) -> None:
@@ -14,6 +15,7 @@ def read(draft: Draft, text: str) -> None:
             if is_config(document):
                 read_config(draft, document)
             _read_domain(draft, document)
+            read_responses(draft, document["responses"])
     except InvalidInput as error:
         draft.skip("the file", f"It was not read to its end. {error.message}")
 
@@ -57,6 +59,24 @@ def _read_domain(draft: Draft, domain: Node) -> None:
         for name in entity.value if isinstance(entity.value, dict) else [entity.text]:
             if draft.named(entity.place, "entity", name):
                 draft.expected.append(str(name))
+
+
+def read_responses(draft: Draft, section: Node) -> None:
+    """Those of retrieval intents, such as `utter_faq/hours`. Which others a bot says is up to its stories."""
+    for name, variants in section.fields() if isinstance(section.value, dict) else ():
+        if not is_retrieval(intent := name.removeprefix("utter_")):
+            draft.skip_once(
+                "responses", "Only retrieval intents' responses were taken. Stories choose the rest."
+            )
+            continue
+        listed = list(variants) if isinstance(variants.value, list) else []
+        plain = [v for v in listed if "text" in v and not (v["condition"] or v["channel"])]
+        if not plain:
+            draft.skip(variants.place, f"'{shown(name)}' has no text for every channel and condition.")
+        elif text := draft.plain_variant(plain[0].place, [v["text"].raw for v in plain], r"\{\w+\}"):
+            draft.response(plain[0].place, intent, text)
+            if any(key not in ("text", "id", "metadata") for key in plain[0].value):
+                draft.skip_once(plain[0].place, "Of a response, only the text was taken, here and below.")
 
 
 def unfilled(draft: Draft, captured: set[str]) -> list[str]:

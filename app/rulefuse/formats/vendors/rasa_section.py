@@ -1,4 +1,4 @@
-"""The `rulefuse:` section of our Rasa export: the rules and lists that reading `nlu:` would not give back."""
+"""The `rulefuse:` section of our Rasa export: all that reading `nlu:` would not give back."""
 
 import json
 from dataclasses import replace
@@ -18,7 +18,8 @@ KEY = "rulefuse"
 
 def write(bot: Contents, derived: Contents) -> dict[str, Any]:
     """`derived` is what an import makes of the `nlu:` section. Empty if that is the bot already."""
-    if (bot.rules, bot.lists) == (derived.rules, derived.lists):
+    responses = {intent: text for intent, text in bot.responses.items() if intent not in derived.responses}
+    if (bot.rules, bot.lists) == (derived.rules, derived.lists) and not responses:
         return {}
     lists = {name: entries for name, entries in bot.lists.items() if entries != derived.lists.get(name)}
     section = {
@@ -29,7 +30,7 @@ def write(bot: Contents, derived: Contents) -> dict[str, Any]:
         "no_lists": sorted(derived.lists.keys() - bot.lists.keys()),
         "checksum": _checksum(derived),
     }
-    return {KEY: section}
+    return {KEY: section | ({"intent_responses": responses} if responses else {})}
 
 
 def apply(draft: Draft, section: Node, derived: Contents) -> Contents:
@@ -43,7 +44,8 @@ def apply(draft: Draft, section: Node, derived: Contents) -> Contents:
         lists = derived.lists | {
             name: _joined(own, derived.lists.get(name, [])) for name, own in lists.items()
         }
-    return replace(derived, rules=rules, lists=lists)
+    folder.read_responses(draft, section["intent_responses"])
+    return replace(derived, rules=rules, lists=lists, responses=draft.responses)
 
 
 def _joined(own: list[Entry], derived: list[Entry]) -> list[Entry]:

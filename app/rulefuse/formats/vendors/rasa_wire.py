@@ -1,7 +1,7 @@
 """The reply of Rasa's `/model/parse`: to a button's payload, and made from one of our answers."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import orjson
@@ -21,7 +21,7 @@ _BARE_NAME = regex.compile(r"\w[\w.:+-]*+(?:/[\w.:+-]++)?")
 _NUMBER = regex.compile(r"[0-9]++\.?[0-9]*+|\.[0-9]++")
 
 
-def payload_reply(text: str, intents: Collection[str]) -> bytes | None:
+def payload_reply(text: str, intents: Collection[str], responses: Mapping[str, str]) -> bytes | None:
     """Unpacks `/intent@0.9{"slot": "value"}`. None if the text is a sentence, such as "/etc is full"."""
     found = _PAYLOAD.fullmatch(text)
     if found is None:
@@ -31,10 +31,10 @@ def payload_reply(text: str, intents: Collection[str]) -> bytes | None:
         return None
     confidence = min(float(found["confidence"]), 1.0) if _NUMBER.fullmatch(found["confidence"] or "") else 1.0
     entities = _slots(text, found.start("slots")) if found["slots"] else []
-    return _reply(text, [(name, confidence)], entities)
+    return _reply(text, [(name, confidence)], entities, responses)
 
 
-def answer_reply(answer: Answer, settings: ProjectSettings) -> bytes:
+def answer_reply(answer: Answer, settings: ProjectSettings, responses: Mapping[str, str]) -> bytes:
     """As in Rasa, a fallback leads the ranking, and has the threshold as its confidence."""
     fallback_intent, threshold = settings.fallback_intent, settings.threshold
     ranking = [(ranked.intent, ranked.confidence) for ranked in answer.ranking]
@@ -42,7 +42,7 @@ def answer_reply(answer: Answer, settings: ProjectSettings) -> bytes:
         guesses = [guess for guess in ranking if guess[0] != fallback_intent]
         ranking = [(fallback_intent, threshold), *guesses]
     entities = [_found(entity, answer.text, settings.timezone) for entity in answer.entities]
-    return _reply(answer.text, ranking, entities)
+    return _reply(answer.text, ranking, entities, responses)
 
 
 def _found(entity: Entity, text: str, timezone: str) -> dict[str, Any]:
@@ -64,7 +64,9 @@ def _found(entity: Entity, text: str, timezone: str) -> dict[str, Any]:
     return fields
 
 
-def _reply(text: str, ranking: list[tuple[str, float]], entities: list[dict[str, Any]]) -> bytes:
+def _reply(
+    text: str, ranking: list[tuple[str, float]], entities: list[dict[str, Any]], responses: Mapping[str, str]
+) -> bytes:
     """Stories know `faq/hours` as `faq`; the response selector says which of its responses to give."""
     totals: dict[str, float] = {}
     for name, confidence in ranking:
@@ -77,9 +79,13 @@ def _reply(text: str, ranking: list[tuple[str, float]], entities: list[dict[str,
         "entities": entities,
         "intent_ranking": [first, *others][:RANKING_LENGTH],
     }
-    if selector := _response_selector(ranking):
+    if selector := _response_selector(ranking, responses):
         reply["response_selector"] = selector
     return orjson.dumps(reply)
+
+
+def is_retrieval(name: str) -> bool:
+    return _base(name) != name
 
 
 def _base(name: str) -> str:
@@ -87,9 +93,9 @@ def _base(name: str) -> str:
     return parts[0] if len(parts) == 2 and all(parts) else name
 
 
-def _response_selector(ranking: list[tuple[str, float]]) -> dict[str, Any]:
-    """Also for the runners-up, which an action may offer as buttons. The texts stay in core's domain."""
-    ranked = [{"intent_response_key": n, "confidence": share} for n, share in ranking if _base(n) != n]
+def _response_selector(ranking: list[tuple[str, float]], responses: Mapping[str, str]) -> dict[str, Any]:
+    """Also for the runners-up, which an action may offer as buttons."""
+    ranked = [{"intent_response_key": n, "confidence": share} for n, share in ranking if is_retrieval(n)]
     groups: dict[str, list[dict[str, Any]]] = {}
     for response in ranked:
         groups.setdefault(_base(str(response["intent_response_key"])), []).append(response)
@@ -98,11 +104,17 @@ def _response_selector(ranking: list[tuple[str, float]]) -> dict[str, Any]:
     # `default` is the selector that Rasa trains on all retrieval intents together.
     return {
         key: {
-            "response": {**group[0], "utter_action": f"utter_{group[0]['intent_response_key']}"},
+            "response": _selected(group[0], responses),
             "ranking": group,
         }
         for key, group in {"default": ranked, **groups}.items()
     } | {"all_retrieval_intents": list(groups)}
+
+
+def _selected(best: dict[str, Any], responses: Mapping[str, str]) -> dict[str, Any]:
+    name = best["intent_response_key"]
+    texts = {"responses": [{"text": responses[name]}]} if name in responses else {}
+    return best | {"utter_action": f"utter_{name}"} | texts
 
 
 def _slots(text: str, start: int) -> list[dict[str, Any]]:

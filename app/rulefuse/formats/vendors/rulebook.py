@@ -69,7 +69,13 @@ class Rulebook:
             )
 
     def add_rule(self, place: str, intent: str, pattern: str, mode: Mode) -> None:
-        self._sections.setdefault(intent, {}).setdefault("hint: " * (mode == "hint") + pattern, place)
+        self._sections.setdefault(intent, {}).setdefault(f"{mode}: " * (mode != "decide") + pattern, place)
+
+    def define(self, wanted: str, pattern: str, place: str) -> str:
+        """Returns the definition's name."""
+        name = self._free_name(wanted)
+        self._sections[None][f"@{name} = {pattern}"] = place
+        return name
 
     def add_regexes(self) -> None:
         """In Rasa, one named after an intent is evidence for that intent, and no entity."""
@@ -89,9 +95,7 @@ class Rulebook:
                 places = {" | ".join(places): next(iter(places.values()))}
             for pattern, place in places.items():
                 # The suffix keeps it apart from the entity's list, which another file may bring.
-                name = self._free_name(f"{entity}_regex")
-                self._sections[None][f"@{name} = {pattern}"] = place
-                self.regexes.setdefault(entity, []).append(name)
+                self.regexes.setdefault(entity, []).append(self.define(f"{entity}_regex", pattern, place))
 
     def _convert(self, foreign: Foreign, *, whole_words: bool) -> str:
         self._check_time()

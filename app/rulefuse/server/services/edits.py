@@ -26,7 +26,7 @@ from rulefuse.patterns.syntax.lex import names_in, plain_name
 from rulefuse.patterns.syntax.rule import excerpt
 from rulefuse.server.services.import_report import ImportMode
 from rulefuse.server.services.lists import edited
-from rulefuse.server.store import examples, models, projects, revisions
+from rulefuse.server.store import examples, models, projects, responses, revisions
 from rulefuse.server.store.tables import ProjectRow
 from rulefuse.values import KINDS
 
@@ -183,6 +183,9 @@ class RenameIntent(BaseModel):
             for rule in rules
             if merged and rule.mode == "veto" and rule.intent in (self.old, self.new)
         ]
+        held = responses.everything(draft.session, draft.project)
+        if self.old in held and held.get(self.new, held[self.old]) != held[self.old]:
+            draft.warnings.append(f"{self.new} keeps its response. That of {self.old} was: {held[self.old]}")
         return f"Merge {self.old} into {self.new}" if merged else f"Rename {self.old} to {self.new}"
 
 
@@ -240,6 +243,7 @@ class Import(BaseModel):
     settings: dict[str, Any]
     examples: list[Example]
     messages: list[str]
+    responses: dict[str, str] = {}
     encoding: str = "utf-8"
     encoding_sample: str | None = None
     unfilled_entities: list[str] = []

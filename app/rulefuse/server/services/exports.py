@@ -10,7 +10,7 @@ from rulefuse.bot import Bot
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.formats.write import stream_examples
 from rulefuse.inference.runtime.onnx import Runtime
-from rulefuse.server.store import examples, files, messages, models, projects, revisions
+from rulefuse.server.store import examples, files, messages, models, projects, responses, revisions
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import MessageRow, ModelRow, ProjectRow
 
@@ -24,6 +24,7 @@ def as_contents(session: Session, project: ProjectRow, with_models: bool) -> Con
         rules=revisions.source(session, project, project.revision).text,
         lists={name: revisions.entries(session, digest) for name, digest in lists.items()},
         examples=examples.everything(session, project),
+        responses=responses.everything(session, project),
         # Kept traffic stays behind: in a file it would outlive its retention.
         messages=messages.texts(session, project, MessageRow.uploaded.is_(True)),
         models=[

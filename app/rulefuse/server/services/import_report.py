@@ -58,6 +58,7 @@ class ImportReport(BaseModel):
     duplicates: int = Field(description="Pairs that the file holds more than once.")
     lists: int
     messages: int
+    responses: int
     samples: list[Sample] = Field(description="A few of the examples, from all over the file.")
     message_samples: list[str]
     entities: EntityRecall = Field(

@@ -8,10 +8,12 @@ from sqlalchemy.orm import Session
 from rulefuse.data.artifacts import INTENT_MODEL, Files
 from rulefuse.data.changes import renames
 from rulefuse.data.example import distinct
+from rulefuse.data.responses import renamed
 from rulefuse.data.settings import OPERATION, ProjectSettings
 from rulefuse.data.validation import validated
 from rulefuse.entities.merge import captured
 from rulefuse.errors import BadBundle, InvalidInput
+from rulefuse.formats import folder
 from rulefuse.formats.checkout import Checkout
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.formats.difference import difference
@@ -20,6 +22,7 @@ from rulefuse.patterns import Problem, RuleError, RuleSet, Source
 from rulefuse.server.services.edits import Import, NextRevision
 from rulefuse.server.services.examples import conflicts, untrained_intents
 from rulefuse.server.services.import_report import (
+    LISTED,
     SAMPLES,
     EntityRecall,
     ImportedModel,
@@ -30,7 +33,7 @@ from rulefuse.server.services.import_report import (
 )
 from rulefuse.server.services.intents import rename_in_models
 from rulefuse.server.services.snapshot import open_bundle
-from rulefuse.server.store import examples, files, messages, models, projects
+from rulefuse.server.store import examples, files, messages, models, projects, responses
 from rulefuse.server.store.tables import JobRow, ProjectRow
 from rulefuse.text import tokenize
 
@@ -75,6 +78,7 @@ def plan_import(
         ),
         examples=bot.examples,
         messages=bot.messages,
+        responses=bot.responses,
         encoding=bot.encoding,
         encoding_sample=bot.encoding_sample,
         unfilled_entities=bot.unfilled_entities,
@@ -129,6 +133,7 @@ def survey(action: Import, draft: NextRevision, before: Source, old: RuleSet, ru
         duplicates=len(action.examples) - len(pairs),
         lists=len(action.lists),
         messages=len(action.messages),
+        responses=len(action.responses),
         samples=[Sample(text=example.text, intent=example.intent) for example in _spread(pairs)],
         message_samples=_spread(action.messages),
         entities=EntityRecall(annotated=len(annotated), found=len(found & annotated)),
@@ -177,6 +182,7 @@ def land(
 ) -> None:
     """Stores the examples, messages and models, and completes the report. A `blank` project held no data."""
     _land_examples(session, project, action, report)
+    _land_responses(session, project, action, report)
     report.added["messages"] = messages.upload(session, project, action.messages)
     if report.added["messages"]:
         projects.mark_edited(project)
@@ -207,6 +213,24 @@ def _land_examples(session: Session, project: ProjectRow, action: Import, report
             report.changed_examples += held != (repeat if action.exact else held.updated(repeat))
     examples.remove(session, project, list(doomed))
     examples.add(session, project, given.values(), exact=action.exact)
+
+
+def _land_responses(session: Session, project: ProjectRow, action: Import, report: ImportReport) -> None:
+    """The file's replace the project's, so that a corrected sheet can be imported again."""
+    held = responses.everything(session, project)
+    if action.spares(folder.RESPONSES):
+        responses.store(session, project, renamed(held, report.renamed))
+        return
+    responses.store(session, project, action.responses if action.mirrors else held | action.responses)
+    if not action.mirrors:
+        replaced = [intent for intent, text in held.items() if action.responses.get(intent, text) != text]
+        report.warnings += [
+            f"The file's response for {intent} replaces the project's: {held[intent]}"
+            for intent in replaced[:LISTED]
+        ]
+        held = {intent: held[intent] for intent in sorted(held.keys() - replaced)}
+    sides = Contents(responses=action.responses), Contents(responses=held)
+    report.note(("responses",), *difference(*sides), deleted=action.mirrors)
 
 
 def _land_models(

@@ -7,11 +7,12 @@ import orjson
 from sqlalchemy.orm import Session
 
 from rulefuse.data.artifacts import INTENT_MODEL, Files
+from rulefuse.data.responses import renamed
 from rulefuse.errors import BadBundle
 from rulefuse.inference.model.bundle import MANIFEST
 from rulefuse.inference.model.labels import relabelled, relabelled_bundle
 from rulefuse.server.services.examples import change
-from rulefuse.server.store import activity, examples, files, jobs, messages, models
+from rulefuse.server.store import activity, examples, files, jobs, messages, models, responses
 from rulefuse.server.store.tables import ExampleRow, JobRow, ProjectRow
 
 _RENAMED = "renamed/"
@@ -29,6 +30,7 @@ def rename(session: Session, project: ProjectRow, old: str, new: str, current: I
         session, project, examples.by_id(session, project, ExampleRow.intent == old), {"intent": new}
     )
     rename_in_models(session, project, {old: new})
+    responses.store(session, project, renamed(responses.everything(session, project), {old: new}))
     for number in current:
         model = models.get(session, project, INTENT_MODEL, number)
         model.revision, model.data_version = project.revision, project.data_version

@@ -4,7 +4,7 @@ The server's present state is compared with a base: the state that the folder pu
 the last push, and otherwise the state that the last push left.
 """
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
 from hashlib import blake2b
 from typing import TypeVar
@@ -21,7 +21,7 @@ from rulefuse.formats.contents import Contents
 from rulefuse.formats.difference import things
 from rulefuse.server.services.edits import Import
 from rulefuse.server.services.import_report import LISTED
-from rulefuse.server.store import examples, projects, revisions
+from rulefuse.server.store import examples, projects, responses, revisions
 from rulefuse.server.store.tables import ProjectRow, PushRow
 
 _HASH_BYTES = 8
@@ -49,10 +49,13 @@ class Push:
         bases = {folder.RULES: last.rules_revision, folder.LISTS: last.lists_revision}
         if self._pulled and self._pulled.revision <= self._revision:
             bases = dict.fromkeys(bases, self._pulled.revision)
-        left = _settings(after), _examples(after.examples)
+        left = _settings(after), _examples(after.examples), _responses(after)
         if action.fast_forward:
             undone = [line for name, base in bases.items() for line in self._undone_in_file(name, base)]
-            undone += self._undone_settings(left[0]) + self._undone_examples(left[1], renamed)
+            undone += self._undone_whole(folder.MANIFEST, _settings, left[0])
+            undone += self._undone_examples(left[1], renamed)
+            if not action.spares(folder.RESPONSES):
+                undone += self._undone_whole(folder.RESPONSES, _responses, left[2])
             if undone:
                 raise Conflict(
                     "Nothing was stored, since it would undo changes that were made on the server.",
@@ -62,7 +65,8 @@ class Push:
         last.rules_revision, last.lists_revision = (
             base if action.spares(name) else self._project.revision for name, base in bases.items()
         )
-        last.hashes = b"".join([*left[0], *left[1]])
+        seen = left[2].keys() & self._left() if action.spares(folder.RESPONSES) else left[2]
+        last.hashes = b"".join([*left[0], *left[1], *seen])
         last.digests, last.pulled = self._source.digests, self._source.model_dump(mode="json")["pulled"]
         self._session.add(last)
 
@@ -72,6 +76,7 @@ class Push:
             language=settings.language,
             settings=settings.model_dump(exclude={"language"}),
             examples=examples.everything(self._session, self._project),
+            responses=responses.everything(self._session, self._project),
         )
 
     def _undone_in_file(self, name: str, base: int) -> list[str]:
@@ -93,11 +98,14 @@ class Push:
             found.update(((kind, key), line) for key, line in lines.items())
         return found
 
-    def _undone_settings(self, after: Mapping[bytes, str]) -> list[str]:
-        now = _settings(self._before)
+    def _undone_whole(
+        self, name: str, part: Callable[[Contents], dict[bytes, str]], after: Mapping[bytes, str]
+    ) -> list[str]:
+        """In a file of which a pull notes only the digest."""
+        now = part(self._before)
         if not self._pulled:
             return _undone(self._left(), now, after)
-        is_current = self._is_pulled(folder.MANIFEST, replace(self._before, examples=[]))
+        is_current = self._is_pulled(name, replace(self._before, examples=[]))
         return [] if is_current else _differing(now, after)
 
     def _undone_examples(self, after: Mapping[bytes, str], renamed: Mapping[str, str]) -> list[str]:
@@ -125,7 +133,7 @@ class Push:
         return bool(self._pulled and self._pulled.digests.get(name) == checkout.digest(name, content))
 
     def _left(self) -> set[bytes]:
-        """The settings and examples that the last push left. Only hashes, so that a deleted text is gone."""
+        """The settings, examples and responses that the last push left, as hashes: a deleted text is gone."""
         packed = self._last.hashes
         return {packed[start : start + _HASH_BYTES] for start in range(0, len(packed), _HASH_BYTES)}
 
@@ -148,6 +156,12 @@ def _settings(bot: Contents) -> dict[bytes, str]:
         _hash([name, value]): f"the setting {name} = {value}"
         for name, value in bot.stated_settings.items()
         if value != defaults[name]
+    }
+
+
+def _responses(bot: Contents) -> dict[bytes, str]:
+    return {
+        _hash({intent: text}): f"the response of {intent}: {text}" for intent, text in bot.responses.items()
     }
 
 

@@ -13,7 +13,7 @@ from rulefuse.inference.pipeline import Classifier
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.sequences.model import SequenceModel
 from rulefuse.server.logs import log
-from rulefuse.server.store import examples, files, models, projects, revisions
+from rulefuse.server.store import examples, files, models, projects, responses, revisions
 from rulefuse.server.store.catalogue import State
 from rulefuse.server.store.tables import ModelRow, ProjectRow
 
@@ -94,6 +94,7 @@ def load_snapshot(
         if not (same_examples and last and last.settings.instant_learning):
             model = model.refitted(examples.unannotated(session, project))
     rules = compiled.rules
+    texts = responses.everything(session, project)
     return Snapshot(
         project.id,
         project.name,
@@ -102,8 +103,11 @@ def load_snapshot(
         compiled,
         loaded,
         faults,
-        Classifier(rules, model, taught, settings, compiled.number, intents.number if intents else None),
+        Classifier(
+            rules, model, taught, settings, compiled.number, intents.number if intents else None, texts
+        ),
         rules.nbytes
+        + sum(map(len, texts.values()))
         + sum(w.nbytes for w in rules.lists.values())
         + sum((model if model and m is intents else m.model).nbytes for m in loaded.values()),
         model.lexicon if model else None,

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import NotFound
 from rulefuse.server.store.database import upsert
-from rulefuse.server.store.tables import ExampleRow, MessageRow, ModelRow, ProjectRow
+from rulefuse.server.store.tables import ExampleRow, MessageRow, ModelRow, ProjectRow, ResponseRow
 
 DEFAULT = "default"
 
@@ -54,7 +54,7 @@ def mark_edited(project: ProjectRow) -> None:
 
 
 def holds_data(session: Session, project: ProjectRow) -> bool:
-    tables = (ExampleRow, MessageRow, ModelRow)
+    tables = (ExampleRow, MessageRow, ModelRow, ResponseRow)
     return project.revision > 0 or any(
         session.scalar(select(exists().where(table.project_id == project.id))) for table in tables
     )

@@ -124,6 +124,14 @@ class ExampleRow(Base):
     message: Mapped[str | None]
 
 
+class ResponseRow(Base):
+    __tablename__ = "responses"
+
+    project_id: Mapped[int] = _owner("projects.id", primary_key=True)
+    intent: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str]
+
+
 class MessageRow(Base):
     """An unlabelled message. Those kept from traffic expire; uploaded ones do not."""
 

@@ -50,6 +50,7 @@ class IntentSummary(BaseModel):
     name: str
     examples: int
     rules: int
+    response: str | None = Field(None, exclude_if=lambda text: text is None)
 
 
 class Intents(BaseModel):
@@ -123,10 +124,16 @@ async def delete_project(
 @contents.get("/intents")
 async def list_intents(project: ProjectName, service: Server) -> Intents:
     taught = await service.read(project, examples.counts_by_intent)
-    rules = (await service.replica.current(project)).compiled.rules
+    classifier = (await service.replica.current(project)).classifier
+    rules, said = classifier.rules, classifier.responses
     ruled = Counter(rule.intent for rule in rules.rules)
     names = sorted(taught.keys() | rules.intents)
-    return Intents(intents=[IntentSummary(name=n, examples=taught.get(n, 0), rules=ruled[n]) for n in names])
+    return Intents(
+        intents=[
+            IntentSummary(name=n, examples=taught.get(n, 0), rules=ruled[n], response=said.get(n))
+            for n in names
+        ]
+    )
 
 
 def _describe(session: Session, row: ProjectRow, snapshot: Snapshot | None) -> Project:

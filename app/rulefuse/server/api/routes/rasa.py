@@ -94,11 +94,11 @@ async def parse(request: Request, service: Server, token: Token = None) -> Respo
         raise InvalidInput('The body must be JSON such as {"text": "hello"}.')
     if request.query_params.get("emulation_mode"):
         raise InvalidInput("There is no emulation_mode: replies come only in Rasa's own form.")
-    text, intents = ParseRequest.model_validate(fields).text, snapshot.classifier.intents
-    reply = payload_reply(text, intents)
+    text, classifier = ParseRequest.model_validate(fields).text, snapshot.classifier
+    reply = payload_reply(text, classifier.intents, classifier.responses)
     if reply is None:
         answer = await answer_one(service, snapshot, text, _QUERY)
-        reply = answer_reply(answer, snapshot.classifier.settings)
+        reply = answer_reply(answer, classifier.settings, classifier.responses)
     return Response(reply, media_type="application/json")
 
 

@@ -86,7 +86,8 @@ def test_the_starter_rules_can_be_pasted_into_another_bot():
 
 def test_the_demo_is_read_whole_and_every_intent_has_rules_examples_and_tests(demo):
     assert DEMO.skipped == []
-    assert len(demo.rules.intents) == 14
+    assert len(demo.rules.intents) == 16
+    assert DEMO.responses.keys() == demo.rules.intents
     for test in (False, True):
         assert {e.intent for e in DEMO.examples if e.test == test} == demo.rules.intents | {None}
 

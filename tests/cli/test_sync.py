@@ -220,7 +220,7 @@ def test_pull_updates_a_folder_that_was_not_edited_and_leaves_other_files_alone(
         project.teach({"greet": [text]})
         assert cli("pull", bot).code == 0
         assert text in (bot / "examples.jsonl").read_text()
-    assert contents(bot).keys() == {*FILES, "README.md"}
+    assert contents(bot).keys() == {*FILES, "README.md", "responses.json"}
     assert cli("pull", bot, "--json").json()["written"] == []
     assert not any(cli("push", bot, "--json").json()["added"].values())
 

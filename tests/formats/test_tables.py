@@ -97,7 +97,7 @@ def test_a_table_that_could_be_mistaken_is_refused_with_a_choice_that_reads_it(s
 @pytest.mark.parametrize(
     "text",
     [
-        "session,question,answer\n1,when is it,At nine.\n2,what time is it on,At nine.\n2,and where,Here.",
+        "session,question,answer\n1,when is it,At nine.\n2,what time is it on,At nine.\n3,and where,Here.",
         "nr,intent_text,script\n1,pay my bill,main\n2,stop my plan,main\n3,move it,main",
         "id,intent_text,class,script\n1,pay my bill,,main\n2,stop my plan,,main",
     ],
@@ -188,7 +188,7 @@ def test_several_numbered_text_columns_are_all_taken():
     [
         "text,label,category\nhi,a,b\n",
         "hi,greet\nciao,bye\n",
-        "question,reply\nwhen is it,at nine\nwho is it,it is me",
+        "question,description\nwhen is it,at nine\nwho is it,it is me",
     ],
 )
 def test_ambiguous_columns_are_refused_with_the_remedy(text):

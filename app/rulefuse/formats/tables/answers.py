@@ -40,17 +40,17 @@ def question_layout(rows: Sequence[Row], choice: Choice) -> Layout | None:
     else:
         pure = [column for column in others if not speaks_of(column.top, INTENT | {"type"})]
         questions = [c for c in pure if c.worded and (speaks_of(c.top, TEXT) or words(c.top) == ["q"])]
-        if not questions and len(worded := [column for column in pure if column.worded]) == 1:
+        worded = [column for column in pure if column.worded]
+        if not questions and len(worded) == 1 and top == headers.after_titles(rows) and len(answers.top) > 1:
             # Under any short name, if the rows below are plainly not like it.
             questions = [c for c in worded if c.sentences and len(words(c.top)) < 3 and answers.sentences]
-    if not questions:
-        return None
+    if not questions or answers.share(r"\S\s+\S|[.!]$|[^\0-\u2fff]") <= 0.3:
+        return None  # Single words are labels, whatever their column is called.
     if choice.intent:
         fits = _is_chosen(answers, choice.intent)
     else:
         rest = [column for column in others if column not in questions]
-        prose = answers.share(r"\S\s+\S|[.!]$|[^\0-\u2fff]") > 0.3
-        fits = prose and not any(_holds_intents(column, questions[0], answers, sample) for column in rest)
+        fits = not any(_holds_intents(column, questions[0], answers, sample) for column in rest)
     return (
         Layout(top + 1, header, [c.index for c in questions], answers.index, answers=True) if fits else None
     )

@@ -54,9 +54,11 @@ def test_erasing_a_user_leaves_nothing_that_was_only_theirs(keeping):
     [example] = ok(keeping.get("/examples"))["examples"]
     ok(keeping.patch(f"/examples/{example['id']}", json={"text": "I am Ann Smith", "test": True}))
     assert "Smith" in str(keeping.run("/evaluate"))
+    feedback = {"project": keeping.name, "text": "ann's complaint", "right": False, "user": "web/ann"}
+    ok(keeping.http.post("/feedback", json=feedback))
     keeping.classify("still in the buffer", user="web/ann")
 
-    assert ok(keeping.delete("/users/web/ann")) == {"messages": 3, "conversations": 1, "examples": 1}
+    assert ok(keeping.delete("/users/web/ann")) == {"messages": 4, "conversations": 1, "examples": 1}
     assert {text: message["times"] for text, message in kept(keeping).items()} == {"hello": 1}
     assert (kept(keeping, user="web/ann"), ok(keeping.get())["examples"]) == ({}, 0)
     [job] = ok(keeping.get("/jobs?kind=evaluate"))["jobs"]

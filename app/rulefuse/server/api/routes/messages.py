@@ -1,7 +1,7 @@
 """Unlabelled messages, to learn from and to label."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Path, Query
 from pydantic import BaseModel, Field
@@ -31,6 +31,7 @@ class StoredMessage(BaseModel):
     text: str
     times: int
     seen_at: datetime
+    feedback: dict[str, Any] | None = Field(description="`right` and `intent`, as they were last sent.")
 
 
 class Messages(BaseModel):
@@ -64,7 +65,7 @@ async def list_messages(
     def read(session: Session, row: ProjectRow) -> Messages:
         wanted = messages.matching(row, search, user)
         page = [
-            StoredMessage(id=m.id, text=m.text, times=m.times, seen_at=moment(m.seen_at))
+            StoredMessage(id=m.id, text=m.text, times=m.times, seen_at=moment(m.seen_at), feedback=m.feedback)
             for m in messages.newest(session, row, limit, offset, *wanted)
         ]
         return Messages(messages=page, total=messages.count(session, row, *wanted))

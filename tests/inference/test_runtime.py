@@ -1,6 +1,9 @@
 import asyncio
 import os
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -37,3 +40,22 @@ def test_an_exception_reaches_only_the_caller_whose_message_raised_it(cheap):
 def test_a_graph_runs_without_files_in_memory(monkeypatch):
     monkeypatch.delattr(os, "memfd_create", raising=False)
     assert Runtime().probe() is None
+
+
+FORK = """
+import os, signal, sys
+from rulefuse import Bot
+
+bot, text = Bot.load(sys.argv[1], threads=2), "someone has stolen the card from my wallet " * 30
+before = bot.classify(text)
+if not os.fork():
+    signal.alarm(60)
+    sys.exit(bot.classify(text) != before)
+sys.exit(os.wait()[1] != 0)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is it safe to fork")
+def test_a_forked_child_answers_and_exits():
+    archive = Path(__file__).parents[1] / "store/released/format-2/bank.zip"
+    assert subprocess.run([sys.executable, "-c", FORK, archive]).returncode == 0

@@ -1,11 +1,13 @@
 """Opens ONNX graphs on the chosen device. The only importer of onnxruntime."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+from weakref import WeakSet
 
 import numpy as np
 
@@ -28,6 +30,18 @@ _PROBE = bytes.fromhex(
     "170a017812120a100801120c0a0208030a0208010a0208025a170a017712120a100801120c0a0208010a0208080a02080262"
     "130a0179120e0a0c080112080a0208010a02080142040a001011"
 )
+
+_SESSIONS: WeakSet[Session] = WeakSet()
+
+
+def _keep_sessions() -> None:
+    """A forked child lacks a session's threads. It computes without them, but would hang on freeing it."""
+    for session in _SESSIONS:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_sessions)
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,8 @@ class Runtime:
         if self.device == "cuda" and _CUDA not in session.get_providers():
             raise Unavailable("onnxruntime fell back to the CPU: check the NVIDIA driver, CUDA and cuDNN.")
         session.disable_fallback()  # Or a failed run would quietly start again on the CPU.
+        if self.threads > 1:
+            _SESSIONS.add(session)
         return session
 
     def probe(self) -> None:

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import socket
 import stat
 import time
@@ -6,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+import pytest
 
-from tests.support.processes import ADMIN_KEY, client, is_listening, wait_until
-from tests.support.project import Project, ok
+from tests.support.processes import ADMIN_KEY, client, descendants, is_listening, wait_until
+from tests.support.project import BANK, Project, ok
 
 
 def test_no_acknowledged_write_is_lost_to_kill_9_and_answers_stay_the_same(
@@ -46,6 +49,30 @@ def test_no_acknowledged_write_is_lost_to_kill_9_and_answers_stay_the_same(
         examples
     )
     ok(edited.post("/rules", json={"intent": "later", "pattern": "later"}))
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_an_interrupted_training_shows_as_queued_until_it_runs_again(deploy, ending):
+    deployment = deploy()
+    project = Project(deployment.serve("--api-only").http)
+    project.teach(BANK)
+    job = ok(project.post("/train"))
+    trainer = deployment.start("worker", "--queue", "train")
+
+    def status():
+        return ok(project.http.get(f"/jobs/{job['id']}"))["status"]
+
+    [child] = wait_until(
+        lambda: [p for p, d in descendants(trainer.popen.pid).items() if job["id"] in d.command]
+    )
+    os.kill(child, signal.SIGSTOP)
+    assert status() == "running"
+    getattr(trainer, ending)()
+    with suppress(ProcessLookupError):
+        os.kill(child, signal.SIGKILL)
+    if ending == "kill":
+        deployment.start("worker", "--queue", "compile")
+    wait_until(lambda: status() == "queued")
 
 
 def test_sigterm_lets_a_request_in_flight_finish(deploy):

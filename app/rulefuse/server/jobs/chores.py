@@ -63,13 +63,15 @@ class Strays:
         self._worker_id = worker_id
         self._suspects: set[str] = set()
 
-    def requeue(self) -> None:
+    def requeue(self, database: Database) -> None:
         ours = DBOS.list_workflows(executor_id=self._worker_id, status="PENDING", load_input=False)
         strays = [workflow for workflow in ours if workflow.workflow_id not in self.running]
         # Twice, since DBOS takes a moment to start a job and to record its end.
         for stray in strays:
             if stray.workflow_id in self._suspects:
                 log.warning("job queued again", job=stray.workflow_id)
+                with database.write() as session:
+                    jobs.interrupt(session, [stray.workflow_id])
                 DBOS.resume_workflow(
                     stray.workflow_id,
                     queue_name=stray.queue_name,

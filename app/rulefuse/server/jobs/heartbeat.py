@@ -10,7 +10,7 @@ from collections.abc import Collection
 from dbos import DBOS
 
 from rulefuse.server.logs import log
-from rulefuse.server.store import workers
+from rulefuse.server.store import jobs, workers
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.workers import Beat
 
@@ -30,9 +30,10 @@ class Heartbeat:
         self._count += 1
         self._first_seen = {beat: self._first_seen.get(beat, self._count) for beat in others}
 
-    def leave(self) -> None:
+    def leave(self, running: list[str]) -> None:
         """Lets the next worker take our jobs at once."""
         with self._database.write() as session:
+            jobs.interrupt(session, running)
             workers.write(session, Beat(self._id, None, ()))
 
     def recover_dead(self) -> bool:
@@ -43,6 +44,9 @@ class Heartbeat:
             if beat.beats is None or self._count - since >= MISSED_BEATS
         ]
         if dead:
+            left = DBOS.list_workflows(executor_id=dead, status="PENDING", load_input=False)
+            with self._database.write() as session:
+                jobs.interrupt(session, [workflow.workflow_id for workflow in left])
             recovered = DBOS.recover_workflows(dead)
             log.info("workers gone", workers=dead, jobs=[handle.workflow_id for handle in recovered])
             with self._database.write() as session:

@@ -64,7 +64,7 @@ def run_worker(
     def recover() -> None:
         if waker.has_jobs:
             chores.fail_abandoned(database)
-            strays.requeue()
+            strays.requeue(database)
             waker.wake(*queues)
 
     queue = JobQueue(database)
@@ -82,7 +82,7 @@ def run_worker(
             break
 
     with suppress(Unavailable):
-        heartbeat.leave()
+        heartbeat.leave(list(strays.running))
     log.info("worker stopped", worker=worker_id)
     sink.drain()
     # No waiting for running jobs: they take minutes, and the next worker resumes them.
@@ -92,7 +92,7 @@ def run_worker(
 def _launch(
     database: Database, worker_id: str, queues: Collection[QueueName], waker: Waker, running: list[str]
 ) -> None:
-    DBOS(
+    dbos = DBOS(
         config={
             "name": APPLICATION,
             "application_version": APPLICATION_VERSION,
@@ -100,7 +100,6 @@ def _launch(
             "system_database_url": database.address,
             "serializer": DBOSPortableJSONSerializer(),
             "notification_listener_polling_interval_sec": 3600,  # No workflow waits for a message.
-            "scheduler_polling_interval_sec": 3600,  # And none has a schedule.
             "db_engine_kwargs": {"pool_pre_ping": not database.is_sqlite},
             "run_migrations": False,
             "log_level": "WARNING",
@@ -126,6 +125,7 @@ def _launch(
         run("train", lambda job: run_in_child(database, job), job_id)
 
     DBOS.listen_queues([lane for queue in queues for lane in LANES[queue]])
+    _stop_idle_polling(dbos)
     DBOS.launch()
     # A partition is a project, which so has one place in the queue. Trainings take turns by their priority.
     DBOS.register_queue(
@@ -139,6 +139,15 @@ def _launch(
     )
     DBOS.register_queue("train", worker_concurrency=1, polling_interval_sec=DBOS_POLL_SECONDS)
     waker.start(database)
+
+
+def _stop_idle_polling(dbos: DBOS) -> None:
+    """No job has a delay, a deadline or a schedule, or uses DBOS's own queue. Looking for such jobs every
+    second is a third of an idle server's work. No setting stops that, and without these names it goes on.
+    """
+    with suppress(AttributeError):
+        dbos._background_jobs_stop_event.set()
+        dbos._registry.get_internal_queue()._polling_interval_sec = DBOS_POLL_SECONDS
 
 
 def _repeat(chore: Callable[[], None], seconds: float) -> NoReturn:

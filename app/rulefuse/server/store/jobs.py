@@ -99,6 +99,12 @@ def report(session: Session, job_id: str, progress: float, stage: str) -> None:
         raise JobEnded
 
 
+def interrupt(session: Session, ids: list[str]) -> None:
+    """They wait for a worker again, and will start from the beginning."""
+    statement = update(JobRow).where(JobRow.id.in_(ids), JobRow.status == "running")
+    session.execute(statement.values(status="queued", progress=0.0, stage=None))
+
+
 def succeed(session: Session, job: JobRow, result: dict[str, Any]) -> None:
     job.result, job.progress = result, 1.0
     _end(session, job, "succeeded")

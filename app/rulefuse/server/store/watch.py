@@ -1,5 +1,6 @@
 """Notices that a query's result has changed. It polls through the bare driver, which costs far less."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from rulefuse.server.store.database import Database
 
 _RECONNECT_SECONDS = 0.5
 # One change tends to bring more, so for this long it looks three times as often.
-_BUSY_SECONDS = 20
+_BUSY_SECONDS = 10
 
 
 def watch(
@@ -31,10 +32,10 @@ def watch(
         try:
             if not database.is_sqlite:
                 driver.autocommit = True
-            known, changed_at = None, 0.0
+            known, changed_at = None, -math.inf
             while True:
                 if (rows := driver.execute(sql).fetchall()) != known:
-                    known, changed_at = rows, time.monotonic()
+                    known, changed_at = rows, changed_at if known is None else time.monotonic()
                     changed(rows)
                 time.sleep(seconds / 3 if time.monotonic() - changed_at < _BUSY_SECONDS else seconds)
         finally:

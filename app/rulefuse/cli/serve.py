@@ -23,6 +23,7 @@ from rulefuse.server.logs import log
 from rulefuse.server.settings import Settings
 from rulefuse.server.store import keys, projects
 from rulefuse.server.store.database import Database
+from rulefuse.training.extra import has_train_extra
 
 LINK_HOURS = 12
 UVICORN: dict[str, Any] = {
@@ -48,7 +49,8 @@ def serve(settings: Settings, host: str, port: int, workers: int, demo: bool, ap
     database = Database(settings.url)
     migrate(database)
     with suppress(OSError):  # The log's disk may be full.
-        print(_welcome(settings, database, _address(host, port) + settings.root_path, demo), flush=True)
+        address = _address(host, port) + settings.root_path
+        print(_welcome(settings, database, address, demo, api_only), flush=True)
     database.engine.dispose()
     # uvicorn raises the signal again once it has drained; this lets the clean-up below run.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -85,7 +87,7 @@ def _address(host: str, port: int) -> str:
     return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
 
 
-def _welcome(settings: Settings, database: Database, address: str, demo: bool) -> str:
+def _welcome(settings: Settings, database: Database, address: str, demo: bool, api_only: bool) -> str:
     """Never shows the admin key. The keys that it does show expire, and go only to a terminal or a demo."""
     lines = [f"Rulefuse is starting at {address}"]
     if not settings.admin_key:
@@ -99,20 +101,26 @@ def _welcome(settings: Settings, database: Database, address: str, demo: bool) -
                 f"  {address}/#key={secret}",
             ]
         if demo:
-            lines += ["", *_demo(settings, database, address)]
+            lines += ["", *_demo(settings, database, address, api_only)]
     except Unavailable:
         lines += ["", "The database takes no writes, so there is no link to the console. Is its disk full?"]
     return "\n".join([*lines, ""])
 
 
-def _demo(settings: Settings, database: Database, address: str) -> list[str]:
+def _demo(settings: Settings, database: Database, address: str, api_only: bool) -> list[str]:
     from rulefuse.server.jobs.demo import MESSAGE, NAME, load_demo
 
-    if not load_demo(database):
+    if api_only:
+        training = "It is trained once a worker serves the queue `train`."
+    elif has_train_extra():
+        training = "It is trained in the background."
+    else:
+        training = 'To train its model, install the "train" extra (`pip install ".[train]"`) and start again.'
+    if not load_demo(database, train=api_only or has_train_extra()):
         return [f"The demo was not loaded: `{NAME}` is a project of your own."]
     secret, ends = _printed_key(settings, database, "classify", NAME, "demo command")
     return [
-        "The demo bot answers from its rules at once, and trains in the background. Try:",
+        f"The demo bot answers from its rules at once. {training} Try:",
         f"  curl -s --retry 5 --retry-connrefused {address}/classify -H 'Authorization: Bearer {secret}' "
         "-H 'Content-Type: application/json' "
         f'-d \'{{"project": "{NAME}", "text": "{MESSAGE}"}}\'',

@@ -15,11 +15,15 @@ _ENVIRONMENT = {
 }
 
 
+def has_train_extra() -> bool:
+    return all(map(find_spec, ("torch", "onnx")))
+
+
 def require_train_extra() -> None:
     """Call it before importing them: it also sets the variables that they read when they load."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    if not all(map(find_spec, ("torch", "onnx"))):
+    if not has_train_extra():
         raise TrainingError(
             'This installation cannot train: install Rulefuse with its "train" extra '
             '(`pip install ".[train]"`), and restart it. Rules and trained models go on answering.'

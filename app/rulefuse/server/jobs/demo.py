@@ -19,7 +19,7 @@ NAME = "demo"
 MESSAGE = "where is the nearest station to Central Park"
 
 
-def load_demo(database: Database) -> bool:
+def load_demo(database: Database, train: bool = True) -> bool:
     """False if a user has made a project of that name. The demo's own is loaded once, so edits to it last."""
     queue, folder = JobQueue(database), shipped("rules") / NAME
     with database.write() as session:
@@ -36,6 +36,8 @@ def load_demo(database: Database) -> bool:
     if load:
         # Here and now, so that the rules answer from the first request on.
         Compiler(database).run(load.id)
+    if not train:
+        return True
 
     with database.write() as session:
         project = projects.lock(session, NAME)

@@ -8,6 +8,7 @@ import typer
 from rulefuse.cli import output
 from rulefuse.cli.client import Client, segment
 from rulefuse.cli.options import DEFAULT_URL, Json, Key, Project, Url, list_by_default
+from rulefuse.errors import RulefuseError, Unavailable
 
 app = typer.Typer(help="Create, list and revoke API keys.")
 
@@ -78,6 +79,46 @@ def revoke(
         output.emit({"revoked": id})
     else:
         output.say(f"Revoked key {id}.")
+
+
+@app.command()
+def reconcile(
+    replaced: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The database that the backup replaces. Only its keys stay valid."),
+    ] = None,
+    revoke_all: Annotated[
+        bool, typer.Option("--revoke-all", help="If that database is lost: revoke all but the admin key.")
+    ] = False,
+) -> None:
+    """After a restore, revoke again the keys that were revoked since the backup.
+
+    It works on the restored database itself, which RULEFUSE_DATABASE_URL or RULEFUSE_DATA_DIR names.
+    """
+    from sqlalchemy.exc import DatabaseError
+
+    from rulefuse.server.settings import load_settings
+    from rulefuse.server.store import keys
+    from rulefuse.server.store.database import Database
+
+    if (replaced is not None) == revoke_all:
+        raise typer.BadParameter("Give either --replaced or --revoke-all.")
+    restored, kept = Database(load_settings().url), {}
+    if replaced is not None:
+        try:
+            old = Database(replaced)
+            with old.read() as session:
+                kept = keys.unrevoked(session)
+        except (RulefuseError, OSError, DatabaseError) as error:
+            raise Unavailable(
+                "The keys of the replaced database cannot be read. Give it as sqlite:///FILE or "
+                "postgresql://USER@HOST/NAME, or use --revoke-all if it is lost."
+            ) from error.__cause__ or error
+        if old.url == restored.url:
+            raise typer.BadParameter("--replaced names the restored database itself.")
+    with restored.write() as session:
+        revoked = keys.revoke_others(session, kept.keys())
+    output.say(f"Revoked {output.count(len(revoked), 'key')}. {' '.join(revoked)}".strip())
 
 
 list_by_default(app, list_keys)

@@ -3,11 +3,12 @@
 import hmac
 import secrets
 import time
+from collections.abc import Set
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal, cast
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from rulefuse.server.settings import new_secret
@@ -76,4 +77,17 @@ def usable(session: Session) -> dict[str, Key]:
 
 def revoke(session: Session, key_id: str) -> None:
     """The row stays, so that the revisions that name it still say whose they were."""
-    session.get_one(KeyRow, key_id).revoked = True
+    session.execute(update(KeyRow).filter_by(id=key_id).values(revoked=True))
+
+
+def unrevoked(session: Session) -> dict[str, str]:
+    """Ids by digest. It reads only columns that every release has, since a backup may be from any."""
+    return dict(session.execute(select(KeyRow.digest, KeyRow.id).where(~KeyRow.revoked)).all())
+
+
+def revoke_others(session: Session, kept: Set[str]) -> list[str]:
+    """Revokes the keys whose digests are not in `kept`, and returns their ids."""
+    ids = [key_id for digest, key_id in unrevoked(session).items() if digest not in kept]
+    for key_id in ids:
+        revoke(session, key_id)
+    return ids

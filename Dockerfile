@@ -39,7 +39,8 @@ RUN uv pip install "onnxruntime-gpu[cuda,cudnn]" "nvidia-cublas==13.*"
 
 FROM serving-libraries AS trainer-libraries
 # Without --torch-backend, torch for Linux comes with several GB of CUDA.
-RUN uv pip install --torch-backend cpu torch==2.13.0
+ARG TORCH_SOURCE="--torch-backend cpu"
+RUN uv pip install $TORCH_SOURCE torch==2.13.0
 RUN uv pip install -r pyproject.toml --extra train
 
 FROM serving-libraries AS trainer-cuda-libraries

@@ -10,12 +10,16 @@ CPU_ONLY ?= $(shell test "$$(uname)" = Linux && ! nvidia-smi -L >/dev/null 2>&1 
 # Servers and workers start twice as fast from bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint
+.PHONY: run test test-all lint
 
 run: $(VENV)/.run
 	$(BIN)/rulefuse serve --demo $(ARGS)
 
 test: $(VENV)/.dev
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
+
+# Also deployment, faults and fuzzing.
+test-all: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev

@@ -7,6 +7,11 @@ from tests.support.processes import Deployment
 from tests.support.project import BANK, Project
 
 
+def pytest_itemcollected(item):
+    if item.path.parent.name in ("deploy", "faults"):
+        item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with closing(Postgres()) as server:

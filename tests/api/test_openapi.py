@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.processes import ADMIN_KEY
 from tests.support.project import finish, ok
 
@@ -34,6 +36,7 @@ def test_the_examples_in_the_document_work_on_a_new_server(deploy):
             assert finish(http, reply.json())["status"] == "succeeded"
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(deploy, postgres, tmp_path):
     """On PostgreSQL, which is the stricter. No trainer runs, so no made-up encoder is ever downloaded."""
     deployment = deploy(database_url=postgres.new_database())

@@ -1,23 +1,20 @@
-"""Follows the Dockerfile without Docker: each image becomes a folder with a new virtual environment.
+"""Builds and runs the Dockerfile's images with Buildah, which needs no engine.
 
-Left out for their cost: bytecode, NVIDIA's libraries, and the download of torch, for which the tests' own
-copy is linked in. The base image and the making of the user cannot be followed.
+Nothing is pulled. Debian with its own Python, from debootstrap, takes the base image's name.
 """
 
-import json
 import os
 import re
 import shutil
 import sys
-from dataclasses import dataclass
-from importlib.metadata import distribution
 from pathlib import Path
 
 from tests.deploy.tools import PATH, ROOT, missing, need, run
 
-VENV = "/opt/rulefuse"
-_NOT_RUN = re.compile(r"^pip install .*\buv==|^useradd |nvidia-")
-_NOT_SET = {"UV_COMPILE_BYTECODE", "UV_NO_CACHE"}
+_CERTIFICATES = "etc/ssl/certs/ca-certificates.crt"
+_PACKAGES = "python3,python3-pip,python-is-python3,ca-certificates"
+# How this machine reaches its packages.
+_PASSED_ON = re.compile(r"(PIP|UV)_.*(INDEX|INDEX_URL|CERT|TIMEOUT)|SSL_CERT_FILE|(?i:(https?|no)_proxy)")
 
 
 def instructions(target):
@@ -26,7 +23,7 @@ def instructions(target):
     for keyword, argument in re.findall(r"^([A-Z]+) (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE):
         if keyword == "FROM":
             parent, name = argument.split(" AS ")
-            stages[name] = list(stages.get(parent, ()))
+            stages[name] = list(stages.get(parent, [(keyword, parent)]))
         else:
             stages[name].append((keyword, argument))
     return stages[target]
@@ -37,103 +34,43 @@ def variables(target):
     return dict(pair.split("=", 1) for pairs in settings for pair in pairs)
 
 
-@dataclass(frozen=True)
-class Image:
-    target: str
-    venv: Path
+class Buildah:
+    """Keeps its images and containers in `folder`, which `close` deletes."""
 
-    @property
-    def command(self):
-        return json.loads(dict(instructions(self.target))["CMD"])
-
-    @property
-    def packages(self):
-        return {path.name.split("-")[0] for path in self.venv.glob("lib/*/site-packages/*.dist-info")}
-
-    def environment(self, root):
-        """Of a container whose own files are under `root`. Nothing of the tests' Python is within reach."""
-        own = {"HOME": "/home", "TMPDIR": "/tmp"} | variables(self.target)
-        for name, value in own.items():
-            if value.startswith(VENV):
-                own[name] = value.replace(VENV, str(self.venv)).replace("$PATH", "/usr/bin:/bin")
-            elif value.startswith("/"):
-                own[name] = f"{root}{value}"
-                Path(own[name]).mkdir(parents=True, exist_ok=True)
-        return own
-
-
-class Builder:
     def __init__(self, folder):
-        if sys.platform != "linux":
-            missing("the images are for Linux")
-        need("uv")
+        if sys.platform != "linux" or os.geteuid():
+            missing("debootstrap needs root on Linux")
+        need("buildah", "debootstrap")
         self._folder = folder
-        self._images = {}
-        self.source = folder / "src"
-        self.source.mkdir()
-        # Should a step ask uv for torch, it gets none rather than gigabytes of CUDA.
-        (folder / "excluded.txt").write_text("torch\n")
+        self.environment = os.environ | {"PATH": PATH, "BUILDAH_ISOLATION": "chroot"}
+        places = ["--root", folder / "images", "--runroot", folder / "run"]
+        self.command = ["buildah", "--storage-driver", "vfs", *places]
 
-    def image(self, target):
-        if target not in self._images:
-            venv = self._folder / target
-            self._follow(target, venv, done=set())
-            self._images[target] = Image(target, venv)
-        return self._images[target]
+    def __call__(self, *arguments):
+        return run([*self.command, *arguments], env=self.environment).strip()
 
-    def uv_environment(self, venv):
-        return os.environ | {
-            "PATH": PATH,
-            "VIRTUAL_ENV": str(venv),
-            "UV_EXCLUDE": str(self._folder / "excluded.txt"),
-        }
+    def make_base(self):
+        root = self._folder / "base"
+        bootstrap = ["debootstrap", "--variant=minbase", f"--include={_PACKAGES}", "bookworm", root]
+        run(bootstrap, env=self.environment)
+        [managed] = root.glob("usr/lib/python3*/EXTERNALLY-MANAGED")
+        managed.unlink()
+        shutil.rmtree(root / "var/cache/apt")
+        shutil.copy(f"/{_CERTIFICATES}", root / _CERTIFICATES)
+        container = self("from", "scratch")
+        self("copy", container, root, "/")
+        settings = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
+        settings["PATH"] = "/usr/local/bin:/usr/sbin:/usr/bin"
+        self("config", *(f"--env={name}={value}" for name, value in settings.items()), container)
+        self("commit", "--rm", container, dict(instructions("base"))["FROM"])
 
-    def _follow(self, stage, venv, done):
-        """Stages that are copied into an image all work on the one environment, in place."""
-        own = {
-            name: v.replace(VENV, str(venv)) for name, v in variables(stage).items() if name not in _NOT_SET
-        }
-        for step in instructions(stage):
-            if step in done:
-                continue
-            done.add(step)
-            keyword, argument = step
-            if keyword == "COPY":
-                self._copy(*argument.split(), venv=venv, done=done)
-            elif keyword == "RUN":
-                self._run(argument, venv, self.uv_environment(venv) | own)
+    def container(self, target):
+        """Builds the image, and makes a container of it."""
+        options = []
+        if (wheels := os.environ.get("PIP_FIND_LINKS")) and Path(wheels).is_dir():
+            options = [f"--volume={wheels}:/wheels:ro", "--build-arg=TORCH_SOURCE=--find-links /wheels"]
+        self("build", "--pull-never", "--target", target, "--tag", target, *options, ROOT)
+        return self("from", "--pull-never", target)
 
-    def _copy(self, *words, venv, done):
-        *sources, destination = words
-        if sources[0].startswith("--from="):
-            assert sources[1:] == [destination] == [VENV]
-            self._follow(sources[0].removeprefix("--from="), venv, done)
-            return
-        for name in sources:
-            assert f"!{name}" in (ROOT / ".dockerignore").read_text().splitlines()
-            if (self.source / name).exists():
-                continue
-            if (ROOT / name).is_dir():
-                shutil.copytree(ROOT / name, self.source / destination, ignore=lambda *_: ["__pycache__"])
-            else:
-                shutil.copy(ROOT / name, self.source / destination)
-
-    def _run(self, command, venv, environment):
-        if _NOT_RUN.search(command) or (command.startswith("uv build") and (self.source / "dist").exists()):
-            return
-        if "torch==" in command:
-            _link_torch(venv, environment)
-            return
-        command = command.replace(f"uv venv {VENV}", f"uv venv --python '{sys.executable}' '{venv}'")
-        assert VENV not in command
-        run(command, shell=True, cwd=self.source, env=environment)
-
-
-def _link_torch(venv, environment):
-    torch = distribution("torch")
-    # Where the tests' torch is a CUDA build, it finds NVIDIA's libraries beside its real folder.
-    needs = [line for line in torch.requires if not re.search(r"extra ==|^(nvidia|cuda|triton)", line)]
-    run(["uv", "pip", "install", *needs], env=environment)
-    [packages] = venv.glob("lib/*/site-packages")
-    for name in {line.split("/")[0] for line in torch.read_text("RECORD").splitlines()} - {".."}:
-        (packages / name).symlink_to(torch.locate_file(name))
+    def close(self):
+        shutil.rmtree(self._folder)

@@ -1,6 +1,7 @@
 """Runs the compose file's services as processes: their own commands, settings and health checks, in order.
 
-Each "container" gets a loopback address and a folder of its own. Only addresses and paths are rewritten.
+Each "container" gets a loopback address and a folder of its own. Only addresses and paths are rewritten. The
+programs are the tests' own: `test_images.py` has the images.
 """
 
 import re
@@ -14,14 +15,14 @@ from psycopg import sql
 
 from tests.deploy.dns import serve_names
 from tests.deploy.images import instructions
-from tests.deploy.tools import PATH, ROOT, need, run
+from tests.deploy.tools import OWN_INSTALL, PATH, ROOT, need, run
 from tests.support.processes import Process, client, free_port, wait_until
 
 
 class Stack:
-    def __init__(self, folder, services, builder, postgres):
+    def __init__(self, folder, services, postgres):
         need("haproxy", "wget", "pg_isready", "pg_dump")
-        self._folder, self._services, self._builder, self._postgres = folder, services, builder, postgres
+        self._folder, self._services, self._postgres = folder, services, postgres
         self.port = free_port()
         self.containers = []
         self._names = serve_names(lambda name: [container.address for container in self.running(name)])
@@ -74,13 +75,11 @@ class Stack:
             longest_first = sorted(map(re.escape, here), key=len, reverse=True)
             return re.sub(rf"(?:{'|'.join(longest_first)})(?!\d)", lambda found: here[found[0]], text)
 
-        environment = {"PATH": PATH}
+        environment = OWN_INSTALL | {"HOME": str(root), "RULEFUSE_DATA_DIR": str(root / "data")}
         if (target := service["build"]["target"]) == "proxy":
             _, source, place = dict(instructions(target))["COPY"].split()
             here[place] = str(root / "haproxy.cfg")
             Path(here[place]).write_text(localise((ROOT / source).read_text()))
-        else:
-            environment = self._builder.image(target).environment(root)
         for variable, value in service.get("environment", {}).items():
             if value is not None:
                 environment[variable] = localise(value) if variable.endswith("_URL") else value
@@ -107,6 +106,12 @@ class Stack:
                 if not all(c.healthy() for name in self._services for c in self.running(name)):
                     return False
                 self.up()
+            elif found := re.fullmatch(r"docker compose run --rm -T --env (\S+)=(\S+) (\w+) (.*)", line):
+                variable, value, name, command = found.groups()
+                service = self._services[name]
+                own = {"command": command.split(), "environment": service["environment"] | {variable: value}}
+                if self.start(name, service | own).popen.wait(120):
+                    return False
             else:
                 line = line.replace("docker compose exec -T database ", "")
                 assert "docker" not in line

@@ -1,13 +1,11 @@
-"""The compose file's services, each from its own image's install, behind the real proxy, on PostgreSQL."""
+"""The compose file's services behind the real proxy, on PostgreSQL."""
 
 import json
 import os
-import platform
 import signal
 import time
 from contextlib import closing
 from http.client import HTTPConnection
-from pathlib import Path
 
 import pytest
 
@@ -28,11 +26,11 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def stack(folder, builder, encoder_folder):
+def stack(folder, encoder_folder):
     services = compose.services(
         folder, RULEFUSE_ENCODER=encoder_folder, RULEFUSE_TRAIN_THREADS=1, RULEFUSE_TRAIN_NICE=0
     )
-    with closing(Postgres()) as postgres, closing(Stack(folder, services, builder, postgres)) as stack:
+    with closing(Postgres()) as postgres, closing(Stack(folder, services, postgres)) as stack:
         stack.up()
         yield stack
 
@@ -44,12 +42,6 @@ def bank(stack):
     project.teach(BANK)
     project.train()
     return project
-
-
-def test_the_serving_image_holds_nothing_for_training(builder):
-    packages = builder.image("serving").packages
-    assert {"rulefuse", "onnxruntime"} <= packages
-    assert not packages & {"torch", "onnx", "transformers", "pytest", "uv"}
 
 
 def test_rules_are_compiled_a_model_is_trained_and_both_answer(stack, bank):
@@ -137,11 +129,13 @@ def test_the_documented_backup_restores_rules_model_and_keys_and_a_damaged_one_h
         return [bank.classify(text) for text in ("opening hours", "someone stole my card")]
 
     before, keys = answers(), ok(stack.http.get("/keys"))
+    leaked = ok(stack.http.post("/keys", json={"role": "admin"}))
     assert stack.follow(documented("Back up PostgreSQL"))
     dump = folder / "rulefuse.dump"
     assert dump.stat().st_mode & 0o077 == 0
     ok(bank.upload("[other]\nopening hours\n"))
     ok(stack.http.post("/keys", json={"role": "classify"}))
+    ok(stack.http.delete(f"/keys/{leaked['id']}"))
 
     whole = dump.read_bytes()
     dump.write_bytes(whole[: len(whole) // 2])
@@ -151,22 +145,10 @@ def test_the_documented_backup_restores_rules_model_and_keys_and_a_damaged_one_h
     dump.write_bytes(whole)
     assert stack.follow(documented("Restore PostgreSQL"))
     assert (answers(), ok(stack.http.get("/keys"))) == (before, keys)
+    assert stack.http.get("/keys", headers={"Authorization": f"Bearer {leaked['key']}"}).status_code == 401
     ok(bank.upload("[later]\nopening hours\n"))
     assert answers()[0]["intent"] == "later"
 
     # Once more, up to the start of the services: the first restore's old data must still be there.
     assert stack.follow(documented("Restore PostgreSQL").rpartition("docker compose up")[0])
     assert sum(name.startswith("replaced_") for name in stack.databases()) == 2
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the CUDA images are for x86-64")
-@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="needs a machine without a GPU")
-def test_the_cuda_image_has_only_the_gpu_wheel_and_refuses_to_serve_without_a_gpu(stack, builder, tmp_path):
-    api = stack.start("api-cuda", compose.services(tmp_path, gpu=True)["api"])
-    try:
-        assert api.popen.wait(120) == 1
-    finally:
-        api.kill()
-    assert "RULEFUSE_DEVICE is cuda, but onnxruntime fell back to the CPU" in api.output
-    packages = builder.image("serving-cuda").packages
-    assert packages & {"onnxruntime", "onnxruntime_gpu", "torch"} == {"onnxruntime_gpu"}

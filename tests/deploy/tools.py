@@ -11,6 +11,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"])
+# The environment in which `rulefuse` is the code under test.
+OWN_INSTALL = {"PATH": PATH, "PYTHONPATH": str(ROOT / "app")}
 
 
 def missing(reason):

@@ -37,10 +37,8 @@ def assert_answers(project, stored):
     assert project.get("/export").text == stored["examples"]
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-def test_a_released_database_and_export_open_whole(release, deploy):
+def assert_opens_whole(release, deployment):
     stored = json.loads((release / "expected.json").read_text())
-    deployment = deploy()
     (deployment.folder / "data").mkdir()
     (deployment.folder / "data" / "rulefuse.db").write_bytes(
         gzip.decompress((release / "rulefuse.db.gz").read_bytes())
@@ -54,6 +52,11 @@ def test_a_released_database_and_export_open_whole(release, deploy):
     assert bank.get("/rules").text == ""
 
     assert_answers(Project(server.http).restore((release / "bank.zip").read_bytes()), stored)
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_a_released_database_and_export_open_whole(release, deploy):
+    assert_opens_whole(release, deploy())
 
 
 def test_stored_texts_are_trimmed_and_the_last_push_is_remembered(tmp_path):

@@ -7,11 +7,8 @@
 """
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from rulefuse.data.query import Query
-
-T = TypeVar("T")
 
 # Checking this much JSON takes a few milliseconds.
 LARGE_BYTES = 128 * 2**10
@@ -38,8 +35,3 @@ def is_heavy_message(text: str, query: Query) -> bool:
 
 def is_heavy_batch(texts: Sequence[str], query: Query) -> bool:
     return (query.explain and len(texts) > 1) or any(is_heavy_message(text, query) for text in texts)
-
-
-def heavy(endpoint: T) -> T:
-    """Does nothing, since heavy is the default: leave the mark out."""
-    return endpoint

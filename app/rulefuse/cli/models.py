@@ -25,7 +25,7 @@ def list_models(
         output.say(f"{client.project} has no model yet. `rulefuse train` makes one.")
     else:
         output.table(
-            ("Model", "State", "Recipe", "Test accuracy", "Size", "Trained"),
+            ("Model", "State", "Recipe", "Test accuracy when trained", "Size", "Trained"),
             (
                 (
                     version["model"],

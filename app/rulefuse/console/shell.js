@@ -19,7 +19,7 @@ import { rules } from "./pages/rules.js";
 import { sequences } from "./pages/sequences.js";
 import { createProject, settings } from "./pages/settings.js";
 import { suggestions } from "./pages/suggestions.js";
-import { training } from "./pages/training.js";
+import { isOutOfDate, training } from "./pages/training.js";
 import { confirm } from "./ui/dialog.js";
 import { button, iconButton, select } from "./ui/forms.js";
 import { icon } from "./ui/icons.js";
@@ -82,7 +82,7 @@ export async function showShell(root, me, lifetime) {
           icon(id),
           title,
           project?.[count] > 0 && h("span.count", number(project[count])),
-          id === "training" && project?.model_stale && h("span.dot", { title: "The model is out of date" }),
+          id === "training" && project && isOutOfDate(project) && h("span.dot", { title: "The model is out of date" }),
         ),
       ]),
     );

@@ -30,7 +30,7 @@ function cautions({ tested_on: on, seen, left_out: leftOut, unknown_intents: unk
   ].map((caution) => caution && notice("warn", caution));
 }
 
-export function report(context, { result, finished_at: at }) {
+export function report(context, { result, created_at: asked, finished_at: at }) {
   const body = h("div.stack");
   const views = [
     ["served", "The answers as served"],
@@ -68,7 +68,8 @@ export function report(context, { result, finished_at: at }) {
   draw();
   const { project } = context;
   const otherModel = result.tested_on !== "folds" && result.model !== project.model;
-  const outdated = result.revision !== project.revision || otherModel;
+  const relearnt = project.instant_learning && result.model !== null && new Date(project.edited_at) > new Date(asked);
+  const outdated = result.revision !== project.revision || otherModel || relearnt;
   const used = result.rules
     .filter((rule) => rule.matched)
     .sort((a, b) => a.precision - b.precision || b.matched - a.matched);

@@ -20,7 +20,7 @@ export async function guessEntities({ api, signal }, examples) {
 }
 
 // Proxies refuse an address of more than about 8,000 bytes, and a character may take nine.
-const LONGEST_SOUGHT = 800;
+export const LONGEST_SOUGHT = 800;
 
 /** The examples with this text, in any case. */
 export const examplesOf = async (api, text) =>
@@ -36,6 +36,9 @@ export const changeExample = (api, old, changes) => {
     throw error;
   });
 };
+
+export const savedWords = ({ model, instant_learning: instant }) =>
+  model && instant ? "Saved. The model has learnt it." : "Saved. The model learns it at the next training.";
 
 const testField = (test) => field("Keep as a test", test, "Never trained on. New models are judged by it.");
 const annotatorField = (annotator) =>
@@ -197,7 +200,7 @@ export async function correct(context, typed, likely, title, { entities, selecti
   const [span] = selection ? moved([selection.span], typed.toLowerCase(), text.toLowerCase()) : [];
   if (span) annotator.select({ start: span.start, end: span.end }, selection.how);
   if (!(await asked)) return null;
-  toast(test.checked ? "Saved as a test." : "Saved. The model learns it at the next training.");
+  toast(test.checked ? "Saved as a test." : savedWords(context.project));
   await context.refresh();
   return { intent: picker.read() };
 }

@@ -53,7 +53,6 @@ export function createTopics(queue, names) {
     }
     function decide(intent) {
       const chosen = ticked(messages);
-      if (intent && !names.intents.includes(intent)) names.intents.push(intent);
       if (chosen.length) queue.decide(chosen, intent);
     }
     picker.input.addEventListener("input", () => {

@@ -3,6 +3,7 @@ import { count, lines, number } from "../core/format.js";
 import { knownEntities } from "../examples/editing.js";
 import { createQueue } from "../inbox/queue.js";
 import { createReview, key } from "../inbox/review.js";
+import { createRound } from "../inbox/round.js";
 import { createTopics } from "../inbox/topics.js";
 import { ask, confirm } from "../ui/dialog.js";
 import { button, field, tabList } from "../ui/forms.js";
@@ -13,25 +14,51 @@ import { empty, heading, intentName, linkButton, loading, notice, said } from ".
 export function inbox(context) {
   const { api, params, signal } = context;
   const [place, tabs, status] = [h("div.stack"), h("div"), h("div.row.last", { role: "status" })];
-  const names = { intents: [], entities: [] };
-  const queue = createQueue(context, { changed: draw, counted, reported });
+  const names = {
+    async load() {
+      [names.intents, names.entities] = await Promise.all([intentNamesOf(api), knownEntities(api)]);
+    },
+  };
+  const queue = createQueue(context, names, {
+    changed: draw,
+    counted,
+    reported,
+    reordered,
+    opened: () => (views.review.element.isConnected ? views.review.opened() : null),
+    labelled: (change) => round.labelled(change),
+  });
+  const round = createRound(context, queue);
   const views = { review: createReview(context, queue, names), topics: createTopics(queue, names) };
   let [view, loaded] = [params.view === "topics" ? "topics" : "review", false];
 
-  function draw(message) {
+  function drawTabs() {
     const [groups, topics] = [queue.groups().length, queue.topics().length];
     const titles = [
       ["review", ["Review", h("span.count", number(groups))]],
       ["topics", ["New topics", h("span.count", number(topics))]],
     ];
     fill(tabs, groups > 0 && tabList("Views", titles, view, choose));
-    if (!groups) return fill(place, nothing(context, load, queue.isSaving()));
+    return groups;
+  }
+
+  function draw(message) {
+    if (!drawTabs()) return fill(place, nothing(context, load, queue.isSaving()));
     if (!views[view].element.isConnected) fill(place, views[view].element);
     views[view].draw(message);
   }
 
   function counted() {
-    if (loaded && !queue.groups().length) draw();
+    if (!loaded || queue.groups().length) return;
+    draw();
+    round.finish();
+  }
+
+  function reordered() {
+    if (!loaded || views.topics.element.isConnected) return;
+    const stays = views.review.element.isConnected && queue.groups().some((g) => g.key === views.review.opened());
+    if (!stays) return draw();
+    drawTabs();
+    views.review.drawBelow();
   }
 
   function choose(chosen) {
@@ -72,11 +99,8 @@ export function inbox(context) {
     fill(tabs);
     fill(place, loading("Sorting the messages by what they would teach…"));
     try {
-      [names.intents, names.entities] = await Promise.all([
-        intentNamesOf(api),
-        knownEntities(api),
-        queue.load(),
-      ]);
+      const [groups, quality] = await Promise.all([queue.load(), round.measure(), names.load()]);
+      round.begin(groups, quality);
       await context.refresh();
       loaded = true;
       const shown = queue.groups().reduce((sum, group) => sum + group.messages.length, 0);
@@ -102,13 +126,14 @@ export function inbox(context) {
   return [
     heading(
       "Inbox",
-      "Messages that would teach most come first. A label makes one an example.",
+      "Feedback and the answers that are likeliest wrong come first. Random samples among them measure the bot.",
       button("Refresh", load),
       button("Delete all…", clear),
       addButton(context, load),
     ),
     h("div.row.spread.pinned", tabs, status),
     place,
+    round.element,
   ];
 }
 

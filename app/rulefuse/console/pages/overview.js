@@ -1,65 +1,102 @@
-import { follow, isUnfinished } from "../core/api.js";
+import { isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { count, number, percent } from "../core/format.js";
-import { REASONS } from "../playground/why.js";
+import { count, number } from "../core/format.js";
+import { pause, staleGuard } from "../core/tasks.js";
+import { answersCard, loadAnswers } from "../overview/answers.js";
+import { qualityCard } from "../overview/quality.js";
 import { acceptDrops, importButton } from "../transfer/files.js";
 import { importFile } from "../transfer/importing.js";
-import { columns, legend } from "../ui/charts.js";
-import { select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { workerNotice } from "../ui/job.js";
 import { complain } from "../ui/toast.js";
-import { card, empty, heading, linkButton, notice, ranking, stats, toolCard } from "../ui/widgets.js";
+import { card, heading, linkButton, notice, stats } from "../ui/widgets.js";
 import { modelNotices } from "./training.js";
 
-const SERIES = [
-  { key: "rule", label: "By a rule", tone: "good" },
-  { key: "model", label: "By the model", tone: "accent" },
-  { key: "fallback", label: "Fallback", tone: "warn" },
-];
-const PERIODS = [
-  [1, "Last 24 hours"],
-  [7, "Last 7 days"],
-  [30, "Last 30 days"],
-  [90, "Last 90 days"],
-];
-const HOUR_MS = 3_600_000;
-const [DAY, TIME] = [{ month: "short", day: "numeric" }, { timeStyle: "short" }].map(
-  (style) => new Intl.DateTimeFormat(undefined, style),
-);
+const POLL_MS = 3000;
+// An open page keeps a slow server busy for at most a fifth of the time.
+const REST = 4;
 
 export async function overview(context) {
-  const { name, signal } = context;
-  const place = h("div.stack");
+  const { api, name, signal } = context;
+  const [top, measured, answers] = [h("div.stack"), h("div"), h("div")];
+  const [newest, drawn, position] = [staleGuard(), new Map(), {}];
   const take = (file) => importFile(context, file, changed);
-  let followed;
+  const changed = () => context.refresh().then(draw).catch(complain);
+  let [measuredAt, measuring] = [];
 
-  async function draw() {
-    const { nodes, job } = await state(context, take);
-    fill(place, nodes);
-    if (!job || job.id === followed) return;
-    followed = job.id;
-    follow(job, null, signal).then(changed).catch(complain);
+  /** What has not changed keeps its focus, and whatever is unfolded. */
+  function show(place, facts, build) {
+    if (drawn.get(place) !== JSON.stringify(facts)) fill(place, build());
+    drawn.set(place, JSON.stringify(facts));
   }
 
-  const changed = () => context.refresh().then(draw);
+  async function draw() {
+    const overtaken = newest();
+    const [state, activity] = await Promise.all([loadState(context), loadAnswers(context)]);
+    if (overtaken()) return;
+    const connected = Boolean(activity.since);
+    show(top, [context.project, state, connected], () => summary(context, state, connected, take));
+    show(answers, activity, () => answersCard(context, activity, changed, position));
+    measuring = measure(connected).catch((error) => {
+      drawn.delete(measured);
+      fill(measured, notice("bad", `The quality could not be measured. ${error.message}`));
+    });
+  }
+
+  async function measure(connected) {
+    const { messages: _, inbox, ...basis } = context.project;
+    const now = JSON.stringify([basis, connected, inbox > 0]);
+    if (now === measuredAt) return;
+    const quality = await api.get("/quality");
+    measuredAt = now;
+    const wanted = connected || inbox > 0 || quality.labelled > 0;
+    show(measured, [quality, wanted], () => wanted && qualityCard(context, quality));
+  }
+
+  async function keepUp() {
+    for (let took = 0; ; ) {
+      await pause(Math.max(POLL_MS, REST * took));
+      if (signal.aborted) return;
+      const start = performance.now();
+      // A server that is away is asked again.
+      if (!document.hidden) await context.refresh().then(draw).catch(() => {});
+      await measuring;
+      took = performance.now() - start;
+    }
+  }
+
   await draw();
-  return [heading("Overview", `The project ${name}.`), workerNotice(signal), place, acceptDrops(context, take)];
+  keepUp();
+  const page = [top, measured, answers];
+  return [heading("Overview", `The project ${name}.`), workerNotice(signal), page, acceptDrops(context, take)];
 }
 
-/** What the page shows, and the training that will change it. */
-async function state(context, take) {
-  const { api, href, project } = context;
-  const [{ intents }, { models }, { jobs: trainings }, { jobs: evaluations }, { hours }] = await Promise.all([
+async function loadState({ api }) {
+  const [{ intents }, { models }, { jobs: trainings }, { jobs: evaluations }] = await Promise.all([
     api.get("/intents"),
     api.get("/models"),
     api.get("/jobs", { query: { kind: "train", limit: 1 } }),
     api.get("/jobs", { query: { kind: "evaluate" } }),
-    api.get("/activity", { query: { hours: 90 * 24 } }),
   ]);
   const live = models.find((model) => model.active);
-  const training = trainings.find(isUnfinished);
+  const ofLive = (job) => job.status === "succeeded" && new Date(job.created_at) > new Date(live.created_at);
+  return {
+    intents: intents.length,
+    training: trainings.some(isUnfinished),
+    lastTraining: trainings.find((job) => !isUnfinished(job)),
+    aside: models[0]?.held_back ? models[0] : null,
+    tested: Boolean(live) && (live.test_accuracy != null || evaluations.some(ofLive)),
+  };
+}
+
+function summary(context, { intents, training, lastTraining, aside, tested }, connected, take) {
+  const { href, project } = context;
   const link = (label, page) => (kind) => linkButton(label, href(page), kind);
+  const [advice, action] = training
+    ? ["A model is being trained. Rules answer meanwhile.", "Follow the training"]
+    : aside
+      ? [`Model ${aside.model} is trained, and not live yet.`, "Put it live"]
+      : ["A model answers the phrasings that no rule covers.", "Train a model"];
   const steps = [
     {
       title: "Import or write",
@@ -70,26 +107,21 @@ async function state(context, take) {
     },
     {
       title: "Train",
-      done: Boolean(live),
-      advice: training
-        ? "A model is being trained. Rules answer meanwhile."
-        : "A model answers the phrasings that no rule covers.",
+      done: project.model !== null,
+      advice,
       state: `Model ${project.model} is live.`,
-      actions: link(training ? "Follow the training" : "Train a model", "training"),
+      actions: link(action, "training"),
     },
     {
       title: "Test",
-      done: evaluations.some((job) => job.status === "succeeded") || live?.test_accuracy != null,
+      done: tested,
       advice: "See what it gets wrong before your users do. No test set is needed.",
-      state:
-        live?.test_accuracy == null
-          ? "It has been evaluated."
-          : `${percent(live.test_accuracy)} of the tests were right.`,
+      state: `Model ${project.model} has been evaluated.`,
       actions: (kind) => [link("Evaluate", "evaluation")(kind), link("Try a message", "playground")("")],
     },
     {
       title: "Connect",
-      done: hours.length > 0,
+      done: connected,
       advice: "Make a key, and copy a request for curl, Python, JavaScript or Rasa.",
       state: "Messages have come in.",
       actions: link("Connect your bot", "connect"),
@@ -105,20 +137,19 @@ async function state(context, take) {
       !one.done && h("div.row", one.actions(one === next ? "primary" : "")),
     );
   const figure = (label, value, page) => [label, h("a.quiet", { href: href(page) }, value)];
-  const nodes = [
-    !training && modelNotices(context, trainings[0], linkButton("Go to training", href("training"), "small")),
+  const toTraining = linkButton("Go to training", href("training"), "small");
+  return [
+    !training && modelNotices(context, lastTraining, toTraining),
+    aside && project.model && notice("plain", `Model ${aside.model} is not live. ${aside.held_back}`, toTraining),
     next && card(`Next step: ${next.title.toLowerCase()}`, h("ol.steps", steps.map(step))),
-    hours.length > 0 && inboxNotice(context),
+    (connected || project.inbox > 0) && inboxNotice(context),
     stats(
-      figure("Intents", number(intents.length), "intents"),
+      figure("Intents", number(intents), "intents"),
       figure("Examples", number(project.examples), "examples"),
       figure("Rules", number(project.rules), "rules"),
       figure("Live model", project.model ?? "none", "training"),
-      figure("Its test accuracy", percent(live?.test_accuracy), "evaluation"),
     ),
-    traffic(context, hours),
   ];
-  return { nodes, job: training };
 }
 
 function inboxNotice({ href, project }) {
@@ -135,73 +166,4 @@ function inboxNotice({ href, project }) {
     !project.keep_messages &&
     notice("plain", advice, linkButton("Open the settings", href("settings"), "small"))
   );
-}
-
-function traffic({ params, remember }, hours) {
-  if (!hours.length) {
-    const advice = "Once your bot asks, its answers are counted here. The playground's are not.";
-    return card("Answers", empty("connect", "No messages yet", advice));
-  }
-  const body = h("div.stack");
-  const young = Date.now() - new Date(hours[0].start) < 23 * HOUR_MS;
-  const first = PERIODS.find(([days]) => days === Number(params.days))?.[0] ?? (young ? 1 : 7);
-  function onchange() {
-    params.days = period.value;
-    remember({ days: period.value });
-    draw();
-  }
-  const period = select(PERIODS, first, { "aria-label": "Period", onchange });
-  function draw() {
-    const rows = buckets(hours, Number(period.value));
-    const sum = (of) => rows.reduce((total, row) => total + (of(row) ?? 0), 0);
-    const total = sum((row) => row.rule + row.model + row.fallback);
-    const shares = SERIES.map((one) => ({
-      ...one,
-      label: `${one.label} ${percent(total ? sum((row) => row[one.key]) / total : null)}`,
-    }));
-    const fallbacks = sum((row) => row.fallback);
-    const reasons = [...new Set(rows.flatMap((row) => Object.keys(row.reasons)))]
-      .map((reason) => [reason, sum((row) => row.reasons[reason])])
-      .sort((a, b) => b[1] - a[1])
-      .map(([reason, n]) => [h("span", { title: REASONS[reason] }, reason), n / fallbacks, number(n)]);
-    const title = `${count(total, "answer")}: ${shares.map(({ label }) => label).join(", ")}`;
-    fill(
-      body,
-      h("div.row.spread", h("strong", count(total, "answer")), legend(shares)),
-      columns(title, SERIES, rows),
-      fallbacks > 0 && [h("h3", "Why it fell back"), ranking(reasons)],
-    );
-  }
-  draw();
-  return toolCard("Answers", period, body);
-}
-
-/** Hours for one day, and else the viewer's own days. */
-function buckets(hours, days) {
-  function start(back) {
-    if (days === 1) return new Date((Math.floor(Date.now() / HOUR_MS) - back) * HOUR_MS);
-    const now = new Date();
-    return new Date(now.getFullYear(), now.getMonth(), now.getDate() - back);
-  }
-  const length = days === 1 ? 24 : days;
-  const rows = Array.from({ length }, (_, index) => {
-    const from = start(length - 1 - index);
-    return {
-      from,
-      label: (days === 1 ? TIME : DAY).format(from),
-      rule: 0,
-      model: 0,
-      fallback: 0,
-      reasons: {},
-    };
-  });
-  for (const hour of hours) {
-    const at = new Date(hour.start);
-    const row = rows.findLast(({ from }) => from <= at);
-    if (!row) continue;
-    for (const { key } of SERIES) row[key] += hour[key];
-    for (const [reason, n] of Object.entries(hour.reasons))
-      row.reasons[reason] = (row.reasons[reason] ?? 0) + n;
-  }
-  return rows;
 }

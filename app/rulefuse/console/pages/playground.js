@@ -5,6 +5,7 @@ import { settled } from "../core/tasks.js";
 import { draftOf } from "../editor/drafts.js";
 import { pattern } from "../editor/syntax.js";
 import { correct, examplesOf } from "../examples/editing.js";
+import { corrections } from "../playground/correction.js";
 import { entitiesCard, partsCard } from "../playground/entities.js";
 import { reasons } from "../playground/why.js";
 import { button, checkbox, field } from "../ui/forms.js";
@@ -249,6 +250,7 @@ function verdict(context, answer, examples, corrected) {
         }),
     ),
     sentence,
+    corrections(context, answer, examples, corrected),
     reasons(context, answer, examples).map((reason) => h("p.muted", reason)),
   );
 }

@@ -13,7 +13,7 @@ const COLUMNS = [
   ["Recipe", (row) => row.recipe, "fact"],
   ["Rule revision", (row) => (row.revision < 0 ? "–" : row.revision), "figure"],
   ["Examples", (row) => number(row.report.examples ?? 0), "figure"],
-  ["Test accuracy", (row) => percent(row.test_accuracy), "figure"],
+  ["Test accuracy when trained", (row) => percent(row.test_accuracy), "figure"],
 ];
 const NAMED = 5;
 
@@ -94,7 +94,7 @@ export async function training(context) {
   return [
     heading(
       "Training",
-      "The model learns from the rules, examples and messages. The live one serves until the next is ready.",
+      "A training learns the rules, the examples and their entities afresh. The live model serves until the next is ready.",
     ),
     notices,
     card(
@@ -112,7 +112,7 @@ export async function training(context) {
         field(
           "Make it live when it is ready",
           activate,
-          "Unless it does worse on the tests. Untick this to compare it first.",
+          "Unless it does worse on the tests or on labelled messages. Untick this to compare it first.",
         ),
       ),
     ),
@@ -121,13 +121,18 @@ export async function training(context) {
   ];
 }
 
+/** Examples that the model has taken in by instant learning need no training. */
+export const isOutOfDate = (project) => project.unlearnt > 0 || project.changed_since_training.includes("rules");
+
 /** What is wrong with the live model. Each notice gets a copy of the `link`. */
 export function modelNotices({ project }, lastJob, link) {
-  const changed = project.changed_since_training.join(" and ");
   const untrained = project.untrained_intents ?? [];
   const say = (tone, words) => notice(tone, words, link?.cloneNode(true));
   const stale = [
-    `Model ${project.model} is out of date: the ${changed} have changed since it was trained. Rule edits count already; train again for the model to learn the rest.`,
+    `Model ${project.model} is out of date. `,
+    project.unlearnt
+      ? `It has not taken in ${count(project.unlearnt, "change")} to the examples: train again${project.instant_learning ? "" : ", or turn on instant learning in the settings"}.`
+      : "The rules have changed since it was trained. They count already; train again for the model to learn from them.",
     untrained.length > 0 && [
       " It cannot answer ",
       intentNames(untrained.slice(0, NAMED)),
@@ -137,7 +142,7 @@ export function modelNotices({ project }, lastJob, link) {
   return [
     project.model_error && say("bad", project.model_error),
     lastJob?.status === "failed" && say("bad", `The last training failed. ${lastJob.error}`),
-    project.model_stale && say("warn", stale),
+    isOutOfDate(project) && say("warn", stale),
   ];
 }
 

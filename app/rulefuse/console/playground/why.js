@@ -38,7 +38,5 @@ function whyNotLearnt(project, { source, reason, matches }, examples) {
   if (new Set(examples.map((example) => example.intent)).size > 1)
     return "A model cannot learn two answers to it.";
   if (reason === "no_model") return "It counts once a model has been trained.";
-  return project.changed_since_training.includes("examples")
-    ? "Examples have changed since the model was trained: train again."
-    : "";
+  return project.unlearnt ? "The model has not taken in the latest examples: train again." : "";
 }

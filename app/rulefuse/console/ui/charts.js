@@ -45,6 +45,26 @@ export function columns(title, series, rows) {
   return frame(title, [top, top / 2, 0].map(number), rows.map(column), labels);
 }
 
+/** A share within its interval, at even steps. A row has `value`, `low`, `high`, a `label` and a `title`. */
+export function bands(title, tone, rows) {
+  // A single point is drawn as a level stretch.
+  const drawn = rows.length > 1 ? rows : [rows[0], rows[0]];
+  const points = (key) => drawn.map((row, i) => `${(100 * i) / (drawn.length - 1)},${100 - 100 * row[key]}`);
+  const width = 100 / Math.max(rows.length - 1, 0.5);
+  const hover = (row, i) =>
+    svg("rect", { x: width * (i - 0.5), width, y: 0, height: 100 }, svg("title", row.title));
+  const plot = svg(
+    "svg",
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+    svg(`polygon.${tone}`, { points: [...points("high"), ...points("low").reverse()].join(" ") }),
+    svg(`polyline.${tone}`, { points: points("value").join(" ") }),
+    rows.map(hover),
+  );
+  const chart = frame(title, ["100%", "50%", "0%"], plot, [rows[0].label, "now"]);
+  chart.classList.add("curves", "bands");
+  return chart;
+}
+
 /** Shares over an `x` from 0 to 1, with an upright line at each of `marks`, which are `[x, className]`. */
 export function curves(title, series, rows, x, marks) {
   function line({ key, tone }) {

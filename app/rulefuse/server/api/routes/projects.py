@@ -1,6 +1,7 @@
 """Projects and their settings."""
 
 from collections import Counter
+from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Query, Response
@@ -11,7 +12,7 @@ from rulefuse.data.artifacts import INTENT_MODEL
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import Conflict
 from rulefuse.server.api.access import PROJECT, Caller, guarded
-from rulefuse.server.api.fields import ProjectName
+from rulefuse.server.api.fields import ProjectName, moment
 from rulefuse.server.api.service import Server
 from rulefuse.server.services.edits import Configure
 from rulefuse.server.services.examples import untrained_intents
@@ -35,6 +36,7 @@ class Project(ProjectSettings):
     unlearnt: int = Field(description="Changes to the examples that the live model has not taken in.")
     untrained_intents: list[str] = Field(description="They have examples, but the live model lacks them.")
     model_error: str | None = Field(description="Why this replica cannot load the live model.")
+    edited_at: datetime | None = Field(description="When what the bot learns from last changed.")
     rules: int
     lists: int
     examples: int
@@ -149,6 +151,7 @@ def _describe(session: Session, row: ProjectRow, snapshot: Snapshot | None) -> P
         unlearnt=unlearnt(session, row, snapshot.classifier.model) if snapshot else 0,
         untrained_intents=untrained_intents(session, row),
         model_error=snapshot.faults.get(INTENT_MODEL) if snapshot else None,
+        edited_at=moment(row.edited_at) if row.edited_at else None,
         rules=revisions.get(session, row, row.revision).rules if row.revision else 0,
         lists=len(revisions.list_digests(session, row, row.revision)),
         examples=examples.count(session, row),

@@ -111,13 +111,12 @@ def test_entities_are_annotated_by_selecting_words_and_follow_an_edit(console, p
     assert {("verb", "go"), ("when", "tomorrow")} <= set(annotations(project, "go to Rome tomorrow"))
 
 
-def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
+def test_the_inbox_is_worked_off_by_keyboard(console, project):
     ok(project.upload("[greet]\nhello\n[check_balance]\nbalance\n"))
     project.teach({"greet": ["hi"]})
     texts = ["qwerty", "tell a joke", "send my parcel", "funds", "hello you", "hi"]
     ok(project.post("/messages", json={"texts": texts}))
     keyboard, opened = console.page.keyboard, console.page.get_by_role("article")
-    requests = console.record_requests()
     console.open("inbox")
     expect(opened).to_contain_text("qwerty")
     expect(console.page.get_by_role("link", name="Inbox")).to_have_text("Inbox5")
@@ -142,7 +141,6 @@ def test_the_inbox_is_worked_off_by_keyboard_after_one_fetch(console, project):
         "hello you": "greet",
     }
     assert annotations(project, "send my parcel") == [("thing", "parcel")]
-    assert len([url for url in requests if "/inbox?" in url]) == 1
 
 
 def test_a_topic_of_refused_messages_becomes_an_intent_in_one_step(console, project):

@@ -10,6 +10,7 @@ from rulefuse.data.artifacts import INTENT_MODEL
 from rulefuse.data.example import Example
 from rulefuse.data.traffic import Served
 from rulefuse.errors import BadBundle, Conflict
+from rulefuse.server.jobs.chores import Measurer
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.queue import JobQueue, migrate
 from rulefuse.server.services.edits import Edit, ReplaceRules
@@ -21,6 +22,7 @@ from rulefuse.server.store import (
     messages,
     models,
     projects,
+    quality,
     revisions,
     schema,
     turns,
@@ -189,3 +191,29 @@ def test_a_comparison_loses_the_messages_that_are_dismissed_expire_or_are_cleare
     assert quoted() == ["cleared"]
     erasure.clear(session, project)
     assert quoted() == []
+
+
+def test_a_burst_of_points_does_not_push_out_the_older_history(database, monkeypatch):
+    monkeypatch.setattr(quality, "POINTS", 10)
+    with database.write() as session:
+        projects.create(session, "shop", {})
+        project = projects.lock(session, "shop")
+        for number in range(30):
+            quality.add(session, project, 1, {"labelled": number})
+            if number < 5:
+                quality.history(session, project)[-1].measured_at = number * 86_400.0
+        kept = [point.figures["labelled"] for point in quality.history(session, project)]
+    assert (len(kept), kept[:5], kept[-1]) == (10, [0, 1, 2, 3, 4], 29)
+
+
+def test_a_worker_measures_a_project_that_nobody_asks_about(database, database_url, monkeypatch, tmp_path):
+    monkeypatch.setenv("RULEFUSE_DATABASE_URL", database_url)
+    monkeypatch.setenv("RULEFUSE_DATA_DIR", str(tmp_path))
+    samples = [Example(f"message {n}", "greet" if n % 4 else None, origin="sample") for n in range(20)]
+    with database.write() as session:
+        projects.create(session, "shop", {})
+        examples.add(session, projects.lock(session, "shop"), samples)
+    Measurer(database).measure_changed()
+    with database.read() as session:
+        assert quality.current(session)["shop"]["out_of_scope"]["value"] == 0.25
+        assert "shop" not in [project.name for project in quality.unmeasured(session)]

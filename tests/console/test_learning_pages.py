@@ -85,7 +85,7 @@ def test_the_overview_follows_the_live_state(console, project):
         {"greet": [f"hello {n}" for n in range(15)], None: [f"hello kitty {n}" for n in range(5)]},
         origin="sample",
     )
-    expect(quality).to_contain_text("Answers right75% 53–89%")
+    expect(quality).to_contain_text("Answers right75% of the answers given (53–89%)")
     ok(project.upload("[greet]\nhello\nveto: kitty\n"))
     expect(quality.get_by_role("img", name="Answers right over time: 75%, 100%")).to_be_visible()
 

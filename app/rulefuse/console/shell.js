@@ -82,7 +82,10 @@ export async function showShell(root, me, lifetime) {
           icon(id),
           title,
           project?.[count] > 0 && h("span.count", number(project[count])),
-          id === "training" && project && isOutOfDate(project) && h("span.dot", { title: "The model is out of date" }),
+          id === "training" &&
+            project &&
+            isOutOfDate(project) &&
+            h("span.dot", { title: "The model is out of date" }),
         ),
       ]),
     );

@@ -68,7 +68,8 @@ export function report(context, { result, created_at: asked, finished_at: at }) 
   draw();
   const { project } = context;
   const otherModel = result.tested_on !== "folds" && result.model !== project.model;
-  const relearnt = project.instant_learning && result.model !== null && new Date(project.edited_at) > new Date(asked);
+  const relearnt =
+    project.instant_learning && result.model !== null && new Date(project.edited_at) > new Date(asked);
   const outdated = result.revision !== project.revision || otherModel || relearnt;
   const used = result.rules
     .filter((rule) => rule.matched)

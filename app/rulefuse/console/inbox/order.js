@@ -20,5 +20,10 @@ export function reordered(old, fresh, { opened, hidden, whole }) {
     const vacant = decided.messages.length < group.messages.length;
     return [decided, vacant && (group.sample ? samples : doubtful).pop()];
   });
-  return [...fixed, ...merged.filter((group) => group?.messages?.length), ...doubtful.reverse(), ...samples.reverse()];
+  return [
+    ...fixed,
+    ...merged.filter((group) => group?.messages?.length),
+    ...doubtful.reverse(),
+    ...samples.reverse(),
+  ];
 }

@@ -96,7 +96,11 @@ export function createReview({ href }, queue, names) {
       question.querySelector("button").focus();
     }
     const offered = offers(group);
-    choices = offered.map(({ intent }) => () => choose(intent));
+    choices = offered.map(
+      ({ intent }) =>
+        () =>
+          choose(intent),
+    );
     const guess = ({ intent, note }, index) =>
       button([key(index + 1), said(intent), h("span.muted", note)], choices[index]);
     return h(
@@ -152,7 +156,11 @@ function facts({ messages: [{ served, feedback }], sample }) {
   const answer = ({ intent, source, confidence }) =>
     intent === null
       ? "The user got a fallback."
-      : ["The user got ", intentName(intent), source === "rule" ? " from a rule." : ` at ${percent(confidence)}.`];
+      : [
+          "The user got ",
+          intentName(intent),
+          source === "rule" ? " from a rule." : ` at ${percent(confidence)}.`,
+        ];
   const verdict = ({ right, intent }) => [
     `Feedback calls the answer ${right ? "right" : "wrong"}`,
     intent === undefined ? "." : [", and suggests ", intentName(intent), "."],

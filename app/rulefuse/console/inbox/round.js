@@ -6,6 +6,8 @@ import { FIGURES, interval, moreSamples, rounded } from "../overview/quality.js"
 import { button } from "../ui/forms.js";
 
 const ROUND = 20;
+// A summary's figures are old after so many more labels.
+const SHOWN_FOR = 5;
 
 const answersOf = (groups) =>
   new Map(groups.flatMap(({ messages, intent }) => messages.map(({ text }) => [text, intent])));
@@ -43,9 +45,15 @@ export function createRound(context, queue) {
     return h(
       "section.card",
       { "aria-label": "What changed" },
-      h("div.row.spread", h("h2", title), button("Close", () => fill(element), { kind: "small" })),
+      h(
+        "div.row.spread",
+        h("h2", title),
+        button("Close", () => fill(element), { kind: "small" }),
+      ),
       h("p", effect(context.project, before.answers, after.answers)),
-      after.quality.needed ? h("p.muted", moreSamples(after.quality)) : figures(before.quality, after.quality),
+      after.quality.needed
+        ? h("p.muted", moreSamples(after.quality))
+        : figures(before.quality, after.quality),
     );
   }
 
@@ -56,6 +64,7 @@ export function createRound(context, queue) {
     finish,
     labelled(change) {
       labels += change;
+      if (labels < 0 || labels >= SHOWN_FOR) fill(element);
       if (labels >= ROUND) finish();
     },
   };
@@ -63,12 +72,19 @@ export function createRound(context, queue) {
 
 function effect(project, before, after) {
   if (!project.model) return "No answer changes until the first model has been trained.";
-  if (!project.instant_learning) return "Instant learning is off, so no answer changes until the next training.";
+  if (!project.instant_learning)
+    return "Instant learning is off, so no answer changes until the next training.";
   if (!after.size) return "The bot has learnt them.";
   const changes = [...after]
     .filter(([text, intent]) => before.has(text) && before.get(text) !== intent)
-    .map(([text, intent]) => (intent === null ? "refused" : before.get(text) === null ? "answered" : "moved"));
-  const parts = Object.entries({ answered: "now answered", refused: "now refused", moved: "with another intent" })
+    .map(([text, intent]) =>
+      intent === null ? "refused" : before.get(text) === null ? "answered" : "moved",
+    );
+  const parts = Object.entries({
+    answered: "now answered",
+    refused: "now refused",
+    moved: "with another intent",
+  })
     .map(([kind, words]) => [changes.filter((one) => one === kind).length, words])
     .filter(([n]) => n)
     .map(([n, words]) => `${number(n)} ${words}`);
@@ -79,6 +95,15 @@ function effect(project, before, after) {
 function figures(before, after) {
   const figure = ({ key, label }) =>
     after[key] &&
-    h("span", `${label} `, h("strong", interval(after[key])), before[key] && `, was ${rounded(before[key].value)}`);
-  return h("p.figures", FIGURES.map(figure), h("span.muted", `From ${count(after.labelled, "random sample")}`));
+    h(
+      "span",
+      `${label} `,
+      h("strong", interval(after[key])),
+      before[key] && `, was ${rounded(before[key].value)}`,
+    );
+  return h(
+    "p.figures",
+    FIGURES.map(figure),
+    h("span.muted", `From ${count(after.labelled, "random sample")}`),
+  );
 }

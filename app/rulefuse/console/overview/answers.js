@@ -69,7 +69,7 @@ export function answersCard({ params, remember }, { days, hours, intents, since 
     h("div.row.spread", h("strong", count(total, "answer")), legend(shares)),
     columns(title, SERIES, rows),
     h(
-      "div.columns",
+      "div.columns.apart",
       answered.length > 0 && h("div.stack", h("h3", "By intent"), paged(answered, 10, bars, position)),
       fallbacks > 0 && h("div.stack", h("h3", "Why it fell back"), ranking(reasons)),
     ),

@@ -66,8 +66,9 @@ function measure({ key, label, tone, of }, quality) {
     h(
       "div",
       h("h3", label),
-      h("p", h("strong", now ? rounded(now.value) : "–"), now && h("span.muted", ` ${range(now)} ${of}`)),
+      h("p", h("strong", now ? rounded(now.value) : "–"), now && h("span.muted", ` ${of} (${range(now)})`)),
     ),
-    rows.length > 0 && bands(`${label} over time: ${rows.map((row) => rounded(row.value)).join(", ")}`, tone, rows),
+    rows.length > 0 &&
+      bands(`${label} over time: ${rows.map((row) => rounded(row.value)).join(", ")}`, tone, rows),
   );
 }

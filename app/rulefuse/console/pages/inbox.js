@@ -55,7 +55,8 @@ export function inbox(context) {
 
   function reordered() {
     if (!loaded || views.topics.element.isConnected) return;
-    const stays = views.review.element.isConnected && queue.groups().some((g) => g.key === views.review.opened());
+    const stays =
+      views.review.element.isConnected && queue.groups().some((g) => g.key === views.review.opened());
     if (!stays) return draw();
     drawTabs();
     views.review.drawBelow();

@@ -54,12 +54,16 @@ export async function overview(context) {
   }
 
   async function keepUp() {
-    for (let took = 0; ; ) {
+    for (let took = 0; ;) {
       await pause(Math.max(POLL_MS, REST * took));
       if (signal.aborted) return;
       const start = performance.now();
       // A server that is away is asked again.
-      if (!document.hidden) await context.refresh().then(draw).catch(() => {});
+      if (!document.hidden)
+        await context
+          .refresh()
+          .then(draw)
+          .catch(() => {});
       await measuring;
       took = performance.now() - start;
     }
@@ -68,15 +72,21 @@ export async function overview(context) {
   await draw();
   keepUp();
   const page = [top, measured, answers];
-  return [heading("Overview", `The project ${name}.`), workerNotice(signal), page, acceptDrops(context, take)];
+  return [
+    heading("Overview", `The project ${name}.`),
+    workerNotice(signal),
+    page,
+    acceptDrops(context, take),
+  ];
 }
 
 async function loadState({ api }) {
-  const [{ intents }, { models }, { jobs: trainings }, { jobs: evaluations }] = await Promise.all([
+  const [{ intents }, { models }, { jobs: trainings }, { jobs: evaluations }, samples] = await Promise.all([
     api.get("/intents"),
     api.get("/models"),
     api.get("/jobs", { query: { kind: "train", limit: 1 } }),
     api.get("/jobs", { query: { kind: "evaluate" } }),
+    api.get("/examples", { query: { origin: "sample", limit: 1 } }),
   ]);
   const live = models.find((model) => model.active);
   const ofLive = (job) => job.status === "succeeded" && new Date(job.created_at) > new Date(live.created_at);
@@ -86,10 +96,11 @@ async function loadState({ api }) {
     lastTraining: trainings.find((job) => !isUnfinished(job)),
     aside: models[0]?.held_back ? models[0] : null,
     tested: Boolean(live) && (live.test_accuracy != null || evaluations.some(ofLive)),
+    sampled: Boolean(live) && samples.total > 0,
   };
 }
 
-function summary(context, { intents, training, lastTraining, aside, tested }, connected, take) {
+function summary(context, { intents, training, lastTraining, aside, tested, sampled }, connected, take) {
   const { href, project } = context;
   const link = (label, page) => (kind) => linkButton(label, href(page), kind);
   const [advice, action] = training
@@ -114,9 +125,9 @@ function summary(context, { intents, training, lastTraining, aside, tested }, co
     },
     {
       title: "Test",
-      done: tested,
+      done: tested || sampled,
       advice: "See what it gets wrong before your users do. No test set is needed.",
-      state: `Model ${project.model} has been evaluated.`,
+      state: tested ? `Model ${project.model} has been evaluated.` : "Random samples are being labelled.",
       actions: (kind) => [link("Evaluate", "evaluation")(kind), link("Try a message", "playground")("")],
     },
     {
@@ -140,7 +151,9 @@ function summary(context, { intents, training, lastTraining, aside, tested }, co
   const toTraining = linkButton("Go to training", href("training"), "small");
   return [
     !training && modelNotices(context, lastTraining, toTraining),
-    aside && project.model && notice("plain", `Model ${aside.model} is not live. ${aside.held_back}`, toTraining),
+    aside &&
+      project.model &&
+      notice("plain", `Model ${aside.model} is not live. ${aside.held_back}`, toTraining),
     next && card(`Next step: ${next.title.toLowerCase()}`, h("ol.steps", steps.map(step))),
     (connected || project.inbox > 0) && inboxNotice(context),
     stats(

@@ -205,7 +205,8 @@ function explained(context, answer, rules) {
   ];
 }
 
-const stepRow = ({ name, text }) => h("li", h("div.row", badge("plain", name.replace("_", " "))), h("p", text));
+const stepRow = ({ name, text }) =>
+  h("li", h("div.row", badge("plain", name.replace("_", " "))), h("p", text));
 
 const ranked = (rows) => ranking(rows.map(({ intent, confidence }) => [intent, confidence]));
 

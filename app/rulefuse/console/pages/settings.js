@@ -35,7 +35,11 @@ const SECTIONS = {
     ["retention_days", "Days to keep a message", "Counted from when it was last seen.", numeric(0, 3650)],
   ],
   Training: [
-    ["instant_learning", "Learn at once", "A new, changed or deleted example counts within seconds, with no training."],
+    [
+      "instant_learning",
+      "Learn at once",
+      "A new, changed or deleted example counts within seconds, with no training.",
+    ],
     ["auto_train", "Train automatically", "Once edits to rules or examples have settled."],
     ["auto_train_delay", "Seconds without an edit", "How long to wait before that.", numeric(0, 86400)],
   ],

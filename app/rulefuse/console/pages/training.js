@@ -122,7 +122,8 @@ export async function training(context) {
 }
 
 /** Examples that the model has taken in by instant learning need no training. */
-export const isOutOfDate = (project) => project.unlearnt > 0 || project.changed_since_training.includes("rules");
+export const isOutOfDate = (project) =>
+  project.unlearnt > 0 || project.changed_since_training.includes("rules");
 
 /** What is wrong with the live model. Each notice gets a copy of the `link`. */
 export function modelNotices({ project }, lastJob, link) {

@@ -26,13 +26,19 @@ export function corrections(context, answer, twins, changed) {
       throw new Error(`The project has no intent “${intent}” now. It may have been renamed.`);
     }
     const entities = text === answer.text ? firstAnnotations(text, answer.entities, known) : [];
-    const held = twins.map(({ id, held_out: _, ...example }) => example);
+    const held = twins.map(({ text, intent, test, entities, origin }) => ({
+      text,
+      intent,
+      test,
+      entities,
+      origin,
+    }));
     await (twins.length
       ? api.post("/examples/change", { json: { ids: twins.map(({ id }) => id), intent } })
       : api.post("/examples", { json: { examples: [{ text, intent, entities }], relabel: true } }));
     await context.refresh();
     changed();
-    toast(savedWords(context.project), async () => {
+    toast(twins.some((twin) => twin.test) ? "Saved as a test." : savedWords(context.project), async () => {
       await undo(held);
       await context.refresh();
       changed();

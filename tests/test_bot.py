@@ -150,3 +150,18 @@ def test_an_import_refuses_the_names_that_the_api_refuses(project):
     assert project.post("/examples", json={"examples": rows}).status_code == 422
     report = ok(project.post("/import", content="\n".join(map(json.dumps, rows))))
     assert (report["examples"], "line breaks" in report["skipped"][0]["reason"]) == (1, True)
+
+
+@pytest.mark.parametrize("instant", [True, False])
+def test_a_bot_learns_without_a_training_and_keeps_it_when_saved(saved, tmp_path, instant):
+    bot = Bot.load(saved).configure(instant_learning=instant)
+    hours = [Example(text, "hours") for text in ("when do you open", "opening hours", "when do you close")]
+    bot.learn([*hours, Example("what is my balance", None)]).save(tmp_path / "learnt.zip")
+    texts = ["when do you open today", "what is my balance"]
+    assert [answer.intent for answer in Bot.load(tmp_path / "learnt.zip").classify(texts)] == ["hours", None]
+    assert [answer.intent for answer in bot.classify(texts)] == [None, "balance"]
+
+
+def test_a_bot_without_a_model_says_that_it_cannot_learn(folder):
+    with pytest.raises(InvalidInput, match="Train it first"):
+        Bot.load(folder).learn([Example("hello", "greet")])

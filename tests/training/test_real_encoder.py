@@ -48,13 +48,3 @@ def test_a_tiny_bot_answers_fragments_and_typos(tiny_bot, text, intent):
 def test_the_confidences_leave_room_for_none_of_the_intents(tiny_bot):
     known, unknown = answers(tiny_bot, ["my card has been stolen", "my bike has been painted"])
     assert sum(ranked.confidence for ranked in unknown.ranking) < 0.5 < known.confidence < 1
-
-
-def test_traffic_that_is_mostly_out_of_scope_is_not_learnt_as_requests():
-    asks = ["how do i apply for a", "tell me about your", "what is the rate on a", "can i get a", "cancel my"]
-    things = ["mortgage", "car loan", "pension plan", "home insurance", "safe deposit box"]
-    messages = [
-        f"{ask} {thing}{end}" for ask in asks for thing in things for end in ("", " now", " today", " please")
-    ]
-    trained = run(None, load_recipe("fast"), messages=messages)
-    assert [a.intent for a in answers(trained, ["my mortgage", "i lost the card"])] == [None, "lost_card"]

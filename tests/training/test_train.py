@@ -148,3 +148,9 @@ def test_cuda_without_a_gpu_fails_and_auto_reports_the_cpu(encoder_folder):
     with pytest.raises(TrainingError, match="finds no GPU"):
         run(encoder_folder, quickly("nnsc", 2), device="cuda")
     assert run(encoder_folder, quickly("nnsc", 2), device="auto").report["device"] == "cpu"
+
+
+def test_messages_that_the_rules_do_not_vouch_for_leave_the_model_as_it_is_without_them(encoder_folder):
+    messages = ["i lost it", *(f"a new loan {n}" for n in range(9))]
+    trained = run(encoder_folder, quickly("fast"), rules=rules_of(RULES), messages=messages)
+    assert trained.files == bank(encoder_folder, "fast").files

@@ -1,7 +1,7 @@
 """Fits the cheap estimate of the encoder's embedding, in closed form."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,31 +11,39 @@ from rulefuse.inference.model.cascade import CHEAP_WORDS, Estimate
 from rulefuse.inference.model.encoder import Encoder
 from rulefuse.inference.model.features import Sentence
 from rulefuse.training.data.corpus import Corpus, some
-from rulefuse.training.data.items import Words
 
-_SENTENCES, _SENTENCES_AN_ITEM, _PROBES = 6_000, 60, 1_500
-_PENALTY = 0.1
+# More made-up sentences settle no more messages. Each costs a run of the encoder.
+_MADE, _MADE_AN_ITEM, _MESSAGES = 3_000, 40, 5_000
+_PENALTY, _MESSAGE_WEIGHT = 0.5, 3.0
 _REPLACED = 0.25
+_PROBES, _ENOUGH_MESSAGES = 2_000, 400
+# Real messages are further from their estimates than made-up sentences are. With the probes' errors this much
+# larger, the gate holds on validation messages. benchmarks/accuracy.py counts the answers that differ.
+_HARDER = 1.25
 
 
-def fit_estimate(encoder: Encoder, corpus: Corpus, rng: random.Random) -> Estimate:
-    count = min(_SENTENCES, _SENTENCES_AN_ITEM * len(corpus.taught))
-    sentences = list(islice(_sentences(corpus, rng), count + count // 4))
-    sums, (embeddings, _) = encoder.summed(sentences), encoder.encode(sentences)
-    inputs, targets = unit(sums[:count]).astype(float), embeddings[:count]
-    mean = inputs.mean(0)
-    inputs -= mean
-    weights = np.linalg.solve(inputs.T @ inputs + _PENALTY * np.eye(len(mean)), inputs.T @ targets)
-    parts = weights.astype(np.float32), (targets.mean(0) - mean @ weights).astype(np.float32)
-    probes = [Estimate(*parts, embeddings).embed(sums[count:]), embeddings[count:]]
-    return Estimate(*parts, np.array(probes))
+def fit_estimate(encoder: Encoder, corpus: Corpus, messages: Sequence[str], rng: random.Random) -> Estimate:
+    made = list(islice(_sentences(corpus, rng), min(_MADE, _MADE_AN_ITEM * len(corpus.taught))))
+    worded = map(corpus.words, some(messages, _MESSAGES, rng))
+    real = [corpus.read(words) for words in worded if 0 < len(words) <= CHEAP_WORDS]
+    embeddings, _ = encoder.encode(made + real)
+    inputs = np.pad(unit(encoder.summed(made + real)), ((0, 0), (0, 1)), constant_values=1).astype(float)
+    weighted = inputs * np.repeat([1, _MESSAGE_WEIGHT], [len(made), len(real)])[:, None]
+    inverse = np.linalg.inv(inputs.T @ weighted + _PENALTY * np.eye(inputs.shape[1]))
+    weights = inverse @ (weighted.T @ embeddings)
+    # What each sentence's error would be if it had been left out.
+    errors = (inputs @ weights - embeddings) / (1 - (inputs @ inverse * weighted).sum(1, keepdims=True))
+    errors[: len(made)] *= _HARDER
+    probes = slice(-min(len(real) if len(real) >= _ENOUGH_MESSAGES else _PROBES, _PROBES), None)
+    pairs = np.array([unit(embeddings + errors)[probes], embeddings[probes]], np.float16)
+    return Estimate(weights[:-1].astype(np.float32), weights[-1].astype(np.float32), pairs)
 
 
 def _sentences(corpus: Corpus, rng: random.Random) -> Iterator[Sentence]:
     """Training samples, and what lies between and beside them, as most real messages do."""
     samples, augmenter = corpus.samples(), corpus.augmenter
     assert augmenter
-    own = [item.words for item in corpus.taught] + some(corpus.messages, _SENTENCES, rng)
+    own = [item.words for item in corpus.taught]
     everyday = [word for words in corpus.background for word in words] or [augmenter.odd_word()]
 
     def other_word() -> str:
@@ -44,6 +52,6 @@ def _sentences(corpus: Corpus, rng: random.Random) -> Iterator[Sentence]:
     while True:
         yield next(samples).sentence
         first, second = rng.choice(own), rng.choice(own)
-        spliced: Words = first[: rng.randint(1, len(first))] + second[rng.randrange(len(second)) :]
+        spliced = first[: rng.randint(1, len(first))] + second[rng.randrange(len(second)) :]
         yield corpus.read(spliced[:CHEAP_WORDS])
         yield corpus.read([other_word() if rng.random() < _REPLACED else word for word in rng.choice(own)])

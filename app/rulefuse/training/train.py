@@ -104,7 +104,7 @@ def train(
     if recipe.network == "encoder":
         progress(0.9, "fitting the estimate")
         served = Encoder(files, "pieces", learner.lexicon, Runtime("cpu", threads))
-        files[ESTIMATE] = fit_estimate(served, corpus, rng).to_bytes()
+        files[ESTIMATE] = fit_estimate(served, corpus, messages, rng).to_bytes()
     bundle = _manifest(recipe, encoder, corpus, learner).seal(files)
     model = IntentModel.load(bundle, Runtime("cpu", threads)).refitted(examples)
     report = {

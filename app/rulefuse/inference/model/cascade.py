@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulefuse.data.settings import DEFAULT_THRESHOLD
 from rulefuse.inference.model.arrays import Floats, from_npz, softmax, to_npz, unit
@@ -23,11 +24,10 @@ CHEAP_WORDS = 40
 
 # Bounds the vectors held at once, whatever the size of a batch.
 _CHUNK = 128
-# Of the probes, for each side of the gate. Real messages are harder than probes: benchmarks/accuracy.py
-# reports how many of their answers differ.
-_DISAGREEING = 0.002
+# Of the probes, for each side of the gate, so that at most 1% of real answers differ from the encoder's.
+_DISAGREEING = 0.003
 # However well the probes agree, a close answer is the encoder's.
-_MOST_REFUSED, _LEAST_ANSWERED = 0.2, 0.8
+_MOST_REFUSED, _LEAST_ANSWERED = 0.3, 0.7
 
 
 class Gate(NamedTuple):
@@ -39,11 +39,11 @@ class Gate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`probes` are sentences that the regression has not seen: their estimates, and their embeddings."""
+    """`probes` are some sentences' estimates, made without them, and then their embeddings."""
 
     weights: Floats
     bias: Floats
-    probes: Floats
+    probes: NDArray[np.float16]
 
     def embed(self, sums: Floats) -> Floats:
         return unit(unit(sums) @ self.weights + self.bias)
@@ -65,7 +65,7 @@ class Estimate:
         return self.weights.nbytes + self.probes.nbytes
 
     def to_bytes(self) -> bytes:
-        return to_npz(vars(self) | {"probes": self.probes.astype(np.float16)})
+        return to_npz(vars(self))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

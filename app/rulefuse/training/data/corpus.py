@@ -83,11 +83,9 @@ class Corpus:
             for i, rule in enumerate(rules.rules):
                 if rule.mode in ("decide", "hint") and rule.intent is not None:
                     self._teachers[index[rule.intent]].append(i)
-            labelled = {item.words for item in items}
-            drawn = map(self._words, some(messages, MAX_MESSAGES, rng))
-            self.messages = [words for words in drawn if words and words not in labelled]
+            self.messages = self._safe_to_learn(messages, {item.words for item in items})
             self.background = [
-                self._words(line) for code in self.languages or ["en"] for line in background(code)
+                self.words(line) for code in self.languages or ["en"] for line in background(code)
             ]
             self.names = self._set_phrases(items) + self._names()
         self.guesses: list[Item] = []
@@ -139,6 +137,17 @@ class Corpus:
 
     def vetoed(self, words: Sequence[str]) -> set[int]:
         return self._named(self._scan(words), "veto")
+
+    def _safe_to_learn(self, messages: Sequence[str], labelled: set[Words]) -> list[Words]:
+        """Unlabelled messages teach only where the rules show most of them to be in scope.
+
+        Elsewhere a network's own guesses teach it to answer what is out of scope, or to refuse rough requests,
+        and only labels could tell. The draw is apart, so that without them the training is just the same.
+        """
+        drawn = map(self.words, some(messages, MAX_MESSAGES, random.Random(0)))
+        unlabelled = [words for words in drawn if words and words not in labelled]
+        matched = sum(bool(self.pointed(words)) for words in unlabelled)
+        return unlabelled if 2 * matched >= len(unlabelled) else []
 
     def _named(self, scan: Scan, *modes: str) -> set[int]:
         intents = {match.rule.intent for match in scan.matches if match.rule.mode in modes}
@@ -204,7 +213,7 @@ class Corpus:
             else:
                 words = augmenter.nonsense()
             # A subword piece may be several words, as in Chinese.
-            yield Item(self._words(" ".join(words)) or tuple(words), ())
+            yield Item(self.words(" ".join(words)) or tuple(words), ())
 
     def _generated(self) -> list[Item]:
         """At least one for each intent that has rules."""
@@ -254,13 +263,13 @@ class Corpus:
         Words that all names share say nothing, and nor do two names that read alike.
         """
         spaced = (_NAME_BREAK.sub(" ", label) for label in self.labels)
-        names = [self._words(name) for name in spaced]
+        names = [self.words(name) for name in spaced]
         common = set.intersection(*map(set, names)) if len(names) > 1 else set()
         kept = [tuple(word for word in name if word not in common) for name in names]
         counts = Counter(kept)
         return [Item(words, (i,)) for i, words in enumerate(kept) if words and counts[words] == 1]
 
-    def _words(self, text: str) -> Words:
+    def words(self, text: str) -> Words:
         return tuple(token.word for token in self._tokens(text))
 
     def _tokens(self, text: str) -> list[Token]:

@@ -1,7 +1,7 @@
 """Plays an author who labels the inbox: `python -m benchmarks.learning DATA`.
 
-Half of a bot's traffic is uploaded, and the other half is scored by the F1 of its answers. A decision gives the
-inbox's next group the true intent of its first message. Nothing is trained between the rounds.
+Half of a bot's traffic is uploaded, and the other half is scored by the F1 of its answers. A decision gives
+the inbox's next group the true intent of its first message. Nothing is trained between the rounds.
 """
 
 import argparse

@@ -9,7 +9,7 @@ import argparse
 import math
 import random
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,6 +66,17 @@ def bots(data: Path) -> Iterator[tuple[str, list[Example], list[Example]]]:
             yield f"{Path(file).parent}-{count}x{shots}", taught, inside + outside
 
 
+def roughened(messages: list[Example]) -> list[Example]:
+    """Every other message as people type to a bot: only the longer half of its words."""
+
+    def terse(text: str) -> str:
+        words = text.split()
+        longer = sorted(words, key=len)[len(words) // 2 :]
+        return " ".join(word for word in words if word in longer)
+
+    return [replace(e, text=terse(e.text)) if n % 2 else e for n, e in enumerate(messages)]
+
+
 def measure(bot: Bot, messages: list[Example]) -> Measured:
     model = bot.classifier.model
     head, count = model.scorer.head, len(model.labels)
@@ -112,7 +123,7 @@ def main() -> None:
     for name, taught, messages in bots(args.data):
         if not (kept := args.trained / f"{name}.{args.recipe}.zip").exists():
             Bot(Contents(examples=taught)).train(args.recipe, threads=1).save(kept)
-        measured.append(measure(Bot.load(kept), messages))
+        measured.append(measure(Bot.load(kept), roughened(messages)))
     shipped, fitted = np.array(list(vars(load_recipe(args.recipe).scope).values())), fit(measured)
     weights = ", ".join(f"{field.name} = {w:.1f}" for field, w in zip(fields(Scope), fitted, strict=True))
     print(f"scope = {{ {weights} }}\n")

@@ -141,8 +141,8 @@ class Corpus:
     def _safe_to_learn(self, messages: Sequence[str], labelled: set[Words]) -> list[Words]:
         """Unlabelled messages teach only where the rules show most of them to be in scope.
 
-        Elsewhere a network's own guesses teach it to answer what is out of scope, or to refuse rough requests,
-        and only labels could tell. The draw is apart, so that without them the training is just the same.
+        Elsewhere a network's own guesses teach it to answer what is out of scope, or to refuse rough
+        requests. The draw has its own generator, so that the training is then just as without messages.
         """
         drawn = map(self.words, some(messages, MAX_MESSAGES, random.Random(0)))
         unlabelled = [words for words in drawn if words and words not in labelled]

@@ -4,6 +4,7 @@ import { fill, h } from "../core/dom.js";
 import { count, number, percent } from "../core/format.js";
 import { button, form, nameInput } from "../ui/forms.js";
 import { likeliest } from "../ui/intent.js";
+import { turnList } from "../ui/turns.js";
 import { badge, intentName, said } from "../ui/widgets.js";
 import { annotatable, tickable, ticked, timesBadge, timesOf } from "./labelling.js";
 
@@ -78,6 +79,7 @@ export function createReview({ href }, queue, names) {
 
   function opened(group) {
     const [leader, ...similar] = group.messages;
+    const history = leader.history.length ? JSON.stringify(leader.history) : "";
     const question = h("div.row", { role: "status" });
     const attributes = { placeholder: "Another intent  ( / )", "aria-label": "Another intent" };
     const [other, options] = nameInput(names.intents, { ...attributes, oninput: () => fill(question) });
@@ -106,6 +108,7 @@ export function createReview({ href }, queue, names) {
     return h(
       "article.opened",
       { tabindex: -1, "aria-label": leader.text },
+      turnList(leader.history),
       h("div.row", h("div.text", annotatable(leader, names.entities, false)), summary(group)),
       h("div.row.facts", facts(group)),
       similar.length > 0 && [
@@ -121,7 +124,7 @@ export function createReview({ href }, queue, names) {
         form(typed, other, options),
         button([key("O"), "Out of scope"], () => decide(null)),
         button([key("X"), "Dismiss"], () => decide(undefined)),
-        h("a.small", { href: href("playground", { text: leader.text }) }, "Open in the playground"),
+        h("a.small", { href: href("playground", { text: leader.text, history }) }, "Open in the playground"),
       ),
       question,
     );

@@ -2,11 +2,11 @@ import { fill, h } from "../core/dom.js";
 import { count, number } from "../core/format.js";
 import { draftOf } from "../editor/drafts.js";
 import { ask, confirm } from "../ui/dialog.js";
-import { button, iconButton } from "../ui/forms.js";
+import { button, field, iconButton } from "../ui/forms.js";
 import { intentPicker } from "../ui/intent.js";
 import { pagedTable } from "../ui/table.js";
 import { passOn, toast } from "../ui/toast.js";
-import { badge, empty, heading, intentName, linkButton, notice } from "../ui/widgets.js";
+import { badge, empty, heading, intentName, linkButton, notice, said } from "../ui/widgets.js";
 
 export async function intents(context) {
   const { api, href } = context;
@@ -78,9 +78,25 @@ export async function intents(context) {
     if (await confirm("Delete the intent's examples?", warning, "Delete", action)) await load();
   }
 
+  async function respond({ name, response = "" }) {
+    const text = h("textarea", { name: "text", rows: 6, maxlength: 20000, dir: "auto", value: response });
+    const path = `/responses/${encodeURIComponent(name)}`;
+    const save = () => (text.value.trim() ? api.put(path, { json: { text: text.value } }) : response && api.delete(path));
+    const help = "Plain text, which every answer with this intent carries. Leave it empty for none.";
+    if (await ask(`The response of ${name}`, field("Response", text, help), "Save", save)) await load();
+  }
+
   const untrained = ({ name }) => context.project.untrained_intents?.includes(name);
   const columns = [
-    ["Intent", (row) => [intentName(row.name), untrained(row) && badge("warn", "not trained yet")], "grow"],
+    [
+      "Intent",
+      (row) => [
+        intentName(row.name),
+        untrained(row) && badge("warn", "not trained yet"),
+        row.response && h("p.muted.small.excerpt", said(row.response)),
+      ],
+      "grow",
+    ],
     [
       "Examples",
       (row) =>
@@ -95,6 +111,10 @@ export async function intents(context) {
     [
       "Actions",
       (row) => [
+        button(row.response ? "Edit the response…" : "Add a response…", () => respond(row), {
+          kind: "small",
+          "data-key": "respond",
+        }),
         button("Rename or merge…", () => rename(row), { kind: "small" }),
         iconButton("trash", "Delete its examples", () => remove(row), { disabled: !row.examples }),
       ],

@@ -6,6 +6,7 @@ import { draftOf } from "../editor/drafts.js";
 import { pattern } from "../editor/syntax.js";
 import { correct, examplesOf } from "../examples/editing.js";
 import { corrections } from "../playground/correction.js";
+import { createConversation } from "../playground/conversation.js";
 import { entitiesCard, partsCard } from "../playground/entities.js";
 import { reasons } from "../playground/why.js";
 import { button, checkbox, field } from "../ui/forms.js";
@@ -28,7 +29,7 @@ export async function playground(context) {
   const result = h("div.stack");
   const message = h("input.message", {
     value: params.text,
-    placeholder: "Type a message, as a user would",
+    placeholder: "Type a message. Enter sends it, and the next one continues the conversation",
     "aria-label": "Message",
     maxlength: 5000,
     autocomplete: "off",
@@ -36,17 +37,19 @@ export async function playground(context) {
     "data-focus": true,
   });
   const options = optionFields(params);
-  let [file, starters] = [{}];
+  const conversation = createConversation(params.history, () => classify());
+  const request = (typed) => ({ ...conversation.asking(typed), project: name, explain: true, ...options.read() });
+  let [file, starters, sending] = [{}, null, Promise.resolve()];
 
   const classify = settled(120, signal, async (overtaken) => {
-    const text = message.value;
-    context.remember({ text, ...options.params() });
+    const json = request(message.value);
+    const { text } = json;
+    context.remember({ text: message.value, ...options.params(), ...conversation.params() });
     if (!text) {
       starters ??= someExamples(context).catch(() => []);
       return fill(result, welcome(context, starters, tryText));
     }
     try {
-      const json = { text, project: name, explain: true, ...options.read() };
       const [answer, examples] = await Promise.all([
         server.post("/classify", { json, signal }),
         examplesOf(api, text),
@@ -59,6 +62,19 @@ export async function playground(context) {
       fill(result, notice("bad", error.message));
     }
   });
+
+  // In turn, since each message needs the answer to the one before.
+  message.onkeydown = ({ key, isComposing }) => {
+    const text = message.value;
+    if (key !== "Enter" || isComposing || !text.trim()) return;
+    message.value = "";
+    sending = sending
+      .then(async () => conversation.add(await server.post("/classify", { json: request(text), signal })))
+      .catch((error) => {
+        message.value ||= text;
+        fill(result, notice("bad", error.message));
+      });
+  };
 
   function tryText(text) {
     message.value = text;
@@ -79,6 +95,7 @@ export async function playground(context) {
         "Your unsaved rules have no effect here: these answers come from the live ones.",
         linkButton("Go to the rules", context.href("rules"), "small"),
       ),
+    conversation.element,
     message,
     options.element,
     result,
@@ -251,6 +268,7 @@ function verdict(context, answer, examples, corrected) {
         }),
     ),
     sentence,
+    answer.response && h("p.response", said(answer.response)),
     corrections(context, answer, examples, corrected),
     reasons(context, answer, examples).map((reason) => h("p.muted", reason)),
   );

@@ -32,6 +32,7 @@ const SECTIONS = {
   ],
   Inbox: [
     ["keep_messages", "Keep classified messages", "Stores what your users write, so that you can review it."],
+    ["mask", "Mask personal data", "Replaces card, account and phone numbers and e-mail addresses in them."],
     ["retention_days", "Days to keep a message", "Counted from when it was last seen.", numeric(0, 3650)],
   ],
   Training: [

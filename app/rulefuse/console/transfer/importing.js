@@ -113,6 +113,7 @@ function describe(report) {
   const read = [
     examples && `${count(examples, "example")} of ${count(intents, "intent")}`,
     messages && count(messages, "unlabelled message"),
+    report.responses && count(report.responses, "response"),
     lists && count(lists, "word list"),
     duplicates && count(duplicates, "repeated row"),
   ].filter(Boolean);

@@ -64,12 +64,12 @@ def earlier(
     if not uses:
         return {}
     held = conversations(session, project, TurnRow.conversation.in_({use.conversation for use in uses}))
-    found = {}
-    for message, digest, conversation in uses:
-        turns = held.get(conversation, [])
-        place = max((n for n, turn in enumerate(turns) if turn.digest == digest), default=0)
-        found[message] = turns[:place][-most:]
-    return found
+    places = {(name, turn.digest): n for name, turns in held.items() for n, turn in enumerate(turns)}
+    return {
+        message: held[name][max(place - most, 0) : place]
+        for message, digest, name in uses
+        if (place := places.get((name, digest)))
+    }
 
 
 def _in_conversations(project: ProjectRow) -> tuple[ColumnElement[bool], ...]:

@@ -14,11 +14,16 @@ from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Limit, Offset, ProjectName, moment
 from rulefuse.server.api.routes.labels import ServedAnswer
 from rulefuse.server.api.service import Server
-from rulefuse.server.store import examples, messages
+from rulefuse.server.store import examples, messages, turns
 from rulefuse.server.store.tables import MessageRow
 from rulefuse.training.data.background import background
 
 router = guarded("author", "review", PROJECT)
+
+
+class EarlierTurn(BaseModel):
+    text: str | None = Field(description="Null if the message has been deleted.")
+    intent: str | None = Field(description="Its label, or else the answer that it got.")
 
 
 class InboxMessage(BaseModel):
@@ -30,12 +35,14 @@ class InboxMessage(BaseModel):
     entities: tuple[Entity, ...] = Field(description="Those of the answer that it gets now.")
     served: ServedAnswer | None = Field(description="Null if it was never classified.")
     feedback: dict[str, Any] | None = Field(description="`right` and `intent`, as they were last sent.")
+    history: list[EarlierTurn] = Field(description="The last turns before it, if it came in a conversation.")
 
     @classmethod
-    def of(cls, message: Unlabelled, row: MessageRow) -> Self:
+    def of(cls, message: Unlabelled, row: MessageRow, earlier: Sequence[turns.KeptTurn]) -> Self:
         served = row.source and ServedAnswer.model_validate(row, from_attributes=True)
         kept = {"seen_at": moment(row.seen_at), "served": served, "feedback": row.feedback}
-        return cls(**vars(message) | kept)
+        history = [EarlierTurn(text=turn.text, intent=turn.intent) for turn in earlier]
+        return cls(**vars(message) | kept, history=history)
 
 
 class InboxGroup(BaseModel):
@@ -82,10 +89,14 @@ async def get_inbox(
     ]
     classifier = (await service.replica.current(project)).classifier
     found = review(classifier, waiting, with_topics)
+    shown: list[Shown] = [*found.groups[offset : offset + limit], *found.topics[offset : offset + limit]]
+    ids = {message.id for one in shown for message in one.messages}
+    earlier = await service.read(project, lambda session, row: turns.earlier(session, row, ids))
 
     def page(sets: Sequence[Shown]) -> list[dict[str, Any]]:
         return [
-            vars(one) | {"messages": [InboxMessage.of(m, rows[m.id]) for m in one.messages]}
+            vars(one)
+            | {"messages": [InboxMessage.of(m, rows[m.id], earlier.get(m.id, ())) for m in one.messages]}
             for one in with_entities(classifier, sets[offset : offset + limit])
         ]
 

@@ -109,9 +109,7 @@ def add_response(draft: Draft, name: str, head: Node) -> None:
     ]
     if not any(variants):
         simple = [m["items"] or [m] for m in messages if m["type"].text == "simple_response"]
-        variants = [
-            [(item["displayText"] or item["textToSpeech"]).text for item in items] for items in simple
-        ]
+        variants = [[_spoken(item) for item in items] for items in simple]
     if text := joined(draft, head.place, variants):
         draft.response(head.place, name, text)
 
@@ -124,6 +122,12 @@ def joined(draft: Draft, place: str, messages: Sequence[Sequence[str]]) -> str:
     """One of each message's variants. Empty if any cannot be had, since half a response may mislead."""
     texts = [draft.plain_variant(place, variants, VARIABLE) for variants in messages if any(variants)]
     return "\n".join(texts) if all(texts) else ""
+
+
+def _spoken(item: Node) -> str:
+    """The text on the screen is often only the caption of a card, so it stands in for markup alone."""
+    speech = item["textToSpeech"].text
+    return speech if speech and not speech.startswith("<") else item["displayText"].text
 
 
 def _texts(speech: Node) -> list[str]:

@@ -10,7 +10,7 @@ from rulefuse.patterns import intent_word
 Intents = frozenset[str | None]
 
 # A longer list of intents becomes a definition, since many lines tend to share it.
-_INLINE = 10
+_INLINE = 4
 
 
 def add_follow_ups(draft: Draft, book: Rulebook) -> None:
@@ -20,7 +20,7 @@ def add_follow_ups(draft: Draft, book: Rulebook) -> None:
         if len(intents) <= _INLINE:
             return f"({_listed(intents)})" if len(intents) > 1 else _listed(intents)
         if intents not in defined:
-            defined[intents] = book.define("turns", _listed(intents), "the follow-ups")
+            defined[intents] = book.define("intents", _listed(intents), "the follow-ups")
         return f"@{defined[intents]}"
 
     for follow_up in draft.follow_ups:

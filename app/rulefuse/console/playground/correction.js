@@ -16,6 +16,8 @@ export function corrections(context, answer, twins, changed) {
   const text = answer.text.trim();
   if (answer.source === "rule" || answer.model === null || answer.reason === "empty") return null;
   if (text.length > LONGEST_SOUGHT) return null;
+  // Follow-ups share their examples on purpose, and one press must not take a text from all of them.
+  if (new Set(twins.map(({ intent }) => intent)).size > 1) return null;
   const likely = [...answer.ranking, ...answer.explanation.model_ranking].map((row) => row.intent);
   const others = [...new Set(likely)].filter((name) => name !== null && name !== answer.intent);
 

@@ -36,7 +36,7 @@ function whyNotLearnt(project, { source, reason, matches }, examples) {
   if (examples.some((example) => example.test || example.held_out))
     return "It is kept for tests, so no model learns it.";
   if (new Set(examples.map((example) => example.intent)).size > 1)
-    return "A model cannot learn two answers to it.";
+    return "Only after: lines can tell them apart, in a conversation.";
   if (reason === "no_model") return "It counts once a model has been trained.";
   return project.unlearnt ? "The model has not taken in the latest examples: train again." : "";
 }

@@ -116,6 +116,14 @@ def test_demo_rules_decide_and_capture(demo, text, intent, entities):
     assert {entity.name: entity.value for entity in answer.entities} == entities
 
 
-@pytest.mark.parametrize("text", ["don't cancel my membership", "I don't want a refund", "don't book a bike"])
-def test_demo_vetoes_hold_back_a_negated_request(demo, text):
-    assert demo.classify([text])[0].intent is None
+@pytest.mark.parametrize(
+    "text",
+    [
+        "don't cancel my membership",
+        "I don't want a refund",
+        "don't unlock my bike",
+        "I don't want to talk to a human",
+    ],
+)
+def test_no_demo_rule_decides_a_negated_request(demo, text):
+    assert demo.classify([text])[0].reason == "negated"

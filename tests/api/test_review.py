@@ -92,7 +92,7 @@ def test_a_label_takes_marks_and_is_undone_and_the_count_leaves_out_examples(pro
 def test_a_suggested_rule_can_be_added_as_it_is(project):
     project.teach(BANK)
     best = ok(project.get("/rules/suggestions"))["suggestions"][0]
-    ok(project.post("/rules", json={"intent": best["intent"], "pattern": best["pattern"]}))
+    ok(project.post("/rules", json={name: best[name] for name in ("intent", "pattern", "mode")}))
     assert project.classify(best["samples"][0])["intent"] == best["intent"]
     assert best not in ok(project.get("/rules/suggestions"))["suggestions"]
 

@@ -142,6 +142,6 @@ def test_a_suggested_rule_is_added_with_one_click(console, project):
     console.open("suggestions")
     card = console.page.get_by_role("article").filter(has_text="refund")
     expect(card).to_contain_text("8 right")
-    console.press("Add rule", card)
+    console.press("Add hint", card)
     expect(card).to_contain_text("Added")
     assert project.classify("refund everything")["intent"] == "refund"

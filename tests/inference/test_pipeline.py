@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from rulefuse.clauses.profiles import IntentProfile, Profiles, StoredProfiles
+from rulefuse.clauses.split import INQUIRIES
 from rulefuse.data.query import Query
 from rulefuse.inference.pipeline import STEPS, Classifier
-from rulefuse.inference.profiles import IntentProfile, Profiles, StoredProfiles
 from rulefuse.inference.runtime.engine import Stage
 from rulefuse.patterns import Source, compile_rules
 
@@ -41,7 +42,8 @@ class FakeModel:
         ["en"],
         LABELS,
         StoredProfiles(
-            habits=(IntentProfile(), IntentProfile(), IntentProfile(social=True)), kinds=(("end",),)
+            habits=(IntentProfile(unasked=INQUIRIES), IntentProfile(unasked=()), IntentProfile(social=True)),
+            kinds=(("end",),),
         ),
     )
 
@@ -105,6 +107,13 @@ PRECEDENCE = [
     ("[greet]; cab", "cancel the cab", {"threshold": 1}, "greet", 1, "rules"),
     ("[taxi]; it; [greet]; it", "cancel it", {"threshold": 1}, "taxi", 0.8, "rules encoder head"),
     ("[taxi]; it; [new]; cancel it", "cancel it", {"threshold": 1}, "new", 0.5, "rules"),
+    # A match in a clause that is no request for its intent does not decide, unless it names the cue.
+    ("[cancel]; cancel", "don't cancel", {}, "negated", 0, "clauses rules encoder head clause_selection"),
+    ("[cancel]; cancel", "did I cancel", {}, "question", 0, "clauses rules encoder head clause_selection"),
+    ("[greet]; don't cancel", "don't cancel", {}, "greet", 1, "clauses rules"),
+    ("[taxi]; cancel", "did I cancel", {}, "taxi", 1, "rules"),
+    ("[greet]; cab", "do not cancel the cab", {}, "taxi", 1, "clauses rules exact_match"),
+    ("[new]; hint: rain", "I don't want rain", {}, "negated", 0, "clauses encoder head clause_selection"),
     # An example beats everything after it.
     ("[cancel]; hint: cancel", "cancel the cab", {"threshold": 1}, "taxi", 1, "exact_match"),
     ("", "do not cancel the cab", {}, "taxi", 1, "clauses exact_match"),
@@ -134,6 +143,8 @@ PRECEDENCE = [
     ("", "xqzt", {}, "unfamiliar", 0, "encoder head gibberish"),
     ("", "pause my plan", {}, "unfamiliar", 0, "encoder head other_action"),
     ("", "don't cancel it", {"threshold": 0}, "negated", 0, "clauses encoder head clause_selection"),
+    ("", "did I cancel it", {"threshold": 0}, "question", 0, "clauses encoder head clause_selection"),
+    ("", "did I get a taxi", {}, "taxi", 0.9, "encoder head"),
     ("", "don't cancel it, I want a taxi", {}, "taxi", 0.9, "clauses encoder head clause_selection"),
     ("", "hello, I want a taxi", {}, "taxi", 0.9, "clauses encoder head clause_selection"),
 ]
@@ -168,7 +179,21 @@ def test_each_clause_has_its_kind():
 
 def test_the_answers_at_threshold_zero_give_those_at_every_other():
     rng = random.Random(0)
-    pieces = [*SCORES, *EXAMPLES, "don't", "I want a", "I don't need", "thanks", ",", ",", ".", "cab", "rain"]
+    pieces = [
+        *SCORES,
+        *EXAMPLES,
+        "don't",
+        "did I",
+        "?",
+        "I want a",
+        "I don't need",
+        "thanks",
+        ",",
+        ",",
+        ".",
+        "cab",
+        "rain",
+    ]
     texts = [" ".join(rng.choices(pieces, k=rng.choice([1, 2, 4, 8, 25]))) for _ in range(300)]
     pipeline = classifier("[taxi]; hint: cab; [new]; hint: rain; [greet]; ^ thanks $")
     eager = pipeline.classify(texts, Query(threshold=0))

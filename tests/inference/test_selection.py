@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from rulefuse import Bot
+from rulefuse.clauses.profiles import PROFILES
 from rulefuse.data.query import Query
 from rulefuse.inference.model.bundle import Manifest
 from rulefuse.inference.model.labels import relabelled_bundle
-from rulefuse.inference.profiles import PROFILES
 from rulefuse.inference.runtime.engine import Task
 from rulefuse.limits import MESSAGE_CHARS
 
@@ -46,6 +46,7 @@ def with_files(bot, files):
         "i dont wnat a taxi",
         "hello, I don't need a taxi, thanks",
         "don't cancel my membership, I like my plan",
+        "don't cancel my membership, I want to keep my membership",
         STORY * 9 + "I do not want a taxi.",
     ],
 )
@@ -65,6 +66,10 @@ def test_a_negated_request_falls_back(bot, text):
         ("I don't need a taxi I want the weather forecast", "weather"),
         ("please don't send alerts", "quiet"),
         ("no thanks", "deny"),
+        ("could you cancel my membership?", "cancel"),
+        ("how do I cancel my membership", "cancel"),
+        ("is it cancelled? If not, cancel my membership", "cancel"),
+        ("is it cold today?", "weather"),
         ("hello, good morning, I need a cab, thank you so much", "taxi"),
         ("hello good morning, a cab, ok thank you", "taxi"),
         (STORY * 9 + "Please call me a taxi.", "taxi"),
@@ -75,6 +80,21 @@ def test_a_negated_request_falls_back(bot, text):
 )
 def test_the_request_is_found_among_the_rest(bot, text, intent):
     assert bot.classify(text).intent == bot.classify(text, top_k=1).intent == intent
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "did you cancel my membership?",
+        "hello, is my membership cancelled",
+        "if I cancel my membership, will I be charged?",
+        "I cancelled my membership yesterday",
+        "can you tell me whether I ordered a taxi",
+    ],
+)
+def test_a_question_about_an_action_falls_back(bot, text):
+    answer = bot.classify(text, multiple=True, threshold=0)
+    assert (answer.intent, answer.reason, answer.parts) == (None, "question", [])
 
 
 @pytest.mark.parametrize("text", ["pause my membership", "I'd like to upgrade my plan", "cancel my flight"])
@@ -112,7 +132,7 @@ def test_a_model_without_profiles_still_reads_clauses(bot):
     files = {name: data for name, data in bot.model.files.items() if name not in (PROFILES, "manifest.json")}
     old = with_files(bot, Manifest.read(bot.model.files).seal(files))
     assert old.classify("please do not cancel my membership").reason == "negated"
-    assert old.classify("pause my membership").intent == "cancel"
+    assert {old.classify(text).intent for text in ("pause my membership", "did I cancel it")} == {"cancel"}
     assert len(old.classify("call me a taxi and cancel my membership", multiple=True).parts) == 2
 
 

@@ -34,8 +34,15 @@ def test_the_shortest_telling_patterns_are_suggested_best_first():
 
 
 def test_what_a_rule_decides_is_not_suggested_again_but_what_it_only_hints_at_is():
-    rules = rules_of("[damage]\npuncture\n[refund]\nhint: refund\n")
+    rules = rules_of("[damage]\npuncture\n[refund]\nhint: a refund\n")
     assert pairs(suggest_rules(EXAMPLES, [], rules, 10)) == [("refund", "refund")]
+
+
+def test_a_lone_word_is_suggested_as_a_hint_and_only_once():
+    assert {found.mode for found in suggest_rules(EXAMPLES, [], rules_of(), 10)} == {"hint"}
+    assert pairs(suggest_rules(EXAMPLES, [], rules_of("[refund]\nhint: refund\n"), 10)) == [
+        ("damage", "puncture")
+    ]
 
 
 def test_a_rule_that_a_veto_would_kill_is_not_suggested():
@@ -127,6 +134,7 @@ def test_the_evidence_is_what_the_rule_does_once_added(seed):
     assert pairs(suggest_rules(examples, messages, existing, 8)) == pairs(suggestions)
     for found in suggestions:
         rule = compile_rules(Source().add(found.intent, found.pattern, "decide")[0], {}, "en")
+        assert found.mode == ("hint" if len(found.pattern.split()) == 1 else "decide")
         hit = [example for example in examples if rule.scan(tokenize(example.text)).matches]
         right = [example.text for example in hit if example.intent == found.intent]
         seen = [message for message in messages if rule.scan(tokenize(message)).matches]

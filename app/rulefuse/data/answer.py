@@ -11,7 +11,7 @@ Mode = Literal["decide", "hint", "veto", "entity", "lookup", "after"]
 ENTITY_MODES = ("entity", "lookup")
 TieBreak = Literal["model", "words", "order"]
 Origin = Literal["rule", "model", "fallback"]
-Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded", "negated"]
+Reason = Literal["empty", "no_model", "unfamiliar", "ambiguous", "excluded", "negated", "question"]
 StepName = Literal[
     "constraints",
     "after",

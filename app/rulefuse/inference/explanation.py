@@ -72,11 +72,14 @@ def _after(d: Decision, _: Answer) -> str:
 
 def _clauses(d: Decision, _: Answer) -> str:
     clauses = d.split()
-    read = [f"“{clauses.wording.quote(clause)}” ({clause.kind})" for clause in clauses.marked]
+    read = [f"“{clauses.quote(clause)}” ({clause.kind})" for clause in clauses.marked]
     return f"The message reads as {_listed(read) or 'no clause'}."
 
 
 def _rules(d: Decision, _: Answer) -> str:
+    if not d.deciders and not d.refusal:
+        match, clause = d.unasked[0]
+        return f"A rule of {match.rule.intent} matches, but in a {clause.kind}, so it does not decide."
     if not d.deciders:
         return "A deciding rule matches, but its intent is out of the running."
     if tie_break := _tie_break(d):
@@ -106,8 +109,9 @@ def _head(d: Decision, _: Answer) -> str:
 
 def _clause_selection(d: Decision, _: Answer) -> str:
     if not d.selected:
-        return "The message negates a request, and makes no other."
-    quoted = [f"“{d.split().wording.quote(clause)}”" for clause in d.selected]
+        what = "negates a request" if d.hypothesis.refusal == "negated" else "only speaks of an action"
+        return f"The message {what}, and asks for nothing else."
+    quoted = [f"“{d.split().quote(clause)}”" for clause in d.selected]
     return f"The request is in {_listed(quoted)}, so the model read that alone."
 
 

@@ -7,14 +7,12 @@ likeliest requests, so "rock and roll" stays whole and "play rock and book a tab
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 
-from rulefuse.inference.clauses import Clauses
-from rulefuse.inference.policy import Ask
+from rulefuse.clauses.split import NEGATIONS, Clause, Joint
 from rulefuse.inference.runtime.engine import Plan
-from rulefuse.inference.selection import MOST_PASSAGES, most_promising, rule_out
-from rulefuse.text.clauses import Clause, Joint
+from rulefuse.inference.selection import Selection
 
 _MOST_JOINED = 6
 # With more clauses than this, fewer are joined, so that the work stays that of this many.
@@ -42,33 +40,30 @@ class _Path:
     before: "_Path | None" = None
 
 
-def requests_in(clauses: Clauses, whole: str | None, ask: Ask) -> Plan[list[tuple[int, int]]]:
+def requests_in(selection: Selection, whole: str | None) -> Plan[list[tuple[int, int]]]:
     """The offsets of each request, from left to right; none if the message is just its `whole` intent."""
-    wording, profiles = clauses.wording, clauses.profiles
-    negations, rest = clauses.of("negation"), clauses.of("request", "question", "courtesy")
-    finer = [piece for clause in rest for piece in _at_commands(clauses, clause)]
+    clauses, profile = selection.clauses, selection.profiles.of
+    negations = clauses.of(*NEGATIONS)
+    rest = [clause for clause in clauses.marked if clause.kind not in NEGATIONS]
+    finer = [piece for clause in rest for piece in _at_commands(selection, clause)]
     if len(finer) <= _MOST_CLAUSES:
         rest = finer
-    while rest and profiles.small_talk(wording, rest[0]):
+    while rest and clauses.small_talk(rest[0]):
         del rest[0]
     if len(rest) + len(negations) < 2:
         return []
-    ruled_out = yield from rule_out(clauses, ask)
-    left_out = list(negations)
-    if len(rest) > MOST_PASSAGES:
-        asking = {clause: clauses.asks(clause) for clause in rest}
-        kept = set(most_promising(asking, len(wording.tokens)))
-        left_out += [clause for clause in rest if clause not in kept]
-        rest = [clause for clause in rest if clause in kept]
-    runs = _runs(rest, left_out)
-    hypotheses = yield from ask(list(map(wording.quote, runs.values())))
+    yield from selection.rule_out(negations)
+    kept = set(selection.most_promising(rest))
+    left_out = [clause for clause in rest if clause not in kept]
+    rest = [clause for clause in rest if clause in kept]
+    runs = _runs(rest, negations + left_out)
+    hypotheses = yield from selection.ask(list(map(clauses.quote, runs.values())))
     paths: list[list[_Path]] = [[_Path(0.0)], *([] for _ in rest)]
     for ((first, last), run), hypothesis in zip(runs.items(), hypotheses, strict=True):
-        allowed = ruled_out.allows(hypothesis, [run])
-        intent = hypothesis.intent if allowed and hypothesis.intent not in profiles.social else None
+        intent = hypothesis.intent if selection.is_request(hypothesis, rest[first : last + 1]) else None
         own = log(max(hypothesis.strength, 1e-6)) if intent else _LEFT_OUT
         ways = (
-            _Path(path.score + own + _cut_gain(clauses, path, run, intent), intent, run, path)
+            _Path(path.score + own + _cut_gain(selection, path, run, intent), intent, run, path)
             for path in paths[first]
         )
         paths[last + 1].append(max(ways, key=_score))
@@ -80,9 +75,10 @@ def requests_in(clauses: Clauses, whole: str | None, ask: Ask) -> Plan[list[tupl
         path = path.before
     if not negations and list(found.values()) == [whole]:
         return []
-    asked = {*found.values(), *profiles.social}
-    found.update((scope, intent) for intent, scope in ruled_out.covered.items() if intent not in asked)
-    return sorted(map(wording.offsets, found))
+    for intent, negation in selection.asked.items():
+        if intent not in found.values() and not profile(intent).social:
+            found[negation] = intent
+    return sorted(map(clauses.offsets, found))
 
 
 def _runs(clauses: Sequence[Clause], left_out: Sequence[Clause]) -> dict[tuple[int, int], Clause]:
@@ -91,24 +87,24 @@ def _runs(clauses: Sequence[Clause], left_out: Sequence[Clause]) -> dict[tuple[i
     ends = sorted(clause.last for clause in left_out)
     stretches = [bisect_right(ends, clause.first) for clause in clauses]
     return {
-        (first, last): Clause(clauses[first].first, clauses[last].last, clauses[first].joint)
+        (first, last): replace(clauses[first], last=clauses[last].last)
         for first in range(len(clauses))
         for last in range(first, min(first + reach, len(clauses)))
         if stretches[first] == stretches[last]
     }
 
 
-def _cut_gain(clauses: Clauses, path: _Path, run: Clause, intent: str | None) -> float:
+def _cut_gain(selection: Selection, path: _Path, run: Clause, intent: str | None) -> float:
     """Of a cut between the path's last part and this run."""
     if path.part is None:
         return 0.0
     if intent is None and path.intent is None:
         return -_LEFT_OUT  # Two runs that are left out cost what one does.
-    asks, words = clauses.asks(run), clauses.wording.words
+    asks, tokens = _asks(selection, run), selection.clauses.tokens
     if intent == path.intent:
         # "It was declined. Why was it declined?" is one request. "Play this and play that" is two.
-        parallel = run.joint == "conjunction" or words[run.first] == words[path.part.first]
-        if not (asks and parallel and run.joint != "none" and clauses.asks(path.part)):
+        parallel = run.joint == "conjunction" or tokens[run.first].word == tokens[path.part.first].word
+        if not (asks and parallel and run.joint != "none" and _asks(selection, path.part)):
             return _NEVER
     return _GAINS[run.joint][not asks]
 
@@ -117,12 +113,21 @@ def _score(path: _Path) -> float:
     return path.score
 
 
-def _at_commands(clauses: Clauses, clause: Clause) -> Sequence[Clause]:
+def _at_commands(selection: Selection, clause: Clause) -> Sequence[Clause]:
     """A request may follow another with nothing between them: "play jazz book a table"."""
-    pieces, wording = [clause], clauses.wording
+    pieces = [clause]
     for place in range(clause.first + 2, clause.last - 1):
         last = pieces[-1]
-        linked = wording.grammar and wording.grammar.link.fullmatch(wording.words[place - 1])
-        if place - last.first > 1 and not linked and clauses.commands(place):
-            pieces[-1:] = Clause(last.first, place, last.joint), Clause(place, clause.last, "none")
+        if place - last.first > 1 and _commands(selection, place) and not selection.clauses.is_linked(place):
+            pieces[-1:] = replace(last, last=place), Clause(place, clause.last, "none", asks=True)
     return pieces
+
+
+def _asks(selection: Selection, run: Clause) -> bool:
+    return run.asks or _commands(selection, run.first)
+
+
+def _commands(selection: Selection, place: int) -> bool:
+    """Is this token one that begins orders?"""
+    grammar, word = selection.clauses.grammar, selection.clauses.tokens[place].word
+    return word in selection.profiles.starters or bool(grammar and grammar.commands & {*grammar.spelt[word]})

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 
+from rulefuse.clauses.profiles import Profiles
 from rulefuse.data.answer import Answer, Entity, Part, Ranked, RuleMatch
 from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.settings import ProjectSettings
@@ -20,9 +21,8 @@ from rulefuse.inference.model.features import MAX_WORDS
 from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
 from rulefuse.inference.parts import requests_in
 from rulefuse.inference.policy import CLEAR, Hypothesis, choose
-from rulefuse.inference.profiles import Profiles
 from rulefuse.inference.runtime.engine import Plan, run_all, together
-from rulefuse.inference.selection import may_hide_request, select
+from rulefuse.inference.selection import Selection, may_hide_request
 from rulefuse.inference.steps import UNDECIDED, Decision, Scorer
 from rulefuse.patterns import RuleSet
 from rulefuse.text.languages import languages_of
@@ -36,15 +36,16 @@ _SURELY_READ = MAX_WORDS // 2
 
 
 def clause_selection(d: Decision) -> Plan[None] | None:
-    """The clauses that hold the request answer for the message, or its negation refuses it."""
+    """The clauses that hold the request answer for the message, or it is refused for having none."""
     if d.settled or d.prediction is None:
         return None
-    return _select(d) if d.clauses or may_hide_request(d.scorer.profiles, d.words, d.hypothesis) else None
+    worth = d.clauses or may_hide_request(d.scorer.profiles, d.message.text, d.words, d.hypothesis)
+    return _select(d) if worth else None
 
 
 def _select(d: Decision) -> Plan[None]:
-    whole, ask = d.hypothesis, partial(_ask, d, _CLAUSE_STEPS)
-    d.hypothesis, d.selected = yield from select(d.split(), whole, ask, len(d.words) <= MAX_WORDS)
+    whole, selection = d.hypothesis, Selection(d.split(), d.scorer.profiles, partial(_ask, d, _CLAUSE_STEPS))
+    d.hypothesis, d.selected = yield from selection.select(whole)
     if d.hypothesis is not whole:
         d.acted.append("clause_selection")
 
@@ -190,7 +191,8 @@ class Classifier:
         """Each request is answered as if it had come alone, so another's veto does not count."""
         parts = []
         ask = partial(_ask, replace(d, allowed=self.narrow(query.intents)), _PART_STEPS)
-        for start, end in (yield from requests_in(d.split(), whole.intent, ask)):
+        selection = Selection(d.split(), self._scorer.profiles, ask)
+        for start, end in (yield from requests_in(selection, whole.intent)):
             answer, _ = yield from self._answer(whole.text[start:end], query)
             if answer.intent is not None:
                 entities = _moved(answer.entities, start)
@@ -208,8 +210,7 @@ def _begin(
     tokens = tokenize(text, rules.language)
     scan = rules.scan(tokens, text)
     message, words = Message(text, tokens, scan, rules.digest), [token.word for token in tokens]
-    # Clause selection looks at the runner-up too.
-    return Decision(scorer, message, scan, words, allowed, threshold, max(top_k, 2), [], UNDECIDED)
+    return Decision(scorer, message, scan, words, allowed, threshold, top_k, [], UNDECIDED)
 
 
 def _run(chosen: Sequence[Step], d: Decision) -> Plan[Hypothesis]:

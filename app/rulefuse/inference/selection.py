@@ -1,180 +1,167 @@
-"""Clause selection: finds the request in a message with a negation, courtesies or a long story.
+"""Clause selection: finds the request in a message, or finds that it makes none.
 
-The model has read the message whole, and is now asked about the clauses that may hold the request. It cannot
-learn "don't" from a small bot's examples, and gives a negated request the intent of the request. That is put
-to use: what it makes of the negated words is ruled out, unless that intent's own examples are such negations.
+The model has read the message whole, and gives "don't lock it" and "is it locked?" the intent of "lock it".
+That is put to use: what it makes of such a clause is ruled out, unless the intent's own examples are phrased
+so. It is then asked about the other clauses. docs/messages.md has what each part of this gains.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from rulefuse.inference.clauses import Clauses
+from rulefuse.clauses.profiles import IntentProfile, Profiles
+from rulefuse.clauses.split import INQUIRIES, NEGATIONS, Clause, Clauses
+from rulefuse.data.answer import Reason
+from rulefuse.inference.model.features import MAX_WORDS
 from rulefuse.inference.policy import CLEAR, Ask, Hypothesis, choose
-from rulefuse.inference.profiles import Profiles
 from rulefuse.inference.runtime.engine import Plan
-from rulefuse.text.clauses import Clause
+from rulefuse.patterns import Match, Scan
 
-# From this many words, a request may be drowned by the rest: if the whole is unclear, and even if not.
-_LONG_UNCLEAR, _LONG = 12, 24
+# From this many words, a request may be drowned by the rest of an unclear message.
+_LONG = 12
+# More words than this are no single request.
+_LONGEST_PASSAGE = 24
 # Each passage is one more chance of a wrong answer, so it needs a higher in-scope probability than a message.
-_ASKING_IN_SCOPE, _TELLING_IN_SCOPE = 0.7, 0.9
-# A passage that is phrased as a request outranks a statement by this much.
-_ASKING_LEAD = 0.25
-# To change the intent that the whole message suggests, a passage must be this much stronger.
-_LEAD = 0.5
-_SHORTEST_PASSAGE = 2
-_WINDOW = 12
-# An intent with this share of the negated words' in-scope probability may be the one that they name.
-_NAMED = 0.2
-# "Not a table for two; a table for four" is as clear the second time, give or take this much.
-_SLACK = 0.1
+_PASSAGE_IN_SCOPE = 0.7
+# A statement beside a negation is often only its reason: "don't cancel, I love this hotel".
+_STATEMENT_IN_SCOPE = 0.9
+# Below this confidence a question is simply out of scope, as most are, and is not worth reading.
+_FAINT = 0.1
 # These bound the model's work on one message.
-MOST_PASSAGES, _MOST_NEGATIONS = 48, 8
+_MOST_PASSAGES, _MOST_RULED_OUT = 48, 8
 
 Selected = tuple[Hypothesis, Sequence[Clause]]
 """A hypothesis, and the clauses that it is about. There are none if it is about the whole message."""
 
 
-def may_hide_request(profiles: Profiles, words: Sequence[str], whole: Hypothesis) -> bool:
+def may_hide_request(profiles: Profiles, text: str, words: Sequence[str], whole: Hypothesis) -> bool:
     """Is a message without a negating word worth splitting? Every answer of the model pays for this test."""
-    if len(words) >= _LONG:
+    profile, reader, unclear = profiles.of(whole.guess), profiles.reader, whole.intent is None
+    if profile.unasked and whole.ranking[0].confidence >= _FAINT and reader.may_inquire(text, words):
         return True
-    if whole.intent is None:
-        return len(words) >= _LONG_UNCLEAR or profiles.has_small_talk(words)
-    return whole.guess in profiles.social and profiles.has_small_talk(words)
+    if len(words) >= (_LONG if unclear else MAX_WORDS):
+        return True
+    return (unclear or profile.social) and reader.talk.occurs(words)
 
 
-@dataclass(frozen=True)
-class RuledOut:
-    """`strengths` has how clearly each intent was negated. `covered` has those that a negation asks for."""
+def reason_for(clause: Clause) -> Reason:
+    return "negated" if clause.kind in NEGATIONS else "question"
+
+
+def unasked_matches(
+    clauses: Clauses, scan: Scan, matches: Mapping[Match, IntentProfile]
+) -> dict[Match, Clause]:
+    """The matches in a clause that is no request for their intent, unless they name one of its cues."""
+    found = {
+        match: clause
+        for match, profile in matches.items()
+        for clause in clauses.marked
+        if clause.first < match.last
+        and match.first < clause.last
+        and not profile.takes(clauses, clause)
+        and not any(scan.names(match, cue) for cue in clause.cues)
+    }
+    # A rule's match is its leftmost, and it may have another in a request.
+    for request in clauses.of("request") if found else ():
+        again = {m.index for m in scan.rules.scan(clauses.tokens[request.first : request.last]).matches}
+        found = {match: clause for match, clause in found.items() if match.index not in again}
+    return found
+
+
+@dataclass
+class Selection:
+    """The model's reading of one message's clauses."""
 
     clauses: Clauses
-    strengths: dict[str, float]
-    covered: dict[str, Clause]
+    profiles: Profiles
+    ask: Ask
+    unasked: dict[str | None, Clause] = field(default_factory=dict)
+    """The intents that are ruled out, and by which clause."""
+    asked: dict[str, Clause] = field(default_factory=dict)
+    """Those that a negation asks for: "I don't want your newsletter"."""
 
-    def allows(self, hypothesis: Hypothesis, spans: Sequence[Clause]) -> bool:
-        """May these other words of the message have this intent? Naming its topic is not enough."""
-        intent, wording = hypothesis.intent, self.clauses.wording
-        if intent not in self.strengths or hypothesis.source == "rule":
-            return intent is not None
-        if self.clauses.profiles.of(intent).undoing and wording.grammar:
-            words = " ".join(wording.line(span.first, span.last) for span in spans)
-            return wording.grammar.undoing.search(words) is not None
-        return hypothesis.strength >= self.strengths[intent] - _SLACK
+    def select(self, whole: Hypothesis) -> Plan[Selected]:
+        clauses, profile = self.clauses, self.profiles.of(whole.guess)
+        faint = not whole.ranking or whole.ranking[0].confidence < _FAINT
+        aside = clauses.of(*NEGATIONS, *(() if faint else profile.unasked or ()))
+        yield from self.rule_out(aside, whole if len(aside) == len(clauses.marked) else None)
+        against = None if whole.guess in self.asked else self.unasked.get(whole.guess)
+        social = profile.social and whole.guess not in self.asked
+        doubted = bool(against) or social or whole.intent is None
 
+        meant = [c for c in clauses.marked if c.kind not in (*NEGATIONS, "courtesy")]
+        left, rest = [clause for clause in meant if clause not in aside], None
+        if doubted and 0 < sum(map(len, left)) < _LONGEST_PASSAGE and len(left) < len(clauses.marked):
+            [rest] = yield from self.ask([", ".join(map(clauses.quote, left))])
+            # "No thanks" is a no, but "thanks, bye" is left as it is.
+            if self.is_request(rest, left, socially=bool(aside)):
+                return rest, left
+            if against and against.kind in INQUIRIES and any("order" in clauses.traits(c) for c in left):
+                against = None  # In "is it locked? If not, lock it", the order needs the question's words.
 
-def rule_out(clauses: Clauses, ask: Ask, whole: Hypothesis | None = None) -> Plan[RuledOut]:
-    """`whole` saves asking again where the message is one negation and no more. Of many, the last count."""
-    wording, profile = clauses.wording, clauses.profiles.of
-    negations = clauses.of("negation")[-_MOST_NEGATIONS:]
-    if whole and len(clauses.marked) == len(negations) == 1:
-        hypotheses = [whole]
-    else:
-        hypotheses = yield from ask(list(map(wording.quote, negations)))
-    ruled_out = RuledOut(clauses, {}, {})
-    for negation, found in zip(negations, hypotheses, strict=True):
-        guess = found.guess
-        named = [
-            r.intent for r in found.ranking[:2] if r.intent == guess or r.confidence > _NAMED * found.in_scope
+        # A clause with a negator pulls even a short message away: "I don't use it, cancel my plan".
+        crowded = len(clauses.tokens) >= _LONG or clauses.has_negator()
+        if (doubted and crowded) or len(clauses.tokens) >= MAX_WORDS:
+            best = yield from self._best_passage(meant)
+            if best:
+                return best
+
+        if social and self.unasked:
+            against = next(iter(self.unasked.values()))
+        # The guess of an excluded message is only the best of the intents that are left.
+        if against and choose(whole, CLEAR) != "excluded":
+            return replace(whole, refusal=reason_for(against)), ()
+        if social and rest and rest.intent is None and any(c.asks and len(c) > 2 for c in left):
+            return rest, left  # A greeting before a request that the bot cannot meet is no greeting.
+        return whole, ()
+
+    def rule_out(self, aside: Sequence[Clause], whole: Hypothesis | None = None) -> Plan[None]:
+        """`whole` saves asking again where these clauses are all of the message. Of many, the last count."""
+        aside = aside[-_MOST_RULED_OUT:]
+        found = [whole] * len(aside) if whole else (yield from self.ask(list(map(self.clauses.quote, aside))))
+        for clause, hypothesis in zip(aside, found, strict=True):
+            if (intent := hypothesis.guess) is None:
+                continue
+            if not self.profiles.of(intent).takes(self.clauses, clause):
+                self.unasked[intent] = clause
+            elif clause.kind in NEGATIONS:
+                self.asked[intent] = clause
+
+    def is_request(self, found: Hypothesis, spans: Sequence[Clause], socially: bool = False) -> bool:
+        """Do these clauses ask for their intent? Small talk counts only if `socially`."""
+        if found.intent is None or found.source == "rule":
+            return found.intent is not None
+        profile = self.profiles.of(found.intent)
+        asking = [span for span in spans if profile.takes(self.clauses, span)]
+        if found.intent in self.unasked:
+            # "Don't cancel, I like my plan" and "don't cancel, I want to keep it" only name its topic.
+            traits = self.clauses.traits
+            asking = [one for one in asking if ("undoing" in traits(one) if profile.undoing else one.asks)]
+        if self.unasked and found.in_scope < _STATEMENT_IN_SCOPE:
+            asking = [span for span in asking if span.asks]
+        return bool(asking) and (socially or not profile.social)
+
+    def most_promising(self, passages: Sequence[Clause]) -> list[Clause]:
+        """As many as the model is asked about: the requests, and then from both ends inwards."""
+        size = len(self.clauses.tokens)
+        return sorted(passages, key=lambda p: (not p.asks, min(p.first, size - p.last)))[:_MOST_PASSAGES]
+
+    def _best_passage(self, meant: Sequence[Clause]) -> Plan[Selected | None]:
+        """Of the clauses, and of the sentences that they make up."""
+        sentences: list[list[Clause]] = []
+        for clause in meant:
+            if not sentences or clause.joint == "sentence" or clause.first > sentences[-1][-1].last + 2:
+                sentences.append([])
+            sentences[-1].append(clause)
+        parts = {
+            Clause(run[0].first, run[-1].last, asks=any(clause.asks for clause in run)): run
+            for run in (*sentences, *([clause] for clause in meant))
+        }
+        longest = min(_LONGEST_PASSAGE, len(self.clauses.tokens) - 1)
+        passages = self.most_promising([passage for passage in parts if 1 < len(passage) <= longest])
+        hypotheses = yield from self.ask(list(map(self.clauses.quote, passages)))
+        found = [
+            (hypothesis, [passage])
+            for passage, hypothesis in zip(passages, hypotheses, strict=True)
+            if hypothesis.in_scope >= _PASSAGE_IN_SCOPE and self.is_request(hypothesis, parts[passage])
         ]
-        covered = {intent for intent in named if profile(intent).covers(wording, negation)}
-        if negation.affirmed is not None and guess and guess not in covered:
-            # "Not good" is a bad mood if "good" is another intent's.
-            [affirmed] = yield from ask([negation.affirmed])
-            if affirmed.intent not in (None, guess) and not profile(guess).undoing:
-                covered.add(guess)
-        ruled_out.covered.update(dict.fromkeys(sorted(covered), negation))
-        ruled_out.strengths.update((intent, found.strength) for intent in named if intent not in covered)
-    return ruled_out
-
-
-def select(clauses: Clauses, whole: Hypothesis, ask: Ask, read_whole: bool) -> Plan[Selected]:
-    """`read_whole` is false if the message is longer than the model reads."""
-    profiles, tokens = clauses.profiles, clauses.wording.tokens
-    negations, meant = clauses.of("negation"), clauses.of("request", "question")
-    ruled_out = yield from rule_out(clauses, ask, whole)
-    unclear = whole.intent is None
-    negated = whole.guess in ruled_out.strengths and whole.guess not in ruled_out.covered
-    social = whole.guess in profiles.social and whole.guess not in ruled_out.covered
-    doubted = negated or social or unclear
-
-    rest, size = None, sum(map(len, meant))
-    if doubted and 0 < size < _LONG and len(meant) < len(clauses.marked):
-        [rest] = yield from ask([", ".join(map(clauses.wording.quote, meant))])
-        if negations:
-            # What is left beside a negation is often only its reason: "don't cancel, I love this hotel".
-            fits = rest.in_scope >= _TELLING_IN_SCOPE or any(map(clauses.asks, meant))
-        else:
-            fits = rest.intent not in profiles.social
-        if fits and ruled_out.allows(rest, meant):
-            return rest, meant
-
-    # A clause with a negator pulls even a short message away: "I don't use it, cancel my plan".
-    pulled = unclear and not profiles.cues.isdisjoint(token.word for token in tokens)
-    if pulled or len(tokens) >= (_LONG_UNCLEAR if negated or unclear else _LONG):
-        best = yield from _best_passage(clauses, ruled_out, None if doubted else whole, ask, read_whole)
-        if best and (negated or social or _outweighs(best[0], whole)):
-            return best
-
-    # The guess of an excluded message is only the best of the intents that are left.
-    if (negated or (social and ruled_out.strengths)) and choose(whole, CLEAR) != "excluded":
-        return replace(whole, refusal="negated"), ()
-    if social and rest and rest.intent is None and size > 2 and any(map(clauses.opens, meant)):
-        return rest, meant  # A greeting before a request that the bot cannot meet is no greeting.
-    return whole, ()
-
-
-def most_promising(asking: Mapping[Clause, bool], size: int) -> list[Clause]:
-    """As many passages as the model is asked about: the requests, and then from both ends inwards."""
-    return sorted(asking, key=lambda p: (not asking[p], min(p.first, size - p.last)))[:MOST_PASSAGES]
-
-
-def _outweighs(passage: Hypothesis, whole: Hypothesis) -> bool:
-    """Where all of a message is about the project's subject, the whole is the better judge of its intent."""
-    return passage.guess == whole.guess or passage.strength >= whole.strength + _LEAD
-
-
-def _best_passage(
-    clauses: Clauses, ruled_out: RuledOut, standing: Hypothesis | None, ask: Ask, read_whole: bool
-) -> Plan[Selected | None]:
-    """`standing` is the whole message's hypothesis, which stays if a passage bears it out."""
-    size = len(clauses.wording.tokens)
-    asking = {
-        passage: any(map(clauses.asks, parts))
-        for passage, parts in _passages(clauses.of("request", "question"))
-        if _SHORTEST_PASSAGE <= len(passage) < size
-    }
-    passages = most_promising(asking, size)
-    if standing and read_whole:
-        passages = [passage for passage in passages if asking[passage]]
-    hypotheses = yield from ask(list(map(clauses.wording.quote, passages)))
-    found = [
-        (hypothesis, passage)
-        for passage, hypothesis in zip(passages, hypotheses, strict=True)
-        if hypothesis.in_scope >= (_ASKING_IN_SCOPE if asking[passage] else _TELLING_IN_SCOPE)
-        and hypothesis.intent not in clauses.profiles.social
-        and ruled_out.allows(hypothesis, [passage])
-    ]
-    if not found or (standing and any(hypothesis.guess == standing.guess for hypothesis in hypotheses)):
-        return None
-    best, passage = max(found, key=lambda f: (f[0].strength + _ASKING_LEAD * asking[f[1]], f[1].first))
-    return best, [passage]
-
-
-def _passages(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, Sequence[Clause]]]:
-    """Sentences, clauses, and windows on a clause that runs on, each with the clauses that it is made of."""
-    sentences: list[list[Clause]] = []
-    for clause in clauses:
-        if not sentences or clause.joint == "sentence" or clause.first > sentences[-1][-1].last + 2:
-            sentences.append([])
-        sentences[-1].append(clause)
-    for sentence in sentences:
-        if sentence[-1].last - sentence[0].first <= _LONG:
-            yield Clause(sentence[0].first, sentence[-1].last), sentence
-    for clause in clauses:
-        if len(clause) <= _LONG:
-            yield Clause(clause.first, clause.last), [clause]
-            continue
-        for first in (*range(clause.first, clause.last - _WINDOW, _WINDOW // 2), clause.last - _WINDOW // 2):
-            window = Clause(first, min(first + _WINDOW, clause.last))
-            yield window, [window]
+        return max(found, key=lambda pair: pair[0].strength, default=None)

@@ -10,16 +10,16 @@ from math import exp
 
 import numpy as np
 
+from rulefuse.clauses.profiles import Profiles
+from rulefuse.clauses.split import Clause, Clauses
 from rulefuse.data.answer import Ranked, Reason, StepName
-from rulefuse.inference.clauses import Clauses, split
 from rulefuse.inference.context import Context
 from rulefuse.inference.model.arrays import Floats
 from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
 from rulefuse.inference.policy import Hypothesis
-from rulefuse.inference.profiles import Profiles
 from rulefuse.inference.runtime.engine import Plan
+from rulefuse.inference.selection import reason_for, unasked_matches
 from rulefuse.patterns import Match, Scan
-from rulefuse.text.clauses import Clause
 
 # On validation data, about this share of the requests for another action had the model's intent after all.
 _OTHER_ACTION = 0.1
@@ -82,6 +82,8 @@ class Decision:
     """A rule or an example has spoken, so the model may at most choose among the `rivals`."""
     rivals: Sequence[str | None] = ()
     refusal: Reason | None = None
+    unasked: Sequence[tuple[Match, Clause]] = ()
+    """The matches that do not count, each with the clause that it lies in."""
     hinted: Sequence[str] = ()
     prediction: Prediction | None = None
     probabilities: Floats | None = None
@@ -90,7 +92,7 @@ class Decision:
     def split(self) -> Clauses:
         """The message is split when its clauses are first needed, and only then."""
         if self.clauses is None:
-            self.clauses = split(self.message, self.scorer.profiles)
+            self.clauses = self.scorer.profiles.reader.read(self.message.text, self.message.tokens)
             self.acted.append("clauses")
         return self.clauses
 
@@ -112,7 +114,7 @@ def after(d: Decision) -> None:
 
 def clauses(d: Decision) -> None:
     """A message that may hold a negation is split and marked."""
-    if d.scorer.model and not d.scorer.profiles.typed_cues.isdisjoint(d.words):
+    if (d.scorer.model or d.scan.matches) and not d.scorer.profiles.reader.cues.isdisjoint(d.words):
         d.split()
 
 
@@ -121,7 +123,9 @@ def rules(d: Decision) -> None:
     if not d.scan.matches:
         return
     silent = {*_intents(d.scan.matches, "veto"), *(d.context.barred if d.context else ())}
-    if not (named := [intent for intent in _intents(d.scan.matches, "decide") if intent not in silent]):
+    if not (named := [intent for intent in _asked(d, "decide") if intent not in silent]):
+        if d.unasked:
+            d.acted.append("rules")
         return
     d.acted.append("rules")
     d.settled = True
@@ -161,7 +165,8 @@ def encoder(d: Decision) -> Plan[None] | None:
     if d.hypothesis is UNDECIDED:
         if d.words and d.scorer.model:
             return _consult(d, d.scorer.model)
-        d.hypothesis = Hypothesis("model", [], 0.0, refusal=d.refusal or "no_model" if d.words else "empty")
+        refusal = d.refusal or (reason_for(d.unasked[0][1]) if d.unasked else "no_model")
+        d.hypothesis = Hypothesis("model", [], 0.0, refusal=refusal if d.words else "empty")
     return None
 
 
@@ -223,7 +228,9 @@ def untrained_hint(d: Decision) -> None:
     """A hint for an intent that the model does not know answers, unless the model is clear about another."""
     if not d.hinted or d.settled or d.hypothesis.intent is not None:
         return
-    if untrained := [intent for intent in d.hinted if intent in d.allowed and intent not in d.scorer.places]:
+    if all(intent in d.scorer.places for intent in d.hinted):
+        return
+    if untrained := [i for i in _asked(d, "hint") if i in d.allowed and i not in d.scorer.places]:
         d.hypothesis, d.settled = _by_rule(untrained), True
         d.acted.append("untrained_hint")
 
@@ -232,6 +239,18 @@ def _intents(matches: list[Match], mode: str) -> list[str]:
     """Of the matching rules of one mode: those with more literal words first, and then in file order."""
     chosen = sorted((m for m in matches if m.rule.mode == mode), key=lambda m: (-m.literals, m.index))
     return [intent for intent in dict.fromkeys(m.rule.intent for m in chosen) if intent is not None]
+
+
+def _asked(d: Decision, mode: str) -> list[str]:
+    """The same, without the matches that lie in a clause which is no request for their intent."""
+    matches, profiles = [m for m in d.scan.matches if m.rule.mode == mode], d.scorer.profiles
+    if matches and (d.clauses or profiles.reader.may_inquire(d.message.text, d.words)):
+        own = {m: profiles.of_rule(m.rule.intent, d.words[m.first : m.last]) for m in matches}
+        if d.clauses or any(profile.unasked for profile in own.values()):
+            unasked = unasked_matches(d.split(), d.scan, own)
+            d.unasked = [*d.unasked, *unasked.items()]
+            matches = [match for match in matches if match not in unasked]
+    return _intents(matches, mode)
 
 
 def _invited(d: Decision, rivals: Sequence[str | None]) -> list[str]:

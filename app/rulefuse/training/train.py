@@ -7,6 +7,7 @@ from dataclasses import replace
 import orjson
 import torch
 
+from rulefuse.clauses.profiles import PROFILES, read_profiles
 from rulefuse.data.artifacts import Progress, Trained
 from rulefuse.data.example import Example
 from rulefuse.inference.model.arrays import to_npy
@@ -25,13 +26,11 @@ from rulefuse.inference.model.encoder import Encoder
 from rulefuse.inference.model.exact_match import OUT_OF_SCOPE, index_examples, key_of, keys_of
 from rulefuse.inference.model.intent_model import IntentModel
 from rulefuse.inference.model.lexicon import Lexicon
-from rulefuse.inference.profiles import PROFILES
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import RuleSet
 from rulefuse.patterns.matching.affixes import learn_affixes
 from rulefuse.training.data.corpus import Corpus, balanced, labels_of
 from rulefuse.training.data.held_out import for_the_network, without_tests
-from rulefuse.training.data.profiles import read_profiles
 from rulefuse.training.device import Device, choose_device
 from rulefuse.training.estimate import fit_estimate
 from rulefuse.training.export.graph import export
@@ -85,7 +84,8 @@ def train(
     deep = [tagging.task(learner, recipe, deep=True)] if tagging and recipe.network == "encoder" else []
     head, figures = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if tagging else 0.85), deep)
     files = _features(pretrained, corpus, recipe) | {HEAD: head.to_bytes()}
-    files[PROFILES] = read_profiles(examples, corpus).model_dump_json().encode()
+    profiles = read_profiles(corpus.texts(examples), corpus.languages, rules.language)
+    files[PROFILES] = profiles.model_dump_json().encode()
     if tagging:
         light = tagging.task(learner, recipe, deep=False, spread=pretrained.spread)
         for done in optimise([light], LIGHT_RATE):

@@ -10,7 +10,8 @@ export function suggestions(context) {
   const added = new Set();
 
   async function add(suggestion, control) {
-    await context.api.post("/rules", { json: { intent: suggestion.intent, pattern: suggestion.pattern } });
+    const { intent, mode } = suggestion;
+    await context.api.post("/rules", { json: { intent, mode, pattern: suggestion.pattern } });
     added.add(suggestion);
     const done = h("span", { tabindex: -1 }, badge("good", "Added"));
     control.replaceWith(done);
@@ -20,7 +21,8 @@ export function suggestions(context) {
 
   function item(suggestion) {
     const { right, wrong, new_examples: examples, new_messages: messages } = suggestion;
-    const control = button("Add rule", () => add(suggestion, control), { kind: "small", symbol: "plus" });
+    const [label, effect] = suggestion.mode === "hint" ? ["Add hint", "favour"] : ["Add rule", "decide"];
+    const control = button(label, () => add(suggestion, control), { kind: "small", symbol: "plus" });
     const samples = (title, texts) =>
       texts.length > 0 &&
       h(
@@ -44,7 +46,7 @@ export function suggestions(context) {
         badge(wrong ? "bad" : "plain", `${number(wrong)} wrong`),
         h(
           "span.muted",
-          `Would decide ${count(examples, "example")}${messages ? ` and ${count(messages, "message")}` : ""} that no rule does now.`,
+          `Would ${effect} ${count(examples, "example")}${messages ? ` and ${count(messages, "message")}` : ""} that no rule decides now.`,
         ),
       ),
       h(

@@ -9,6 +9,7 @@ export const REASONS = {
   ambiguous: "No intent is likely enough to reach the threshold.",
   excluded: "The message is about an intent that a veto took out of the running.",
   negated: "The message says what the user does not want.",
+  question: "The message speaks of an action, and does not ask for it.",
 };
 
 /** `examples` are the project's examples with the answer's text. */

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import orjson
 
+from rulefuse.clauses.profiles import Profiles
 from rulefuse.data.artifacts import Files
 from rulefuse.data.example import Example
 from rulefuse.errors import BadBundle
@@ -30,7 +31,6 @@ from rulefuse.inference.model.lessons import Lessons, count_changes, find_lesson
 from rulefuse.inference.model.parts import open_parts
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.model.upgrade import open_older
-from rulefuse.inference.profiles import Profiles
 from rulefuse.inference.runtime.engine import Plan, Stage, consult
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text.tokenizer import tokenize

@@ -123,6 +123,14 @@ class Scan:
                 else:
                     yield Capture(name, self.tokens[first].start, self.tokens[last - 1].end, None, None)
 
+    def names(self, match: Match, place: int) -> bool:
+        """Does the pattern take this word by itself, a regex or a list, and not as any word of a gap?"""
+        compiled = self.rules.compiled[match.index]
+        return match.first <= place < match.last and (
+            compiled.automaton.classes(self.reading)[place] != 0
+            or any(first <= place < last for name in compiled.lists for first, last in self.entries(name))
+        )
+
     def entries(self, name: str, reading: Reading | None = None) -> dict[tuple[int, int], Found]:
         """What a word list or a built-in value finds in the message, by first and last word."""
         tags = (reading or self.reading).tags

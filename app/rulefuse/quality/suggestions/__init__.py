@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 
@@ -24,10 +25,11 @@ _SAMPLES = 3
 
 @dataclass(frozen=True)
 class Suggestion:
-    """A plain rule. Its counts are its own: they do not suppose that any other suggestion is taken."""
+    """A rule. Its counts are its own: they do not suppose that any other suggestion is taken."""
 
     intent: str
     pattern: str
+    mode: Literal["decide", "hint"]  # a lone word is a hint: it also stands in messages that ask for more
     right: int  # examples of this intent that it matches
     wrong: int  # examples of other intents, or out of scope, that it matches
     new_examples: int  # of `right`, those that it would decide and no rule does now
@@ -56,10 +58,12 @@ def suggest_rules(
     spread = Counter(word for text in everyday for word in {token.word for token in tokenize(text)})
     common = {word for word, count in spread.items() if count > _COMMON_SHARE * len(everyday)}
     proposed = _propose(examples, messages, rules, common, min(max(limit, 0), MAX_SUGGESTIONS))
+    hints = {(rule.intent, rule.pattern) for rule in rules.rules if rule.mode == "hint"}
     return [
         suggestion
         for suggestion in _with_evidence(proposed, examples, messages, rules)
         if suggestion.new_examples + suggestion.new_messages
+        and not (suggestion.mode == "hint" and (suggestion.intent, suggestion.pattern) in hints)
         and suggestion.right >= _MIN_PRECISION * (suggestion.right + suggestion.wrong)
     ]
 
@@ -150,6 +154,7 @@ def _with_evidence(
         Suggestion(
             intent,
             pattern,
+            "decide" if " " in pattern else "hint",
             right=right[index].count,
             wrong=wrong[index].count,
             new_examples=new_right[index].count,

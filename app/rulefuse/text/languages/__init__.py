@@ -1,6 +1,6 @@
-"""What Rulefuse knows of a language's words. Each language is one model-written TOML file beside this one.
+"""What Rulefuse knows of a language's words. Each has two model-written files beside this one.
 
-A list in such a file is one string, with commas between its entries.
+The TOML file has word lists, each one string with commas between its entries. The rule file marks clauses.
 """
 
 import tomllib
@@ -30,7 +30,7 @@ class Language:
     """`stop_words` have no accents. `small_talk` has the phrases of each kind, as they are written;
     `set_phrases` has those among them that mean the same.
 
-    `actions` and `grammar` are the sources that the modules of those names compile.
+    `actions` and `spelling` are the sources that `rulefuse.clauses` compiles.
     """
 
     code: str
@@ -40,7 +40,7 @@ class Language:
     set_phrases: dict[str, list[Phrase]]
     value_cues: dict[str, list[Phrase]]
     actions: dict[str, Any]
-    grammar: dict[str, Any]
+    spelling: dict[str, Any]
 
 
 @cache
@@ -58,7 +58,7 @@ def language(code: str) -> Language:
         same,
         cues,
         data["actions"],
-        data["grammar"],
+        data["spelling"],
     )
 
 

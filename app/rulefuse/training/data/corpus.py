@@ -118,6 +118,15 @@ class Corpus:
     def taught(self) -> list[Item]:
         return self.examples + self.names + self.generated
 
+    def texts(self, examples: Sequence[Example]) -> list[list[str]]:
+        """All that each intent is taught, with its examples as they are written."""
+        texts: dict[str | None, list[str]] = {label: [] for label in self.labels}
+        for example in examples:
+            texts.get(example.intent, []).append(example.text)
+        for item in self.generated + self.names:
+            texts[self.labels[item.labels[0]]].append(" ".join(item.words))
+        return list(texts.values())
+
     @property
     def idle(self) -> list[Words]:
         """Messages that ask this project for nothing."""

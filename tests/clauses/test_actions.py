@@ -2,8 +2,8 @@
 
 import pytest
 
+from rulefuse.clauses.actions import actions
 from rulefuse.text import tokenize
-from rulefuse.text.actions import actions
 from rulefuse.text.languages import CODES, language
 
 # An intent's examples, requests for something else, and requests that it may well cover.

@@ -1,22 +1,25 @@
+"""The sentences are model-written."""
+
 import random
 
 import pytest
 
+from rulefuse import Bot
+from rulefuse.clauses.grammar import grammar
+from rulefuse.clauses.profiles import read_profiles
+from rulefuse.clauses.split import INQUIRIES, NEGATIONS, ClauseReader
 from rulefuse.text import tokenize
-from rulefuse.text.clauses import Wording
-from rulefuse.text.grammar import grammar
 from rulefuse.text.languages import CODES
-from rulefuse.text.negation import mark_negations
 from rulefuse.training.data.background import background
 
 
-def wording(text, code="en"):
-    return Wording(text, tokenize(text), grammar(code) if code else None)
+def clauses_of(text, code):
+    return ClauseReader([code] if code else []).read(text, tokenize(text))
 
 
 def negated(text, code):
-    read = wording(text, code)
-    return [read.quote(found) for found in mark_negations(read, read.clauses()) if found.kind == "negation"]
+    read = clauses_of(text, code)
+    return list(map(read.quote, read.of(*NEGATIONS)))
 
 
 @pytest.mark.parametrize(
@@ -37,8 +40,8 @@ def negated(text, code):
     ],
 )
 def test_clauses(code, text, clauses):
-    read = wording(text, code)
-    assert "|".join(map(read.quote, read.clauses())) == clauses
+    read = clauses_of(text, code)
+    assert "|".join(map(read.quote, read.marked)) == clauses
 
 
 @pytest.mark.parametrize(
@@ -111,26 +114,108 @@ def test_inability_complaints_and_idioms_negate_no_request(code, texts):
     assert [text for text in texts.split("|") if negated(text, code)] == []
 
 
+@pytest.mark.parametrize(
+    ("code", "kind", "texts"),
+    [
+        ("en", "question", "is the oven on|why did you block it|the gate is shut?|tell me if it is paid"),
+        ("en", "hypothetical", "what happens if I leave|if I leave will I pay|should I renew"),
+        ("en", "report", "I've already renewed it|my wife paid it|the order was cancelled"),
+        ("en", "request", "would you stop it?|is it possible to pay|how do I pay|I moved|why can't I pay"),
+        ("de", "question", "ist der Ofen an|läuft der Ofen?|sag mir, ob das bezahlt ist"),
+        ("de", "hypothetical", "was passiert, wenn ich gehe|soll ich verlängern"),
+        ("de", "report", "ich habe schon bezahlt|gestern hat er das Abo gekündigt"),
+        ("de", "request", "kannst du das stoppen?|wie zahle ich|ich habe meine Karte verloren"),
+        ("es", "question", "¿el horno está encendido?|¿pagué ya?|por qué lo bloquearon"),
+        ("es", "hypothetical", "qué pasa si me voy|si me voy"),
+        ("es", "report", "ya lo he renovado|ayer pague la factura"),
+        ("es", "request", "¿puedes pararlo?|¿me lo envías?|perdí mi tarjeta|¿es posible pagar?"),
+        ("fr", "question", "le four est-il allumé|est-ce que j'ai payé|c'est payé ?"),
+        ("fr", "hypothetical", "que se passe-t-il si je pars|si je pars"),
+        ("fr", "report", "j'ai déjà payé|ma femme l'a renouvelé"),
+        ("fr", "request", "pouvez-vous l'arrêter ?|comment payer|j'ai oublié mon code"),
+        ("pt", "question", "o forno está ligado?|eu já paguei?|por que bloquearam"),
+        ("pt", "hypothetical", "o que acontece se eu sair|se eu sair"),
+        ("pt", "report", "já renovei o plano|minha esposa pagou"),
+        ("pt", "request", "pode parar isso?|como faço para pagar|perdi o cartão"),
+    ],
+)
+def test_kinds(code, kind, texts):
+    found = {text: [clause.kind for clause in clauses_of(text, code).marked] for text in texts.split("|")}
+    assert {
+        text: kinds for text, kinds in found.items() if kind not in kinds or {*kinds} - {kind, "question"}
+    } == {}
+
+
 @pytest.mark.parametrize("code", CODES)
-def test_clauses_of_any_text_are_in_order_and_never_empty(code):
-    rng = random.Random(0)
-    words = [*" ".join(background(code)).split(), *sorted(grammar(code).cues) * 8, *",.?-&'" * 30]
-    for _ in range(200):
-        read = wording(" ".join(rng.choices(words, k=rng.randint(0, 20))), code)
-        place = 0
-        for clause in mark_negations(read, read.clauses()):
+def test_clauses_of_any_text_are_in_order_and_the_quick_tests_miss_none(code):
+    rng, reader = random.Random(0), ClauseReader([code])
+    words = [*" ".join(background(code)).split(), *sorted(grammar(code).light) * 8, *",.?-&'" * 30]
+    for _ in range(300):
+        text = " ".join(rng.choices(words, k=rng.randint(0, 20)))
+        read, place = reader.read(text, tokenize(text)), 0
+        for clause in read.marked:
             assert place <= clause.first < clause.last <= len(read.tokens)
             place = clause.last
+        typed = [token.word for token in read.tokens]
+        assert not (reader.cues.isdisjoint(typed) and read.of(*NEGATIONS))
+        assert reader.may_inquire(text, typed) or not read.of(*INQUIRIES)
 
 
 @pytest.mark.parametrize(
     ("code", "typed", "meant"),
     [
-        ("en", "dnt wnat went done", "dont want went done"),
-        ("de", "nciht nacht kien", "nicht nacht kein"),
-        ("fr", "nannulez darrêter lundi", "n'annulez d'arrêter lundi"),
-        ("pt", "naum ano", "não ano"),
+        ("en", "dnt wnat went done", "do not want went done"),
+        ("de", "nciht nacht kien moechte", "nicht nacht kein möchte"),
+        ("fr", "n'annulez jveux", "n annulez je veux"),
+        ("pt", "naum nao ano", "não não ano"),
     ],
 )
-def test_slips_in_a_refusal_are_mended_and_other_words_are_not(code, typed, meant):
-    assert " ".join(map(grammar(code).mend, typed.split())) == meant
+def test_typos_in_a_cue_are_corrected_and_other_words_are_not(code, typed, meant):
+    assert " ".join(word for token in typed.split() for word in grammar(code).spelt[token]) == meant
+
+
+@pytest.mark.parametrize(
+    ("examples", "unasked"),
+    [
+        ("open the gate|I want to go in|gate up", INQUIRIES),
+        ("open the gate|let me go in|is the gate open?", ("hypothetical", "report")),
+        ("show the timetable|list my trains|find a train", ()),
+        ("order status|opening hours|transfer fees", ()),
+    ],
+)
+def test_only_examples_that_ask_for_an_action_leave_questions_unasked(examples, unasked):
+    assert read_profiles([examples.split("|")], ["en"], "en").habits[0].unasked == unasked
+
+
+RULES = """
+[unlock]
+unlock .{0,3} bike
+[stop]
+i .{0,3} stop
+[quiet]
+do not disturb
+[hours]
+open | hours
+[history]
+did i unlock
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("don't unlock my bike", "negated"),
+        ("i don't want to stop", "negated"),
+        ("why did you unlock my bike?", "question"),
+        ("could you unlock my bike?", "unlock"),
+        ("I can't unlock my bike", "unlock"),
+        ("don't unlock that bike, unlock this bike", "unlock"),
+        ("please do not disturb", "quiet"),
+        ("when do you open?", "hours"),
+        ("did I unlock my bike", "history"),
+    ],
+)
+def test_rules_alone_decide_only_requests(tmp_path, text, outcome):
+    (tmp_path / "bot.rules").write_text(RULES)
+    answer = Bot.load(tmp_path / "bot.rules").classify(text, explain=True)
+    assert (answer.intent or answer.reason) == outcome

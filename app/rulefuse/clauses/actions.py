@@ -18,8 +18,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from rulefuse.clauses.grammar import grammar
 from rulefuse.text.accents import plain_spellings
-from rulefuse.text.grammar import grammar
 from rulefuse.text.languages import language, phrases
 
 Kinds = frozenset[str]

@@ -1,0 +1,170 @@
+"""How a project's examples are phrased, and so which kinds of clause ask for each intent.
+
+A model cannot learn "don't" or "did I" from a small bot's examples: it gives "don't lock it" and "did I lock
+it?" the intent of "lock it". The examples' own phrasing shows where that is right.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from rulefuse.clauses.actions import PRICE, actions
+from rulefuse.clauses.grammar import grammar
+from rulefuse.clauses.split import INQUIRIES, NEGATIONS, Clause, ClauseReader, Clauses, Inquiry
+from rulefuse.data.artifacts import Files
+from rulefuse.text.accents import unaccented
+from rulefuse.text.languages import language, languages_of
+from rulefuse.text.tokenizer import tokenize
+
+PROFILES = "phrasing.json"
+
+# Enough to tell an intent's profile by.
+_EXAMPLES = 200
+_STARTERS = 500
+# An order shows in its first words.
+_ORDER_WORDS = 8
+# So many of an intent's examples must show a trait. The rest may be terse, or unknown to the rules.
+_USUAL = 1 / 3
+
+
+class IntentProfile(BaseModel, frozen=True):
+    """Of one intent's examples."""
+
+    negative: bool = False
+    """Most hold a negator, as those of `deny` do."""
+    denies: bool = False
+    """Some negate a wish, an order or a statement."""
+    undoing: bool = False
+    """They ask to end something, which not wanting that thing asks too."""
+    social: bool = False
+    """Most are small talk."""
+    refused: tuple[str, ...] = ()
+    """Words that they only ever negate."""
+    unasked: tuple[Inquiry, ...] | None = None
+    """If they ask for an action: the kinds of clause that none of them is. None if that is not known."""
+
+    def __or__(self, other: "IntentProfile") -> "IntentProfile":
+        """Of two intents that were merged."""
+        flags = {name: flag or getattr(other, name) for name, flag in self if isinstance(flag, bool)}
+        unasked = self.unasked and tuple(kind for kind in self.unasked if kind in (other.unasked or ()))
+        return IntentProfile(**flags, refused=self.refused + other.refused, unasked=unasked)
+
+    def takes(self, clauses: Clauses, clause: Clause) -> bool:
+        """Is a clause of this kind a way to ask for the intent?"""
+        if clause.kind not in NEGATIONS:
+            return clause.kind not in (self.unasked or ())
+        traits = clauses.traits(clause) if self.undoing else ()
+        return "undoing" not in traits and (
+            self.negative
+            or "keeping" in traits
+            or (self.denies and clause.kind == "denial")
+            or any(unaccented(word.word) in self.refused for word in clauses.words(clause))
+        )
+
+
+class StoredProfiles(BaseModel, frozen=True):
+    """`habits` and `kinds` go by the network's outputs, whose names may change."""
+
+    habits: tuple[IntentProfile, ...] = ()
+    kinds: tuple[tuple[str, ...], ...] = ()
+    """Of the actions and things that the examples show, as `actions.py` sorts them."""
+    starters: tuple[str, ...] = ()
+    """Words that begin the examples."""
+
+
+_NO_PROFILE, _NOTHING_STORED = IntentProfile(), StoredProfiles()
+
+
+class Profiles:
+    """A project's intent profiles, and the reader of its languages."""
+
+    def __init__(
+        self, codes: Sequence[str], labels: Sequence[str] = (), stored: StoredProfiles = _NOTHING_STORED
+    ) -> None:
+        self.reader, self.starters = ClauseReader(codes), frozenset(stored.starters)
+        self._actions = [actions(code) for code in codes]
+        self._profiles: dict[str | None, IntentProfile] = {}
+        for label, profile in zip(labels, stored.habits, strict=False):
+            self._profiles[label] = self._profiles.get(label, profile) | profile
+        self._kinds: dict[str, frozenset[str]] = {}
+        for label, kinds in zip(labels, stored.kinds, strict=False):
+            self._kinds[label] = self._kinds.get(label, frozenset()).union(kinds)
+
+    @classmethod
+    def load(cls, files: Files, codes: Sequence[str], labels: Sequence[str], language: str) -> "Profiles":
+        """`labels` has a name for each output. A bundle of format 1 has no profiles and lists no `codes`."""
+        if PROFILES not in files:
+            return cls(languages_of(language, []))
+        return cls(codes, labels, StoredProfiles.model_validate_json(files[PROFILES]))
+
+    def of(self, intent: str | None) -> IntentProfile:
+        return self._profiles.get(intent, _NO_PROFILE)
+
+    def of_rule(self, intent: str | None, matched: Sequence[str]) -> IntentProfile:
+        """With no examples to go by, the words that a rule matched show whether it is for an action."""
+        profile = self.of(intent)
+        if profile.unasked is None and any(
+            g.is_order(tuple(matched[:_ORDER_WORDS])) for g in self.reader.grammars
+        ):
+            return profile.model_copy(update={"unasked": INQUIRIES})
+        return profile
+
+    def asks_other(self, words: Sequence[str], intent: str) -> bool:
+        """Do the words ask for an action, or about a thing, that none of the intent's examples has?"""
+        kinds = self._kinds.get(intent)
+        return kinds is not None and any(known.asks_other(words, kinds) for known in self._actions)
+
+
+def read_profiles(texts: Sequence[Sequence[str]], codes: Sequence[str], tag: str) -> StoredProfiles:
+    """From the texts of each intent. `codes` are the project's languages, and `tag` is its setting."""
+    reader = ClauseReader(codes)
+    light = {word for code in codes for word in language(code).stop_words} | reader.talk.starts
+    light.update(unaccented(word) for code in codes for word in grammar(code).light)
+    profiles, kinds, starters = [], [], Counter[str]()
+    for own in texts:
+        read = [reader.read(text, tokens) for text in own if (tokens := tokenize(text, tag))]
+        sentences = [[token.word for token in clauses.tokens] for clauses in read]
+        profiles.append(_profile(read[:: len(read) // _EXAMPLES + 1], light))
+        kinds.append(_kinds(sentences, codes))
+        starters.update(words[0] for words in sentences if len(words) > 2 and words[0] not in light)
+    begin = tuple(word for word, _ in starters.most_common(_STARTERS) if word.isalpha())
+    return StoredProfiles(habits=tuple(profiles), kinds=tuple(kinds), starters=begin)
+
+
+def _kinds(sentences: Sequence[Sequence[str]], codes: Sequence[str]) -> tuple[str, ...]:
+    """One sentence is enough to give an intent an action. One that names a topic covers its price too."""
+    known, words = list(map(actions, codes)), {word for sentence in sentences for word in sentence}
+    kinds = {kind for one in known for kind in one.shown(words)}
+    if sum(any(one.main_verb(sentence) for one in known) for sentence in sentences) < _USUAL * len(sentences):
+        kinds.add(PRICE)
+    return tuple(sorted(kinds))
+
+
+def _profile(examples: Sequence[Clauses], light: set[str]) -> IntentProfile:
+    counts: Counter[str] = Counter()
+    words: dict[bool, set[str]] = {True: set(), False: set()}
+    for clauses in examples:
+        size = len(clauses.tokens)
+        shown: set[str] = set()
+        if any(clauses.small_talk(Clause(0, last)) for last in range(max(size - 2, 1), size + 1)):
+            shown.add("social")
+        if clauses.has_negator():
+            shown.add("negative")
+        for clause in clauses.marked:
+            words[clause.kind in NEGATIONS].update(unaccented(word.word) for word in clauses.words(clause))
+            shown.update(clauses.traits(clause) if clause.kind not in NEGATIONS else ["denies"])
+        # "I paid twice, refund me" is a request with its reason, and no report.
+        if not any(clause.asks for clause in clauses.of("request")):
+            shown.update(clause.kind for clause in clauses.marked)
+        counts.update(shown)
+    usual = _USUAL * len(examples)
+    counts["question"] += counts["enquiry"]
+    return IntentProfile(
+        negative=2 * counts["negative"] > len(examples),
+        denies=counts["denies"] > 0,
+        undoing=counts["undoing"] > usual,
+        social=2 * counts["social"] > len(examples),
+        refused=tuple(sorted(words[True] - words[False] - light)),
+        unasked=tuple(kind for kind in INQUIRIES if counts["order"] > usual and not counts[kind]),
+    )

@@ -3,11 +3,13 @@
     python -m benchmarks.multiple TRAIN SENTENCES [--count 300] [--seed 0]
 
 Both are files of examples; TRAIN may be a trained bot's zip. Two or three of the sentences, of different
-intents, are joined in one of many ways. The sentences are also sent alone, and should then have one part.
+intents, are joined: in one of many ways as people write them, and bare, as in MixSNIPS and speech transcripts.
+The sentences are also sent alone, and should then have one part.
 """
 
 import argparse
 import random
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -17,6 +19,7 @@ JOINS = (
     *(" and ", " and then ", " and also ", ", and ", ", then ", ", also ", " then ", " plus ", " but also "),
     *(". ", ". Also, ", ". Then ", ". After that, ", ". Oh, and ", "? And ", "; ", ", ", "\n", " & ", " "),
 )
+BARE_JOINS = (" and ", " and ", " and then ", " and also ", " also ", " , ", " then ", " after that ")
 OPENINGS = ("", "", "", "", "Hi, ", "please ", "First, ")
 CLOSINGS = ("", "", "", ".", " please", ", thanks")
 
@@ -29,6 +32,12 @@ def joined(chosen: Sequence[Example], rng: random.Random) -> tuple[str, list[str
         map("".join, zip(texts, [*joins, rng.choice(CLOSINGS)], strict=True))
     )
     return (text.lower() if rng.random() < 1 / 3 else text), joins
+
+
+def joined_bare(chosen: Sequence[Example], rng: random.Random) -> str:
+    """In lower case, and with no punctuation but a comma between two requests."""
+    first, *others = (" ".join(re.sub(r"[^\w\s]", " ", example.text.lower()).split()) for example in chosen)
+    return first + "".join(rng.choice(BARE_JOINS) + text for text in others)
 
 
 def main() -> None:
@@ -45,7 +54,8 @@ def main() -> None:
     singles = Bot.load(options.sentences).examples
     by_intent: dict[str | None, list[Example]] = {}
     for example in singles:
-        by_intent.setdefault(example.intent, []).append(example)
+        if example.intent is not None:
+            by_intent.setdefault(example.intent, []).append(example)
 
     asked: Counter[str] = Counter()
     right: Counter[str] = Counter()
@@ -63,6 +73,10 @@ def main() -> None:
         text, joins = joined([rng.choice(by_intent[intent]) for intent in intents], rng)
         marked = "with nothing between two" if " " in joins else "all set off"
         score(text, intents, ["Joined, exact set", f"... {len(intents)} requests", f"... {marked}"])
+    for _ in range(options.count):
+        intents = rng.sample(list(by_intent), rng.choice((2, 2, 3)))
+        text = joined_bare([rng.choice(by_intent[intent]) for intent in intents], rng)
+        score(text, intents, ["Joined bare, exact set", f"... {len(intents)} requests, bare"])
     for example in singles:
         score(example.text, [example.intent], ["Single, not split"], whole=True)
     print("| Messages | % right | Of |\n|---|---|---|")

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from rulefuse import Bot
+from rulefuse import Bot, Example
 from rulefuse.clauses.profiles import PROFILES
 from rulefuse.data.query import Query
 from rulefuse.inference.model.bundle import Manifest
-from rulefuse.inference.model.labels import relabelled_bundle
 from rulefuse.inference.runtime.engine import Task
 from rulefuse.limits import MESSAGE_CHARS
 
@@ -136,10 +135,15 @@ def test_a_model_without_profiles_still_reads_clauses(bot):
     assert len(old.classify("call me a taxi and cancel my membership", multiple=True).parts) == 2
 
 
+def test_one_example_lets_an_intent_take_questions_without_a_training(bot):
+    taught = bot.learn([Example("has my membership ended?", "cancel")])
+    assert taught.classify("is my membership cancelled?").intent == "cancel"
+    assert taught.classify("I cancelled my membership yesterday").reason == "question"
+
+
 def test_a_merged_intent_keeps_its_profile(bot):
-    merged = with_files(bot, relabelled_bundle(bot.model.files, {"quiet": "weather"}))
-    assert merged.classify("please don't send alerts").intent == "weather"
-    merged = with_files(bot, relabelled_bundle(bot.model.files, {"taxi": "cancel"}))
+    assert bot.rename("quiet", "weather").classify("please don't send alerts").intent == "weather"
+    merged = bot.rename("taxi", "cancel")
     assert [merged.classify(text).intent for text in ("book a taxi", "cancel my plan")] == ["cancel"] * 2
 
 

@@ -5,23 +5,28 @@ it?" the intent of "lock it". The examples' own phrasing shows where that is rig
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
+from functools import lru_cache
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from rulefuse.clauses.actions import PRICE, actions
 from rulefuse.clauses.grammar import grammar
-from rulefuse.clauses.split import INQUIRIES, NEGATIONS, Clause, ClauseReader, Clauses, Inquiry
+from rulefuse.clauses.split import INQUIRIES, NEGATIONS, Clause, Clauses, Inquiry, clause_reader
 from rulefuse.data.artifacts import Files
 from rulefuse.text.accents import unaccented
 from rulefuse.text.languages import language, languages_of
 from rulefuse.text.tokenizer import tokenize
 
+T = TypeVar("T")
+
 PROFILES = "phrasing.json"
 
 # Enough to tell an intent's profile by.
 _EXAMPLES = 200
-_STARTERS = 500
+_STARTERS, _REMEMBERED_INTENTS = 500, 256
 # An order shows in its first words.
 _ORDER_WORDS = 8
 # So many of an intent's examples must show a trait. The rest may be terse, or unknown to the rules.
@@ -82,7 +87,7 @@ class Profiles:
     def __init__(
         self, codes: Sequence[str], labels: Sequence[str] = (), stored: StoredProfiles = _NOTHING_STORED
     ) -> None:
-        self.reader, self.starters = ClauseReader(codes), frozenset(stored.starters)
+        self.reader, self.starters = clause_reader(tuple(codes)), frozenset(stored.starters)
         self._actions = [actions(code) for code in codes]
         self._profiles: dict[str | None, IntentProfile] = {}
         for label, profile in zip(labels, stored.habits, strict=False):
@@ -97,6 +102,16 @@ class Profiles:
         if PROFILES not in files:
             return cls(languages_of(language, []))
         return cls(codes, labels, StoredProfiles.model_validate_json(files[PROFILES]))
+
+    def relearnt(self, texts: Mapping[str, Sequence[str]], tag: str) -> "Profiles":
+        """With these intents' profiles read anew, each from all its examples. They lose no kind of action."""
+        new = copy(self)
+        new._profiles, new._kinds = dict(self._profiles), dict(self._kinds)
+        for intent, own in texts.items():
+            read = _read_intent(_sampled(sorted(own)), tuple(self.reader.codes), tag)
+            new._profiles[intent] = read.habits[0]
+            new._kinds[intent] = self._kinds.get(intent, frozenset()).union(read.kinds[0])
+        return new
 
     def of(self, intent: str | None) -> IntentProfile:
         return self._profiles.get(intent, _NO_PROFILE)
@@ -118,18 +133,28 @@ class Profiles:
 
 def read_profiles(texts: Sequence[Sequence[str]], codes: Sequence[str], tag: str) -> StoredProfiles:
     """From the texts of each intent. `codes` are the project's languages, and `tag` is its setting."""
-    reader = ClauseReader(codes)
+    reader = clause_reader(tuple(codes))
     light = {word for code in codes for word in language(code).stop_words} | reader.talk.starts
     light.update(unaccented(word) for code in codes for word in grammar(code).light)
     profiles, kinds, starters = [], [], Counter[str]()
     for own in texts:
         read = [reader.read(text, tokens) for text in own if (tokens := tokenize(text, tag))]
         sentences = [[token.word for token in clauses.tokens] for clauses in read]
-        profiles.append(_profile(read[:: len(read) // _EXAMPLES + 1], light))
+        profiles.append(_profile(_sampled(read), light))
         kinds.append(_kinds(sentences, codes))
         starters.update(words[0] for words in sentences if len(words) > 2 and words[0] not in light)
     begin = tuple(word for word, _ in starters.most_common(_STARTERS) if word.isalpha())
     return StoredProfiles(habits=tuple(profiles), kinds=tuple(kinds), starters=begin)
+
+
+@lru_cache(_REMEMBERED_INTENTS)
+def _read_intent(texts: tuple[str, ...], codes: tuple[str, ...], tag: str) -> StoredProfiles:
+    """A new label changes one intent, and the refit asks about all that have changed since the training."""
+    return read_profiles([texts], codes, tag)
+
+
+def _sampled(items: Sequence[T]) -> tuple[T, ...]:
+    return tuple(items[:: len(items) // _EXAMPLES + 1])
 
 
 def _kinds(sentences: Sequence[Sequence[str]], codes: Sequence[str]) -> tuple[str, ...]:

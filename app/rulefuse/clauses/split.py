@@ -7,7 +7,7 @@ linear in the text.
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 from rulefuse.clauses.grammar import Grammar, Span, grammar
@@ -182,3 +182,8 @@ class ClauseReader:
         if len(readings) > 1:
             return max(readings, key=lambda read: (bool(read.of(*NEGATIONS)), bool(read.of(*INQUIRIES))))
         return readings[0] if readings else Clauses(text, tokens, None, self.talk)
+
+
+@cache
+def clause_reader(codes: tuple[str, ...]) -> ClauseReader:
+    return ClauseReader(codes)

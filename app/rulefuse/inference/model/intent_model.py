@@ -58,6 +58,7 @@ class IntentModel:
         self._remembering_encoder = encoder.remembering()
         self._keys: dict[str, Keys] = {}
         self.profiles = Profiles.load(files, manifest.languages, manifest.labels, rules.language)
+        self._trained_profiles = self.profiles
         self.tagger = Tagger(files, manifest, parts.taggers, self._reader, encoder) if parts.taggers else None
         sized = [encoder, parts.head, parts.estimate, self.tagger, rules, *rules.lists.values()]
         self._fixed_bytes = sum(part.nbytes for part in sized if part is not None)
@@ -103,6 +104,11 @@ class IntentModel:
         lessons = find_lessons(examples, model._keys, outputs, self._trained, self._lessons, self._encode)
         if outputs != self._outputs or not lessons.same_as(self._lessons):
             model._learn(lessons, outputs)
+        changed: dict[str, list[str]] = {outputs[label]: [] for label in lessons.labels if label >= 0}
+        for example in examples:
+            if example.intent in changed and not example.test:
+                changed[example.intent].append(example.text)
+        model.profiles = self._trained_profiles.relearnt(changed, self._reader.rules.language)
         return model
 
     def without(self, texts: Sequence[str]) -> "IntentModel":

@@ -10,9 +10,11 @@ and the half of the day, and `first` the half of the day where we give both.
 
 import argparse
 import json
+import re
 import time
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from pathlib import Path
 
 from rulefuse.data.query import Query
@@ -21,7 +23,9 @@ from rulefuse.inference.pipeline import Classifier
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.values import KINDS, find_values
 from rulefuse.values.find import forget
+from rulefuse.values.meanings import MONTHS, add_months
 
+OUTCOMES = ("right", "first", "wrong", "convention")
 NLUPP_NOW = datetime(2022, 3, 15, 9, tzinfo=UTC)
 
 
@@ -136,13 +140,53 @@ def has_value(reading, expected):
     )
 
 
+def convention(reading, expected, words):
+    """Where we differ on purpose, as docs/values.md lists: the name of the difference, or None."""
+    kind = reading["type"]
+    if kind in ("number", "money", "duration"):
+        if kind == "number" and re.search(r"out of|de cada|\d/\d", words):
+            return "two numbers"
+        if kind == "money" and has_value(reading | {"value": 100 * reading["value"]}, expected):
+            return "cents"
+        if reading.get("unit") == "year" and expected.get("type") == "duration":
+            return (
+                "30 days to a month" if abs(reading["value"] / float(expected["value"]) - 1) < 0.02 else None
+            )
+        return None
+    if re.search(r"\b([PECM][SD]?T|CES?T|UTC|GMT)\b", words, re.IGNORECASE) and kind != "date":
+        return "time zones"
+    start, end = expected.get("start"), expected.get("end")
+    first, last = (reading.get(edge, reading.get("value"))[:19].replace("T", " ") for edge in ("from", "to"))
+    if kind == "datetime" and first.endswith("00:00:00"):
+        day_before = datetime.fromisoformat(first) - timedelta(1)
+        return "midnight" if str(day_before) == expected.get("value") else None
+    if reading.get("grain") == "hour" and re.search("T(MO|AF|EV|NI|DT)$", expected.get("timex", "")):
+        return "parts of a day" if len(day := start or end) == 8 or day[:10] == first[:10] else None
+    if re.search("start|mid|end", expected.get("Mod", "")) or re.match("(earli|lat)er|más t", words.lower()):
+        if start and end:
+            if len(start) == 8:  # a time of day
+                return "parts of a day" if reading.get("grain") == "hour" else None
+            return "start, middle and end" if start[:10] <= last[:10] and first <= end else None
+        # An open range from such a part.
+        if kind == "time" or len(bound := start or end or "") < 10:
+            return None
+        days = abs((datetime.fromisoformat(bound) - datetime.fromisoformat(first)).days)
+        return "start, middle and end" if days <= 184 else None
+    if reading.get("grain") in MONTHS and first == start:
+        shorter = add_months(datetime.fromisoformat(last), -MONTHS[reading["grain"]])
+        return "the last month or year" if str(shorter.date()) == end else None
+    return "dentro de" if "dentro de" in words.lower() and end and end.startswith(first) else None
+
+
 def recognizers(name, rows, show):
+    """A label is wrong if an entity that overlaps it has a value, and none has the right one."""
     _, language, subject = name.split("_")
     names = ("datetime", "date", "time", "duration") if subject == "datetime" else (subject,)
-    bot, tally = classifier(language, names), Tally(show)
+    bot, count, conventions = classifier(language, names), Counter(), Counter()
     for row in rows:
         now = datetime.fromisoformat(row.get("Context", {}).get("ReferenceDateTime", "2016-11-07"))
-        [answer] = bot.classify([row["Input"]], Query(now=now.replace(tzinfo=UTC)))
+        text = row["Input"]
+        [answer] = bot.classify([text], Query(now=now.replace(tzinfo=UTC)))
         for result in row["Results"]:
             resolution = result.get("Resolution") or {}
             expected = [
@@ -150,17 +194,24 @@ def recognizers(name, rows, show):
                 for value in resolution.get("values", [resolution])
                 if value.get("value", value.get("start", value.get("end"))) not in (None, "not resolved")
             ]
-            if expected:
-                span = result.get("Start", 0), result.get("End", len(row["Input"])) + 1
-                found = readings(answer.entities, names, *span)
-                right = [first for r, first in found if any(has_value(r, value) for value in expected)]
-                wanted = [v.get("value") or (v.get("start"), v.get("end")) for v in expected][-1]
-                detail = repr(result["Text"]), now.date(), wanted, brief(answer.entities, names[:1])
-                tally.add(
-                    result.get("TypeName", subject).rpartition(".")[2], bool(right), any(right), *detail
-                )
-    tally.counts["all"] = sum(tally.counts.values(), Counter())
-    tally.report(name)
+            if not expected:
+                continue
+            start, end = result.get("Start", 0), result.get("End", len(text)) + 1
+            pairs = list(product(readings(answer.entities, names, start, end), expected))
+            right = [first for (reading, first), value in pairs if has_value(reading, value)]
+            count.update(labels=1, right=bool(right), first=any(right))
+            if pairs and not right:
+                # A time zone may follow the label.
+                reasons = (convention(reading, value, text[start : end + 5]) for (reading, _), value in pairs)
+                reason = next(filter(None, reasons), None)
+                count["convention" if reason else "wrong"] += 1
+                conventions[reason] += 1
+                if show and not reason:
+                    wanted = [v.get("value") or (v.get("start"), v.get("end")) for v in expected][-1]
+                    print("   ", repr(result["Text"]), now.date(), wanted, brief(answer.entities, names[:1]))
+    shares = (f"{key} {100 * count[key] / count['labels']:5.1f}" for key in OUTCOMES)
+    del conventions[None]
+    print(f"{name:24}{count['labels']:4} labels ", *shares, dict(conventions) or "")
 
 
 def cost(texts):

@@ -86,7 +86,32 @@ CASES = {
         money | [20 pounds] of my savings, [a dollar] | 20 GBP; 1 USD
         number | [two grand], [3 million and a half], the twenty-first | 2000; 3500000
         duration | give me a second, twice a week, [1h 30m], [one night] | 5400 minute; 86400 day
+        datetime | [tomorrow at 5] or [tomorrow at 8] | 2022-03-16T17:00:00+01:00; 2022-03-16T08:00:00+01:00
+        datetime | [tomorrow night at 1] | 2022-03-17T01:00:00+01:00
+        datetime | [15-Aug-2022] or [Aug-15-22] or [2022-Aug-15] | 2022-08-15; 2022-08-15; 2022-08-15
+        datetime | the [day after Christmas], [in two weeks on Friday] | 2022-12-26; 2022-04-01
+        datetime | the week after [Christmas], the second [Monday] or [4 July] 1776 | None; None; None
+        datetime | the [first ten days of May] | 2022-05-01 2022-05-11 day
+        datetime | the [1990s] | 1990-01-01 2000-01-01 year
+        datetime | [next 4 business days], [2023-H2] | 2022-03-16 2022-03-22 day; 2023-07-01 2024-01-01 month
+        datetime | [from 10am for 2 hours] | 2022-03-15T10:00:00+01:00 2022-03-15T12:00:00+01:00 minute
+        money | [12 500 euros], [35 k€], [40 NIS] | 12500 EUR; 35000 EUR; 40 ILS
+        money | on March 3 [500 dollars], 2 [100 dollar] bills | 500 USD; 100 USD
+        date | [Monday] or [Thursday next week], a [Friday] in June | 2022-03-21; 2022-03-24; None
+        datetime | [Tuesday the 11th of next month] or [next year May 5] | 2022-04-11; 2023-05-05
+        datetime | [January 4 to 22, 2017] | 2017-01-04 2017-01-23 day
+        time | [half an hour before noon], or for 2 hours after [5pm] | 11:30; 17:00
+        datetime | an alarm for [nine minutes from now] | 2022-03-15T09:09:00+01:00
+        money | twelve [fifty dollars], [a dollar and a half] | None; 1.5 USD
+        number | [three fifths], [one eighth], [one half] | 0.6; 0.125; 0.5
+        number | [2] or [3 million], [2]^[8] | None; 3000000; None; None
+        number | [4] out of [5], [2] [500] ml bottles, [one] third party | 4; 5; 2; 500; 1
+        number | the cheaper one, not the number [one] | 1
+        phone | on [four one five double five five two six seven one] | +14155552671
     """,
+    "sv": "date | [3/4/2022] | 2022-04-03",
+    "fr-CA": "date | [3/4/2022] | 2022-04-03",
+    "hu": "date | [3/4/2022] vagy [3/4] | 2022-04-03; 2023-03-04",
     "en-GB": """
         date | [3/4/2022] or [4/25/2022] | 2022-04-03; 2022-04-25
         phone | [020 7946 0958] | +442079460958
@@ -104,8 +129,19 @@ CASES = {
         time | morgen um [3], um [19 Uhr] 12 Leute | 15:00; 19:00
         date | ich bin [Freitag] da, hier ist August | 2022-03-18
         datetime | [vom 1. bis 7. Mai] | 2022-05-01 2022-05-08 day
+        date | am [sechsten neunten], bis [morgen], am Morgen | 2022-09-06; 2022-03-16
+        datetime | [Freitag, 25. um 4], [Ostern nächstes Jahr] | 2022-03-25T16:00:00+01:00; 2023-04-09
     """,
     "es-MX": """
+        datetime | el vuelo de [mañana], el [17 del 11] | 2022-03-16; 2022-11-17
+        datetime | el [pasado 3 de marzo] | 2022-03-03
+        datetime | el [viernes 25 a las 4] | 2022-03-25T16:00:00+01:00
+        datetime | la [última semana de julio] | 2022-07-25 2022-08-01 week
+        datetime | [2 días a partir de ahora] | 2022-03-17
+        date | el [martes 12], el [último día del mes pasado] | 2022-04-12; 2022-02-28
+        money | [siete con cincuenta euros], [1,500 pesos] | 7.5 EUR; 1500 MXN
+        number | [tres cuartos], [tres veinteavos], [mil quinientos millones] | 0.75; 0.15; 1500000000
+        number | reservar [tres] cuartos, [dos] cuartos, [dos] con [tres] niños | 3; 2; 2; 3
         money | [$200] o [dos mil quinientos treinta y cinco pesos] | 200 MXN; 2535 MXN
         date | [mañana] por la mañana o el [lunes que viene] | 2022-03-16; 2022-03-21
         time | a la [una menos cuarto] o a las [cinco y media de la tarde] | 12:45; 17:30
@@ -120,8 +156,16 @@ CASES = {
         time | cet après-midi pendant 2 heures, à [midi moins le quart] | 11:45
         time | 2 heures de retard, le soir à [8h] | 20:00
         datetime | les [3 derniers mois] | 2021-12-15 2022-03-15 day
+        datetime | [vendredi 25 à 16h] ou le [lendemain de Noël] | 2022-03-25T16:00:00+01:00; 2022-12-26
+        datetime | le [17 du 11], [du 4 au 22 ce mois] | 2022-11-17; 2022-03-04 2022-03-23 day
+        number | [trois quarts], [un virgule cinq], [mille et un] | 0.75; 1.5; 1001
+        money | [2,5 M€], [5 dollars et 20 cents] | 2500000 EUR; 5.2 USD
     """,
     "pt-BR": """
+        datetime | a [terceira semana deste mês], na [6ª feira] | 2022-03-14 2022-03-21 week; 2022-03-18
+        datetime | [amanhã de madrugada] | 2022-03-16T00:00:00+01:00 2022-03-16T06:00:00+01:00 hour
+        number | [três onze avos] não, [dois] quartos, meus [dois] avós | 0.2727272727272727; 2; 2
+        money | [dez reais e cinquenta], [R$ 2,5 mi] | 10.5 BRL; 2500000 BRL
         money | [R$ 1.200,50] ou [cento e vinte e cinco reais] | 1200.5 BRL; 125 BRL
         datetime | segunda via, [sexta às 5 da tarde] | 2022-03-18T17:00:00+01:00
         date | dia [5] às 10, na [segunda] às 9, na segunda tentativa | 2022-04-05; 2022-03-21
@@ -177,6 +221,9 @@ def test_hours_count_on_the_clock_across_midnight_and_summer_time():
         return whole(text, *kinds, now=local_time(datetime.fromisoformat(now), "America/New_York"))["value"]
 
     assert at("2022-11-05T12:00:00-04:00", "in 24 hours", "time") == "2022-11-06T11:00:00-05:00"
+    assert at("2026-11-01T06:30:00Z", "in 10 minutes", "datetime") == "2026-11-01T01:40:00-05:00"
+    assert at("2022-03-15T16:00:00-04:00", "at 3") == "15:00"
+    assert at("2022-03-15T23:00:00-04:00", "at 5") == "05:00"
     assert at("2022-12-31T23:30:00-05:00", "tonight at 1") == "2023-01-01T01:00:00-05:00"
     assert at("2023-01-01T00:30:00-05:00", "tonight at 1") == "2023-01-01T01:00:00-05:00"
 
@@ -185,6 +232,20 @@ def test_a_date_takes_one_weekday_so_that_a_row_of_them_costs_no_more():
     text = "monday " * 20 + "the 21st"
     last = [value for value in find_values(text, "en") if value.kind == "date"][-1]
     assert text[last.start : last.end] == "monday the 21st"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("send 12 500 euros", "500 euros"),
+        ("next Friday", "Friday"),
+        ("twenty five", "five"),
+        ("5 May", "May"),
+    ],
+)
+def test_a_span_that_cuts_a_value_has_none(text, words):
+    start = text.index(words)
+    assert resolve(text, start, start + len(words), "en", TUESDAY) is None
 
 
 def test_a_bare_answer_is_the_kind_that_is_expected():

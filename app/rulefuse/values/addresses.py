@@ -21,7 +21,7 @@ _DOMAIN = re.compile(
 ).finditer
 _MIGHT_BE_ADDRESS = re.compile(r"@|://|\.[A-Za-z]{2}|[Ww]\.\w").search
 _SCHEME = re.compile(r"[a-z]{2,16}://", re.IGNORECASE).match
-_DIGITS = range(7, 16)
+PHONE_DIGITS = range(7, 16)
 """E.164 allows 15."""
 _UNBROKEN_DIGITS = range(9, 13)
 """With no sign or separator, a shorter run is more often an amount or an order, and a longer one a card."""
@@ -55,11 +55,11 @@ def find_phones(text: str, others: Sequence[tuple[str, int, int, object, int]]) 
         written = match[0]
         digits = sum(map(str.isdecimal, written))
         if written[0] in "+(0":
-            plausible = digits in _DIGITS and not taken.issuperset(range(*match.span()))
+            plausible = digits in PHONE_DIGITS and not taken.issuperset(range(*match.span()))
         elif written.isdecimal():
             plausible = digits in _UNBROKEN_DIGITS and match.start() not in taken
         else:
-            plausible = digits in _DIGITS and not _THOUSANDS(written) and not _IP_ADDRESS(written)
+            plausible = digits in PHONE_DIGITS and not _THOUSANDS(written) and not _IP_ADDRESS(written)
             plausible = plausible and match.start() not in taken and match.end() - 1 not in taken
         if plausible and not _LIKE_A_DATE(written):
             yield match.span()

@@ -19,6 +19,7 @@ MOST_DIGITS = 18
 _PARTS = re.compile(r"(\D)").split
 _IS_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[t ]").match
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}").fullmatch
+_IS_GROUP = re.compile(r"\d{3}(?:[.,]\d\d?)?").fullmatch
 # Larger ones, such as 3/10 or 5/12, are more often dates.
 _DENOMINATORS = (2, 3, 4, 8)
 _YEARS = range(1600, 2400)
@@ -30,6 +31,8 @@ def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
     yield "numeral", True
     if not atom.isascii():
         atom = "".join(str(unicodedata.decimal(character, character)) for character in atom)
+    if _IS_GROUP(atom):
+        yield "thousands_group", Decimal(atom.replace(",", "."))
     if atom.isdigit():
         yield "digits", Number(int(atom), atom) if len(atom) <= MOST_DIGITS else None
         return
@@ -56,7 +59,7 @@ def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
     elif marks == {"/"} and len(parts) == 2:
         yield from _slashed(parts, region)
     elif marks in ({"."}, {"/"}, {"-"}) and len(parts) == 3 and len(parts[0] + parts[2]) > 2:
-        yield "date", _date(parts, region.month_first)
+        yield "date", _date(parts, region.month_first_with_year)
 
 
 def _number(atom: str, region: Region) -> Number | None:
@@ -80,11 +83,14 @@ def _time(category: str, parts: list[str], region: Region) -> Iterator[tuple[str
 
 def _slashed(parts: list[str], region: Region) -> Iterator[tuple[str, Any]]:
     above, below = map(int, parts)
-    if len(parts[1]) == 4:
-        yield "month_and_year", (above, below) if 1 <= above <= 12 and 1900 <= below <= 2100 else None
+    if 4 in map(len, parts):
+        month, year = sorted((above, below))
+        yield "month_and_year", (month, year) if 1 <= month <= 12 and 1900 <= year <= 2100 else None
         return
     if below in _DENOMINATORS and 0 < above < below and len("".join(parts)) == 2:
         yield "fraction", Decimal(above) / below
+    elif 0 < above < below and (below < 10 or below in (16, 32)) and parts[0][0] != "0" != parts[1][0]:
+        yield "ratio", Decimal(above) / below
     yield "date", _date(parts, region.month_first)
 
 

@@ -10,8 +10,8 @@ from rulefuse.text.tokenizer import is_unspaced
 from rulefuse.values.addresses import find_addresses, find_phones
 from rulefuse.values.chart import Cell
 from rulefuse.values.grammar import GRAMMAR
-from rulefuse.values.lexicon import Word, lexicon_of
-from rulefuse.values.meanings import BLOCKED, Number
+from rulefuse.values.lexicon import Lexicon, Word, lexicon_of
+from rulefuse.values.meanings import BLOCKED, UNREADABLE, Number
 
 KINDS = (
     "number",
@@ -27,6 +27,12 @@ KINDS = (
     "phone",
 )
 
+_FRAGMENTS = {
+    "number_fragment": ("number", "percent", "money", "duration"),
+    "money_fragment": ("money",),
+    "date_fragment": ("datetime", "date", "duration"),
+}
+"""The kinds that each spoils, unless one of them or a `datetime` covers it. See grammar/fragments.py."""
 _KIND_OF = {
     "datetime": "datetime",
     "period_in_context": "datetime",
@@ -38,12 +44,16 @@ _KIND_OF = {
     "time_in_context": "time",
     "time": "time",
     "money_in_context": "money",
+    "amount_in_context": "money",
     "number_in_context": "number",
-    **{kind: kind for kind in ("money", "percent", "duration", "ordinal", "number", "no_date")},
+    "count_in_context": "number",
+    "duration_in_context": "duration",
+    **{kind: kind for kind in ("money", "percent", "duration", "ordinal", "number", "phone", "no_date")},
+    **{fragment: fragment for fragment in _FRAGMENTS},
 }
 """The grammar's categories that are values. Where two are of one size, the earlier wins."""
 _RANK = {category: rank for rank, category in enumerate(_KIND_OF)}
-_OVERRULING = ("date_in_context", "time_in_context")
+_OVERRULING = ("date_in_context", "time_in_context", "count_in_context", "amount_in_context")
 """Their context counts towards their size: `from 5 to 7pm` holds two times, not five to seven."""
 _TEMPORAL = ("date", "time", "datetime", "no_date")
 _UNBROKEN = frozenset(("number", "money", "percent", "date", "duration"))
@@ -71,6 +81,8 @@ class _Candidate(NamedTuple):
     last: int
     meaning: Any
     tentative: bool
+    end: int
+    """Where the context after it ends."""
 
 
 def find_values(text: str, language: str) -> tuple[Value, ...]:
@@ -99,12 +111,26 @@ def _find(text: str, language: str) -> tuple[Value, ...]:
         # `une` is an article, unless it is all that was said.
         values.append(Value("number", len(pieces[0]), len(text) - len(pieces[2]), Number(one[0].meaning), 1))
     elif any(map(_IS_ANCHOR, words)):
+        _hide_pronouns(pieces, words, lexicon)
         values += _read_runs(pieces, words, language)
         values += [Value("phone", start, end, text[start:end]) for start, end in find_phones(text, values)]
     return tuple(sorted(values, key=_START))
 
 
 _find_short, _find_long = lru_cache(512)(_find), lru_cache(4)(_find)
+
+
+def _hide_pronouns(pieces: list[str], words: list[Word], lexicon: Lexicon) -> None:
+    """In `the cheaper one`, `one` counts nothing. The adjective can be any word, so no production sees it."""
+    for at in [at for at, word in enumerate(words) if word.anchor and at > 1 and "pronoun" in word.cell]:
+        if (
+            (not words[at - 1].known or "nth" in words[at - 1].cell)
+            and any("determiner" in word.cell for word in words[max(0, at - 3) : at - 1])
+            and (at + 1 == len(words) or "stop" in words[at + 1].cell)
+            and words[at - 1].cell.keys().isdisjoint(("stop", "numbering"))
+        ):
+            pieces[2 * at + 1] = "_" * len(pieces[2 * at + 1])
+            words[at] = lexicon["_"]
 
 
 def _read_runs(pieces: Sequence[str], words: Sequence[Word], language: str) -> Iterator[Value]:
@@ -120,7 +146,7 @@ def _read_runs(pieces: Sequence[str], words: Sequence[Word], language: str) -> I
         while last < len(words) and (words[last].known or not pieces[2 * last]):
             last += 1
         # Of the word after the run, all that counts is whether a tentative value may stand before it.
-        after = "!" if last == len(words) or "stop" in words[last].cell else "_"
+        after = "!" if last == len(words) else ";" if "stop" in words[last].cell else "_"
         run = ("", *pieces[2 * first + 1 : 2 * last], " ", after, "")
         base = offsets[2 * first + 1]
         yield from _read(run, base, language)
@@ -156,15 +182,18 @@ def _read(pieces: tuple[str, ...], base: int, language: str) -> list[Value]:
                 first, last = start + lead, start + length - trail
                 if tentative and chart[start + length].keys().isdisjoint(_AFTER_TENTATIVE):
                     continue
-                if (pieces[2 * first] and pieces[2 * last]) or _is_whole(pieces, chart, first, last, kind):
+                spaced = pieces[2 * first] and pieces[2 * last]
+                if spaced or kind in _FRAGMENTS or _is_whole(pieces, chart, first, last, kind):
                     size = length if category in _OVERRULING else last - first
                     order = (-size, _RANK[category], -length, first)
                     candidates.append(
-                        tuple.__new__(_Candidate, (order, kind, first, last, meaning, tentative))
+                        tuple.__new__(
+                            _Candidate, (order, kind, first, last, meaning, tentative, start + length)
+                        )
                     )
     offsets = list(accumulate(map(len, pieces), initial=base))[1:]
     values = []
-    for order, kind, first, last, meaning, _ in _choose(candidates):
+    for order, kind, first, last, meaning, _, _ in _choose(candidates):
         if last - first > 1 and pieces[2 * last - 1] == "." and not _has_dots(pieces, first, last):
             last -= 1
         values.append(
@@ -206,7 +235,9 @@ def _choose(candidates: list[_Candidate]) -> list[_Candidate]:
         return candidates
     # A bit for each boundary between two atoms that lies inside a firm value: `until 7 May` holds no time.
     inner = no_date = 0
-    for _, kind, first, last, meaning, tentative in candidates:
+    fragments = [c for c in candidates if c.kind in _FRAGMENTS]
+    candidates = [c for c in candidates if c.kind not in _FRAGMENTS] if fragments else candidates
+    for _, kind, first, last, meaning, tentative, _ in candidates:
         if kind == "no_date":
             no_date |= (1 << last) - (1 << first)
         elif not tentative and kind in _UNBROKEN and meaning is not BLOCKED:
@@ -216,18 +247,34 @@ def _choose(candidates: list[_Candidate]) -> list[_Candidate]:
         whole = [c for c in whole if c.kind not in _TEMPORAL or not no_date & (1 << c.last) - (1 << c.first)]
     chosen = _apart([c for c in whole if c.kind != "datetime"])
     moments = [c for c in whole if c.kind == "datetime"] + [
-        _Candidate((first - last, *order[1:]), "datetime", first, last, meaning, tentative)
-        for order, kind, first, last, meaning, tentative in chosen
+        _Candidate((first - last, *order[1:]), "datetime", first, last, meaning, tentative, end)
+        for order, kind, first, last, meaning, tentative, end in chosen
         if kind in ("date", "time")
     ]
-    return chosen + _apart(moments)
+    chosen += _apart(moments)
+    return _spoilt(chosen, fragments) if fragments else chosen
+
+
+def _spoilt(chosen: list[_Candidate], fragments: list[_Candidate]) -> list[_Candidate]:
+    """A value that lies in a longer phrase, which no value covers, keeps its place and loses its meaning."""
+    reach = {(c.kind, at): c.last for c in chosen for at in range(c.first, c.last)}
+    spoilt: dict[str, int] = {}
+    for fragment in fragments:
+        kinds = _FRAGMENTS[fragment.kind]
+        if all(reach.get((kind, fragment.first), 0) < fragment.end for kind in (*kinds, "datetime")):
+            for kind in kinds:
+                spoilt[kind] = spoilt.get(kind, 0) | (1 << fragment.last) - (1 << fragment.first)
+    return [
+        c._replace(meaning=UNREADABLE) if spoilt.get(c.kind, 0) & (1 << c.last) - (1 << c.first) else c
+        for c in chosen
+    ]
 
 
 def _apart(candidates: list[_Candidate]) -> list[_Candidate]:
     taken: dict[str, int] = {}
     chosen = []
     for candidate in sorted(candidates, key=itemgetter(0)):
-        _, kind, first, last, meaning, _ = candidate
+        _, kind, first, last, meaning, _, _ = candidate
         atoms, others = (1 << last) - (1 << first), taken.get(kind, 0)
         if not others & atoms:
             taken[kind] = others | atoms

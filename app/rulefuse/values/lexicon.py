@@ -27,7 +27,8 @@ _ISO = (
     r"\d{4}-\d\d-\d\d(?:[Tt]| (?=[\d:.]{5,18}(?:Z|\+\d\d)|[\d:]{8}[\d.]{0,10}-\d\d(?::?\d\d)?(?![:\d])))"
     r"\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?"
 )
-_DATE = r"(?:\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-(?:\d\d){1,2})(?![-:]?\d)|\d++(?: ?/ ?\d++)++"
+_DASHED = r"(?:\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-(?:\d\d){1,2})"
+_DATE = rf"{_DASHED}(?:(?![-:]?\d)|(?=-{_DASHED}(?![-:]?\d)))|\d++(?: ?/ ?\d++)++"
 _THOUSANDS = r"[1-9]\d{0,2}(?:(?:[%s]\d{3}| 000)(?!\d)){1,5}(?:[.,]\d++)?"
 _DIGITS = r"\d++(?:[.,:٫٬．，：]\d++)*+"
 _DOLLAR = r"[A-Za-z]{1,2}\$"
@@ -49,15 +50,18 @@ _ANCHORS = frozenset(
     | {"small", "tens", "score", "hundred", "hundreds", "scale", "nth", "unit", "calendar_unit", "fortnight"}
     | {"month", "weekday", "relative_day", "holiday", "weekend", "noon", "now", "part", "part_adverb"}
     | {"tonight", "last_night", "near_part", "fixed_duration", "easter", "end_of_day", "year_to_date"}
+    | {"plural_calendar_unit", "decade", "denominator"}
 )
 """Every value holds a word of one of these categories."""
 _NAMES = frozenset(("month", "weekday"))
+_BEFORE_MORNING = frozenset(("morning_lead", "weekday", "relative_day"))
 _IN_COMPOUNDS = {
     "below_100": "small",
     "ordinal": "nth",
     "number": "number",
     "round": "round",
     "day_part": "near_part",
+    "denominator": "denominator",
 }
 """What the parts of a word may come to, and the word's category then."""
 
@@ -146,16 +150,28 @@ class Lexicon(dict[str, Word]):
         keys = tuple(map(_KEY, words))
         cells: list[Cell] = []
         idiom_end = 0
+        in_dates = _hyphens_in_dates(pieces, words) if "-" in keys else ()
         for index, word in enumerate(words):
             gap, atom = pieces[2 * index], pieces[2 * index + 1]
-            if atom in "-−":
+            if index in in_dates:
+                word = self["/"]
+            elif atom in "-−":
                 before = (pieces[2 * index - 1] + gap)[-1:] if index else ""
                 if _IS_MINUS(before + atom + "".join(pieces[2 * index + 2 : 2 * index + 4]), len(before)):
                     word = word._replace(cell={**word.cell, "minus": [Edge(1, True)]})
             elif not gap and index and pieces[2 * index - 1][-1].isdecimal():
                 word = self[GLUED + atom]
             cell = word.cell
-            if gap == "-" and index and _NAMES & cell.keys() & words[index - 1].cell.keys():
+            if "part" in cell and "relative_day" in cell:
+                # `mañana` and `morgen` are the morning after some words, and tomorrow anywhere else.
+                is_part = index and not _BEFORE_MORNING.isdisjoint(words[index - 1].cell)
+                unwanted = "relative_day" if is_part else "part"
+                cell = {
+                    name: edges
+                    for name, edges in self._cells[word.key.removeprefix(GLUED)].items()
+                    if name != unwanted
+                }
+            if gap == "-" and index and _are_ends(words[index - 1].cell, cell):
                 # In `mon-fri` the hyphen is a dash, though it takes up no atom.
                 cell = {**cell, "dash": [Edge(0, True)]}
             for length, by_rest in word.phrases.items():
@@ -173,6 +189,27 @@ class Lexicon(dict[str, Word]):
                 idiom_end = max(idiom_end, index + max(edge.length for edge in cell["idiom"]))
             cells.append(cell if index >= idiom_end else {"stop": [Edge(1, True)]})
         return cells
+
+
+def _are_ends(left: Cell, right: Cell) -> bool:
+    return bool(_NAMES & left.keys() & right.keys()) or ("year" in left and "month" in right)
+
+
+def _hyphens_in_dates(pieces: Sequence[str], words: Sequence[Word]) -> set[int]:
+    """Those of `15-Aug-2022` and `Aug-15-22`, which join no range."""
+
+    def is_before_digits(at: int) -> bool:
+        joined = 0 < at < len(words) - 1 and tuple(pieces[2 * at : 2 * at + 3]) == ("", "-", "")
+        return joined and "digits" in words[at + 1].cell
+
+    found = set()
+    for at, word in enumerate(words):
+        if "month" in word.cell and is_before_digits(at + 1):
+            if at and pieces[2 * at] == "-" and "digits" in words[at - 1].cell:
+                found.add(at + 1)
+            elif is_before_digits(at + 3):
+                found |= {at + 1, at + 3}
+    return found
 
 
 @lru_cache(maxsize=64)

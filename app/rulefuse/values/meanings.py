@@ -25,6 +25,8 @@ MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 BLOCKED = object()
 """These words look like a value of the category, but their context shows that they are none."""
+UNREADABLE = object()
+"""These words are a piece of a longer number or date, which is not understood."""
 
 
 class Number(NamedTuple):
@@ -63,7 +65,8 @@ class Duration(NamedTuple):
         return years * SECONDS["year"] + months * SECONDS["month"] + self.days * DAY + self.seconds
 
     def after(self, moment: datetime, sign: int = 1) -> datetime:
-        moment = add_months(moment, sign * self.months) + timedelta(sign * self.days)
+        if self.months or self.days:  # This forgets which of an hour's two turns it is, when clocks go back.
+            moment = add_months(moment, sign * self.months) + timedelta(sign * self.days)
         return (moment.astimezone(UTC) + timedelta(seconds=sign * float(self.seconds))).astimezone(
             moment.tzinfo
         )
@@ -81,6 +84,12 @@ class Day(NamedTuple):
     bare: bool = False
     """A number that only its context could make a day."""
     has_weekday: bool = False
+    yearly: bool = False
+    """A movable feast."""
+    in_period: bool = False
+    """Its month is counted from now: `the 5th of next month`."""
+    offset: Duration | None = None
+    """How far from today the words put it."""
 
 
 class Clock(NamedTuple):
@@ -94,17 +103,25 @@ class Clock(NamedTuple):
     """Its form belongs to the 24-hour clock, so the first of `hours` is the likeliest at any time of day."""
 
     def on(self, day: datetime) -> list[datetime]:
-        return [self._at(hour, day) for hour in self.hours]
+        """The likeliest first: `tomorrow at 5` is in the afternoon, and `at 8` in the morning."""
+        return [self._at(hour, day) for hour in sorted(self.hours, key=self._is_at_night)]
 
     def read(self, now: datetime) -> list[datetime]:
         floor, today = now.replace(second=0), midnight(now)
         # Another zone's day, or the midnight that ends one, may have begun yesterday.
         days = range(-1 if self.zone or 24 in self.hours else 0, 3)
-        coming = [
-            next(moment for day in days if (moment := self._at(hour, today + timedelta(day))) >= floor)
+        coming = {
+            next(at for day in days if (at := self._at(hour, today + timedelta(day))) >= floor): hour
             for hour in self.hours
-        ]
-        return coming if self.as_written else sorted(coming)
+        }
+        if self.as_written:
+            return list(coming)
+        # Only someone who is up at night is likely to mean the night.
+        by_day = 6 <= now.hour < 22
+        return sorted(coming, key=lambda at: (by_day and self._is_at_night(coming[at]), at))
+
+    def _is_at_night(self, hour: int) -> bool:
+        return not self.as_written and not 7 <= hour < 24
 
     def _at(self, hour: int, day: datetime) -> datetime:
         start = day.replace(tzinfo=self.zone) if self.zone else day
@@ -115,6 +132,7 @@ class Clock(NamedTuple):
 
 class Moment(NamedTuple):
     read: Callable[[datetime], list[datetime]]
+    offset: Duration | None = None
 
 
 class Period(NamedTuple):
@@ -122,6 +140,9 @@ class Period(NamedTuple):
     grain: str
     named: bool = False
     """By a month's name or a year's number, rather than counted from now."""
+    form: str = ""
+    """`hours` between two times, `weekend`, a part of the day, `within`, or `last` or `next` for a length."""
+    length: Duration | None = None
 
 
 def midnight(moment: datetime) -> datetime:
@@ -186,4 +207,4 @@ def clock(hour: int, minutes: int = 0, seconds: int = 0, padded: bool = False) -
 
 def written(time: Clock) -> Clock:
     """On a 24-hour clock `9:30` is the morning; but few mean the night by `3:30`."""
-    return time._replace(as_written=time.hours[0] >= 7)
+    return time._replace(as_written=time.hours[0] >= 6)

@@ -16,6 +16,9 @@ class Region:
     currency: str | None
     decimal_comma: bool
     month_first: bool
+    """In `3/4`."""
+    month_first_with_year: bool
+    """In `3/4/2022`."""
     locale: "Locale | None"
 
 
@@ -32,13 +35,19 @@ def region_of(tag: str) -> Region:
     for name in (f"{language}_{country}", language):
         with suppress(UnknownLocaleError, ValueError):
             locale = Locale.parse(name)
-            symbols, order = locale.number_symbols["latn"], locale.date_formats["short"].pattern
+            decimal_comma = locale.number_symbols["latn"]["decimal"] == ","
+            # A pattern that starts with the year says nothing of a date that ends with it.
+            patterns = [locale.date_formats[width].pattern for width in ("short", "long")]
+            order = next((p for p in patterns if p.index("y") > p.index("d")), None)
+            month_first = order is None or order.index("M") < order.index("d")
             return Region(
                 language=locale.language,
                 country=country,
                 currency=currency,
-                decimal_comma=symbols["decimal"] == ",",
-                month_first=order.index("M") < order.index("d"),
+                decimal_comma=decimal_comma,
+                month_first=month_first,
+                # Where all start with it, Europe falls back on its neighbours' order, and Asia on America's.
+                month_first_with_year=month_first and not (order is None and decimal_comma),
                 locale=locale,
             )
-    return Region(language, country, currency, False, False, None)
+    return Region(language, country, currency, False, False, False, None)

@@ -12,7 +12,19 @@ from rulefuse.values.addresses import usual_form
 from rulefuse.values.digits import MOST_DIGITS
 from rulefuse.values.find import find_values, might_be_value, parse_whole
 from rulefuse.values.lexicon import lexicon_of
-from rulefuse.values.meanings import DAY, SECONDS, Clock, Day, Duration, Exact, Moment, Money, Number, Period
+from rulefuse.values.meanings import (
+    DAY,
+    SECONDS,
+    UNREADABLE,
+    Clock,
+    Day,
+    Duration,
+    Exact,
+    Moment,
+    Money,
+    Number,
+    Period,
+)
 
 Resolved = dict[str, Any]
 
@@ -58,6 +70,7 @@ _UNPROMPTED = {
 }
 _LONGEST = 200
 """In characters: no value is longer."""
+_TEMPORAL = {"date", "time", "datetime"}
 _START = itemgetter(1)
 
 
@@ -74,16 +87,42 @@ def local_time(now: datetime | None, timezone: str) -> datetime:
 def resolve(
     text: str, start: int, end: int, language: str, now: datetime, kinds: Collection[str] = ()
 ) -> Resolved | None:
-    """None if the span is no built-in value, or an impossible one. `now` comes from `local_time`.
+    """None if the span is no value, an impossible one or a piece of one. `now` comes from `local_time`.
 
     `kinds` are those that the span is expected to be. They come first, and let a bare `5` be a time.
     """
     for kind, meaning in _meanings(text, start, end, language, kinds):
+        if meaning is UNREADABLE or _is_piece(text, start, end, language, kind):
+            return None
         try:
             return _resolved(kind, meaning, language, now)
         except (OverflowError, ValueError):  # beyond the calendar: in 99999 years
             return None
     return None
+
+
+def meaning_at(text: str, start: int, end: int, language: str, kinds: Collection[str]) -> Any:
+    """What `resolve` works from, for a caller that needs to know how a value was put."""
+    return next((meaning for _, meaning in _meanings(text, start, end, language, kinds)), None)
+
+
+def _is_piece(text: str, start: int, end: int, language: str, kind: str) -> bool:
+    """A tagger or a word list may mark `500 euros` in `12 500 euros`, or `Friday` in `next Friday`."""
+    found = find_values(text, language)
+    near = found[bisect_left(found, start - _LONGEST, key=_START) : bisect_left(found, end, key=_START)]
+    kin = [v for v in near if v.end > start and (v.kind == kind or {v.kind, kind} <= _TEMPORAL)]
+    if whole := [v for v in kin if v.start >= start and v.end == end]:
+        return all(v.meaning is UNREADABLE for v in whole)
+    # A rule may take a number apart, as `@number million` and `@number over @number` do.
+    apart = kind == "number" and not any(map(str.isalpha, text[start:end]))
+    return any(
+        v.start <= start and end <= v.end and (v.meaning is UNREADABLE or not (apart or _is_ratio(v.meaning)))
+        for v in kin
+    )
+
+
+def _is_ratio(meaning: Any) -> bool:
+    return isinstance(meaning, Number) and 0 < meaning.value < 1
 
 
 def in_digits(words: str, resolved: Resolved | None) -> str:

@@ -69,8 +69,16 @@ def _listed(data: dict[str, Any], region: Region) -> Iterator[Term]:
                 meaning = Decimal(key)
             for form in _forms(words):
                 yield category, meaning, form
-                if category in ("month", "weekday", "part", "hundred") and form not in data.get("vague", ()):
+                for other, ending in data.get("also", {}).get(category, {}).items():
+                    yield other, meaning, form + ending
+                if category == "weekday":
+                    yield _before_number(data), meaning, form
+                if category in ("month", "weekday", "hundred") and form not in data.get("vague", ()):
                     yield f"plain_{category}", meaning, form
+
+
+def _before_number(own: dict[str, Any]) -> str:
+    return "weekday_before_hour" if own.get("bare_hours") else "weekday_before_day"
 
 
 def _currencies(region: Region) -> Iterator[Term]:
@@ -119,6 +127,8 @@ def _calendar(region: Region, own: dict[str, Any]) -> Iterator[Term]:
                 if bare in own.get("never", ()):
                     continue
                 yield category, number, bare
+                if category == "weekday":
+                    yield _before_number(own), number, bare
                 if name != names[context]["wide"][number]:
                     yield category, number, f"{bare}."
                 elif own and bare not in own.get("vague", ()):

@@ -41,11 +41,11 @@ def answer_reply(answer: Answer, settings: ProjectSettings, responses: Mapping[s
     if answer.intent is None:
         guesses = [guess for guess in ranking if guess[0] != fallback_intent]
         ranking = [(fallback_intent, threshold), *guesses]
-    entities = [_found(entity, answer.text, settings.timezone) for entity in answer.entities]
+    entities = [_found(entity, answer.text, settings) for entity in answer.entities]
     return _reply(answer.text, ranking, entities, responses)
 
 
-def _found(entity: Entity, text: str, timezone: str) -> dict[str, Any]:
+def _found(entity: Entity, text: str, settings: ProjectSettings) -> dict[str, Any]:
     """Under the name of one of Duckling's dimensions, a resolved entity is all that Duckling's would be."""
     fields = _entity(entity.name, entity.value, entity.start, entity.end, "Rulefuse")
     fields["confidence_entity"] = entity.confidence
@@ -53,13 +53,13 @@ def _found(entity: Entity, text: str, timezone: str) -> dict[str, Any]:
         if label is not None:
             fields |= {part: label, f"confidence_{part}": entity.confidence}
     if entity.resolved:
-        words = text[entity.start : entity.end]
-        info = duckling.additional_info(
-            entity.name, words, entity.resolved, lambda: local_time(None, timezone)
+        info, start = duckling.additional_info(
+            entity, text, settings.language, lambda: local_time(None, settings.timezone)
         )
         fields["additional_info"] = info
         if entity.resolved["type"] in duckling.DIMENSIONS.get(entity.name, ()):
-            fields |= {"value": duckling.value_of(info), "text": words, "confidence": entity.confidence}
+            fields |= {"value": duckling.value_of(info), "confidence": entity.confidence}
+            fields |= {"start": start, "text": text[start : entity.end]}
             fields["extractor"] = "DucklingEntityExtractor"
     return fields
 

@@ -6,7 +6,7 @@ from rulefuse.values.grammar.base import rule, same
 from rulefuse.values.grammar.numbers import HALF
 from rulefuse.values.meanings import SECONDS, Duration, Exact, Money, Number
 
-same("percent", "it:number percent_sign")
+same("percent", "it:number|with_places percent_sign")
 same("count", "it:number")
 
 
@@ -20,11 +20,17 @@ def _count(value: int) -> Number:
 @rule("money", "amount:count currency", tentative=True)  # not `a euro account`
 @rule("money", "amount:round of currency", "sign amount:number currency")
 @rule("money", "amount:digits no_cents currency:currency|sign")
+@rule("money", "currency:sign amount:grouped", "amount:grouped currency:sign !digits")
+@rule("money", "amount:with_places|grouped currency !banknotes")
+@rule("amount_in_context", "~month|label|at ~digits amount:digits currency")  # on March 3 500 dollars
+@rule("amount_in_context", "~digits amount:digits currency ~banknotes")
+@rule("amount_in_context", "amount:digits currency:sign ~digits ~sign !digits")  # 10 $ 30 $
 def _money(amount: Number, currency: str) -> Money:
     return Money(amount.value, currency)
 
 
 @rule("money", "currency:sign amount:digits money_scale", "amount:digits money_scale currency:currency|sign")
+@rule("money", "amount:digits currency money_scale:scale !currency")
 def _abbreviated(amount: Number, money_scale: int, currency: str) -> Money:
     return Money(amount.value * money_scale, currency)
 
@@ -34,13 +40,20 @@ def _cents(amount: Number, cent: str) -> Money:
     return Money(Decimal(amount.value) / 100, cent)
 
 
-@rule("money", "money and|with? cents:number cent")
+@rule("money", "money and|with? cents:number cent", "money and cents:digits hundred")
 def _with_cents(money: Money, cents: Number) -> Money | None:
     fits = isinstance(money.value, int) and money.value >= 0 and 0 < cents.value < 100
     return money._replace(value=money.value + Decimal(cents.value) / 100) if fits else None
 
 
+@rule("money", "amount:count currency and_a_half !unit !scale", "half article|one? currency")
+def _half_more(amount: Number | None, currency: str) -> Money:
+    return Money((amount.value if amount else 0) + HALF, currency)
+
+
+@rule("money", "amount:spelt_count|lone_number|round currency and cents:spelt_count", tentative=True)
 @rule("money", "amount:count currency with? cents:number", tentative=True)
+@rule("money", "amount:digits currency and cents:digits ~closing")
 def _cents_unnamed(amount: Number, currency: str, cents: Number) -> Money | None:
     spelt_alike = bool(amount.digits) == bool(cents.digits) and isinstance(cents.value, int)
     return _with_cents(Money(amount.value, currency), cents) if spelt_alike and cents.value >= 10 else None
@@ -51,7 +64,7 @@ def _debt(money: Money) -> Money | None:
     return money._replace(value=-money.value) if money.value > 0 else None
 
 
-@rule("duration", "count:count|rough_count more? unit")
+@rule("duration", "count:count|rough_count|with_places more? unit")
 def _duration(count: Number, unit: str) -> Duration | None:
     return Duration.of(count.value, unit) if count.value >= 0 else None
 
@@ -93,6 +106,15 @@ def _and_a_half(count: Number | None, unit: str) -> Duration | None:
     return _duration(Number((count.value if count else 1) + HALF), unit)
 
 
+@rule(
+    "duration",
+    "count unit and article|one? quarter !of !unit",
+    "count:number|lone_number and article|one? quarter unit",
+)
+def _and_a_quarter(count: Number, unit: str) -> Duration | None:
+    return _duration(Number(count.value + HALF / 2), unit)
+
+
 @rule("duration", "large:duration comma? and? small:duration")
 def _sum(large: Duration, small: Duration) -> Duration | None:
     if small.total >= SECONDS[large.unit]:
@@ -103,12 +125,12 @@ def _sum(large: Duration, small: Duration) -> Duration | None:
 
 
 @rule("duration", "count unit minutes:digits short_minute")
-@rule("duration", "count unit minutes:digits", tentative=True)
+@rule("duration", "count unit minutes:digits|spelt_count", tentative=True)
 def _minutes_unnamed(count: Number, unit: str, minutes: Number, short_minute: str | None) -> Duration | None:
     fits = (
         unit == "hour"
-        and (len(minutes.digits) == 2 or short_minute)
-        and minutes.value < 60
+        and (len(minutes.digits) == 2 or minutes.value >= 10 or short_minute)
+        and minutes.value in range(60)
         and count.value >= 0
     )
     return Duration.of(60 * count.value + minutes.value, "minute") if fits else None

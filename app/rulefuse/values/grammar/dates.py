@@ -77,6 +77,32 @@ def _named_month(day: int, month: int, year: int | None) -> Day:
     return calendar_day(day, month, year)
 
 
+@rule("date", f"day of month of year:digits {_NO_AMOUNT}")
+def _in_far_year(day: int, month: int, year: Number) -> Day | None:
+    return calendar_day(day, month, int(year.value)) if 1000 <= year.value < 2400 and year.digits else None
+
+
+@rule("dotted", "digits ordinal_dot")
+def _dotted_ordinal(digits: Number) -> int | None:
+    return _cardinal_day(digits)
+
+
+@rule("month_number", "digits")
+def _month_number(digits: Number) -> int | None:
+    return _cardinal_day(digits)
+
+
+@rule(
+    "date",
+    "day:ordinal|dotted slash? month:month_nth|dotted year?",
+    "day of_month month:month_number of year",
+)
+@rule("date", "~day_lead day of_month month:month_number", tentative=True)
+def _numbered_month(day: int, month: int, year: int | None) -> Day | None:
+    """`am sechsten neunten`, `el 17 del 11`."""
+    return calendar_day(day, month, year) if day <= 31 and month <= 12 else None
+
+
 @rule("date", "digits ordinal_suffix? month_after_digits year?")
 def _month_or_number(digits: Number, month_after_digits: int, year: int | None) -> Day | None:
     """French `5 sept` is a date, and `vingt sept` a number."""
@@ -84,7 +110,12 @@ def _month_or_number(digits: Number, month_after_digits: int, year: int | None) 
     return calendar_day(day, month_after_digits, year) if day else None
 
 
-@rule("date", "day dash|slash? month dash|slash year:digits", "day of? month year:short_year")
+@rule(
+    "date",
+    "day dash|slash? month dash|slash year:digits",
+    "month slash day slash year:digits",
+    "day of? month year:short_year",
+)
 def _short_year(day: int, month: int, year: Number) -> Day | None:
     return in_short_year(day, month, int(year.value)) if len(year.digits) == 2 else None
 
@@ -93,6 +124,9 @@ def _short_year(day: int, month: int, year: Number) -> Day | None:
 def _short_year_apart(day: int, month: int, year: Number) -> Day | None:
     """`5 May 85`; but in `5 May 10` the last may be an hour."""
     return _short_year(day, month, year) if year.value >= 24 else None
+
+
+rule("date", "day of? month of_month year:digits", tentative=True)(_short_year)
 
 
 @rule("date", "date comma year", tentative=True)
@@ -157,30 +191,32 @@ def _movable_feast(easter: int, year: int | None) -> Day:
         days = [day + timedelta(easter) for day in existing(now, (s.timetuple()[:3] for s in sundays))]
         return next_and_last(days, lambda day: day < midnight(now))
 
-    return Day(read, recurs=not year)
+    return Day(read, recurs=not year, yearly=True)
 
 
 same("date", "it:feast")
 
 
-@rule("date", "shift feast", "feast shift:shift_after")
-def _shifted_feast(shift: str, feast: Day) -> Day | None:
-    if not feast.recurs or abs(STEPS[shift]) > 1:
+@rule("date", "shift date", "date shift:shift_after !unit !weekday !month")
+def _shifted_date(shift: str, date: Day) -> Day | None:
+    """`last Christmas`, `el pasado 3 de marzo`."""
+    if not (date.recurs and (date.month or date.yearly)) or abs(STEPS[shift]) > 1:
         return None
-    return _past(feast)._replace(recurs=False) if STEPS[shift] < 0 else feast
+    if shift == "this":
+        return date._replace(read=lambda now: sorted(date.read(now), key=lambda day: day.year != now.year))
+    return _past(date)._replace(recurs=False) if STEPS[shift] < 0 else date
 
 
-@rule("date", "in count workday", "count workday from_now", "shift workday")
-def _workdays(count: Number | None, shift: str | None) -> Day | None:
+def workdays_after(now: datetime, days: int) -> datetime:
     """Saturdays and Sundays are skipped; public holidays are not known."""
+    weeks, rest = divmod(min(now.weekday(), 4 if days > 0 else 5) + days, 5)
+    return start_of(now, "week") + timedelta(7 * weeks + rest)
+
+
+@rule("date", "in count workday", "count workday from_now", "shift workday", "workday shift:shift_after")
+def _workdays(count: Number | None, shift: str | None) -> Day | None:
     days = count.value if count else int(shift in ("next", "coming"))
-
-    def read(now: datetime) -> list[datetime]:
-        weekday = min(now.weekday(), 4)
-        weeks, rest = divmod(weekday + int(days), 5)
-        return [start_of(now, "week") + timedelta(7 * weeks + rest)]
-
-    return Day(read) if isinstance(days, int) and days > 0 else None
+    return Day(lambda now: [workdays_after(now, days)]) if isinstance(days, int) and days > 0 else None
 
 
 @rule("date", "weekday:plain_weekday")
@@ -218,16 +254,15 @@ def _shifted_weekday(shift: str, shift_again: str | None, weekday: int) -> Day:
     return Day(read)
 
 
-@rule("date", "weekday comma? date")
+@rule("date", "shift? weekday comma? date", "date open weekday close")
 def _weekday_and_date(weekday: int, date: Day) -> Day | None:
     """The weekday picks among the readings. If it fits none, it is the likelier typo."""
 
     def read(now: datetime) -> list[datetime]:
         days = date.read(now)
         # A day of the month falls on each weekday within about a year.
-        later = (
-            [] if date.month else [d for step in range(1, 15) for d in date.read(add_months(now, step))[:1]]
-        )
+        steps = range(1, 15) if date.recurs and not date.month else ()
+        later = [day for step in steps for day in date.read(add_months(now, step))[:1]]
         fitting = [day for day in days if day.weekday() == weekday]
         return fitting or [day for day in later if day.weekday() == weekday][:1] or days
 
@@ -235,7 +270,21 @@ def _weekday_and_date(weekday: int, date: Day) -> Day | None:
     return date._replace(read=read, has_weekday=True) if date.day and not date.has_weekday else None
 
 
-@rule("date", f"weekday day !dash !to {_NO_AMOUNT}", tentative=True)
+@rule("date", "shift? weekday date:bare_date", "date weekday !numeral", tentative=True)
+def _weekday_and_full_date(weekday: int, date: Day) -> Day | None:
+    """`Friday 7.6` and `May 3rd Monday`."""
+    return _weekday_and_date(weekday, date) if date.month else None
+
+
+@rule("weekday_and_day", "shift? weekday day")
+@rule("date_in_context", "weekday day ~at")
+@rule("date", "weekday comma? day:dotted")
+@rule("date", f"weekday:weekday_before_day day !dash !to {_NO_AMOUNT}", tentative=True)
+def _weekday_and_sure_day(weekday: int, day: int) -> Day | None:
+    return _weekday_and_date(weekday, calendar_day(day)) if day <= 31 else None
+
+
+@rule("date", f"weekday:weekday_before_hour day !dash !to {_NO_AMOUNT}", tentative=True)
 def _weekday_and_day(weekday: int, day: int) -> Day:
     """In `Monday 10`, a number that fits no Monday nearby is an hour or a count."""
     date = calendar_day(day)
@@ -248,7 +297,19 @@ def _weekday_and_day(weekday: int, day: int) -> Day:
     return named._replace(read=read)
 
 
-@rule("date", "weekday of|comma? period", "period comma|on? weekday")
+@rule("date", f"shift weekday day !dash !to {_NO_AMOUNT}", tentative=True)
+def _shifted_weekday_and_day(weekday: int, day: int) -> Day | None:
+    return _weekday_and_sure_day(weekday, day) if day > 12 else None
+
+
+@rule("weekday", "ordinal weekday_mark")
+@rule("plain_weekday", "ordinal weekday_mark")
+def _numbered_weekday(ordinal: int) -> int | None:
+    """`6ª feira`."""
+    return ordinal - 2 if 2 <= ordinal <= 6 else None
+
+
+@rule("date", "weekday of|comma? period", "period comma|on|dash|the? weekday")
 @rule("date_in_context", "weekday ~part|time ~of|comma? ~period")
 def weekday_of_week(weekday: int, period: Period) -> Day | None:
     if period.grain != "week":
@@ -258,33 +319,52 @@ def weekday_of_week(weekday: int, period: Period) -> Day | None:
     )
 
 
+@rule("date_in_context", "weekday ~or|and ~other:weekday ~of? ~period")
+@rule("date_in_context", "~period ~on|the? ~other:weekday ~or|and weekday")
+def _in_the_same_week(weekday: int, period: Period) -> Day | None:
+    """`Monday or Thursday next week`; or else the coming Monday."""
+    date = weekday_of_week(weekday, period)
+    return date and Day(lambda now: date.read(now) + on_weekday(weekday).read(now)[:1])
+
+
 @rule("date", "day of the? unit")
 def _day_of_any_month(day: int, unit: str) -> Day | None:
     return _day_alone(day) if unit == "month" else None
 
 
 @rule("date", "day of period", "day:ordinal period", "period on day")
-def _day_of_month(day: int, period: Period) -> Day | None:
+@rule("date", "~day_lead day in? period")
+def day_of_month(day: int, period: Period) -> Day | None:
     if period.grain != "month" or period.named:
         return None
     return Day(
-        lambda now: existing(now, ((start.year, start.month, day) for start, _ in period.read(now))), day
+        lambda now: existing(now, ((start.year, start.month, day) for start, _ in period.read(now))),
+        day,
+        in_period=True,
     )
 
 
-@rule("date", "date comma|of? period")
+@rule("date", "date comma|of? period", "period comma|on? date")
 def _date_of_year(date: Day, period: Period) -> Day | None:
-    day, month = date.day, date.month
-    if period.grain != "year" or date.year or not (day and month):
+    if period.grain != "year" or not (date.recurs and (date.month or date.yearly)):
         return None
-    return Day(
-        lambda now: existing(now, ((start.year, month, day) for start, _ in period.read(now))), day, month, 1
-    )
+
+    def read(now: datetime) -> list[datetime]:
+        return [day for start, end in period.read(now) for day in date.read(start) if start <= day < end]
+
+    return Day(read, date.day, date.month, 1)
 
 
-@rule(
-    "date", "ordinal weekday of|in period:period|whole_unit", "final weekday of|in period:period|whole_unit"
-)
+same("of_period", "of|in it:period|bare_period|whole_unit")
+
+
+@rule("of_period", "period")
+def _without_of(period: Period) -> Period | None:
+    """`the first Monday next month`; and `deste mês` holds its own `of`."""
+    return None if period.named else period
+
+
+@rule("date", "ordinal|final weekday period:of_period")
 def nth_weekday(ordinal: int | None, weekday: int, period: Period) -> Day | None:
     def read(now: datetime) -> list[datetime]:
         found = []
@@ -297,7 +377,15 @@ def nth_weekday(ordinal: int | None, weekday: int, period: Period) -> Day | None
     return Day(read) if period.grain in ("month", "quarter", "year") else None
 
 
-@rule("date", "edge of? period:period|whole_unit|bare_period")
+@rule("date", "final unit period:of_period")
+def _last_day_of(unit: str, period: Period) -> Day | None:
+    return _edge_of("end", period) if unit == "day" else None
+
+
+same("edge_word", "it:edge !in")  # not `start in May`
+
+
+@rule("date", "edge:edge_word of? period:period|whole_unit|bare_period")
 def _edge_of(edge: str, period: Period) -> Day | None:
     if SECONDS[period.grain] < DAY:
         return None
@@ -306,7 +394,7 @@ def _edge_of(edge: str, period: Period) -> Day | None:
     )
 
 
-@rule("offset", "in duration from_now?", "duration from_now")
+@rule("offset", "in duration from_now?", "duration from_now !of", "in? duration from|after now")
 def _ahead(duration: Duration) -> tuple[Duration, int]:
     return duration, 1
 
@@ -324,7 +412,8 @@ def _moved(date: Day, duration: Duration, sign: int) -> Day | None:
 
 @rule("date", "offset", "date:plain_date offset")
 def _offset(date: Day | None, offset: tuple[Duration, int]) -> Day | None:
-    return _moved(date or _relative(0), *offset)
+    moved = _moved(date or _relative(0), *offset)
+    return moved if date or not moved else moved._replace(offset=offset[0])
 
 
 @rule("plain_date", "relative_day", "weekday")
@@ -337,9 +426,45 @@ def _counted_from(duration: Duration, date: Day, before: str | None) -> Day | No
     return _moved(date, duration, -1 if before else 1)
 
 
+@rule("date", "offset comma|on|the? weekday")
+def _weekday_in(offset: tuple[Duration, int], weekday: int) -> Day | None:
+    """`in two weeks on Friday`."""
+    return _weekday_from(offset[0], _relative(0), weekday, "ago" if offset[1] < 0 else None)
+
+
+@rule("date", "in? duration after|from|before date on|the weekday", "weekday duration after|from|before date")
+def _weekday_from(duration: Duration, date: Day, weekday: int, before: str | None) -> Day | None:
+    moved = _counted_from(duration, date, before) if duration.unit in ("week", "month") else None
+    if not moved:
+        return None
+
+    def read(now: datetime) -> list[datetime]:
+        """That of the week, and else the one on the other side of the day."""
+        days = [(day, start_of(day, "week") + timedelta(weekday)) for day in moved.read(now)[:1]]
+        return [near + timedelta(7 * step) for day, near in days for step in (0, (near < day) - (near > day))]
+
+    return Day(read)
+
+
 @rule("date", "unit from date:plain_date")
 def _week_from(unit: str, date: Day) -> Day | None:
     return _moved(date, Duration.of(1, unit), 1) if unit == "week" else None
+
+
+@rule("date", "~the unit after|before date")
+def _day_beside(unit: str, date: Day, before: str | None) -> Day | None:
+    return _counted_from(Duration.of(1, unit), date, before) if unit == "day" else None
+
+
+@rule("date", "day_beside of date")
+def _eve_or_morrow(day_beside: int, date: Day) -> Day:
+    return each(date, lambda day: day + timedelta(day_beside))
+
+
+@rule("date", "weekday after|before date")
+def _weekday_beside(weekday: int, date: Day, before: str | None) -> Day:
+    sign = -1 if before else 1
+    return each(date, lambda day: day + timedelta(sign * ((sign * (weekday - day.weekday()) - 1) % 7 + 1)))
 
 
 @rule("date_in_context", "~since date")

@@ -13,7 +13,6 @@ block("no_date", "~amount_lead ~at|until number", tentative=True)  # priced at 2
 block("no_date", "~party hour ~day_part|part_lead")  # table for 6 tonight
 block("no_date", "~for|sign digits ~month ~day", tentative=True)  # $20 March 3
 
-block("date_in_context", "~date|part_lead|the part")  # heute Morgen
 block("date_in_context", "fraction ~unit|portion")  # 1/2 cup
 block("date_in_context", "number modal subject")  # I ordered 3 may I return one
 same("date_in_context", "~on|since|until|from|the it:date ~subject")
@@ -23,7 +22,8 @@ block("time_in_context", "~from number to number", "step clock_to duration")
 
 block("money_in_context", "count weight ~of !funds", "~weighing count weight")  # 2 pounds of apples
 block("money_in_context", "~at|until hour short_meridiem", tentative=True)  # at 5p
-block("number_in_context", "tens ~nth !unit")  # twenty-first
+block("duration_in_context", "year decade_mark")  # the 1990s
+block("number_in_context", "tens ~nth !unit", "hundreds|round ~and? ~ordinal !unit")  # twenty-first
 
 
 @rule("no_date", "~for hour ~day_part")
@@ -36,3 +36,9 @@ def _party(hour: Clock, day_part: DayPart) -> bool | None:
 def _count_after_month(digits: Number) -> bool | None:
     """`in May 3 payments failed`."""
     return digits.value <= 31 or None
+
+
+@rule("no_date", "~from|between ~number ~to|and year")
+def _range_of_numbers(number: Number) -> bool | None:
+    """`from 1500 to 2000`."""
+    return 100 <= number.value < 1900 or None

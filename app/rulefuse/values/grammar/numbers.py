@@ -2,8 +2,9 @@
 
 from decimal import Decimal
 
+from rulefuse.values.addresses import PHONE_DIGITS
 from rulefuse.values.grammar.base import rule, same
-from rulefuse.values.meanings import Exact, Number
+from rulefuse.values.meanings import BLOCKED, Exact, Number
 
 HALF = Decimal("0.5")
 _MYRIADS = (10**4, 10**8)
@@ -14,7 +15,7 @@ same("number", "it:digits|round")
 same("ordinal", "it:nth", "~the it:ordinal")
 
 
-@rule("below_100", "tens tens_and? small:small|one", "small:small|one units_and tens")
+@rule("below_100", "tens tens_and|dash? small:small|one", "small:small|one units_and tens")
 @rule("ordinal", "tens small:nth", "tens tens_and small:nth", "small:small|one units_and tens:nth")
 def _tens_and_units(tens: int, small: int | str) -> int | None:
     return tens + small if isinstance(small, int) and tens >= 20 and 1 <= small <= 9 else None
@@ -25,7 +26,7 @@ def _counted_by_twenties(score: int, small: int) -> int | None:
     return score + small if 1 <= small <= 19 else None
 
 
-@rule("ordinal", "tens:nth small:nth")
+@rule("ordinal", "tens:leading_nth small:nth")
 def _ordinal_of_ordinals(tens: int, small: int) -> int | None:
     return tens + small if tens >= 10 and tens % 10 == 0 and small <= 9 and tens != 100 else None
 
@@ -53,9 +54,52 @@ def _spelt_scale(count: Exact, scale: int) -> Number:
     return Number(count * scale, scale=scale)
 
 
-@rule("fraction", "count:small denominator")
+@rule("fraction", "count:below_100|one dash? denominator")
 def _fraction(count: int, denominator: int) -> Decimal | None:
-    return Decimal(count) / denominator if 0 < count < denominator else None
+    """`twenty fifths` may lack its count, `dos segundos` are seconds, and `dos cuartos` rooms."""
+    unclear = count >= 20 and count % 10 == 0 and denominator < 10
+    rooms = denominator == 4 and count not in (1, 3)
+    return Decimal(count) / denominator if count and denominator > 2 and not (unclear or rooms) else None
+
+
+@rule("number_in_context", "hundreds and? tens tens_and small denominator", "tens tens_and small denominator")
+def _long_count(hundreds: int | None, tens: int, small: int, denominator: int) -> Number | None:
+    """`treinta y dos quintos` is not thirty and two fifths."""
+    count = _tens_and_units(tens, small)
+    return Number(Decimal((hundreds or 0) + count) / denominator) if count and denominator > 2 else None
+
+
+@rule("denominator", "tens small:denominator", "tens tens_and small:denominator")
+def _two_word_denominator(tens: int, small: int) -> int | None:
+    return _tens_and_units(tens, small)
+
+
+@rule("denominator", "count:below_1000 denominator_suffix")
+def _suffixed_denominator(count: int) -> int | None:
+    """`onze avos`, but not `dois avós`."""
+    return count if count > 4 else None
+
+
+@rule("denominator", "count:below_1000 denominator")
+def _large_denominator(count: int, denominator: int) -> int | None:
+    return count * denominator if denominator >= 1000 else None
+
+
+@rule("one_part", "count:small|one|article denominator:ordinal|single_part")
+def _one_part(count: int, denominator: int) -> Decimal | None:
+    return _fraction(count, denominator) if count == 1 else None
+
+
+@rule("number", "count:small dash? denominator:ordinal", tentative=True)
+@rule("number", "count:small denominator:nth ~of", "count:one denominator:single_part")
+def _one_nth(count: int, denominator: int) -> Number | None:
+    """But `one third party` is no fraction."""
+    return Number(part) if (part := _one_part(count, denominator)) else None
+
+
+@rule("fraction", "count:small half")
+def _one_half(count: int) -> Decimal | None:
+    return HALF if count == 1 else None
 
 
 @rule("quarters", "count:small|one|article? quarter")
@@ -63,7 +107,44 @@ def _quarters(count: int | None) -> Decimal | None:
     return _fraction(1 if count is None else count, 4)
 
 
-@rule("round", "quarters of? article? scale")
+@rule("number", "count:small quarter")
+def _three_quarters(count: int) -> Number | None:
+    return Number(part) if (part := _quarters(count)) else None
+
+
+@rule("count_in_context", "~room_lead|shift count:small ~quarter", "count:small ~quarter ~room_kind")
+def _rooms(count: int) -> Number:
+    return Number(count)
+
+
+@rule("number", "count:below_100 halves", tentative=True)
+def _halves(count: int) -> Number | None:
+    return Number(count * HALF) if count % 2 else None
+
+
+@rule("number", "above:number|lone_number over below:number", tentative=True)
+def _over(above: Number, below: Number) -> Number | None:
+    """`120 over 80` is two numbers."""
+    proper = isinstance(above.value, int) and isinstance(below.value, int) and 0 < above.value < below.value
+    return Number(Decimal(above.value) / below.value) if proper else None
+
+
+@rule(
+    "grouped", "head:digits last:thousands_group", "head:digits middle:thousands_group last:thousands_group"
+)
+def _grouped(head: Number, middle: Decimal | None, last: Decimal) -> Number | None:
+    """`12 500`, where a space is not the region's mark. Such a number needs support from its context."""
+    if not 0 < len(head.digits) <= 3 or head.digits[0] == "0" or (middle and middle % 1):
+        return None
+    value = 1000 * (head.value if middle is None else 1000 * head.value + middle) + last
+    return Number(value if value % 1 else int(value))
+
+
+same("number", "it:grouped", tentative=True)
+same("count_in_context", "~month|label ~digits it:digits")  # on March 3 500 people came
+
+
+@rule("round", "quarters of? article? scale", "quarters:fraction of article|one? scale")
 def _quarter_scale(quarters: Decimal, scale: int) -> Number:
     return Number(quarters * scale, scale=scale)
 
@@ -78,12 +159,18 @@ def _scaled(count: Number, scale: int) -> Number | None:
     return Number(count.value * scale, scale=scale) if count.scale < scale else None
 
 
+@rule("round", "thousands:round and? rest:below_1000 scale")
+def _thousands_of(thousands: Number, rest: int, scale: int) -> Number | None:
+    """`mil quinientos millones`."""
+    return Number((thousands.value + rest) * scale, scale=scale) if thousands.scale == 1000 < scale else None
+
+
 @rule("round", "count:digits plain_hundred")
 def _digits_hundred(count: Number) -> Number | None:
     return Number(count.value * 100, scale=100) if count.value < 100 else None
 
 
-@rule("round", "half article|one? scale", "count:below_100|one and_a_half scale")
+@rule("round", "article? half article|one? scale", "count:below_100|one and_a_half scale")
 @rule("round", "count:below_100|one|article scale and_a_half !scale")
 def _half_scale(count: int | None, scale: int) -> Number:
     return Number(((count or 0) + HALF) * scale, scale=scale)
@@ -95,10 +182,12 @@ def _digits_and_a_half(count: Number, scale: int) -> Number | None:
 
 
 @rule("number", "round and_:and? rest:number !scale !hundred !quarter !denominator")
+@rule("number", "round and_:and rest:lone_number", tentative=True)
 def _sum(round: Number, and_: str | None, rest: Number) -> Number | None:
     """Digits follow only after `and`: `3 hundred and 21`, but not `a thousand 50 times`. Or `3万5000`."""
     joined = and_ or not rest.digits or round.scale in _MYRIADS
-    fits = 0 < rest.value < round.scale and joined and round.scale > 12
+    # In `two million and three fifths`, they are fifths of a million.
+    fits = (1 if and_ else 0) <= rest.value < round.scale and rest.value and joined and round.scale > 12
     return Number(round.value + rest.value) if fits else None
 
 
@@ -113,17 +202,34 @@ def _digit_by_digit(digit: int | str, rest: str | None) -> str | None:
     return f"{digit}{rest or ''}" if digit <= 9 else None
 
 
-@rule("decimal", "whole:number point places:decimals|below_100", "whole:number point digits")
+@rule("decimal", "whole:number|lone_number point places:decimals|below_100", "whole:number point digits")
 def _decimal(whole: Number, places: str | int | None, digits: Number | None) -> Number | None:
     tail = digits.digits if digits else str(places)
     return Number(Decimal(f"{whole.value}.{tail}")) if isinstance(whole.value, int) and tail else None
 
 
+@rule("with_places", "whole:number|lone_number decimal_with places:number")
+def _with_places(whole: Number, places: Number) -> Number | None:
+    """`siete con cincuenta`; but `dos con tres` is seldom one number."""
+    if not (isinstance(whole.value, int) and isinstance(places.value, int)) or not 10 <= places.value < 1000:
+        return None
+    return _decimal(whole, places.value, None) if bool(whole.digits) == bool(places.digits) else None
+
+
+@rule("with_places", "whole:number|lone_number decimal_with places:decimals")
+def _with_digits(whole: Number, places: str) -> Number | None:
+    return _decimal(whole, places, None) if len(places) > 1 else None
+
+
+same("number", "it:with_places", tentative=True)
+same("number_in_context", "it:with_places|grouped ~currency|percent_sign !banknotes", "~sign it:grouped")
+
+
 @rule(
     "decimal",
-    "whole:number and_a_half",
-    "whole:digits and? fraction",
-    "whole:number and fraction:fraction|quarters !unit",
+    "whole:number|lone_number and_a_half",
+    "whole:digits and? fraction:fraction|ratio",
+    "whole:number|lone_number and|decimal_with fraction:fraction|quarters|one_part !unit",
 )
 def _mixed(whole: Number, fraction: Decimal | None) -> Number | None:
     plain = isinstance(whole.value, int) and whole.value > 0 and whole.scale == 1
@@ -134,8 +240,27 @@ same("number", "it:decimal")
 
 
 @rule("number", "minus number")
+@rule("number", "minus number:lone_number", tentative=True)
 def _negative(number: Number) -> Number | None:
     return Number(-number.value) if number.value > 0 else None
+
+
+@rule("number", "minus ratio")
+def _negative_ratio(ratio: Decimal) -> Number:
+    return Number(-ratio)
+
+
+@rule("decimals", "repeated decimals")
+def _repeated_digit(repeated: int, decimals: str) -> str:
+    return decimals[0] * (repeated - 1) + decimals
+
+
+@rule("phone", "plus? decimals")
+def _spoken_phone(plus: str | None, decimals: str) -> object:
+    """As speech-to-text writes one. A longer row of digits, such as a card's number, holds none."""
+    if len(decimals) < PHONE_DIGITS.start:
+        return None
+    return ("+" if plus else "") + decimals if len(decimals) in PHONE_DIGITS else BLOCKED
 
 
 @rule("ordinal", "digits ordinal_suffix", "~the digits ordinal_dot")

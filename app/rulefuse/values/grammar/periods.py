@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 
 from rulefuse.values.digits import in_short_year
 from rulefuse.values.grammar.base import rule, same
-from rulefuse.values.grammar.dates import STEPS, nth_weekday
+from rulefuse.values.grammar.dates import STEPS, nth_weekday, workdays_after
 from rulefuse.values.grammar.times import DayPart
 from rulefuse.values.meanings import (
     DAY,
+    MONTHS,
     SECONDS,
     Day,
     Duration,
@@ -22,6 +23,7 @@ from rulefuse.values.meanings import (
 )
 
 PARTS = {
+    "dawn": (0, 6),
     "morning": (6, 12),
     "midday": (11, 14),
     "afternoon": (12, 18),
@@ -64,7 +66,35 @@ def _rolling(shift: str, duration: Duration) -> Period | None:
         far = duration.after(near, sign)
         return [(min(near, far), max(near, far))]
 
-    return Period(read, duration.unit if timed else "day") if abs(sign) == 1 else None
+    grain, form = duration.unit if timed else "day", "next" if sign > 0 else "last"
+    return Period(read, grain, form=form, length=duration) if abs(sign) == 1 else None
+
+
+@rule("period", "shift count workday", "count workday shift:shift_after", "count shift:plural_shift workday")
+def _workdays(shift: str, count: Number) -> Period | None:
+    sign, days = STEPS[shift], count.value
+    if abs(sign) != 1 or not isinstance(days, int) or days < 2:
+        return None
+
+    def read(now: datetime) -> list[Span]:
+        first, last = sorted(workdays_after(now, sign * step) for step in (1, int(days)))
+        return [(first, last + timedelta(1))]
+
+    return Period(read, "day")
+
+
+@rule("period", "shift count unit:plural_calendar_unit", "count shift:plural_shift unit:plural_calendar_unit")
+def _calendar_units(shift: str, count: Number, unit: str) -> Period | None:
+    sign, one = STEPS[shift], Duration.of(1, unit)
+    if abs(sign) != 1 or not isinstance(count.value, int):
+        return None
+
+    def read(now: datetime) -> list[Span]:
+        near = one.after(start_of(now, unit), sign > 0)
+        far = one.after(near, sign * int(count.value))
+        return [(min(near, far), max(near, far))]
+
+    return Period(read, unit)
 
 
 @rule("period", "count:number shift:plural_shift unit", "count:number shift unit:plural_unit")
@@ -85,8 +115,26 @@ def _past(period: Period) -> Period:
 @rule("period", "within duration")
 def _within(duration: Duration) -> Period:
     if SECONDS[duration.unit] < DAY:
-        return Period(lambda now: [(now, duration.after(now))], duration.unit)
-    return Period(lambda now: [(midnight(now), duration.after(midnight(now)) + timedelta(1))], "day")
+        return Period(lambda now: [(now, duration.after(now))], duration.unit, form="within", length=duration)
+    return Period(
+        lambda now: [(midnight(now), duration.after(midnight(now)) + timedelta(1))],
+        "day",
+        form="within",
+        length=duration,
+    )
+
+
+@rule("period", "less_than|within duration from|after|before date", "less_than duration before:ago")
+@rule("period", "less_than|within duration from_now", "in less_than duration")
+def _less_than(duration: Duration, date: Day | None, before: str | None) -> Period | None:
+    def read(now: datetime) -> list[Span]:
+        days = date.read(now) if date else [midnight(now)]
+        ends = (sorted((day, duration.after(day, -1 if before else 1))) for day in days)
+        return [(first, last + timedelta(1)) for first, last in ends]
+
+    if SECONDS[duration.unit] < DAY:
+        return None if date or before else _within(duration)
+    return Period(read, "day")
 
 
 def _months(month: int, count: int, year: int | None, grain: str) -> Period:
@@ -99,6 +147,7 @@ def _months(month: int, count: int, year: int | None, grain: str) -> Period:
 
 
 @rule("period", "month:plain_month", "month comma|of|dash|slash|in? year !currency", "~month_of month")
+@rule("period", "year dash|slash? month:plain_month !numeral")
 @rule("bare_period", "month")
 def month_period(month: int, year: int | None) -> Period:
     return _months(month, 1, year, "month")
@@ -110,12 +159,22 @@ def _month_in_short_year(month: int, year: Number) -> Period:
     return Period(lambda now: [(day, add_months(day, 1)) for day in first.read(now)], "month", named=True)
 
 
+@rule("period", "month of year:digits", tentative=True)
+def _month_of_short_year(month: int, year: Number) -> Period | None:
+    return _month_in_short_year(month, year) if len(year.digits) == 2 and year.value > 31 else None
+
+
 @rule("period", "month_and_year")
 def _month_in_digits(month_and_year: tuple[int, int]) -> Period:
     return month_period(*month_and_year)
 
 
-@rule("period", "shift month", "month shift:shift_after")
+@rule("period", "year dash month:month_number !dash", "month:month_number dash year !dash", tentative=True)
+def _dashed_month(month: int, year: int) -> Period | None:
+    return month_period(month, year) if month <= 12 else None
+
+
+@rule("period", "shift month_of? month", "month shift:shift_after")
 def _shifted_month(shift: str, month: int) -> Period | None:
     def read(now: datetime) -> list[Span]:
         step = STEPS[shift]
@@ -125,7 +184,7 @@ def _shifted_month(shift: str, month: int) -> Period | None:
     return Period(read, "month") if abs(STEPS[shift]) <= 1 else None
 
 
-@rule("period", "month of|comma? period", "period in? month")
+@rule("period", "month of|comma? period", "period in|possessive? month")
 def _month_of_year(month: int, period: Period) -> Period | None:
     if period.grain != "year" or period.named:
         return None
@@ -137,12 +196,29 @@ def year_period(year: int) -> Period:
     return _months(1, 12, year, "year")
 
 
-@rule("period", "unit year")
+@rule("period", "first:year decade_mark", "decade of? first:year|short_decade")
+def _decade(first: int) -> Period | None:
+    return _months(1, 120, first, "year") if first % 10 == 0 else None
+
+
+@rule("short_decade", "number")
+def _short_decade(number: Number) -> int | None:
+    return 1900 + int(number.value) if number.value in range(30, 100, 10) else None
+
+
+@rule("period", "shift decade", "decade shift:shift_after")
+def _shifted_decade(shift: str) -> Period:
+    return Period(
+        lambda now: _months(1, 120, now.year // 10 * 10 + 10 * STEPS[shift], "year").read(now), "year"
+    )
+
+
+@rule("period", "unit of? year")
 def _the_year(unit: str, year: int) -> Period | None:
     return year_period(year) if unit == "year" else None
 
 
-@rule("period", "ordinal calendar_unit of|in? year?")
+@rule("period", "ordinal calendar_unit", "ordinal calendar_unit of|in|dash|comma? year")
 def _quarter(ordinal: int, year: int | None) -> Period | None:
     return _months(3 * ordinal - 2, 3, year, "quarter") if 1 <= ordinal <= 4 else None
 
@@ -152,6 +228,77 @@ def _quarter_in_digits(digits: Number, year: int | None) -> Period | None:
     return _quarter(int(digits.value), year) if digits.digits else None
 
 
+@rule(
+    "period",
+    "ordinal half_year",
+    "ordinal half_year of|in? year",
+    "half_mark digits of|dash? year",
+    "year dash? half_mark digits",
+)
+def _half_year(ordinal: int | None, digits: Number | None, year: int | None) -> Period | None:
+    half = digits.value if digits else ordinal
+    return _months(1 if half == 1 else 7, 6, year, "month") if half in (1, 2) else None
+
+
+@rule("period", "ordinal|final unit:unit|calendar_unit|half|half_year|half_of period:of_period")
+def _nth_unit(ordinal: int | None, unit: str, period: Period) -> Period | None:
+    """`the third month of 2021`, `the second half of May`. With no ordinal, the last."""
+    if unit in ("half", "half_year", "half_of") and ordinal in (None, 1, 2):
+        unit, count = {"year": ("month", 6), "month": ("day", 15)}.get(period.grain, ("", 0))
+    else:
+        unit, count = unit if unit in MONTHS else "", 1
+    if not unit or SECONDS[unit] >= SECONDS[period.grain]:
+        return None
+    length, is_half = Duration.of(count, unit), count > 1
+
+    def read(now: datetime) -> list[Span]:
+        spans = []
+        for start, end in period.read(now):
+            if is_half:
+                spans.append((start, length.after(start)) if ordinal == 1 else (length.after(start), end))
+            elif (first := length.after(start, ordinal - 1) if ordinal else length.after(end, -1)) < end:
+                spans.append((first, length.after(first)))
+        return spans
+
+    return Period(read, unit)
+
+
+@rule("period", "ordinal|final duration period:of_period")
+@rule("period", "count ordinal|final unit period:of_period")
+def _first_or_last(
+    ordinal: int | None, duration: Duration | None, count: Number | None, unit: str | None, period: Period
+) -> Period | None:
+    """`the first ten days of May`, `les trois derniers mois de 2021`."""
+    length = Duration.of(count.value, unit) if count and unit else duration
+    if not length or ordinal not in (None, 1) or not DAY <= length.total < SECONDS[period.grain]:
+        return None
+
+    def read(now: datetime) -> list[Span]:
+        spans = period.read(now)
+        return [
+            (start, length.after(start)) if ordinal else (length.after(end, -1), end) for start, end in spans
+        ]
+
+    return Period(read, "day")
+
+
+@rule("period", "weekend of date", "date:feast weekend")
+def _weekend_of(date: Day) -> Period:
+    """The nearest."""
+
+    def read(now: datetime) -> list[Span]:
+        saturdays = (start_of(day - timedelta(2), "week") + timedelta(5) for day in date.read(now))
+        return [(saturday, saturday + timedelta(2)) for saturday in saturdays]
+
+    return Period(read, "day", form="weekend")
+
+
+@rule("period", "ordinal|final weekend period:of_period")
+def _nth_weekend(ordinal: int | None, period: Period) -> Period | None:
+    saturdays = nth_weekday(ordinal, 5, period)
+    return saturdays and _weekend_of(saturdays)
+
+
 @rule("period", "shift? weekend", "weekend shift:shift_after")
 def _weekend(shift: str | None) -> Period:
     def read(now: datetime) -> list[Span]:
@@ -159,18 +306,19 @@ def _weekend(shift: str | None) -> Period:
         saturday = start_of(now, "week") + timedelta(5 + 7 * steps)
         return [(saturday, saturday + timedelta(2))]
 
-    return Period(read, "day")
+    return Period(read, "day", form="weekend")
 
 
-@rule("period", "unit of|starting date")
-def _week_of(unit: str, date: Day) -> Period | None:
+@rule("period", "unit of|starting date", "~the unit from date", "week_start date")
+@rule("period", "~the unit of date:bare_date", tentative=True)
+def _week_of(unit: str | None, date: Day) -> Period | None:
     def read(now: datetime) -> list[Span]:
         return [(monday := start_of(day, "week"), monday + timedelta(7)) for day in date.read(now)]
 
-    return Period(read, "week") if unit == "week" else None
+    return Period(read, "week") if unit in ("week", None) else None
 
 
-@rule("period", "ordinal unit of|in period:period|bare_period", "final unit of|in period:period|bare_period")
+@rule("period", "ordinal|final unit period:of_period")
 def _nth_week(ordinal: int | None, unit: str, period: Period) -> Period | None:
     """A week belongs to the month or year that holds its Thursday, as in ISO 8601."""
     thursdays = nth_weekday(ordinal, 3, period) if unit == "week" else None
@@ -178,11 +326,18 @@ def _nth_week(ordinal: int | None, unit: str, period: Period) -> Period | None:
 
 
 @rule("period", "week_mark digits of? year?")
-@rule("period", "~in|for|during unit digits of? year?", tentative=True)
+@rule("period", "~in|for|during|the unit digits of? year?", "unit digits of year", tentative=True)
 def _numbered_week(unit: str | None, digits: Number, year: int | None) -> Period | None:
     fits = digits.digits and 1 <= digits.value <= 53
     within = year_period(year) if year else _shifted_unit("this", "year")
     return _nth_week(int(digits.value), unit or "week", within) if fits and within else None
+
+
+@rule("period", "unit digits of|in? period", "ordinal unit period:bare_period")
+def _week_of_year(unit: str, digits: Number | None, ordinal: int | None, period: Period) -> Period | None:
+    """`week 27 of last year`."""
+    number = int(digits.value) if digits and digits.digits else ordinal
+    return _nth_week(number, unit, period) if number and period.grain == "year" else None
 
 
 @rule("period", "third dash|of? period:period|bare_period|whole_unit")
@@ -197,10 +352,18 @@ def _third_of(third: int, period: Period) -> Period | None:
     return Period(read, "day") if SECONDS[period.grain] > DAY else None
 
 
-@rule("period", "rest_of period:period|whole_unit")
+@rule("period", "rest_of of|in? period:period|whole_unit")
 def _rest_of(period: Period) -> Period | None:
     def read(now: datetime) -> list[Span]:
         return [(max(start, midnight(now)), end) for start, end in period.read(now)]
+
+    return Period(read, "day") if SECONDS[period.grain] > DAY else None
+
+
+@rule("period", "earlier of|in? period:period|whole_unit")
+def _so_far(period: Period) -> Period | None:
+    def read(now: datetime) -> list[Span]:
+        return [(start, min(end, midnight(now) + timedelta(1))) for start, end in period.read(now)]
 
     return Period(read, "day") if SECONDS[period.grain] > DAY else None
 
@@ -210,7 +373,7 @@ def _year_to_date() -> Period:
     return Period(lambda now: [(start_of(now, "year"), midnight(now) + timedelta(1))], "day")
 
 
-@rule("period", "duration starting date", "~lasting duration from date")
+@rule("period", "duration starting date", "~lasting duration comma? from date")
 def _lasting(duration: Duration, date: Day) -> Period | None:
     whole_days = SECONDS[duration.unit] >= DAY and not duration.seconds
     return (
@@ -227,7 +390,11 @@ def _hours(day: datetime, part: str) -> Span:
 
 @rule("period", "day_part")
 def _day_part(day_part: DayPart) -> Period:
-    return Period(lambda now: [_hours(day, day_part.part) for day in day_part.date.read(now)], "hour")
+    return Period(
+        lambda now: [_hours(day, day_part.part) for day in day_part.date.read(now)],
+        "hour",
+        form=day_part.part,
+    )
 
 
 @rule("period", "~part_lead part", "part:part_adverb")
@@ -237,4 +404,4 @@ def _part(part: str) -> Period:
         today = _hours(midnight(now), part)
         return [today if now < today[1] else _hours(midnight(now) + timedelta(1), part)]
 
-    return Period(read, "hour")
+    return Period(read, "hour", form=part)

@@ -7,17 +7,20 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from rulefuse.values.grammar.base import rule
-from rulefuse.values.grammar.dates import on_weekday
-from rulefuse.values.grammar.times import DayPart, in_part
+from rulefuse.values.grammar.dates import day_of_month, on_weekday
+from rulefuse.values.grammar.periods import PARTS, month_period
+from rulefuse.values.grammar.times import DayPart, in_part, on_date
 from rulefuse.values.meanings import (
     DAY,
     SECONDS,
     Clock,
     Day,
+    Duration,
     Moment,
     Period,
     Span,
     add_months,
+    calendar_day,
     existing,
     midnight,
 )
@@ -81,8 +84,9 @@ def _days(start: Day, end: Day) -> Period | None:
     """The last day is included, so the period ends at the midnight after it."""
     if _moved_back(start, end):
         return None
+    in_month = end.month or end.in_period
     from_the_end = start.recurs and bool(
-        (end.month and not start.month and start.day) or (end.year and not start.year)
+        (in_month and not start.month and start.day) or (end.year and not start.year)
     )
 
     def read(now: datetime) -> list[Span]:
@@ -95,7 +99,30 @@ def _days(start: Day, end: Day) -> Period | None:
         )
 
     # A bare number is a day only beside a date with one: not in `move 5 to tomorrow`.
-    return None if (start.bare and not end.month) or (end.bare and not start.day) else Period(read, "day")
+    return None if (start.bare and not in_month) or (end.bare and not start.day) else Period(read, "day")
+
+
+@rule(
+    "range",
+    *(f"{frame} in? period" for frame in _between("day", "day")[:2]),
+    "start:day dash end:day in? period",
+)
+def _days_of_month(start: int, end: int, period: Period) -> Period | None:
+    """`from 4 to 22 next month`."""
+    last = day_of_month(end, period)
+    return _days(calendar_day(start), last) if last and start < end else None
+
+
+@rule("range", *(f"{frame} the|in month year?" for frame in _between("day", "day")[:2]))
+def _days_in_month(start: int, end: int, month: int, year: int | None) -> Period | None:
+    return _days(calendar_day(start), calendar_day(end, month, year)) if start < end else None
+
+
+@rule("range", *(f"{frame} comma|of? year" for frame in _between("date", "day")))
+def _days_in_year(start: Day, end: int, year: int) -> Period | None:
+    """`January 4 to 22, 2017`."""
+    in_order = start.recurs and start.month and start.day and start.day < end
+    return _days(start, calendar_day(end, start.month, year)) if in_order else None
 
 
 @rule("range", *_between("weekday", "weekday"))
@@ -121,7 +148,7 @@ def _last_day(start: Day, end: Day) -> Day | None:
 @rule("date_in_context", "day:date ~and|or ~other:date", "~other:date ~and|or day:date")
 def _in_the_same_month(day: Day, other: Day) -> Day | None:
     """`the 5th or 6th of June`."""
-    if not day.day or day.month or day.has_weekday or not other.month:
+    if not day.day or day.month or day.has_weekday or day.in_period or not other.month:
         return None
     number = day.day
     return Day(lambda now: existing(now, ((near.year, near.month, number) for near in other.read(now))))
@@ -137,10 +164,15 @@ def _periods(start: Period, end: Period) -> Period | None:
         firsts = [first for first, _ in start.read(now)]
         return _spans(firsts, lambda first: end.read(first if end.named else now)[0][1], now)
 
-    return Period(read, start.grain) if start.grain == end.grain and SECONDS[start.grain] >= DAY else None
+    grain = min(start.grain, end.grain, key=SECONDS.__getitem__)
+    alike = start.grain == end.grain or (start.named and end.named)
+    return Period(read, grain) if alike and SECONDS[grain] >= DAY else None
 
 
-@rule("range", *_between("period|bare_period", "date|now"), *_between("date|now", "period|bare_period"))
+@rule(
+    "range", *_between("period|bare_period", "date|now")[:2], *_between("date|now", "period|bare_period")[:2]
+)
+@rule("range", "start:period|bare_period to end:date|now", "start:date|now to end:period")
 @rule("range", *_between("now", "date"), *_between("date", "now"))
 def _mixed(start: Period | Day | str, end: Period | Day | str) -> Period | None:
     """Of each end, the reading nearest to the other: `from January to today`."""
@@ -154,13 +186,20 @@ def _mixed(start: Period | Day | str, end: Period | Day | str) -> Period | None:
         ]
 
     def read(now: datetime) -> list[Span]:
-        pairs = [
-            (first, last) for first, _ in spans(start, now) for _, last in spans(end, now) if first < last
-        ]
+        ends = spans(end, now)
+        # In `from November to 5 February 2017`, the start is counted from the end.
+        dated = isinstance(end, Day) and end.year and isinstance(start, Period) and start.named
+        starts = spans(start, ends[0][0] if dated and ends else now)
+        pairs = [(first, last) for first, _ in starts for _, last in ends if first < last]
         return sorted(pairs, key=lambda pair: pair[1] - pair[0])[:1]
 
     timed = any(isinstance(side, Period) and SECONDS[side.grain] < DAY for side in (start, end))
     return None if timed else Period(read, "day")
+
+
+@rule("range", "month dash end:date")
+def _from_month(month: int, end: Day) -> Period | None:
+    return _mixed(month_period(month, None), end) if end.month else None
 
 
 _FRAMED = (*_between("time|bare_clock", "time")[:2], *_between("time", "bare_clock")[:2])
@@ -205,7 +244,7 @@ rule("dashed_hours", "start:bare_clock dash end:bare_clock")(_hours)
 
 
 @rule("bare_range", "hours:bare_hours")
-@rule("range", "hours", "date comma? hours", "hours:hours|bare_hours comma? date")
+@rule("range", "hours", "date comma? hours", "hours:hours|bare_hours comma|of? date")
 @rule("range", "date:date|plain_date comma? hours:bare_hours|dashed_hours", tentative=True)
 def _hours_of_day(hours: Hours, date: Day | None) -> Period:
     def on(day: datetime) -> Span:
@@ -218,15 +257,22 @@ def _hours_of_day(hours: Hours, date: Day | None) -> Period:
         today = on(midnight(now))
         return [today if now < today[1] else on(midnight(now) + timedelta(1))]
 
-    return Period(read, "minute" if hours[0].minutes or hours[1].minutes else "hour")
+    return Period(read, "minute" if hours[0].minutes or hours[1].minutes else "hour", form="hours")
 
 
-@rule("range", "day_part comma? hours:hours|bare_hours", "hours:hours|bare_hours comma? day_part")
-def _hours_of_part(day_part: DayPart, hours: Hours) -> Period | None:
+@rule("hours", "~part_lead part comma? hours:hours|bare_hours", "part:part_adverb hours:hours|bare_hours")
+def _hours_in_part(part: str, hours: Hours) -> Hours | None:
+    if PARTS[part][0] < hours[1].hours[0] <= PARTS[part][1] and hours[0].hours < hours[1].hours:
+        return hours  # from 8am to 3 in the afternoon
     start, end = (time._replace(hours=(time.hours[0] % 12 or 12,)) for time in hours)
-    settled = in_part(start, day_part.part)
-    again = settled and _hours(settled, end._replace(hours=(end.hours[0], end.hours[0] + 12)))
-    return again and _hours_of_day(again, day_part.date)
+    settled = in_part(start, part)
+    return settled and _hours(settled, end._replace(hours=(end.hours[0], end.hours[0] + 12)))
+
+
+@rule("range", "day_part comma? hours:hours|bare_hours", "hours:hours|bare_hours comma|of? day_part")
+def _hours_of_part(day_part: DayPart, hours: Hours) -> Period | None:
+    settled = _hours_in_part(day_part.part, hours)
+    return settled and _hours_of_day(settled, day_part.date)
 
 
 _HIDDEN = ("time|bare_clock", "time"), ("time", "bare_clock")
@@ -245,8 +291,26 @@ def _last_hour(start: Clock | Moment, end: Clock | Moment) -> Clock | None:
     return hours and hours[1]
 
 
-@rule("range", *_between("datetime", "datetime|time"))
-def _moments(start: Moment, end: Moment | Clock) -> Period:
+@rule(
+    "range",
+    "from start:time|day_and_time comma? lasting duration",
+    "~lasting duration comma? from|starting start:time|day_and_time",
+)
+@rule("range", "~lasting duration from start:bare_clock", tentative=True)
+@rule("range", "start:datetime_from lasting duration")
+def _hours_from(start: Moment | Clock, duration: Duration) -> Period | None:
+    def read(now: datetime) -> list[Span]:
+        return [(first, duration.after(first)) for first in start.read(now)]
+
+    return Period(read, "minute") if duration.total < DAY else None
+
+
+rule("datetime_from", "date from time")(on_date)
+rule("day_and_time", "date comma? time")(on_date)
+
+
+@rule("range", *_between("datetime", "datetime|time"), *_between("time", "day_and_time")[:2])
+def _moments(start: Moment | Clock, end: Moment | Clock) -> Period:
     def read(now: datetime) -> list[Span]:
         def end_after(first: datetime) -> datetime | None:
             ends = end.read(first if isinstance(end, Clock) else now)
@@ -254,4 +318,4 @@ def _moments(start: Moment, end: Moment | Clock) -> Period:
 
         return _spans(start.read(now), end_after, now)
 
-    return Period(read, "minute")
+    return Period(read, "minute", form="hours")

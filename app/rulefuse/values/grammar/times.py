@@ -19,6 +19,7 @@ from rulefuse.values.meanings import (
     Moment,
     Number,
     Period,
+    calendar_day,
     clock,
     midnight,
     written,
@@ -35,6 +36,8 @@ class DayPart(NamedTuple):
 same("time", "it:clock", "~at|toward|the it:time")
 same("time", "~at|clock_the|until|since it:bare_clock", "~from it:bare_clock ~onwards", tentative=True)
 same("time", "it:bare_clock roughly")
+same("led_time", "~at|toward it:time")
+same("led_time", "~at it:bare_clock", tentative=True)
 same("clock", "it:clock roughly")
 same("bare_clock", "~at|clock_the it:bare_clock")
 
@@ -104,6 +107,11 @@ def _marked(time: Clock, minutes: int | None) -> Clock | None:
     return written(time._replace(minutes=minutes or time.minutes))
 
 
+@rule("time", "~at hour minutes minute_mark")
+def _with_minutes_named(hour: Clock, minutes: int) -> Clock | None:
+    return _hour_and_minutes(hour, minutes)
+
+
 @rule("clock", "noon")
 def _noon(noon: int) -> Clock:
     return Clock((noon,))
@@ -152,6 +160,24 @@ def _to(step: int, time: Clock) -> Clock | None:
     return _moved(time, -step)
 
 
+@rule("time", "duration after|before time")
+def _counted_from(duration: Duration, time: Clock | Moment, before: str | None) -> Clock | None:
+    minutes, seconds = divmod(duration.total, 60)
+    if not isinstance(time, Clock) or seconds or not 0 < minutes <= 6 * 60:
+        return None
+    hours, rest = divmod(time.minutes + int(-minutes if before else minutes), 60)
+    moved = tuple(hour + hours for hour in time.hours)
+    return time._replace(hours=moved, minutes=rest) if 0 <= min(moved) <= max(moved) < 24 else None
+
+
+same("time_in_context", "~lasting ~duration ~after|before it:time")
+
+
+@rule("time", "time less the? step")
+def _less(time: Clock | Moment, step: int) -> Clock | None:
+    return _moved(time, -step) if isinstance(time, Clock) else None
+
+
 @rule("clock", f"step:bare_step clock_to at|the? {_ANY_CLOCK}", tentative=True)
 def _bare_to(step: int, time: Clock) -> Clock | None:
     """`9 to 5` is a range of hours, and `30 to 40` one of numbers."""
@@ -165,7 +191,7 @@ def _short_of(short_of: int, time: Clock) -> Clock | None:
 
 def in_part(time: Clock, part: str) -> Clock | None:
     """The reading that falls in a half or a part of the day; None for `15 am`."""
-    hour = time.hours[0]
+    hour, part = time.hours[0], "am" if part == "dawn" else part
     if hour > 12:
         return None if part in ("am", "morning") else time
     if part == "morning" and hour == 12:
@@ -186,22 +212,18 @@ def in_part(time: Clock, part: str) -> Clock | None:
     "time",
     "time:clock|bare_clock|military part:meridiem",
     f"{_ANY_CLOCK} part_lead part",
-    "time:clock part:plain_part|short_meridiem",
+    "time:clock part:part|short_meridiem",
 )
 @rule("time", "~at|until time:bare_clock part:short_meridiem", tentative=True)
-@rule("time_in_context", "~part:led_part ~comma? ~at|toward? time:clock")
-@rule("time", "~part:led_part ~at time:bare_clock")
+@rule("time_in_context", "~part ~comma? ~at|toward? time:clock")
+@rule("time_in_context", "~part ~at time:bare_clock")
 @rule("datetime", "~part_lead part time")
 @rule("time", f"{_ANY_CLOCK} part:part_adverb", "part:part_adverb time:time")
 def _in_part(time: Clock, part: str) -> Clock | None:
     return in_part(time, part) if isinstance(time, Clock) else None
 
 
-# By itself, `mañana` or `morgen` is tomorrow rather than the morning.
-same("led_part", "it:plain_part", "~part_lead it:part")
-
-
-@rule("time", "time:bare_clock part:plain_part", tentative=True)
+@rule("time", "time:bare_clock part", tentative=True)
 def _bare_part(time: Clock, part: str) -> Clock | None:
     """`1 night` is a stay."""
     return in_part(time, part) if time.hours[0] != 1 or time.minutes else None
@@ -236,7 +258,8 @@ def _offset(offset: tuple[Duration, int]) -> Moment | None:
         return None
     # Nobody who says `in 2 hours` means the seconds of the present minute.
     return Moment(
-        lambda now: [duration.after(now if duration.unit == "second" else now.replace(second=0), sign)]
+        lambda now: [duration.after(now if duration.unit == "second" else now.replace(second=0), sign)],
+        duration,
     )
 
 
@@ -245,9 +268,17 @@ def _now() -> Moment:
     return Moment(lambda now: [now])
 
 
-@rule("datetime", "end_of_day date?", "date end_of_day")
-def _end_of_day(date: Day | None) -> Moment | None:
-    return on_date(date or Day(lambda now: [midnight(now)]), Clock((23,), 59))
+@rule(
+    "datetime",
+    "end_of_day",
+    "end_of_day of? date",
+    "date end_of_day",
+    "edge of date:plain_date",
+    "edge of the date:plain_date",
+)
+def _end_of_day(date: Day | None, edge: str | None) -> Moment | None:
+    day = date or Day(lambda now: [midnight(now)])
+    return None if edge == "start" else on_date(day, Clock((23,), 59, 59))
 
 
 @rule("day_part", "date:date|plain_date part_lead? part:part|part_adverb", "~part_lead|the? part of date")
@@ -260,6 +291,13 @@ def _near_part(part: str | None, last_night: str | None) -> DayPart:
     return DayPart(Day(lambda now: [midnight(now) - timedelta(1 if last_night else 0)]), part or "night")
 
 
+@rule("near_part", "shift part", "part shift:shift_after !unit !weekday")
+def _shifted_part(shift: str, part: str) -> DayPart | None:
+    """`next evening` is tomorrow's, but `la próxima noche` the one to come."""
+    days = {"next": 1, "last": -1}.get(shift)
+    return DayPart(Day(lambda now: [midnight(now) + timedelta(days)]), part) if days else None
+
+
 same("day_part", "it:near_part")
 
 
@@ -268,7 +306,12 @@ def _date_of(near_part: DayPart) -> Day:
     return near_part.date
 
 
-@rule("datetime", "date:date|plain_date comma|dash|for|until|after|before? time", "time comma|of? date")
+@rule(
+    "datetime",
+    "date:date|plain_date comma|dash|for|until|after|before|from? time",
+    "time comma|of|or_so? date",
+)
+@rule("datetime", "date:weekday_and_day time:led_time")
 def on_date(date: Day, time: Clock | Moment) -> Moment | None:
     if not isinstance(time, Clock):
         return None
@@ -288,7 +331,14 @@ def on_date(date: Day, time: Clock | Moment) -> Moment | None:
     return Moment(read)
 
 
-@rule("day_part", "weekday part of|comma? period")
+@rule("datetime", "date time year", tentative=True)
+def _with_year_last(date: Day, time: Clock | Moment, year: int) -> Moment | None:
+    """As in a log: `Oct 26 15:50:06 2016`."""
+    dated = date.recurs and date.day and date.month and calendar_day(date.day, date.month, year)
+    return on_date(dated, time) if dated else None
+
+
+@rule("day_part", "weekday part_lead? part of|comma? period", "period comma|the? weekday part_lead? part")
 def _part_in_week(weekday: int, part: str, period: Period) -> DayPart | None:
     date = weekday_of_week(weekday, period)
     return date and DayPart(date, part)
@@ -300,7 +350,7 @@ def _time_in_week(weekday: int, time: Clock | Moment, period: Period) -> Moment 
     return date and on_date(date, time)
 
 
-@rule("datetime", "day_part comma? time:time|clock", "time:time|bare_clock comma? day_part")
+@rule("datetime", "day_part comma? time:time|clock", "time:time|bare_clock comma|of? day_part")
 @rule("datetime", "day_part time:bare_clock", tentative=True)
 def _in_day_part(day_part: DayPart, time: Clock | Moment) -> Moment | None:
     if not isinstance(time, Clock):

@@ -66,7 +66,7 @@ def test_training_is_cancelled_followed_compared_and_rolled_back(console, projec
 
     project.teach({"balance": ["funds left"]})
     console.press("Roll back")
-    expect(console.main).to_contain_text("Model 1 is out of date")
+    expect(console.main).to_contain_text("Model 1 has taken in the changes to the examples")
     assert project.classify("my balance")["model"] == 1
     console.open("playground", text="🎉 my balance")
     expect(console.region("The model alone").locator("mark")).to_have_text(["🎉", "my", "balance"])

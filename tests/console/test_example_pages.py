@@ -114,16 +114,17 @@ def test_entities_are_annotated_by_selecting_words_and_follow_an_edit(console, p
 def test_the_inbox_is_worked_off_by_keyboard(console, project):
     ok(project.upload("[greet]\nhello\n[check_balance]\nbalance\n"))
     project.teach({"greet": ["hi"]})
-    texts = ["qwerty", "tell a joke", "send my parcel", "funds", "hello you", "hi"]
+    # None is a random sample, so they come in this order.
+    texts = ["asdfg", "tell a joke", "send my parcel", "funds", "hello all", "hi"]
     ok(project.post("/messages", json={"texts": texts}))
     keyboard, opened = console.page.keyboard, console.page.get_by_role("article")
     console.open("inbox")
-    expect(opened).to_contain_text("qwerty")
+    expect(opened).to_contain_text("asdfg")
     expect(console.page.get_by_role("link", name="Inbox")).to_have_text("Inbox5")
 
     console.page.context.set_offline(True)
     keyboard.press("o")
-    expect(console.main).to_contain_text("Not saved: qwerty")
+    expect(console.main).to_contain_text("Not saved: asdfg")
     console.page.context.set_offline(False)
     for key in "oxouuuxjkjko":
         keyboard.press(key)
@@ -138,7 +139,7 @@ def test_the_inbox_is_worked_off_by_keyboard(console, project):
         "tell a joke": None,
         "send my parcel": "track box",
         "funds": "check_balance",
-        "hello you": "greet",
+        "hello all": "greet",
     }
     assert annotations(project, "send my parcel") == [("thing", "parcel")]
 

@@ -17,7 +17,7 @@ const ELSEWHERE = {
 /** `names.intents` gains the intents that are made here. `page.opened()` is the group that must stay put. */
 export function createQueue({ api, refresh, signal }, names, page) {
   const [hidden, decisions, byText] = [new Set(), [], new Map()];
-  let [groups, topics, saving, unsaved, epoch] = [[], [], Promise.resolve(), 0, 0];
+  let [groups, topics, saving, unsaved, undoing, epoch] = [[], [], Promise.resolve(), 0, 0, 0];
 
   const left = (sets, least) =>
     sets
@@ -36,7 +36,7 @@ export function createQueue({ api, refresh, signal }, names, page) {
   async function sort(limit, stale) {
     const before = epoch;
     const reply = await api.get("/inbox", { query: { limit, topics: false } });
-    if (before !== epoch) return null;
+    if (undoing || before !== epoch) return null;
     for (const group of reply.groups) group.messages = group.messages.map(adopt);
     const whole = reply.total === reply.groups.length;
     groups = reordered(groups, reply.groups, { opened: stale ? null : page.opened(), hidden, whole });
@@ -110,7 +110,7 @@ export function createQueue({ api, refresh, signal }, names, page) {
     if (!decision) return;
     const { messages, intent } = decision;
     takeBack(decision);
-    epoch += 1;
+    undoing += 1;
     return inTurn(async () => {
       if (!decision.reply) return;
       const stored = (message) => Object.fromEntries(RESTORED.map((name) => [name, message[name]]));
@@ -125,9 +125,10 @@ export function createQueue({ api, refresh, signal }, names, page) {
         hide(messages, true);
         page.changed();
         page.reported("kept", decision, error);
-      } finally {
-        epoch += 1;
       }
+    }).finally(() => {
+      undoing -= 1;
+      epoch += 1;
     });
   }
 

@@ -45,7 +45,7 @@ export async function training(context) {
     ]);
     const unfinished = jobs.filter(isUnfinished);
     for (const job of unfinished.toReversed()) if (!watched.has(job.id)) follow(job).catch(complain);
-    fill(notices, !unfinished.length && modelNotices(context, jobs[0]));
+    fill(notices, !unfinished.length && [modelNotices(context, jobs[0]), learntNotice(context)]);
     const view = { columns: COLUMNS, links, changed: draw };
     const none = !unfinished.length && noModel(context);
     fill(versions, models.length ? versionsCard(api, "/models", models, view) : none);
@@ -146,6 +146,15 @@ export function modelNotices({ project }, lastJob, link) {
     isOutOfDate(project) && say("warn", stale),
   ];
 }
+
+const learntNotice = ({ project }) =>
+  project.instant_learning &&
+  project.model_stale &&
+  !isOutOfDate(project) &&
+  notice(
+    "plain",
+    `Model ${project.model} has taken in the changes to the examples. Only a training learns their entity annotations.`,
+  );
 
 const noModel = ({ href }) =>
   empty(

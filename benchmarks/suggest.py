@@ -73,8 +73,8 @@ def time_a_large_project(examples: list[Example], rng: random.Random) -> None:
     words = [word for example in examples for word in example.text.split()]
     many = [Example(f"{e.text} {rng.choice(words)}", e.intent) for e in rng.choices(examples, k=100_000)]
     started = time.process_time()
-    suggest_rules(many, [], compiled(""), 50)
-    print(f"\n50 suggestions from {len(many):,} examples: {time.process_time() - started:.1f} s")
+    suggest_rules(many, [], compiled(""), 100, background())
+    print(f"\n100 suggestions from {len(many):,} examples: {time.process_time() - started:.1f} s")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from rulefuse.text import tokenize
+from rulefuse.text import tokenize, tokenizer
 
 
 def words(text, language="en"):
@@ -78,3 +78,11 @@ def test_any_text_gives_ordered_words_that_ignore_unicode_form():
         assert [token.start for token in tokens] == sorted(token.start for token in tokens)
         assert all(token.word.encode() and " " not in token.word for token in tokens)
         assert words(unicodedata.normalize("NFD", text)) == words(text), text
+
+
+@pytest.mark.parametrize("language", ["en", "tr"])
+def test_the_bare_words_are_those_of_the_tokens(language):
+    rng = random.Random(0)
+    for _ in range(500):
+        text = "".join(rng.choices([*"aI1 .-'`$@é", "WWW.", "x://", "b.org"], k=8))
+        assert tokenizer.words(text, language) == words(text, language)

@@ -33,11 +33,12 @@ _URL = rf"(?i:[a-z]{{2,16}}://|www\.)(?:[.,:;!?']*+(?:{_URL_PART}|\({_URL_PART}{
 _words = regex.compile(_WORD, regex.V1).finditer
 _words_and_addresses = regex.compile(f"{_URL}|{_EMAIL}|{_WORD}", regex.V1).finditer
 # What _WORD comes to on lower-case ASCII, at a third of its cost.
-_ascii_words = re.compile(
+_ASCII_WORD = re.compile(
     rf"[a-z0-9]+(?:(?:'|(?<=\d)[.,:](?=\d))[a-z0-9]+)*|[$+<=>^|~#*%&@/]|{_MINUS}".replace(
         r"\s", r"\t-\r "
     ).replace(r"\S", r"[^\t-\r ]")
-).finditer
+)
+_ascii_words = _ASCII_WORD.finditer
 _clusters = regex.compile(r"\X").finditer
 _is_unspaced = regex.compile(UNSPACED, regex.V1).match
 
@@ -69,6 +70,15 @@ def tokenize(text: str, language: str = "en") -> list[Token]:
         Token(fold(m[0], language), origins[m.start()][0], origins[m.end() - 1][1])
         for m in _words_and_addresses("".join(pieces))
     ]
+
+
+def words(text: str, language: str = "en") -> list[str]:
+    """The words of `tokenize` without their places, for a pass over many texts."""
+    lower = text.lower()
+    is_plain = text.isascii() and not ("@" in text or "://" in text or "ww." in lower or "`" in text)
+    if is_plain and not _has_dotless_i(language):
+        return _ASCII_WORD.findall(lower)
+    return [token.word for token in tokenize(text, language)]
 
 
 def fold(text: str, language: str) -> str:

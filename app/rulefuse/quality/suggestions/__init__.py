@@ -1,19 +1,21 @@
-"""Suggests rules: mine patterns from a sample, choose some, and count evidence with the real matcher."""
+"""Suggests rules: mine patterns from a sample, choose some, and count their evidence in all the texts."""
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from rulefuse.data.example import Example
-from rulefuse.patterns import RuleSet, Source, compile_rules, header, quote
+from rulefuse.patterns import RuleSet, quote
 from rulefuse.quality.suggestions.candidates import END, START, UNLABELLED, Candidate
 from rulefuse.quality.suggestions.choose import OUT_OF_SCOPE, choose
-from rulefuse.text.tokenizer import Token, tokenize
+from rulefuse.quality.suggestions.search import Search
+from rulefuse.text.tokenizer import tokenize, words
 
 MAX_SUGGESTIONS = 1_000
 _EXAMPLE_WORDS = 300_000
@@ -55,114 +57,114 @@ def suggest_rules(
     # With one label, every pattern is precise.
     if len({example.intent for example in examples}) < 2:
         return []
-    spread = Counter(word for text in everyday for word in {token.word for token in tokenize(text)})
+    spread = Counter(word for text in everyday for word in set(words(text)))
     common = {word for word, count in spread.items() if count > _COMMON_SHARE * len(everyday)}
-    proposed = _propose(examples, messages, rules, common, min(max(limit, 0), MAX_SUGGESTIONS))
     hints = {(rule.intent, rule.pattern) for rule in rules.rules if rule.mode == "hint"}
+    intents = sorted({example.intent for example in examples if example.intent is not None})
+    numbers = {None: OUT_OF_SCOPE} | {intent: number for number, intent in enumerate(intents, 1)}
+    texts = [*(example.text for example in examples), *messages]
+    labels = [numbers[example.intent] for example in examples] + [UNLABELLED] * len(messages)
+    corpus = _Corpus(
+        texts, [tuple(words(text, rules.language)) for text in texts], labels, _cover(rules, intents)
+    )
+    search = Search(corpus.words)
+    suggestions = (
+        _with_evidence(candidate, intents[candidate.label - 1], search.texts(candidate).tolist(), corpus)
+        for candidate in islice(_propose(corpus, len(examples), common), min(max(limit, 0), MAX_SUGGESTIONS))
+    )
     return [
         suggestion
-        for suggestion in _with_evidence(proposed, examples, messages, rules)
+        for suggestion in suggestions
         if suggestion.new_examples + suggestion.new_messages
         and not (suggestion.mode == "hint" and (suggestion.intent, suggestion.pattern) in hints)
         and suggestion.right >= _MIN_PRECISION * (suggestion.right + suggestion.wrong)
     ]
 
 
-def _propose(
-    examples: Sequence[Example], messages: Sequence[str], rules: RuleSet, common: set[str], limit: int
-) -> list[tuple[str, str]]:
-    intents = sorted({example.intent for example in examples if example.intent is not None})
-    numbers = {None: OUT_OF_SCOPE} | {intent: number for number, intent in enumerate(intents, 1)}
-    sample = _sample(((e.text, numbers[e.intent]) for e in examples), _EXAMPLE_WORDS, rules.language)
-    sample |= _sample(((text, UNLABELLED) for text in messages), _MESSAGE_WORDS, rules.language)
-    covered = []
-    for (_, label), tokens in sample.items():
-        decided, vetoed = _standing(rules, tokens)
-        covered.append(decided or any(numbers.get(intent) == label for intent in vetoed))
-    labels = np.array([label for _, label in sample], np.int64)
-    chosen = choose([words for words, _ in sample], labels, np.array(covered), common)
-    return [(intents[candidate.label - 1], _pattern(candidate)) for candidate in islice(chosen, limit)]
+@dataclass(frozen=True)
+class _Corpus:
+    """The examples, and then the messages. A label is the number of an intent."""
+
+    texts: list[str]
+    words: list[tuple[str, ...]]
+    labels: list[int]
+    is_covered: Callable[[str, int], bool]
 
 
-def _sample(
-    texts: Iterable[tuple[str, int]], budget: int, language: str
-) -> dict[tuple[tuple[str, ...], int], list[Token]]:
+def _propose(corpus: _Corpus, examples: int, common: set[str]) -> Iterator[Candidate]:
+    sample = _sample(corpus, range(examples), _EXAMPLE_WORDS)
+    sample += _sample(corpus, range(examples, len(corpus.texts)), _MESSAGE_WORDS)
+    return choose(
+        [corpus.words[row] for row in sample],
+        np.array(corpus.labels)[sample],
+        lambda place: corpus.is_covered(corpus.texts[sample[place]], corpus.labels[sample[place]]),
+        common,
+    )
+
+
+def _sample(corpus: _Corpus, rows: range, budget: int) -> list[int]:
     """Texts drawn at random, up to `budget` words. Copies of a text are no more evidence than one."""
-    shuffled = sorted(set(texts))
+    places = {(corpus.texts[row], corpus.labels[row]): row for row in rows}
+    shuffled = sorted(places)
     random.Random(0).shuffle(shuffled)
     sample = {}
-    for text, label in shuffled:
-        tokens = tokenize(text, language)
-        sample[tuple(token.word for token in tokens), label] = tokens
-        if (budget := budget - len(tokens) - 2) <= 0:
+    for row in map(places.__getitem__, shuffled):
+        sample[corpus.words[row], corpus.labels[row]] = row
+        if (budget := budget - len(corpus.words[row]) - 2) <= 0:
             break
-    return sample
+    return list(sample.values())
 
 
-def _standing(rules: RuleSet, tokens: list[Token], text: str | None = None) -> tuple[bool, set[str | None]]:
-    """Does a rule decide this text, and which intents are vetoed?"""
-    matched = [match.rule for match in rules.scan(tokens, text).matches]
-    vetoed = {rule.intent for rule in matched if rule.mode == "veto"}
-    return any(rule.mode == "decide" and rule.intent not in vetoed for rule in matched), vetoed
+def _cover(rules: RuleSet, intents: Sequence[str]) -> Callable[[str, int], bool]:
+    """Tells whether a rule decides a text already, or vetoes the intent of this label for it."""
+    if not any(rule.mode in ("decide", "veto") for rule in rules.rules):
+        return lambda text, label: False
+
+    @cache
+    def standing(text: str) -> tuple[bool, frozenset[str | None]]:
+        matched = [match.rule for match in rules.scan(tokenize(text, rules.language), text).matches]
+        vetoed = frozenset(rule.intent for rule in matched if rule.mode == "veto")
+        return any(rule.mode == "decide" and rule.intent not in vetoed for rule in matched), vetoed
+
+    def is_covered(text: str, label: int) -> bool:
+        decided, vetoed = standing(text)
+        return decided or (label > OUT_OF_SCOPE and intents[label - 1] in vetoed)
+
+    return is_covered
 
 
 def _pattern(candidate: Candidate) -> str:
-    def spell(words: tuple[str, ...]) -> str:
-        return " ".join({START: "^", END: "$"}.get(word) or quote(word) for word in words)
+    def spell(phrase: tuple[str, ...]) -> str:
+        return " ".join({START: "^", END: "$"}.get(word) or quote(word) for word in phrase)
 
     if not candidate.right:
         return spell(candidate.left)
     return f"{spell(candidate.left)} .{{0,{candidate.gap}}} {spell(candidate.right)}"
 
 
-@dataclass
-class _Tally:
-    count: int = 0
-    samples: list[str] = field(default_factory=list)
+def _with_evidence(candidate: Candidate, intent: str, rows: list[int], corpus: _Corpus) -> Suggestion:
+    right = [corpus.texts[row] for row in rows if corpus.labels[row] == candidate.label]
+    unlabelled = [corpus.texts[row] for row in rows if corpus.labels[row] == UNLABELLED]
+    wrong = [corpus.texts[row] for row in rows if corpus.labels[row] not in (candidate.label, UNLABELLED)]
+    new_right, new_unlabelled = (
+        [text for text in texts if not corpus.is_covered(text, candidate.label)]
+        for texts in (right, unlabelled)
+    )
+    pattern = _pattern(candidate)
+    return Suggestion(
+        intent,
+        pattern,
+        "decide" if " " in pattern else "hint",
+        right=len(right),
+        wrong=len(wrong),
+        new_examples=len(new_right),
+        messages=len(unlabelled),
+        new_messages=len(new_unlabelled),
+        samples=_few(new_right),
+        wrong_samples=_few(wrong),
+        message_samples=_few(new_unlabelled),
+    )
 
-    def add(self, text: str) -> None:
-        self.count += 1
-        if len(self.samples) < _SAMPLES and text not in self.samples:
-            self.samples.append(text)
 
-
-def _with_evidence(
-    proposed: list[tuple[str, str]], examples: Sequence[Example], messages: Sequence[str], rules: RuleSet
-) -> list[Suggestion]:
-    if not proposed:
-        return []
-    source = Source().replace("".join(f"{header(intent)}\n{pattern}\n" for intent, pattern in proposed))
-    matcher = compile_rules(source, {}, rules.language)
-    right, wrong, new_right, unlabelled, new_unlabelled = ([_Tally() for _ in proposed] for _ in range(5))
-    texts: list[Example | str] = [*examples, *messages]
-    for item in texts:
-        text = item.text if isinstance(item, Example) else item
-        tokens = tokenize(text, rules.language)
-        if not (matches := matcher.scan(tokens).matches):
-            continue
-        decided, vetoed = _standing(rules, tokens, text)
-        for match in matches:
-            intent, _ = proposed[match.index]
-            if isinstance(item, Example) and item.intent != intent:
-                wrong[match.index].add(text)
-                continue
-            every, new = (right, new_right) if isinstance(item, Example) else (unlabelled, new_unlabelled)
-            every[match.index].add(text)
-            if not decided and intent not in vetoed:
-                new[match.index].add(text)
-    return [
-        Suggestion(
-            intent,
-            pattern,
-            "decide" if " " in pattern else "hint",
-            right=right[index].count,
-            wrong=wrong[index].count,
-            new_examples=new_right[index].count,
-            messages=unlabelled[index].count,
-            new_messages=new_unlabelled[index].count,
-            samples=tuple(new_right[index].samples),
-            wrong_samples=tuple(wrong[index].samples),
-            message_samples=tuple(new_unlabelled[index].samples),
-        )
-        for index, (intent, pattern) in enumerate(proposed)
-    ]
+def _few(texts: list[str]) -> tuple[str, ...]:
+    return tuple(islice(dict.fromkeys(texts), _SAMPLES))

@@ -4,6 +4,7 @@ The patterns are phrases, and pairs of phrases with a gap; `^` and `$` count as 
 in one array, so that each shape of pattern costs one sort of the words.
 """
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -26,17 +27,21 @@ _MOST_OF_A_SHAPE = 15_000  # long texts made from one template would otherwise g
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """`left`, or with a gap, `left .{0,gap} right`. `texts` are the numbers of those that it matches."""
+    """`left`, or with a gap, `left .{0,gap} right`. `texts` are the numbers of those that it matches.
+
+    A simpler shape has a lower `order`.
+    """
 
     label: int
     left: tuple[str, ...]
     gap: int
     right: tuple[str, ...]
     texts: Ints
+    order: tuple[int, int]
 
 
 def find_candidates(texts: Sequence[Sequence[str]], labels: Ints) -> Iterator[Candidate]:
-    """Simpler shapes come first."""
+    """Those that match the most texts come first. Each is made only when it is asked for."""
     words = [word for text in texts for word in (START, *text, END)]
     owner = np.repeat(np.arange(len(texts)), [len(text) + 2 for text in texts])
     phrases = _number_phrases(words, owner)
@@ -44,10 +49,17 @@ def find_candidates(texts: Sequence[Sequence[str]], labels: Ints) -> Iterator[Ca
     def spell(place: int, length: int) -> tuple[str, ...]:
         return tuple(words[place : place + length])
 
+    def of_shape(
+        shape: int, left: int, gap: int, right: int, keys: Ints, owners: Ints
+    ) -> Iterator[Candidate]:
+        for key, label, found in _precise(keys, owners, labels):
+            start, end = divmod(key, len(words))
+            yield Candidate(label, spell(start, left), gap, spell(end, right), found, (shape, key))
+
+    shapes: list[Iterator[Candidate]] = []
     for length, phrase in phrases.items():
         at = np.flatnonzero(phrase >= 0)
-        for place, label, found in _precise(phrase[at], owner[at], labels):
-            yield Candidate(label, spell(place, length), 0, (), found)
+        shapes.append(of_shape(len(shapes), length, 0, 0, phrase[at] * len(words), owner[at]))
     sides = range(1, _LONGEST_BESIDE_GAP + 1)
     for left, right, gap in product(sides, sides, _GAPS):
         keys, owners = [], []
@@ -56,9 +68,14 @@ def find_candidates(texts: Sequence[Sequence[str]], labels: Ints) -> Iterator[Ca
             at = np.flatnonzero((first >= 0) & (second >= 0) & (owner[:-distance] == owner[distance:]))
             keys.append(first[at] * len(words) + second[at])
             owners.append(owner[at])
-        for key, label, found in _precise(np.concatenate(keys), np.concatenate(owners), labels):
-            start, end = divmod(key, len(words))
-            yield Candidate(label, spell(start, left), gap, spell(end, right), found)
+        shapes.append(of_shape(len(shapes), left, gap, right, np.concatenate(keys), np.concatenate(owners)))
+    return heapq.merge(*shapes, key=lambda candidate: -len(candidate.texts))
+
+
+def distinct(numbers: Ints) -> Ints:
+    """In order. `np.unique` hashes instead of sorting, which takes many times as long here."""
+    numbers = np.sort(numbers)
+    return numbers[np.diff(numbers, prepend=-1) != 0]
 
 
 def _number_phrases(words: list[str], owner: Ints) -> dict[int, Ints]:
@@ -80,16 +97,21 @@ def _number_phrases(words: list[str], owner: Ints) -> dict[int, Ints]:
 
 
 def _precise(keys: Ints, owners: Ints, labels: Ints) -> Iterator[tuple[int, int, Ints]]:
-    """The keys that point at one label, each with that label and the texts that hold the key."""
-    keys, owners = np.divmod(np.unique(keys * len(labels) + owners), len(labels))
-    distinct, starts, which = np.unique(keys, return_index=True, return_inverse=True)
-    ends = np.append(starts[1:], len(keys))
-    labelled = labels[owners] != UNLABELLED
-    totals = np.bincount(which[labelled], minlength=len(distinct))
+    """The keys that point at one label, the commonest first, each with that label and its texts."""
+    shift = len(labels).bit_length()
+    pairs = distinct(keys << shift | owners)
+    keys, owners = pairs >> shift, pairs & ((1 << shift) - 1)
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    sizes = np.diff(starts, append=len(keys))
+    counted = np.repeat(sizes >= MIN_RIGHT, sizes) & (labels[owners] != UNLABELLED)
+    which = np.repeat(np.arange(len(starts)), sizes)[counted]
+    totals = np.bincount(which, minlength=len(starts))
     width = int(labels.max()) + 1
-    pairs, right = np.unique(which[labelled] * width + labels[owners[labelled]], return_counts=True)
-    index, label = np.divmod(pairs, width)
-    keep = np.flatnonzero((right >= MIN_RIGHT) & (right >= MIN_PRECISION * totals[index]))
+    votes, right = np.unique(which * width + labels[owners[counted]], return_counts=True)
+    keep = np.flatnonzero(right >= MIN_RIGHT)
+    keep = keep[right[keep] >= MIN_PRECISION * totals[votes[keep] // width]]
     keep = np.sort(keep[np.argsort(-right[keep], kind="stable")[:_MOST_OF_A_SHAPE]])
-    for place, winner in zip(index[keep].tolist(), label[keep].tolist(), strict=True):
-        yield int(distinct[place]), winner, owners[starts[place] : ends[place]]
+    index, label = np.divmod(votes[keep], width)
+    for place in np.argsort(-sizes[index], kind="stable"):
+        start = starts[index[place]]
+        yield int(keys[start]), int(label[place]), owners[start : start + sizes[index[place]]]

@@ -333,3 +333,21 @@ def test_the_region_is_kept():
     luis = json.loads((FILES / "luis.json").read_text()) | {"culture": "es-mx"}
     assert read(json.dumps(luis)).language == "es-MX"
     assert read((FILES / "alexa.json").read_text(), "en-GB.json").language == "en-GB"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "synonym,value,entity\nnyc,New York,city\n",
+        "id,Entity,Value,synonym 1,Notes\n1,city,New York,nyc,checked\n",
+        "entity,value,synonym,comment\ncity,New York,nyc,checked\n",
+    ],
+)
+def test_the_columns_of_an_entity_table_are_known_by_their_names(text):
+    [entry] = read(text, "entities.csv").lists["city"]
+    assert (entry.value, entry.synonyms) == ("New York", ("nyc",))
+
+
+@pytest.mark.parametrize("name", ["CAFÉ", "café.", "cafe\u0301"])
+def test_intents_that_differ_only_in_spelling_are_reported(name):
+    assert "kept apart from 'café'" in report(read(f"text,intent\na latte,café\na mocha,{name}\n", "a.csv"))

@@ -17,7 +17,7 @@ from rulefuse.formats.decode import UTF_8, decoded
 from rulefuse.formats.documents import Node
 from rulefuse.patterns import is_name
 from rulefuse.patterns.bounds import ENTRY_WORDS
-from rulefuse.text.tokenizer import tokenize
+from rulefuse.text.tokenizer import fold, tokenize
 
 MAX_REPORTED = 10_000
 MAX_PATTERNS = 2_000
@@ -272,6 +272,16 @@ class Draft:
 
     def template(self, place: str, intent: str, template: str) -> None:
         self._foreign(self.templates, place, intent, template)
+
+    def report_lookalikes(self) -> None:
+        """Names that differ only in case, Unicode form or a full stop are most often a typo."""
+        intents = dict.fromkeys(example.intent for example in self.examples)
+        for kind, names in (("intent", intents), ("entity", {**self.entries, **self.annotated})):
+            seen: dict[str, str] = {}
+            for name in filter(None, names):
+                if (first := seen.setdefault(fold(name, "en").rstrip("."), name)) != name:
+                    reason = f"It was kept apart from '{shown(first)}'. If they are one, spell them alike."
+                    self.skip(f"{kind} '{shown(name)}'", reason)
 
     def no_examples(self, place: str, intent: str) -> None:
         self.skip(place, f"The intent '{shown(intent)}' has no examples.")

@@ -106,6 +106,7 @@ def unzipped(data: bytes) -> Files | None:
 def finish(draft: Draft, language: str | None) -> Contents:
     """Makes the rules and lists of what the readers have found."""
     rasa_project.add_annotated_dimensions(draft)
+    draft.report_lookalikes()
     book = Rulebook(draft, language or draft.language or "en")
     book.add_regexes()
     add_entities(draft, book)

@@ -8,7 +8,16 @@ from statistics import fmean
 from rulefuse.data.example import Mark
 from rulefuse.formats.documents import Node
 from rulefuse.formats.draft import Draft, language_tag, shown
-from rulefuse.formats.tables.headers import after_titles, header_index
+from rulefuse.formats.tables.headers import (
+    ANSWER,
+    INTENT,
+    REMARK,
+    TEXT,
+    after_titles,
+    header_index,
+    speaks_of,
+    words,
+)
 from rulefuse.formats.tables.sheets import Row
 from rulefuse.formats.vendors.builtins import add_builtin
 
@@ -78,7 +87,7 @@ def _mention(mention: Node) -> Mark:
 def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
     """Rows of an entity, a value, and any number of synonyms or /patterns/."""
     rows = rows[after_titles(rows) :]
-    if _is_header(rows[0]):
+    if _named_columns(rows[0]):
         return True
     cells = [[cell for cell in row.cells if cell] for row in rows[:2000]]
     named = fmean(len(row) > 1 and bool(_ENTITY_NAME.fullmatch(row[0])) for row in cells)
@@ -97,17 +106,25 @@ def is_entity_table(rows: Sequence[Row], filename: str) -> bool:
 
 
 def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
-    if not any(map(_is_header, rows)):
+    header = next((row for row in rows if _named_columns(row)), None)
+    entity_at, value_at = (header and _named_columns(header)) or (0, 1)
+    others = {entity_at, value_at}
+    for column, name in enumerate(header.cells if header else ()):
+        if column not in others and not (REMARK | ANSWER).isdisjoint(words(name)):
+            others.add(column)
+            draft.skip(f"column {column + 1} '{shown(name or '')}'", "It holds no synonyms.")
+    if not header:
         draft.skip(
             rows[0].place,
             "With no header, the rows were read as Watson's entities. For examples, give text_column and "
             "intent_column.",
         )
     for row in rows:
-        entity, value, *rest = [cell or "" for cell in (*row.cells, "")]
+        entity, value = row.cell(entity_at) or "", row.cell(value_at) or ""
+        rest = [cell or "" for column, cell in enumerate(row.cells) if column not in others]
         if not value:
             draft.skip(row.place, f"'{shown(entity)}' is not followed by a value.")
-        elif not _is_header(row):
+        elif not _named_columns(row):
             patterns = [cell[1:-1] for cell in rest if _is_pattern(cell)]
             for pattern in patterns:
                 draft.regex(row.place, entity, pattern)
@@ -116,9 +133,15 @@ def read_entity_table(draft: Draft, rows: Sequence[Row]) -> None:
                 draft.entry(row.place, entity, value, synonyms)
 
 
-def _is_header(row: Row) -> bool:
-    names = f"{row.cell(0)},{row.cell(1)}".lower()
-    return bool(re.fullmatch(r"entity([ _]?(name|type))?,(entity[ _]?)?values?", names))
+def _named_columns(row: Row) -> tuple[int, int] | None:
+    """In a header, those of the entity and of the value. Beside texts they would be annotations."""
+    names = [re.sub("[ _]", "", cell or "").lower() for cell in row.cells]
+    entity = next((c for c, name in enumerate(names) if name in ("entity", "entityname", "entitytype")), None)
+    value = next((c for c, name in enumerate(names) if re.fullmatch("(entity)?values?", name)), None)
+    if entity is None or value is None:
+        return None
+    has_texts = (entity, value) != (0, 1) and any(speaks_of(cell, TEXT | INTENT) for cell in row.cells)
+    return None if has_texts else (entity, value)
 
 
 def _is_pattern(cell: str) -> bool:

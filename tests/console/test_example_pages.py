@@ -171,3 +171,20 @@ def test_a_annotation_keeps_its_words_through_any_edit_elsewhere(console):
     script = "cases => import('./console/ui/annotator.js').then(m => cases.map(c => m.moved(...c)))"
     for (_, old, new), [annotation] in zip(cases, console.page.evaluate(script, cases), strict=True):
         assert new[annotation["start"] : annotation["end"]] == "Rome", (old, new)
+
+
+def test_the_keyboard_annotates_whole_words_and_chooses_among_several(console, project):
+    project.teach({"book": ["table at 12 for 2, room 2"]})
+    console.open("examples")
+    console.press("Edit")
+    for name, presses in (("room", 1), ("guests", 0)):
+        console.press("Annotate words…")
+        console.field("Words").fill("2")
+        expect(console.field("Which of them").locator("option")).to_have_count(2)
+        for _ in range(presses):
+            console.field("Which of them").press("ArrowDown")
+        console.field("Entity").fill(name)
+        console.field("Entity").press("Enter")
+    console.accept("Save")
+    [row] = ok(project.get("/examples"))["examples"]
+    assert [(mark["name"], mark["start"]) for mark in row["entities"]] == [("guests", 16), ("room", 24)]

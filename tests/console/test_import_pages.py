@@ -22,7 +22,7 @@ def test_a_dropped_file_is_previewed_imported_and_exported_again(console, projec
     console.press("Export…")
     with console.page.expect_download() as download:
         console.accept("Download")
-    assert download.value.path().read_bytes() == project.get("/export?format=csv").content
+    assert download.value.path().read_bytes() == project.get("/export?format=zip").content
 
     console.page.locator("[type=file]").set_input_files(
         {"name": "broken.json", "mimeType": "application/json", "buffer": b'{"a": [1,'}
@@ -87,3 +87,18 @@ def test_a_table_becomes_a_list_whose_edits_can_be_undone_and_keep_other_peoples
     console.press("Delete list…")
     console.accept("Delete")
     expect(console.dialog.get_by_role("link")).to_have_text(["line 2"])
+
+
+def test_a_list_takes_a_built_in_values_name_only_after_asking(console, project):
+    console.open("lists")
+    console.press("New list")
+    console.field("Name").fill("money")
+    console.field("Entries, one a line").fill("cash\nCash | coins")
+    question = console.page.get_by_role("dialog", name="Replace the built-in @money?")
+    console.press("Create")
+    console.press("Cancel", question)
+    expect(console.dialog).to_contain_text("Choose another name")
+    assert ok(project.get("/lists"))["lists"] == []
+    console.press("Create")
+    console.press("Replace it", question)
+    expect(console.toast('"Cash" was joined to the entry "cash"')).to_be_visible()

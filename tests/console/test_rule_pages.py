@@ -145,3 +145,16 @@ def test_a_suggested_rule_is_added_with_one_click(console, project):
     console.press("Add hint", card)
     expect(card).to_contain_text("Added")
     assert project.classify("refund everything")["intent"] == "refund"
+
+
+def test_the_playground_shows_a_periods_other_reading(console):
+    console.sign_in()
+    resolved = {
+        "type": "period",
+        "from": "May 1",
+        "to": "May 2",
+        "alternatives": [{"from": "May 8", "to": "May 9"}],
+    }
+    entity = {"name": "when", "value": "then", "source": "rule", "resolved": resolved}
+    script = "a => import('./console/playground/entities.js').then(m => m.entitiesCard(a).textContent)"
+    assert "or from May 8 until May 9" in console.page.evaluate(script, {"entities": [entity]})

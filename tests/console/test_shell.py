@@ -61,6 +61,9 @@ def test_a_project_is_created_configured_and_deleted(console, server, project):
     console.press("Create")
     expect(console.dialog).to_contain_text("already a project")
     console.field("Name").fill(name)
+    zone = console.page.evaluate("Intl.DateTimeFormat().resolvedOptions().timeZone")
+    expect(console.field("Time zone")).to_have_value(zone)
+    console.field("Time zone").fill("Asia/Tokyo")
     console.accept("Create")
     expect(console.field("Project")).to_have_value(name)
 
@@ -78,6 +81,7 @@ def test_a_project_is_created_configured_and_deleted(console, server, project):
         expect(console.page.get_by_role("link", name="Inbox")).to_have_attribute("href", f"#/{name}/inbox")
     saved = ok(server.http.get(f"/projects/{name}"))
     assert (saved["keep_messages"], saved["language"], saved["threshold"]) == (True, "tr", 0.9)
+    assert saved["timezone"] == "Asia/Tokyo"
 
     ok(server.http.put(f"/projects/{name}", json={"retention_days": 5}))
     console.field("Language").fill("no such")
@@ -102,8 +106,35 @@ def test_a_project_is_created_configured_and_deleted(console, server, project):
     console.press("Delete…")
     console.field(f"Type {name} to confirm").fill(name)
     console.accept("Delete")
+    expect(console.toast(f"The project {name} is deleted")).to_be_visible()
     expect(console.region("Answers")).to_be_visible()
     assert server.http.get(f"/projects/{name}").status_code == 404
+
+
+def test_unsaved_settings_wait_on_their_page(console, project):
+    console.open("settings")
+    for label in ("Mask personal data", "Learn at once"):
+        console.field(label).uncheck()
+    console.open("rules")
+    expect(console.toast("are not saved")).to_be_visible()
+    console.open("settings")
+    expect(console.main).to_contain_text("These changes are not saved yet")
+    console.press("Save the settings")
+    expect(console.main).not_to_contain_text("not saved yet")
+    assert ok(project.get()).items() >= {"mask": False, "instant_learning": False}.items()
+    console.field("Mask personal data").check()
+    console.press("Discard")
+    expect(console.field("Mask personal data")).not_to_be_checked()
+
+
+def test_deleting_a_project_with_its_own_key_ends_in_a_confirmation(console, server, project):
+    console.sign_in(ok(server.http.post("/keys", json={"role": "admin", "project": project.name}))["key"])
+    console.open("settings")
+    console.press("Delete…")
+    console.field(f"Type {project.name} to confirm").fill(project.name)
+    console.accept("Delete")
+    expect(console.main).to_contain_text(f"The project {project.name} is deleted")
+    expect(console.page.get_by_role("alert")).to_have_count(0)
 
 
 def test_every_page_of_a_blank_project_opens(console):

@@ -109,6 +109,8 @@ def export(
         raise Failure(f"{file} exists. Add --force to replace it.")
     client = Client(url, key, project)
     content = client.send("GET", f"{client.path}/export", params={"format": format.value}).content
+    if format == Format.csv and client.call("GET", f"{client.path}/entities")["entities"]:
+        output.note("CSV holds no entity annotations. Export jsonl or zip to keep them.", "yellow")
     if file:
         write_whole(file, content)
         if as_json:

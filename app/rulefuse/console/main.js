@@ -4,6 +4,7 @@ import { currentKey, onSignOut, signIn, takeLinkKey } from "./core/api.js";
 import { applyTheme } from "./core/theme.js";
 import { showShell } from "./shell.js";
 import { showSignIn } from "./signin.js";
+import { notice } from "./ui/widgets.js";
 
 const root = document.getElementById("app");
 let lifetime = new AbortController();
@@ -19,11 +20,11 @@ async function enter(key) {
   await showShell(root, me, restart());
 }
 
-function leave(reason) {
+function leave(reason, tone = "bad") {
   restart();
   // One that holds typed text stays, so that the text can be copied.
   for (const dialog of document.querySelectorAll("dialog:not(:has(textarea))")) dialog.close();
-  showSignIn(root, reason, enter);
+  showSignIn(root, reason && notice(tone, reason), enter);
 }
 
 function start(key) {

@@ -59,7 +59,7 @@ export async function showShell(root, me, lifetime) {
   let [summary, entering] = [null, true];
 
   async function leave() {
-    const lose = "Rules that you have edited and not saved will be lost.";
+    const lose = "Rules and settings that you have edited and not saved will be lost.";
     if (anyDraft() && !(await confirm("Sign out?", lose, "Sign out"))) return;
     visit.abort();
     dropDrafts();

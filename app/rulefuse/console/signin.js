@@ -14,8 +14,8 @@ export function showSignIn(root, reason, enter) {
       h(
         "section.card",
         h("h1", "Sign in"),
-        reason && notice("bad", reason),
-        anyDraft() && notice("warn", "Your unsaved rules are kept in this tab only, so sign in here."),
+        reason,
+        anyDraft() && notice("warn", "Your unsaved edits are kept in this tab only, so sign in here."),
         form(
           () => enter(key.value.trim().replace(/^http.*#key=/, "")),
           field("API key", key, "Or paste a whole sign-in link."),

@@ -32,9 +32,9 @@ export async function signIn(key) {
   return me;
 }
 
-export function signOut(reason) {
+export function signOut(reason, tone) {
   sessionStorage.removeItem(KEY);
-  signedOut(reason);
+  signedOut(reason, tone);
 }
 
 async function send(method, path, { json, query = {}, revision, ...options }, key = currentKey()) {

@@ -1,4 +1,5 @@
-// Unsaved rule files, `{text, base}` by project. They outlast a change of page, a reload and an expired key.
+// Unsaved rule files, `{text, base}` by project, and unsaved settings under `PROJECT/settings`.
+// They outlast a change of page, a reload and an expired key.
 
 const DRAFTS = "rulefuse.drafts";
 const drafts = new Map(JSON.parse(sessionStorage.getItem(DRAFTS)));

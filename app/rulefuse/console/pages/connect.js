@@ -25,7 +25,7 @@ const SNIPPETS = {
   ],
   python: [
     "Python",
-    "Needs the `rulefuse` package. Any HTTP library can send the request under curl instead.",
+    "Needs the `rulefuse` package: run `pip install .` in a clone of the Rulefuse repository that this server came from. Any HTTP library can send the request under curl instead.",
     ({ base, key, project, text }) => [
       "from rulefuse import Client",
       "",

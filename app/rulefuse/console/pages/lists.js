@@ -6,6 +6,7 @@ import { importFile } from "../transfer/importing.js";
 import {
   ENTRY_COLUMNS,
   LIST_NAME,
+  confirmName,
   importList,
   isListFile,
   listPath,
@@ -28,10 +29,13 @@ export async function lists(context) {
   async function create() {
     const [name, entries] = [h("input", LIST_NAME), entriesInput()];
     async function save() {
-      const { lists: known, revision } = await api.getForWrite("/lists");
-      if (known.some((list) => list.name === name.value.normalize()))
+      const held = await api.getForWrite("/lists");
+      if (held.lists.some((list) => list.name === name.value.normalize()))
         throw new Error(`There is already a list @${name.value}.`);
-      passOn(await api.patch(listPath(name.value), { json: { add: entries.read() }, revision }));
+      await confirmName(name.value, held);
+      const add = entries.read();
+      const reply = await api.patch(listPath(name.value), { json: { add }, revision: held.revision });
+      sayAdded(name.value, add.length, reply);
       chosen = name.value.normalize();
     }
     if (

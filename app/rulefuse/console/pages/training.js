@@ -28,13 +28,18 @@ export async function training(context) {
     if (!signal.aborted) go(name, "evaluation", query);
   }
 
+  // Another model may have gone live since the page was drawn.
+  async function compareWithLive({ model }, activate) {
+    const live = (await draw()).find((row) => row.active)?.model;
+    if (live === model) return toast(`Model ${model} has been made live meanwhile.`);
+    await compare(context, live, model, activate);
+  }
+
   const links = (row, activate) => [
     button("Evaluate", () => evaluate(row), { kind: "small" }),
     context.project.model &&
       !row.active &&
-      button("Compare…", () => compare(context, context.project.model, row.model, activate), {
-        kind: "small",
-      }),
+      button("Compare…", () => compareWithLive(row, activate), { kind: "small" }),
   ];
 
   async function draw() {

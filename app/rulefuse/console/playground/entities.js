@@ -13,7 +13,7 @@ function reading({ type, value, currency, from, to }) {
 
 function resolvedValue(resolved) {
   const others = (resolved.alternatives ?? []).map((other) =>
-    reading(typeof other === "object" ? other : { ...resolved, value: other }),
+    reading(typeof other === "object" ? { type: resolved.type, ...other } : { ...resolved, value: other }),
   );
   return h(
     "div.row",

@@ -7,10 +7,10 @@ import { icon } from "../ui/icons.js";
 import { complain } from "../ui/toast.js";
 
 const EXPORTS = {
-  csv: ["csv", "Examples as CSV"],
+  zip: ["zip", "The whole project as a zip"],
   jsonl: ["jsonl", "Examples as JSON lines"],
   rasa: ["yml", "Examples and lists as Rasa YAML"],
-  zip: ["zip", "The whole project as a zip"],
+  csv: ["csv", "Examples as CSV, without their entity annotations"],
 };
 
 // `take(file)` deals with one file. They are taken in turn, since each may open dialogs.

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../core/dom.js";
 import { count, number } from "../core/format.js";
-import { ask } from "../ui/dialog.js";
+import { ask, confirm } from "../ui/dialog.js";
 import { checkbox, field, nameInput } from "../ui/forms.js";
 import { pagedTable } from "../ui/table.js";
 import { passOn, toast } from "../ui/toast.js";
@@ -29,6 +29,14 @@ export const ENTRY_COLUMNS = [
 export const listPath = (name) => `/lists/${encodeURIComponent(name)}`;
 export const isListFile = (file) => /\.(txt|csv|tsv|xlsx)$/i.test(file.name);
 
+/** Throws unless the author agrees, where a new list would take a built-in value's place in the rules. */
+export async function confirmName(name, { lists, built_in: builtIn }) {
+  if (!builtIn.includes(name) || lists.some((list) => list.name === name)) return;
+  const warning = `@${name} is a built-in value. With this list, every rule that uses @${name} matches only the list's entries.`;
+  if (!(await confirm(`Replace the built-in @${name}?`, warning, "Replace it")))
+    throw new Error(`Choose another name, such as ${name}_list.`);
+}
+
 export function sayAdded(name, sent, reply) {
   const joined =
     sent > reply.added ? ` ${number(sent - reply.added)} joined an entry with the same words.` : "";
@@ -38,7 +46,8 @@ export function sayAdded(name, sent, reply) {
 
 /** Resolves with the list's name if it saved. */
 export async function importList({ api, signal }, file) {
-  const known = (await api.get("/lists")).lists.map((list) => list.name);
+  const held = await api.get("/lists");
+  const known = held.lists.map((list) => list.name);
   const stem = file.name.replace(/\.\w+$/, "").replace(/[^\p{L}\p{M}\p{N}_]+/gu, "_");
   const advice = h("span");
   const advise = () =>
@@ -62,6 +71,7 @@ export async function importList({ api, signal }, file) {
   });
   async function save() {
     const { entries } = await preview.ready();
+    await confirmName(name.value, held);
     sayAdded(name.value, entries.length, await api.patch(listPath(name.value), { json: { add: entries } }));
   }
   advise();

@@ -2,12 +2,14 @@
 
 import { fill, h } from "../core/dom.js";
 import { wordsOf } from "../core/format.js";
-import { button, field, nameInput } from "./forms.js";
+import { button, field, nameInput, select as menu } from "./forms.js";
 import { entityLabel, marked } from "./marks.js";
 import { complain } from "./toast.js";
 import { said } from "./widgets.js";
 
 const OFFERED = 6;
+// Characters on each side, by which two places with the same words are told apart.
+const CONTEXT = 12;
 // A tap moves the caret only after its pointer events.
 const TAP_MS = 50;
 const LETTER = /[\p{L}\p{M}\p{N}]/u;
@@ -60,16 +62,26 @@ export function moved(annotations, oldText, newText) {
     if (annotation.end <= head) return [annotation];
     if (annotation.start >= editEnd || at(shifted.start)) return [shifted];
     const inside = annotation.start <= head && editEnd <= annotation.end && shifted.end > annotation.start;
-    const span = inside ? snapped(newText, annotation.start, shifted.end) : find(newText, words);
+    const span = inside ? snapped(newText, annotation.start, shifted.end) : find(newText, words)[0];
     return span ? [{ ...annotation, ...span, value: inside ? undefined : annotation.value }] : [];
   });
 }
 
+/** Each place where `words` stand in the text as whole words. */
 function find(text, words) {
-  const at = text.indexOf(words);
-  if (at < 0 || !words) return null;
-  const start = [...text.slice(0, at)].length;
-  return { start, end: start + [...words].length };
+  const [characters, wanted] = [[...text], [...words]];
+  const splits = (at) => inWord(characters[at - 1]) && inWord(characters[at]);
+  const standsAt = (start) => wanted.every((character, index) => characters[start + index] === character);
+  return characters
+    .map((_, start) => ({ start, end: start + wanted.length }))
+    .filter(({ start, end }) => words && standsAt(start) && !splits(start) && !splits(end));
+}
+
+/** The words in brackets, with a little of the text around them. */
+function inContext(text, { start, end }) {
+  const part = (from, to) => [...text].slice(Math.max(from, 0), to).join("");
+  const cut = start > CONTEXT ? "…" : "";
+  return `${cut}${part(start - CONTEXT, start)}[${part(start, end)}]${part(end, end + CONTEXT)}`;
 }
 
 /** Calls `chosen(span, how)` for the words that are selected or clicked in `sentence`, which shows `text()`. */
@@ -146,9 +158,19 @@ export function createAnnotator(text, annotations, { known, guesses = [], save, 
     const first = annotation ?? (guess ? asAnnotation(text, guess) : {});
     // For the keyboard, and for a finger that cannot select exactly.
     const words = h("input", { value: span ? wordsOf(text, span) : "", dir: "auto", autocomplete: "off" });
-    words.oninput = () => {
-      open.span = find(text, words.value.trim());
+    const which = h("div", { hidden: true });
+    function place(found) {
+      open.span = found;
       draw();
+    }
+    words.oninput = () => {
+      const places = find(text, words.value.trim());
+      const isFree = (found) => !annotations.some((other) => other !== annotation && overlap(other, found));
+      const first = Math.max(places.findIndex(isFree), 0);
+      const options = places.map((found, index) => [String(index), inContext(text, found)]);
+      const choice = menu(options, String(first), { onchange: () => place(places[choice.value]) });
+      fill(which, field("Which of them", choice)).hidden = places.length < 2;
+      place(places[first]);
     };
     const [name, names] = nameInput(
       known.map((entity) => entity.name),
@@ -173,6 +195,7 @@ export function createAnnotator(text, annotations, { known, guesses = [], save, 
       h(
         "div.fields",
         field("Words", words),
+        which,
         field("Entity", name),
         field("Role", role),
         field("Stands for", value),
@@ -207,7 +230,7 @@ export function createAnnotator(text, annotations, { known, guesses = [], save, 
   }
 
   async function accept() {
-    const fault = !open.span ? "Type words that stand in the text." : !open.read().name && "Name the entity.";
+    const fault = !open.span ? "Type whole words of the text." : !open.read().name && "Name the entity.";
     if (fault) fill(bar.querySelector(".fault"), fault);
     else await change(current());
   }

@@ -60,11 +60,11 @@ def split(data: Path, work: Work, dev: bool) -> tuple[list[Case], list[Case]]:
     return cases[: len(cases) * 3 // 5], cases[len(cases) * 3 // 5 :]
 
 
-def measure(data: Path, work: Work, recipe: str, dev: bool, seed: int) -> Figures:
+def measure(data: Path, work: Work, recipe: str, dev: bool, encoder: str | None, seed: int) -> Figures:
     taught, scored = split(data, work, dev)
     rules = compile_rules(Source(), {}, work.language)
     started = time.process_time()
-    model = trained([example for example, _ in taught], [], rules, recipe, seed, threads=1)
+    model = trained([example for example, _ in taught], [], rules, recipe, seed, 1, encoder)
     classifier = Classifier(rules, model, frozenset(model.labels))
     ready = time.process_time()
     answers = [classifier.classify([example.text], query)[0] for example, query in scored]
@@ -87,6 +87,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--recipe", default="default")
+    parser.add_argument("--encoder")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--dev", action="store_true")
     parser.add_argument("--results", type=Path, default=Path("build/entities.jsonl"))
@@ -94,9 +95,10 @@ def main() -> None:
     results = Results(args.results)
     rows = [["work", *COLUMNS]]
     for name in args.only:
-        run = partial(measure, args.data, WORKS[name], args.recipe, args.dev)
+        run = partial(measure, args.data, WORKS[name], args.recipe, args.dev, args.encoder)
         runs = [
-            results.run([name, args.recipe, args.dev, seed], partial(run, seed)) for seed in range(args.seeds)
+            results.run([name, args.recipe, args.dev, args.encoder, seed], partial(run, seed))
+            for seed in range(args.seeds)
         ]
         rows.append([name, *(spread([run[c] for run in runs], digits) for c, digits in COLUMNS.items())])
     print(table(rows))

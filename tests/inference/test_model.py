@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from rulefuse.data.settings import DEFAULT_THRESHOLD
 from rulefuse.errors import BadBundle
 from rulefuse.inference.model.arrays import from_npz, to_npz
 from rulefuse.inference.model.head import Head
@@ -38,7 +39,7 @@ def test_any_text_gets_finite_scores(model, text):
 
 
 def test_an_empty_batch_is_answered(model):
-    assert run_all([model.consult([], 0.4)]) == [[]]
+    assert run_all([model.consult([], DEFAULT_THRESHOLD)]) == [[]]
 
 
 @pytest.mark.parametrize("live", [RULES, "[other]\nmy\nwas\nlost card\n"])
@@ -56,7 +57,7 @@ def test_the_telling_word_weighs_most(model):
     assert sum(weights) == pytest.approx(1)
 
 
-def stages_taken(model, text, threshold=0.4):
+def stages_taken(model, text, threshold=DEFAULT_THRESHOLD):
     """Whether each was cheap."""
     task, taken = Task(model.consult([message(text)], threshold)), []
     while task.stage:
@@ -79,10 +80,10 @@ def test_the_estimate_settles_clear_answers_and_the_refusals_that_stay_refusals(
 
 def test_the_estimate_changes_few_of_the_encoders_answers(encoder_folder):
     model, texts = load(bank(encoder_folder, "default")), random_texts(random.Random(1), 500, longest=8)
-    [served] = run_all([model.consult([message(text) for text in texts], 0.4)])
+    [served] = run_all([model.consult([message(text) for text in texts], DEFAULT_THRESHOLD)])
     assert sum(prediction.estimated for prediction in served) > 100
     both = np.array([[prediction.probabilities for prediction in served], probabilities(model, texts)])
-    cascade, encoder = np.where(both[..., :-1].max(2) >= 0.4, both[..., :-1].argmax(2), -1)
+    cascade, encoder = np.where(both[..., :-1].max(2) >= DEFAULT_THRESHOLD, both[..., :-1].argmax(2), -1)
     assert (cascade != encoder).mean() <= 0.01
 
 

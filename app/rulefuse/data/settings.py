@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from rulefuse.data.validation import Name
 
-DEFAULT_THRESHOLD = 0.4
+# benchmarks/scope.py chooses it.
+DEFAULT_THRESHOLD = 0.35
 FORMAT_2_DEFAULT_THRESHOLD = 0.5
 OPERATION = frozenset(
     ("instant_learning", "auto_train", "auto_train_delay", "keep_messages", "mask", "retention_days")

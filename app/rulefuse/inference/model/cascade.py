@@ -25,7 +25,7 @@ CHEAP_WORDS = 40
 # Bounds the vectors held at once, whatever the size of a batch.
 _CHUNK = 128
 # Of the probes, for each side of the gate, so that at most 1% of real answers differ from the encoder's.
-_DISAGREEING = 0.003
+_DISAGREEING = 0.002
 # However well the probes agree, a close answer is the encoder's.
 _MOST_REFUSED, _LEAST_ANSWERED = 0.3, 0.7
 

@@ -1,5 +1,8 @@
 const NUMBER = new Intl.NumberFormat("en");
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const [DAY, TIME] = [{ month: "short", day: "numeric" }, { timeStyle: "short" }].map(
+  (style) => new Intl.DateTimeFormat(undefined, style),
+);
 
 export const number = (value) => NUMBER.format(value);
 export const date = (iso) => DATE.format(new Date(iso));

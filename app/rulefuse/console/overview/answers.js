@@ -1,7 +1,7 @@
 // What the bot has answered, by source and by intent.
 
 import { h } from "../core/dom.js";
-import { count, number, percent } from "../core/format.js";
+import { DAY, TIME, count, number, percent } from "../core/format.js";
 import { REASONS } from "../playground/why.js";
 import { columns, legend } from "../ui/charts.js";
 import { select } from "../ui/forms.js";
@@ -20,9 +20,6 @@ const PERIODS = [
   [90, "Last 90 days"],
 ];
 const HOUR_MS = 3_600_000;
-const [DAY, TIME] = [{ month: "short", day: "numeric" }, { timeStyle: "short" }].map(
-  (style) => new Intl.DateTimeFormat(undefined, style),
-);
 
 /** The counts of the period that the address names, or else of the one that suits the project's age. */
 export async function loadAnswers({ api, params }) {

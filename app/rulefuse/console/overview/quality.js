@@ -1,7 +1,7 @@
 // The bot's quality on real messages, as the labelled random samples measure it.
 
 import { h } from "../core/dom.js";
-import { count, date, number } from "../core/format.js";
+import { DAY, TIME, count, date, number } from "../core/format.js";
 import { bands } from "../ui/charts.js";
 import { pagedTable } from "../ui/table.js";
 import { card, intentName, linkButton, toolCard } from "../ui/widgets.js";
@@ -11,9 +11,6 @@ export const FIGURES = [
   { key: "requests_answered", label: "Requests answered", tone: "accent", of: "of the messages in scope" },
   { key: "out_of_scope", label: "Out of scope", tone: "warn", of: "of all messages" },
 ];
-const [DAY, TIME] = [{ month: "short", day: "numeric" }, { timeStyle: "short" }].map(
-  (style) => new Intl.DateTimeFormat(undefined, style),
-);
 const DAY_MS = 86_400_000;
 
 // A few dozen samples support no decimals.

@@ -33,9 +33,9 @@ def add(session: Session, project: ProjectRow, examples: Iterable[Example], exac
         query.where(ExampleRow.digest.in_(wanted)) if len(wanted) <= _FEW else query
     ).all()
     changes = []
-    for digest, row_id, *details in stored:
+    for digest, row_id, test, annotations, origin in stored:
         if repeat := wanted.pop(digest, None):
-            held = _example(repeat.text, repeat.intent, *details)
+            held = _example(repeat.text, repeat.intent, test, annotations, origin)
             if (new := repeat if exact else held.updated(repeat)) != held:
                 changes.append({"id": row_id, **_columns(new)})
     if wanted and (total := count(session, project) + len(wanted)) > limits.EXAMPLES:

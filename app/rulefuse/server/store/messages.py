@@ -155,7 +155,7 @@ def unlabelled(session: Session, project: ProjectRow) -> list[MessageRow]:
     known = set(session.scalars(select(ExampleRow.text).filter_by(project_id=project.id)))
     known -= disputed(session, project)
 
-    def first(query: Select[tuple[MessageRow]], limit: int) -> list[MessageRow]:
+    def first(query: Select[MessageRow], limit: int) -> list[MessageRow]:
         query = query.order_by(MessageRow.seen_at.desc(), MessageRow.id)
         with session.scalars(query.execution_options(yield_per=1000)) as rows:
             return list(islice((row for row in rows if row.text not in known), limit))
@@ -208,7 +208,7 @@ def dismiss(session: Session, project: ProjectRow, ids: list[int]) -> int:
     return len(texts)
 
 
-def _with_feedback(project: ProjectRow) -> Select[tuple[MessageRow]]:
+def _with_feedback(project: ProjectRow) -> Select[MessageRow]:
     return select(MessageRow).where(*_current(project), MessageRow.feedback.is_not(None))
 
 

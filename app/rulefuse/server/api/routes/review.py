@@ -8,7 +8,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from rulefuse.data.answer import Entity, Origin, Ranked
-from rulefuse.quality.inbox import Doubt, Shown, Unlabelled, review, with_entities
+from rulefuse.quality.inbox import Doubt, Group, Shown, Topic, Unlabelled, review, with_entities
 from rulefuse.quality.suggestions import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Limit, Offset, ProjectName, moment
@@ -89,7 +89,10 @@ async def get_inbox(
     ]
     classifier = (await service.replica.current(project)).classifier
     found = review(classifier, waiting, with_topics)
-    shown: list[Shown] = [*found.groups[offset : offset + limit], *found.topics[offset : offset + limit]]
+    shown: list[Group | Topic] = [
+        *found.groups[offset : offset + limit],
+        *found.topics[offset : offset + limit],
+    ]
     ids = {message.id for one in shown for message in one.messages}
     earlier = await service.read(project, lambda session, row: turns.earlier(session, row, ids))
 

@@ -51,23 +51,21 @@ def earlier(
     session: Session, project: ProjectRow, ids: Collection[int], most: int = 5
 ) -> dict[int, list[KeptTurn]]:
     """By message id, the turns that came before its latest use in a conversation."""
-    latest = (
-        select(MessageRow.id.label("message"), func.max(TurnRow.id).label("turn"))
-        .join(TurnRow, TurnRow.digest == MessageRow.digest)
-        .where(MessageRow.project_id == project.id, MessageRow.id.in_(ids), *_in_conversations(project))
-        .group_by(MessageRow.id)
-        .subquery()
+    # Not as one join, which SQLite plans as a pass over the ids for each turn.
+    named = select(MessageRow.digest, MessageRow.id).filter_by(project_id=project.id)
+    wanted = dict(session.execute(named.where(MessageRow.id.in_(ids))).all())
+    uses = select(TurnRow.digest, TurnRow.conversation)
+    last = select(func.max(TurnRow.id)).where(*_in_conversations(project), TurnRow.digest.in_(wanted))
+    latest = dict(
+        session.execute(uses.where(TurnRow.id.in_(last.group_by(TurnRow.digest).correlate(None)))).all()
     )
-    uses = session.execute(
-        select(latest.c.message, TurnRow.digest, TurnRow.conversation).where(TurnRow.id == latest.c.turn)
-    ).all()
-    if not uses:
+    if not latest:
         return {}
-    held = conversations(session, project, TurnRow.conversation.in_({use.conversation for use in uses}))
+    held = conversations(session, project, TurnRow.conversation.in_(set(latest.values())))
     places = {(name, turn.digest): n for name, turns in held.items() for n, turn in enumerate(turns)}
     return {
-        message: held[name][max(place - most, 0) : place]
-        for message, digest, name in uses
+        wanted[digest]: held[name][max(place - most, 0) : place]
+        for digest, name in latest.items()
         if (place := places.get((name, digest)))
     }
 

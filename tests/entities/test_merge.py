@@ -11,7 +11,7 @@ from rulefuse.data.example import Entry
 from rulefuse.data.query import Query
 from rulefuse.entities.captures import captures
 from rulefuse.entities.merge import Sources, merge
-from rulefuse.entities.schema import Schema
+from rulefuse.entities.schema import KnownValues, Schema
 from rulefuse.entities.spans import SpanReader
 from rulefuse.entities.tags import Span, decode, encode
 from rulefuse.inference.pipeline import Classifier
@@ -95,7 +95,9 @@ def test_a_lookup_never_fires_inside_another_entity():
 FORM = r"""
 lookup: (?<origin> @city)
 lookup: (?<destination> @city)
+entity: (?<choice> @ordinal)
 [pay]
+without (?<extra> ham | not spicy)
 pay (?<amount> @money) at (?<when> @time)
 code (?<code> /\d{4}/ /[a-z]{2}/ | none at all)
 call me (?<name> .+)
@@ -121,6 +123,20 @@ cancel
         ("why?", ["name"], []),
         ("Sorry, I don't know", ["name"], []),
         ("No Bo", ["name"], [("name", "No Bo", None)]),
+        ("not nyc", ["origin"], []),
+        ("not from nyc, from Oslo", ["origin"], [("origin", "Oslo", None)]),
+        ("Oslo instead of York", ["origin"], [("origin", "Oslo", None)]),
+        ("why not Oslo", ["origin"], [("origin", "Oslo", None)]),
+        ("no, Oslo", ["origin"], [("origin", "Oslo", None)]),
+        ("I think not. Oslo", ["origin"], [("origin", "Oslo", None)]),
+        ("not Imani", ["name"], []),
+        ("go ahead", ["name"], []),
+        ("not spicy", ["extra"], [("extra", "not spicy", None)]),
+        ("the cheaper one", ["choice"], []),
+        ("the least expensive one", ["amount"], []),
+        ("the second one", ["choice"], [("choice", "second", "ordinal")]),
+        ("not the second", ["choice"], []),
+        ("just one", ["choice"], [("choice", "one", "ordinal")]),
         ("50", ["no such entity"], []),
     ],
 )
@@ -149,14 +165,16 @@ def test_decoding_finds_the_best_of_all_valid_taggings():
         assert decode(scores)[0] == best
 
 
-def read(text, *spans, affixes=None, **taught):
+def read(text, *spans, affixes=None, language="en", expect=(), **taught):
     """The entities that the tagger makes of these spans of words, where `ham` and `lemon` were marked."""
     values = {"ham": {"x": None}, "lemon": {"x": "citrus"}}
     usual = {"values": values, "kinds": {}, "whole": (), "closings": {}}
     schema = Schema(slots=[("x",)], names=["x"], marked=["x"], by_label=[], **usual | taught)
     tokens = tokenize(text)
-    reader = SpanReader(schema, Affixes("en", affixes or {}), text, tokens, [])
-    return [e.value for e in reader.entities([Span(0, *span) for span in spans], [0.0] * len(tokens), ())]
+    correct = {"lemno": "lemon"}
+    known, affixes = KnownValues(schema, language), Affixes(language, affixes or {})
+    reader = SpanReader(schema, known, affixes, lambda word: correct.get(word, word), text, tokens, [])
+    return [e.value for e in reader.entities([Span(0, *span) for span in spans], [0.0] * len(tokens), expect)]
 
 
 def test_neighbouring_spans_are_one_value_unless_both_are_known():
@@ -177,6 +195,30 @@ def test_affixes_follow_the_annotations():
     assert read("at 7 p.m. or 8pm.", (1, 4), (5, 6)) == ["7 p.m.", "8pm"]
     assert read("8pm.", (0, 1), closings={"x": {"pm.": True}}) == ["8pm."]
     assert read("Hello (live)", (0, 2)) == ["Hello (live)"]
+
+
+def test_a_closed_set_takes_only_its_own_values_in_any_form():
+    assert read("Monitor", (0, 1), closed=["x"], expect=["x"]) == []
+    assert read("Hams, lemno, very lemon", (0, 1), (1, 2), (2, 4), closed=["x"]) == [
+        "ham",
+        "citrus",
+        "citrus",
+    ]
+    assert read("hamster, lemon tree", (0, 1), (1, 3), closed=["x"]) == []
+    assert read("alto", (0, 1), closed=["x"], values={"alta": {"x": None}}, language="es") == ["alta"]
+    assert read("grote", (0, 1), closed=["x"], values={"grot": {"x": "large"}}, language="nl") == ["large"]
+    assert read("Hams, lemno", (0, 1), (1, 2)) == ["Hams", "lemno"]
+
+
+def test_a_few_proper_names_take_another_where_something_says_that_it_is_one():
+    names = {"closed": ["x"], "proper": ["x"]}
+    assert read("fly to Lima", (2, 3), **names) == read("Lima", (0, 1), expect=["x"], **names) == ["Lima"]
+    assert read("Monitor", (0, 1), **names) == []
+
+
+def test_a_known_value_is_found_in_a_case_that_no_mark_shows():
+    taught = {"values": {"tampere": {"x": None}}, "spellings": {"tampere": "Tampere"}}
+    assert read("Tampereelle", (0, 1), affixes={"x": ((), ("ella",))}, language="fi", **taught) == ["Tampere"]
 
 
 def test_a_value_with_an_ending_that_no_mark_shows_is_another_word():

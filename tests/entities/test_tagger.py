@@ -112,14 +112,27 @@ def test_the_encoder_gives_the_same_entities_whether_or_not_it_stops_early(class
     assert stopped == [found.answer.entities for found in classifier.assess(texts)]
 
 
+@pytest.mark.parametrize("filler", ["what is my balance. ", "no thanks ", "x1y2z3q4k5 "])
+def test_a_message_is_tagged_to_its_end(classifier, filler):
+    text = f"wire it. pay Nora please. {filler * 150}. i want to pay Yusuf now"
+    [answer] = classifier.classify([text])
+    people = [text[e.start : e.end] for e in answer.entities if e.name == "person"]
+    assert (people[0], people[-1]) == ("Nora", "Yusuf")
+
+
+def test_a_negated_value_is_not_given(classifier):
+    assert entities(classifier, "not savings", expect=["account"]) == []
+    assert entities(classifier, "pay Nora please, not Yusuf") == [("person", "Nora")]
+
+
 def test_a_possessive_is_no_part_of_a_name(classifier):
     assert entities(classifier, "pay Dmitri's rent") == [("person", "Dmitri")]
 
 
 def test_a_bare_answer_fills_what_was_expected_and_a_refusal_does_not(classifier):
     # The tiny encoder knows no names, so some are beyond it.
-    names = ["Imani", "Kofi", "Li", "Ana", "Ravi"]
-    assert sum(entities(classifier, name, expect=["person"]) == [("person", name)] for name in names) >= 3
+    names = ["Imani", "Kofi", "Li", "Ana", "Ravi", "Priya", "Tom", "Sven", "Marta", "Omar"]
+    assert sum(entities(classifier, name, expect=["person"]) == [("person", name)] for name in names) >= 5
     assert entities(classifier, "forty", expect=["amount"]) == [("amount", "40")]
     assert entities(classifier, "no thanks", expect=["person"]) == []
 
@@ -159,7 +172,12 @@ def test_a_listed_word_counts_in_a_new_phrase_but_not_in_its_everyday_sense():
         pytest.skip(error.message)
     lines = {
         "ticket": ["open a [low](priority) priority ticket", "raise a case, priority [high](priority)"],
-        "inform": ["[low](priority)", "make it [high](priority)"],
+        "inform": [
+            "[low](priority)",
+            "make it [high](priority)",
+            "[high](priority)",
+            "it is [low](priority)",
+        ],
         "problem": ["my computer is very slow", "the disk is nearly full", "there is no room on my drive"],
     }
     examples = [marked(line, intent) for intent, group in lines.items() for line in group]
@@ -167,3 +185,6 @@ def test_a_listed_word_counts_in_a_new_phrase_but_not_in_its_everyday_sense():
     classifier = trained(None, "fast", examples, rules_of("lookup: (?<priority> @priority)", lists))
     assert entities(classifier, "make that one critical") == [("priority", "critical")]
     assert entities(classifier, "my computer is low on disk space") == []
+    assert entities(classifier, "Monitor") == entities(classifier, "not very high") == []
+    # Such a threshold makes sure of the fallback.
+    assert entities(classifier, "Low toner cartridge", threshold=1) == []

@@ -41,7 +41,7 @@ def test_an_entry_is_found_at_the_edge_of_a_word(language, entries, text, expect
 
 def test_an_affix_that_an_example_marks_serves_every_entry_and_is_stored():
     rules = lookup("fi", "Oulu", "Kuopio")
-    assert found(rules, "Kuopiossa") == []
+    assert found(rules, "Kuopiossa") == [("Kuopio", "Kuopiossa")]
     affixes = learn_affixes([marked("asun [Oulu]ssa")], {"things": ["oulu", "kuopio"], "other": ["x"]}, "fi")
     assert affixes.by_name.keys() == {"thing", "things"}
     rules = RuleSet.from_bytes(rules.with_affixes(affixes).to_bytes(), rules.lists)

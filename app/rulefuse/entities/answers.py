@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from rulefuse.entities.cues import cues_of
 from rulefuse.entities.non_answers import is_non_answer
 from rulefuse.patterns import RuleSet, Scan
 from rulefuse.patterns.automata.nfa import FIRST_POSITION, Marks, Nfa, Op, bits
@@ -37,8 +38,9 @@ class Answers:
         """For the names in `anything`, a capture such as `.+` takes a short message whole."""
         if len(scan.tokens) > MOST_WORDS:
             return []
-        words = [token.word for token in scan.tokens]
-        free = len(words) <= MOST_FREE_WORDS and not is_non_answer(words, self._rules.language)
+        tokens, language = scan.tokens, self._rules.language
+        declines = is_non_answer(tokens, language) or cues_of(language).begin_with_negation(tokens)
+        free = len(tokens) <= MOST_FREE_WORDS and not declines
         return [found for name in expect for found in self._of(name, scan, free and name in anything)]
 
     def _of(self, name: str, scan: Scan, free: bool) -> Iterator[Capture]:

@@ -39,7 +39,7 @@ def implied_lookups(rules: RuleSet, annotated: Collection[str]) -> list[str]:
 
 def is_bare(rule: Rule) -> bool:
     """Is it one capture of a list or a built-in value, wherever that stands?"""
-    return rule.intent is None and _BARE.fullmatch(rule.pattern) is not None
+    return rule is _IMPLIED or (rule.intent is None and _BARE.fullmatch(rule.pattern) is not None)
 
 
 def capture_names(rules: RuleSet) -> set[str]:

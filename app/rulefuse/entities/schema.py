@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from pydantic import BaseModel
 
 from rulefuse.entities.tags import Slot
+from rulefuse.patterns.matching.forms import NO_ENDINGS, Forms, all_endings, case_endings
 from rulefuse.text import tokenize
 
 _ABBREVIATION = re.compile(r"(?<![^\W\d])(?:[^\W\d]\.)+[^\W\d]$")
@@ -30,12 +30,14 @@ class Schema(BaseModel, frozen=True):
     closings: dict[str, dict[str, bool]]
     """By entity and `closing`: do its annotations take that sign in?"""
 
-    @cached_property
-    def _lengths(self) -> dict[str, set[int]]:
-        lengths: dict[str, set[int]] = {}
-        for phrase in self.values:
-            lengths.setdefault(phrase.partition(" ")[0], set()).add(phrase.count(" ") + 1)
-        return lengths
+    closed: tuple[str, ...] = ()
+    """The entities whose annotations repeat a few values. No other words are one of them."""
+    proper: tuple[str, ...] = ()
+    """Those of them whose values are proper names, of which there are always more."""
+    negatable: tuple[str, ...] = ()
+    """The entities that no example annotates after a negation: there, a value is not meant."""
+    spellings: dict[str, str] = {}
+    """How a key of `values` was written, where that differs."""
 
     def closes(self, name: str, text: str, start: int, end: int) -> bool:
         """Is the sign after the words part of them? `p.m.` needs its stop, and `Hello (live)` its bracket."""
@@ -48,14 +50,30 @@ class Schema(BaseModel, frozen=True):
             return bool(_ABBREVIATION.search(words))
         return sign in _OPENERS and words.count(_OPENERS[sign]) > words.count(sign)
 
+
+class KnownValues:
+    """Finds the values that examples annotate, in any form."""
+
+    def __init__(self, schema: Schema, language: str) -> None:
+        self._values, self._spellings = schema.values, schema.spellings
+        self._any = Forms(schema.values, case_endings(language) or NO_ENDINGS)
+        self._closed = {
+            name: Forms((p for p, names in schema.values.items() if name in names), all_endings(language))
+            for name in schema.closed
+        }
+
     def seen(self, words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-        """Each name and span of words that an example annotates."""
-        lengths = self._lengths
-        for first, word in enumerate(words):
-            for length in lengths.get(word, ()):
-                if (last := first + length) <= len(words):
-                    for name in self.values.get(" ".join(words[first:last]), ()):
-                        yield name, first, last
+        """Each name, and its span of words."""
+        for first in range(len(words)):
+            for last, phrase in self._any.at(words, first):
+                yield from ((name, first, last) for name in self._values[phrase])
+
+    def value(self, name: str, words: Sequence[str]) -> str | None:
+        """That of the entity's annotation that these words are a form of."""
+        phrase = dict(self._closed.get(name, self._any).at(words, 0)).get(len(words), "")
+        if name not in self._values.get(phrase, ()):
+            return None
+        return self._values[phrase][name] or self._spellings.get(phrase, phrase)
 
 
 def phrase_of(text: str, language: str) -> str:

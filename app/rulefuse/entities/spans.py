@@ -1,13 +1,14 @@
 """From the tagger's spans of words to entities: their bounds, their values, and which are sure enough."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from rulefuse.data.answer import Entity
 from rulefuse.entities.captures import Found
+from rulefuse.entities.cues import cues_of
 from rulefuse.entities.non_answers import is_non_answer
-from rulefuse.entities.schema import Schema, phrase_of
+from rulefuse.entities.schema import KnownValues, Schema, phrase_of
 from rulefuse.entities.tags import Span
 from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.text import Token
@@ -23,7 +24,10 @@ class SpanReader:
     """For one message, and what the rules captured in it."""
 
     schema: Schema
+    known: KnownValues
     affixes: Affixes
+    correct: Callable[[str], str]
+    """Corrects a word's typo."""
     text: str
     tokens: Sequence[Token]
     found: Sequence[Found]
@@ -35,11 +39,37 @@ class SpanReader:
             confidence = math.exp(min(scores[span.first : span.last]))
             if confidence < (LEAST if name in expect or name in self.schema.marked else LEAST_UNANNOTATED):
                 continue
-            start, end, phrase = self._place(name, span)
-            if self._is_meant(name, start, end, phrase):
+            if read := self._read(name, span, name in expect):
+                start, end, value = read
                 end += self.schema.closes(name, self.text, start, end)
-                value = self.schema.values.get(phrase, {}).get(name) or self.text[start:end]
-                yield Entity(name, value, start, end, "model", confidence, role, group)
+                yield Entity(
+                    name, value or self.text[start:end], start, end, "model", confidence, role, group
+                )
+
+    def _read(self, name: str, span: Span, expected: bool) -> tuple[int, int, str | None] | None:
+        """The entity's offsets, and its value unless that is its words. None if they are no such entity."""
+        schema, language = self.schema, self.affixes.language
+        cues = cues_of(language)
+        start, end, phrase = self._place(name, span)
+        stock = is_non_answer(self.tokens, language)
+        if self._is_known(name, start, end, phrase):
+            # "Stop" may be an annotated value, but "one moment" holds no count.
+            value = schema.values.get(phrase, {}).get(name)
+            return None if stock and name in schema.kinds else (start, end, value)
+        tokens, closed = self.tokens[span.first : span.last], name in schema.closed
+        if stock or (expected and cues.begin_with_negation(tokens)):
+            return None
+        words = [token.word for token in tokens]
+        value = self.known.value(name, words)
+        if closed and not value:
+            value = self.known.value(name, list(map(self.correct, words)))
+        if value:
+            return tokens[0].start, tokens[-1].end, value
+        # Only the words around it, or a question before it, can show that an unknown word is one more name.
+        if closed and not (name in schema.proper and (expected or len(tokens) < len(self.tokens))):
+            graded = len(words) > 1 and words[0] in cues.between
+            return self._read(name, span._replace(first=span.first + 1), expected) if graded else None
+        return None if self._only_resembles(name, phrase) else (start, end, None)
 
     def _joined(self, spans: list[Span]) -> list[Span]:
         """Two neighbours of one slot are one value, `Mei Ling`, unless both are known: `ham pineapple`."""
@@ -79,15 +109,9 @@ class SpanReader:
             c[:3] == (name, start, end) for _, c in self.found
         )
 
-    def _is_meant(self, name: str, start: int, end: int, phrase: str) -> bool:
-        known = self._is_known(name, start, end, phrase)
-        if is_non_answer([token.word for token in self.tokens], self.affixes.language):
-            # "Stop" may be an annotated value, but "one moment" holds no count.
-            return known and name not in self.schema.kinds
-        return known or not self._only_resembles(name, phrase)
-
     def _only_resembles(self, name: str, word: str) -> bool:
-        """Where annotations show what may be joined to a value, a value with anything else is another word.
+        """Where annotations show what may be joined to a value, a value with anything else is another word,
+        unless that is a case ending.
 
         To a network that reads subword pieces, lemonade is a lemon.
         """

@@ -31,8 +31,6 @@ from rulefuse.text.tokenizer import tokenize
 Step = Callable[[Decision], Plan[None] | None]
 
 _DEFAULTS = ProjectSettings()
-# An encoder counts pieces, which may be twice as many as the words.
-_SURELY_READ = MAX_WORDS // 2
 
 
 def clause_selection(d: Decision) -> Plan[None] | None:
@@ -160,12 +158,6 @@ class Classifier:
             if m.rule.intent is not None
         ]
         entities = yield from self._entities.plan(d.message, d.scan, intent, d.prediction, query)
-        if len(d.selected) == 1 and d.selected[0].first > _SURELY_READ:
-            # The request lies beyond what the tagger has read.
-            start = tokens[d.selected[0].first].start
-            tail = _begin(self._scorer, self.rules, text[start:], d.allowed, threshold, 1)
-            late = yield from self._entities.plan(tail.message, tail.scan, intent, None, query)
-            entities = [entity for entity in entities if entity.end <= start] + _moved(late, start)
         answer = Answer(
             text,
             intent,

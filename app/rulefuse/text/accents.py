@@ -12,7 +12,9 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 def unaccented(word: str) -> str:
     if word.isascii():
         return word
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).translate(_PLAIN)) or word
+    # й has a key of its own: whoever types е for ё still types it.
+    apart = unicodedata.normalize("NFD", word).replace("и\u0306", "й")
+    return unicodedata.normalize("NFC", apart.translate(_PLAIN)) or word
 
 
 def plain_spellings(word: str) -> tuple[str, str]:

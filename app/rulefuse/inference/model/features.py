@@ -64,10 +64,10 @@ class Reader:
 
         spell = speller(list(filter(correctable, vocabulary)), is_word)
         accent = accenter(vocabulary, is_word)
-        self._correct = lru_cache(_CACHED_WORDS)(lambda word: spell(accent(word)))
+        self.correct = lru_cache(_CACHED_WORDS)(lambda word: spell(accent(word)))
 
     def read(self, scan: Scan) -> Sentence:
-        correct = self._correct
+        correct = self.correct
         words = [correct(token.word[:_MAX_WORD_CHARS]) for token in scan.tokens[:MAX_WORDS]]
         tags = [
             (match.index, match.first, min(match.last, MAX_WORDS))

@@ -14,9 +14,10 @@ from rulefuse.data.answer import Entity
 from rulefuse.data.artifacts import Files
 from rulefuse.entities.captures import Found
 from rulefuse.entities.features import Evidence, FeatureSpace, over_words
-from rulefuse.entities.schema import Schema
+from rulefuse.entities.schema import KnownValues, Schema
 from rulefuse.entities.spans import SpanReader
-from rulefuse.entities.tags import PLACES, decode, is_sure
+from rulefuse.entities.tags import OUTSIDE, PLACES, decode, is_sure
+from rulefuse.entities.windows import MOST_WORDS, windows
 from rulefuse.errors import BadBundle
 from rulefuse.inference.model.arrays import Floats
 from rulefuse.inference.model.bundle import TAGGER, Manifest
@@ -24,7 +25,7 @@ from rulefuse.inference.model.encoder import Encoder, session_bytes
 from rulefuse.inference.model.features import MAX_WORDS, Message, Prediction, Reader, Sentence
 from rulefuse.inference.model.labels import Labels
 from rulefuse.inference.model.lexicon import Lexicon
-from rulefuse.inference.runtime.engine import Plan, Stage
+from rulefuse.inference.runtime.engine import Plan, Stage, run_all, together
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text import Token
 from rulefuse.values import find_values
@@ -62,6 +63,8 @@ class Tagger:
         self.names = frozenset(slot.name for slot in self.schema.slots)
         self._space = FeatureSpace(self.schema)
         self._language = manifest.language
+        self._vocabulary = frozenset(reader.vocabulary)
+        self._known = KnownValues(self.schema, manifest.language)
         # A round trip to a GPU takes longer than the whole graph on the CPU.
         self._light, self._deep = (Runtime().open(g).run if g else None for g in (graphs.light, graphs.deep))
         sizes = [session_bytes(len(graph)) for graph in (graphs.light, graphs.deep) if graph]
@@ -90,28 +93,66 @@ class Tagger:
         found: Sequence[Found],
         expect: Collection[str],
     ) -> Plan[list[Entity]]:
-        """The light tagger's tags if it is sure of them, and else the mean of both taggers' scores.
+        """`prediction` is the choice's, if it needed one. Its states are used again."""
+        tagging = self._tag(message, prediction, intent, found, expect)
+        return tagging if len(message.tokens) <= MOST_WORDS else _off_the_loop(tagging, message)
 
-        `prediction` is the choice's, if it needed one. Its states are used again.
-        """
-        text, tokens = message.text, message.tokens[:MAX_WORDS]
+    def _tag(
+        self,
+        message: Message,
+        prediction: Prediction | None,
+        intent: str | None,
+        found: Sequence[Found],
+        expect: Collection[str],
+    ) -> Plan[list[Entity]]:
+        text, tokens, rules = message.text, message.tokens, self._reader.rules
         if intent is None and prediction:
             intent = self._guess(prediction.probabilities, len(tokens))
         features, prior = self._inputs(text, tokens, intent, found, expect)
-        sentence = prediction.sentence if prediction else self._reader.sentence(message)
-        scores = None
-        if self._light and self._light_states:
-            scores = _run(self._light, self._light_states(sentence), features, prior)
-        if self._deep and (scores is None or not is_sure(scores, SURE)):
-            states = prediction.states if prediction else None
-            if states is None:
-                [states] = yield self._deep_states, [message]
-            positions = word_positions(self._reader.lexicon, sentence.words[: len(features)])
-            deep = _run(self._deep, states[positions or [0]], features, prior)
-            scores = deep if scores is None else _mean(scores[: len(deep)], deep)
-        assert scores is not None
-        reader = SpanReader(self.schema, self._reader.rules.affixes, text, tokens, found)
+        if len(tokens) <= MOST_WORDS:
+            scores = yield from self._scores(message, prediction, features, prior)
+        else:
+            scores = yield from self._by_windows(message, features, prior)
+        reader = SpanReader(
+            self.schema, self._known, rules.affixes, self._reader.correct, text, tokens, found
+        )
         return list(reader.entities(*decode(scores), expect))
+
+    def _scores(
+        self, message: Message, prediction: Prediction | None, features: Floats, prior: Floats
+    ) -> Plan[Floats]:
+        """The light tagger's if it is sure of them, and else the mean of both taggers'."""
+        sentence = prediction.sentence if prediction else self._reader.sentence(message)
+        light = None
+        if self._light and self._light_states:
+            light = _run(self._light, self._light_states(sentence), features, prior)
+            if not self._deep or (is_sure(light, SURE) and self._knows(sentence.words)):
+                return light
+        assert self._deep
+        states = prediction.states if prediction else None
+        if states is None:
+            [states] = yield self._deep_states, [message]
+        positions = word_positions(self._reader.lexicon, sentence.words[: len(features)])
+        deep = _run(self._deep, states[positions or [0]], features, prior)
+        # Words of very many pieces take the encoder to its limit before the last of them.
+        scores = _untagged(len(features), len(prior)) if light is None else light
+        scores[: len(deep)] = deep if light is None else _mean(light[: len(deep)], deep)
+        return scores
+
+    def _knows(self, words: Sequence[str]) -> bool:
+        """The light tagger is as sure of a word that it has never met, and often wrong."""
+        return all(word in self._vocabulary or not word[0].isalpha() for word in words)
+
+    def _by_windows(self, message: Message, features: Floats, prior: Floats) -> Plan[Floats]:
+        cut, rules, plans = list(windows(message.text, message.tokens)), self._reader.rules, []
+        for window in cut:
+            tokens = message.tokens[window.read]
+            start, text = tokens[0].start, message.text[tokens[0].start : tokens[-1].end]
+            tokens = [Token(word, first - start, last - start) for word, first, last in tokens]
+            piece = Message(text, tokens, rules.scan(tokens, text), rules.digest)
+            plans.append(self._scores(piece, None, features[window.read], prior))
+        scores = yield from together(plans)
+        return np.concatenate([rows[window.kept] for rows, window in zip(scores, cut, strict=True)])
 
     def _guess(self, probabilities: Floats, words: int) -> str | None:
         best = int(probabilities[: len(self._intents)].argmax())
@@ -128,7 +169,7 @@ class Tagger:
     ) -> tuple[Floats, Floats]:
         """The words' features, and what to add to each tag."""
         label = self._labels.get(intent or "", self._plain.get(intent or ""))
-        evidence = evidence_of(self.schema, text, tokens, found, self._language, label, expect)
+        evidence = evidence_of(self._known, text, tokens, found, self._language, label, expect)
         features = np.zeros((len(tokens), self._space.width), np.float32)
         self._space.fill(features, self._space.read(text, tokens, evidence))
         prior = self._open if label is None else self._priors.get(intent or "", self._closed)
@@ -147,7 +188,7 @@ class Tagger:
 
 
 def evidence_of(
-    schema: Schema,
+    known: KnownValues,
     text: str,
     tokens: Sequence[Token],
     found: Sequence[Found],
@@ -157,8 +198,15 @@ def evidence_of(
 ) -> Evidence:
     captured = [(capture.name, capture.start, capture.end) for _, capture in found]
     built_in = [(value.kind, value.start, value.end) for value in find_values(text, language)]
-    seen = list(schema.seen([token.word for token in tokens]))
+    seen = list(known.seen([token.word for token in tokens]))
     return Evidence(over_words(tokens, captured), seen, over_words(tokens, built_in), label, expect)
+
+
+def _off_the_loop(tagging: Plan[list[Entity]], message: Message) -> Plan[list[Entity]]:
+    """Even the light tagger is too much work for an event loop, given many sentences."""
+    entities: list[Entity]
+    [entities] = yield Stage(lambda _: run_all([tagging]), False), [message]
+    return entities
 
 
 def _word_states(encoder: Encoder, reader: Reader, messages: Sequence[Message]) -> list[Floats]:
@@ -179,6 +227,12 @@ def word_positions(lexicon: Lexicon, words: Sequence[str]) -> list[int]:
         while spans and spans[-1] == (0, 0):
             spans.pop()
     return [first for first, _ in spans]
+
+
+def _untagged(words: int, tags: int) -> Floats:
+    scores = np.full((words, tags), -np.inf, np.float32)
+    scores[:, OUTSIDE] = 0
+    return scores
 
 
 def _mean(first: Floats, second: Floats) -> Floats:

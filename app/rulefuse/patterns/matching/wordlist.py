@@ -13,11 +13,14 @@ from rulefuse.errors import InvalidInput
 from rulefuse.patterns import bounds
 from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.patterns.matching.envelope import checksum, is_outdated, seal, unseal
+from rulefuse.patterns.matching.forms import Forms, case_endings
 from rulefuse.patterns.syntax.rule import excerpt
 from rulefuse.text import Token, tokenize
 from rulefuse.text.accents import plain_spellings
 
 TAGS = OUTSIDE, WHOLE, FIRST, INSIDE, LAST = range(5)
+# As a count of letters that were cut: any ending that examples mark comes before a case ending.
+_INFLECTED = 1_000
 
 
 class Message(NamedTuple):
@@ -56,6 +59,8 @@ class WordList:
     _unaccented: dict[str, str]
     _lengths: dict[str, int]
     """For a first word, bit n is set if a phrase of n words starts with it."""
+    _forms: Forms | None
+    """In a language with cases."""
     _data: bytes
     nbytes: int
 
@@ -110,9 +115,10 @@ class WordList:
         for phrase in [*phrases, *unaccented]:
             first = phrase.partition(" ")[0]
             lengths[first] = lengths.get(first, 0) | 2 << phrase.count(" ")
-        count = len(phrases) + len(unaccented)
+        forms = Forms(phrases, endings) if (endings := case_endings(language)) else None
+        count = len(phrases) + len(unaccented) + 2 * len(forms or ())
         nbytes = len(data) + 150 * count + 90 * len(lengths) + 2 * sum(map(len, phrases))
-        return cls(language, phrases, by_phrase, unaccented, lengths, data, nbytes)
+        return cls(language, phrases, by_phrase, unaccented, lengths, forms, data, nbytes)
 
     def to_bytes(self) -> bytes:
         return self._data
@@ -142,10 +148,15 @@ class Lookup:
     def starts_entry(self, word: str) -> bool:
         lengths = self.entries._lengths
         cuts = self.affixes.cuts(word, self.name) if self.affixes else ()
-        return word in lengths or any(word[front : len(word) - back] in lengths for front, back in cuts)
+        forms = self._forms.of(word) if self._forms else ()
+        return any(known in lengths for known in (word, *forms, *(word[f : len(word) - b] for f, b in cuts)))
+
+    @property
+    def _forms(self) -> Forms | None:
+        return self.entries._forms if self.affixes else None
 
     def tag(self, message: Message) -> Tagging:
-        """Of entries that overlap, the longest wins, then one with whole words, then the leftmost."""
+        """Of entries that overlap, the longest wins, then the least changed, then the leftmost."""
         words, tokens, text = message
         affixes, lengths = self.affixes, self.entries._lengths
         cuts = {}
@@ -155,6 +166,12 @@ class Lookup:
             }
         starts = [first for first, word in enumerate(words) if word in lengths or first in cuts]
         candidates = [candidate for first in starts for candidate in self._from(words, first, cuts)]
+        if forms := self._forms:
+            candidates += [
+                (first - last, _INFLECTED, first, last, 0, 0, self.entries._values[phrase])
+                for first in range(len(words))
+                for last, phrase in forms.at(words, first)
+            ]
         tags, found = [OUTSIDE] * len(words), {}
         for _, _, first, last, front, back, value in sorted(candidates):
             # An entry that won earlier is no shorter, so it would cover one of this one's ends.

@@ -10,13 +10,15 @@ import regex
 
 from rulefuse.data.example import Example, Mark, in_order
 from rulefuse.entities.captures import capture_names, captures, is_bare
+from rulefuse.entities.cues import cues_of
 from rulefuse.entities.features import over_words
-from rulefuse.entities.schema import Schema, closing, phrase_of
+from rulefuse.entities.schema import KnownValues, Schema, closing, phrase_of
 from rulefuse.entities.tags import Slot
 from rulefuse.patterns import RuleSet, sample
 from rulefuse.patterns.syntax.rule import Rule
 from rulefuse.text import tokenize
 from rulefuse.training.data.corpus import Corpus, some
+from rulefuse.training.tagging.closed import closed_sets
 from rulefuse.values import find_values
 
 _SAMPLES_A_RULE, _MOST_SAMPLES = 24, 2_000
@@ -58,7 +60,8 @@ def gather(examples: Sequence[Example], corpus: Corpus, rng: random.Random) -> M
         return None
     schema = _schema(marked, sampled, named, rules, corpus.labels)
     # These end in scraps of examples, whose marks are gone.
-    scrapless = (item for item in corpus.generated if next(schema.seen(item.words), None) is None)
+    known = KnownValues(schema, rules.language)
+    scrapless = (item for item in corpus.generated if next(known.seen(item.words), None) is None)
     generated = [Example(" ".join(item.words), corpus.labels[item.labels[0]]) for item in scrapless]
     plain = [_completed(example, rules, teaching) for example in some(generated, _MOST_PLAIN, rng)] + real
     return Material(marked, sampled, _trusted([e for e in plain if not e.entities], marked), schema)
@@ -152,9 +155,13 @@ def _schema(
             whole = (v.kind for v in find_values(words, rules.language) if 2 * (v.end - v.start) > len(words))
             kinds[mark.name].update(dict.fromkeys(whole, 1))
             totals[mark.name] += 1
+    spellings: dict[str, str] = {}
     for example in marked:
         for mark in example.entities:
-            names = values[phrase_of(example.text[mark.start : mark.end], rules.language)]
+            words = example.text[mark.start : mark.end].strip()
+            phrase = phrase_of(words, rules.language)
+            spellings.setdefault(phrase, words)
+            names = values[phrase]
             names[mark.name] = names.get(mark.name) or mark.value
     # An `entity:` rule holds for every intent, and so does what is learnt from it.
     everywhere = {numbers[slot_of(mark)] for e in sampled if e.intent is None for mark in e.entities}
@@ -162,16 +169,32 @@ def _schema(
         name: tuple(kind for kind, count in counts.most_common() if count >= _USUALLY * totals[name])
         for name, counts in kinds.items()
     }
+    taught = tuple(name for name in named if name in totals)
+    closed, proper = closed_sets(marked, [name for name in taught if not usual[name]], rules)
     return Schema(
         slots=tuple(slots),
         names=tuple(sorted({slot.name for slot in slots} | capture_names(rules))),
-        marked=tuple(name for name in named if name in totals),
+        marked=taught,
         by_label=tuple(tuple(sorted(by_intent[label] | everywhere)) for label in labels),
         values=values,
         kinds={name: found for name, found in usual.items() if found},
         whole=_whole(marked, rules),
         closings=_closings(marked, rules.language),
+        closed=closed,
+        proper=proper,
+        negatable=tuple(sorted(set(taught) - _negated(marked, rules.language))),
+        spellings={phrase: text for phrase, text in spellings.items() if text != phrase},
     )
+
+
+def _negated(examples: list[Example], language: str) -> set[str]:
+    cues = cues_of(language)
+    return {
+        mark.name
+        for example in examples
+        for mark in example.entities
+        if cues.is_negated(example.text, tokenize(example.text, language), mark.start)
+    }
 
 
 def _whole(examples: list[Example], rules: RuleSet) -> tuple[str, ...]:

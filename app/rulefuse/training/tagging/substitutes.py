@@ -19,9 +19,12 @@ MASK, BLEND = 0.2, 0.25
 LIKE_VALUE, LIKE_CONTEXT = 0.45, 0.12
 # A rule names a few short values, where marks would show longer ones too: "blue umbrella", "new york".
 LONGER = 0.25
+# The chance that a bare answer is made of odd words.
+ANSWER_MASK = 0.7
 SLIP, DROP = 0.03, 0.15
 
 _LEAST_OPEN, _LEAST_OPEN_UNMARKED = 0.1, 0.6
+_ANSWER_WORDS = (1, 1, 1, 2, 2, 2, 3)
 _MOST_LISTED = 2_000
 _LETTERS = re.compile(r"[^\W\d_]+")
 
@@ -78,12 +81,12 @@ class Substitutes:
     def holds_value(self, phrase: str) -> bool:
         return not self._phrases.isdisjoint([phrase, *phrase.split()])
 
-    def value(self, name: str, text: str, least_mask: float = 0) -> str:
+    def value(self, name: str, text: str) -> str:
         rng, openness = self._rng, self._openness[name]
         if rng.random() < SWAP:
             text = self.known(name)
         if name not in self._kinds:
-            if rng.random() < max(MASK * openness, least_mask):
+            if rng.random() < MASK * openness:
                 return self._masked(name, text)
             if " " in text.strip() and rng.random() < BLEND * openness:
                 # Half of one value and half of another make a new one that still looks the part.
@@ -98,6 +101,20 @@ class Substitutes:
             # No digit grows, so a date or a time stays a possible one.
             text = re.sub("[1-9]", lambda digit: str(rng.randint(1, int(digit[0]))), text)
         return text
+
+    def answer(self, name: str, text: str) -> str:
+        """What was asked for is the answer, however little it resembles the values seen.
+
+        People type "dave miller", and such plain words in lower case are else only seen in "never mind".
+        """
+        rng = self._rng
+        if name in self._kinds or rng.random() >= ANSWER_MASK:
+            return self.value(name, text)
+        if rng.random() < 0.5:
+            return self._masked(name, self.known(name))
+        count = len(text.split()) if name in self._paired else rng.choice(_ANSWER_WORDS)
+        words = " ".join(self._augmenter.odd_word() for _ in range(count))
+        return words.lower() if rng.random() < 0.7 else words.title()
 
     def context(self, text: str) -> str:
         rng, words = self._rng, self._reworded(text, LIKE_CONTEXT).split(" ")

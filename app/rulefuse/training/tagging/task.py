@@ -14,7 +14,7 @@ from torch.nn import functional
 from rulefuse.data.example import Example
 from rulefuse.entities.captures import captures, implied_lookups
 from rulefuse.entities.features import Features, FeatureSpace, Match, over_words
-from rulefuse.entities.schema import phrase_of
+from rulefuse.entities.schema import KnownValues, phrase_of
 from rulefuse.entities.tags import Span, encode
 from rulefuse.inference.model.encoder import padded
 from rulefuse.inference.model.features import MAX_WORDS, Sentence
@@ -61,6 +61,7 @@ class Tagging:
         self._labels = {label: i for i, label in enumerate(corpus.labels)}
         self._slots = {slot: i for i, slot in enumerate(self.schema.slots)}
         language = corpus.reader.rules.language
+        self._known = KnownValues(self.schema, language)
         self._counts = Counter(
             phrase_of(example.text[mark.start : mark.end], language)
             for example in material.marked
@@ -143,7 +144,7 @@ class Tagging:
                 spans.append(span)
         scan = rules.scan(tokens, text)
         evidence = evidence_of(
-            self.schema,
+            self._known,
             text,
             tokens,
             captures(scan, self._lookups),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rulefuse.data.example import Example
 from rulefuse.entities.non_answers import non_answers
+from rulefuse.text.languages import language
 from rulefuse.training.data.corpus import Corpus, cycle
 from rulefuse.training.tagging.material import Material, Part, parts_of
 from rulefuse.training.tagging.substitutes import Substitutes
@@ -18,8 +19,6 @@ BARE, BACKGROUND, MOST_PLAIN = 0.15, 0.03, 0.25
 LOWER, TITLE = 0.2, 0.1
 # The tagger must also work after a fallback, and for an intent that only a new rule knows.
 NO_INTENT = 0.2
-# What was asked for is the answer, however little it resembles the values seen.
-ANSWER_MASK = 0.5
 # The share of sentences without entities that get a value's word in its everyday sense.
 STRAY = 0.4
 
@@ -46,6 +45,11 @@ class Variants:
         stock = [Example(" ".join(words), None) for words in non_answers(corpus.reader.rules.language)]
         stock = [example for example in stock if not self.substitutes.holds_value(example.text)]
         self._replies = [group for group in (short, stock) if group]
+        self._courtesies = [
+            " ".join(language(code).small_talk[kind][0])
+            for code in corpus.languages
+            for kind in ("please", "thanks")
+        ]
         self._uses: dict[str, list[tuple[Example, int]]] = defaultdict(list)
         for example in material.marked + material.sampled:
             for place, part in enumerate(parts_of(example)):
@@ -107,17 +111,19 @@ class Variants:
         if kind < 0.25 and self._replies:
             other = rng.choice(rng.choice(self._replies))
             return Variant([Part(other.text)], other.intent, self._asked([name]))
-        text = self.substitutes.value(name, text, ANSWER_MASK)
+        text = self.substitutes.answer(name, text)
         if len(numbers := _NUMBER.findall(text)) == 1 and len(text.split()) <= 2 and rng.random() < 0.3:
             text = numbers[0]
         before = after = ""
-        if kind < 0.38:
+        if kind < 0.42:
             before = " ".join(parts[place - 1].text.split(" ")[-rng.randint(2, 4) :])
-        elif kind < 0.5:
+        elif kind < 0.54:
             before = self._opening()
         if self._replies and rng.random() < 0.15:
             said = rng.choice(rng.choice(self._replies)).text
             before, after = rng.choice([(f"{said} {before}", ""), (before, f" {said}")])
+        elif self._courtesies and rng.random() < 0.15:
+            after = f" {rng.choice(self._courtesies)}"
         return Variant([Part(before), Part(text, slot), Part(after)], intent, self._asked([name]))
 
     def _opening(self) -> str:

@@ -17,7 +17,6 @@ from rulefuse.inference import steps
 from rulefuse.inference.context import context_of
 from rulefuse.inference.entities import EntityFinder
 from rulefuse.inference.explanation import explain, offsets
-from rulefuse.inference.model.features import MAX_WORDS
 from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
 from rulefuse.inference.parts import requests_in
 from rulefuse.inference.policy import CLEAR, Hypothesis, choose

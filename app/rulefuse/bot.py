@@ -1,7 +1,7 @@
 """A bot in this process: load, classify, train, evaluate, save. The server's jobs run on it too."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Literal, overload
 from rulefuse.data import responses
 from rulefuse.data.answer import Answer
 from rulefuse.data.artifacts import INTENT_MODEL, Progress, no_progress
+from rulefuse.data.conversation import Conversations, Utterance, current, in_turns, of_tests, renamed
 from rulefuse.data.example import Example, distinct
 from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.reports import Comparison, Evaluation
@@ -21,6 +22,7 @@ from rulefuse.formats.contents import Contents, Skipped, StoredModel
 from rulefuse.formats.disk import check_zip_target, read_source, write_whole
 from rulefuse.formats.read import read_bot
 from rulefuse.formats.write import write_bot
+from rulefuse.inference.model.bundle import extended
 from rulefuse.inference.model.intent_model import IntentModel
 from rulefuse.inference.model.labels import relabelled_bundle
 from rulefuse.inference.pipeline import Classifier
@@ -37,6 +39,8 @@ Device = Literal["auto", "cpu", "cuda"]
 PathLike = str | os.PathLike[str]
 
 _CPU = Runtime()
+# Of a training's progress.
+_PRIOR_SHARE = 0.15
 
 
 class Bot:
@@ -86,6 +90,10 @@ class Bot:
         return self.contents.skipped
 
     @cached_property
+    def conversations(self) -> Conversations:
+        return current(self.contents.conversations, self.examples, self.contents.messages)
+
+    @cached_property
     def classifier(self) -> Classifier:
         model = self._loaded or (IntentModel.load(self.model.files, self._runtime) if self.model else None)
         if model and self.settings.instant_learning:
@@ -117,9 +125,18 @@ class Bot:
         threads: int | None = None,
     ) -> "Bot":
         """This bot with a new model. `progress` is called with the share done and the stage."""
-        bot = self._trained(recipe, seed, encoder, progress, device, threads)
+        tests = of_tests(self.examples, self.conversations)
+        talks = [turns for name, turns in self.conversations.items() if name not in tests]
+        share = 1 - _PRIOR_SHARE * bool(talks)
+        bot = self._trained(
+            recipe, seed, encoder, lambda done, stage: progress(share * done, stage), device, threads
+        )
+        if talks:
+            bot = bot._with_prior(
+                talks, seed, threads, lambda done, stage: progress(share + _PRIOR_SHARE * done, stage)
+            )
         if bot.model and bot.tests:
-            bot.model.info["test_accuracy"] = quick_report(bot.classifier, bot.tests).accuracy
+            bot.model.info["test_accuracy"] = quick_report(bot.classifier, bot._examples(None)).accuracy
         return bot
 
     def _trained(
@@ -151,6 +168,20 @@ class Bot:
         info: dict[str, Any] = {**request.model_dump(), "test_accuracy": None, "report": trained.report}
         others = [model for model in self.contents.models if model.key != INTENT_MODEL]
         return self._with(self.rules, models=[StoredModel(INTENT_MODEL, info, trained.files), *others])
+
+    def _with_prior(
+        self, talks: list[Sequence[Utterance]], seed: int, threads: int | None, progress: Progress
+    ) -> "Bot":
+        from rulefuse.sequences.prior import train_prior
+
+        assert self.model
+        threads = threads or training_threads()
+        prior = train_prior(
+            talks, self.classifier, self.examples, seed=seed, threads=threads, progress=progress
+        )
+        info = self.model.info | {"report": self.model.info["report"] | {"prior": prior.report}}
+        model = StoredModel(INTENT_MODEL, info, extended(self.model.files, prior.files))
+        return self._with(self.rules, models=[model if m is self.model else m for m in self.contents.models])
 
     def learn(self, examples: PathLike | Iterable[Example]) -> "Bot":
         """This bot with those examples too, and its head refitted to them. It takes no training.
@@ -255,6 +286,7 @@ class Bot:
         return self._with(
             None,
             rules=Source(self.contents.rules).renamed({old: new}).text,
+            conversations=renamed(self.contents.conversations, {old: new}),
             examples=distinct(replace(e, intent=new) if e.intent == old else e for e in self.examples),
             responses=responses.renamed(self.contents.responses, {old: new}),
             models=[
@@ -282,5 +314,8 @@ class Bot:
     def _examples(self, examples: PathLike | Iterable[Example] | None, **reading: Any) -> list[Example]:
         if isinstance(examples, str | os.PathLike):
             source = read_source(Path(examples))
-            examples = read_bot(*source, language=self.settings.language, **reading).examples
-        return self.tests if examples is None else checked_examples(examples)
+            read = read_bot(*source, language=self.settings.language, **reading)
+            examples = in_turns(read.examples, read.conversations)
+        if examples is None:
+            return in_turns(self.tests, of_tests(self.examples, self.conversations))
+        return checked_examples(examples)

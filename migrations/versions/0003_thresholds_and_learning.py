@@ -21,6 +21,7 @@ def upgrade() -> None:
     _convert_reports()
     op.add_column("examples", sa.Column("origin", sa.Text, nullable=False, server_default="written"))
     _add_turns()
+    _add_utterances()
     _add_pushes()
     _trim_examples()
     _trim_messages()
@@ -150,6 +151,22 @@ def _add_responses() -> None:
         sa.Column("intent", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("project_id", "intent", name=op.f("pk_responses")),
+    )
+
+
+def _add_utterances() -> None:
+    op.create_table(
+        "utterances",
+        sa.Column("id", INTEGER, nullable=False),
+        _project_id("utterances"),
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text()),
+        sa.Column("intent", sa.Text()),
+        sa.Column("labelled", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_utterances")),
+    )
+    op.create_index(
+        op.f("ix_utterances_project_id_conversation"), "utterances", ["project_id", "conversation"]
     )
 
 

@@ -9,7 +9,9 @@ import pytest
 from rulefuse.clauses.profiles import IntentProfile, Profiles, StoredProfiles
 from rulefuse.clauses.split import INQUIRIES
 from rulefuse.data.query import Query
+from rulefuse.inference.anaphora import Anaphora
 from rulefuse.inference.pipeline import STEPS, Classifier
+from rulefuse.inference.prior import Prior
 from rulefuse.inference.runtime.engine import Stage
 from rulefuse.patterns import Source, compile_rules
 
@@ -23,6 +25,8 @@ SCORES = {
     "taxi": (0.04, 0.9, 0.01, 0.05),
     "either": (0.35, 0.3, 0.25, 0.1),
     "perhaps": (0.45, 0.0, 0.0, 0.55),
+    "doubt": (0.25, 0.2, 0.0, 0.55),
+    "ready": (0.7, 0.2, 0.05, 0.05),
 }
 UNKNOWN = (0.05, 0.03, 0.02, 0.9)
 EXAMPLES = {
@@ -46,6 +50,10 @@ class FakeModel:
             kinds=(("end",),),
         ),
     )
+
+    # After a greeting comes a taxi.
+    prior = Prior(1, lambda history: np.float32([0.01, 10, 1] if history == ("greet",) else [1, 1, 1]), 0)
+    anaphora = Anaphora(["en"], LABELS, [["cancel", "ready"], ["taxi", "ready"], ["hello"]])
 
     def __init__(self, affixes):
         self.affixes, self.read = affixes, []
@@ -79,6 +87,8 @@ def classifier(rules=""):
     return Classifier(compiled, FakeModel(compiled.affixes), frozenset(LABELS))
 
 
+GREETED = {"history": ["greet"]}
+TAXI = {"history": [{"text": "a taxi", "intent": "taxi"}]}
 # Rules, text and options; then the intent or the reason, the confidence, and the steps before the choice.
 PRECEDENCE = [
     ("", "cancel it", {}, "cancel", 0.9, "encoder head"),
@@ -138,6 +148,19 @@ PRECEDENCE = [
     ("[new]; hint: weather", "weather", {"threshold": 0}, "new", 1, "encoder head untrained_hint"),
     ("[new]; hint: bye", SMALL_TALK, {}, "new", 1, "exact_match untrained_hint"),
     ("[new]; hint: it", "cancel it", {}, "cancel", 0.9, "encoder head"),
+    # The prior moves probability as a hint does, unless the message is clear or more likely out of scope.
+    ("", "either", GREETED, "taxi", 0.83, "encoder prior head"),
+    ("", "cancel it", GREETED, "cancel", 0.9, "encoder head"),
+    ("", "doubt", GREETED, "unfamiliar", 0, "encoder head"),
+    ("", "pause it", GREETED, "cancel", 1, "exact_match"),
+    # A message that leans on the last one is read with it, if that intent's examples have its words.
+    ("", "is it ready", TAXI, "taxi", 0.9, "encoder prior head anaphora"),
+    ("", "and tomorrow?", TAXI, "taxi", 0.9, "encoder head anaphora"),
+    ("", "is it ready", {"history": ["taxi"]}, "cancel", 0.7, "encoder prior head"),
+    ("", "who won it?", TAXI, "unfamiliar", 0, "encoder head"),
+    ("", "can I cancel it?", TAXI, "cancel", 0.9, "encoder head"),
+    ("[greet]; ready", "is it ready", TAXI, "greet", 1, "rules"),
+    ("[taxi]; veto: tomorrow", "and tomorrow?", TAXI, "unfamiliar", 0, "constraints encoder head"),
     # The checks of the model's guess.
     ("", SMALL_TALK, {}, "unfamiliar", 0, "exact_match"),
     ("", "xqzt", {}, "unfamiliar", 0, "encoder head gibberish"),
@@ -177,7 +200,8 @@ def test_each_clause_has_its_kind():
     )
 
 
-def test_the_answers_at_threshold_zero_give_those_at_every_other():
+@pytest.mark.parametrize("options", [{}, GREETED, TAXI])
+def test_the_answers_at_threshold_zero_give_those_at_every_other(options):
     rng = random.Random(0)
     pieces = [
         *SCORES,
@@ -196,8 +220,10 @@ def test_the_answers_at_threshold_zero_give_those_at_every_other():
     ]
     texts = [" ".join(rng.choices(pieces, k=rng.choice([1, 2, 4, 8, 25]))) for _ in range(300)]
     pipeline = classifier("[taxi]; hint: cab; [new]; hint: rain; [greet]; ^ thanks $")
-    eager = pipeline.classify(texts, Query(threshold=0))
+    eager = pipeline.classify(texts, Query(threshold=0, **options))
     for threshold in (0.05, 0.4, 0.6, 0.93, 1):
-        for first, answer in zip(eager, pipeline.classify(texts, Query(threshold=threshold)), strict=True):
+        for first, answer in zip(
+            eager, pipeline.classify(texts, Query(threshold=threshold, **options)), strict=True
+        ):
             stands = first.source == "rule" or first.confidence >= threshold
             assert (answer.intent, answer.ranking) == (first.intent if stands else None, first.ranking)

@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from rulefuse.inference.model.window import Window
 from rulefuse.sequences.examples import Examples, tabulate
 from rulefuse.sequences.spec import SequenceSpec
-from rulefuse.sequences.window import Window
 
 
 def test_a_target_is_shown_only_the_tokens_before_it_in_its_own_sequence():

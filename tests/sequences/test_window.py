@@ -1,7 +1,7 @@
 import random
 from itertools import combinations
 
-from rulefuse.sequences.window import PAD, Window
+from rulefuse.inference.model.window import PAD, Window
 
 
 def test_ids_are_equal_exactly_when_tokens_are_whether_known_or_not():

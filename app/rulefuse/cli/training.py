@@ -25,6 +25,7 @@ from rulefuse.cli.options import (
 )
 from rulefuse.cli.scores import show_evaluation
 from rulefuse.data.artifacts import no_progress
+from rulefuse.data.conversation import in_turns
 from rulefuse.formats.disk import check_zip_target, read_source
 
 app = typer.Typer()
@@ -72,6 +73,8 @@ def train(
         output.say(f"Model {result['model']} of {client.project} is live.{_tested(result)}", "green")
     elif not activate:
         output.say(f"Model {result['model']} of {client.project} is kept aside.{_tested(result)}", "green")
+    if wait and not as_json:
+        _show_prior(result["report"])
     if wait and activate and not result["activated"]:
         raise Failure(f"Model {result['model']} was held back. {result['reason']}")
 
@@ -136,7 +139,7 @@ def evaluate(
         )
         output.encoding(read.encoding, read.encoding_sample)
         output.skipped(map(asdict, read.skipped), err=True)
-        if not (examples := read.examples):
+        if not (examples := in_turns(read.examples, read.conversations)):
             raise Failure(f"{file} holds no labelled examples.")
     if isinstance(source, Client):
         body: dict[str, Any] = {
@@ -187,6 +190,15 @@ def _train_here(path: Path, target: Path, as_json: bool, **options: Any) -> None
         output.emit({"output": str(target), **info})
     else:
         output.say(f"Wrote {target}.{_tested(info)}", "green")
+        _show_prior(info["report"])
+
+
+def _show_prior(report: dict[str, Any]) -> None:
+    if prior := report.get("prior"):
+        learnt = f"It has learnt what comes next from {output.count(prior['conversations'], 'conversation')}."
+        output.say(
+            learnt if prior["used"] else f"It has not learnt from the conversations. {prior['reason']}"
+        )
 
 
 def _tested(result: dict[str, Any]) -> str:

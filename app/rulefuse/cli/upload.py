@@ -65,6 +65,8 @@ def show_report(client: Client, report: dict[str, Any], lacking: bool = True) ->
     read = output.counts(
         {name: report[name] for name in ("intents", "examples", "lists", "responses", "messages")}
     )
+    if report.get("conversations"):
+        read += f", in {output.count(report['conversations'], 'conversation')}"
     output.say(f"Read {read} ({report['format']}, language {report['language']}).")
     output.encoding(report["encoding"], report["encoding_sample"])
     if report["dry_run"]:

@@ -20,11 +20,13 @@ StepName = Literal[
     "exact_match",
     "encoder",
     "hints",
+    "prior",
     "head",
     "gibberish",
     "other_action",
     "untrained_hint",
     "clause_selection",
+    "anaphora",
     "choice",
     "entities",
 ]

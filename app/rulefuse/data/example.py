@@ -32,19 +32,24 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """An intent of None means out of scope. A test example is never trained on."""
+    """An intent of None means out of scope. A test example is never trained on.
+
+    In a file or an evaluation, examples with the same `conversation` are its turns, in order.
+    """
 
     text: str
     intent: str | None
     test: bool = False
     entities: tuple[Mark, ...] = ()
     origin: ExampleOrigin = "written"
+    conversation: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         optional = {
             "test": self.test,
             "entities": [annotation.to_json() for annotation in self.entities],
             "origin": self.origin != "written" and self.origin,
+            "conversation": self.conversation,
         }
         return {"text": self.text, "intent": self.intent} | {k: v for k, v in optional.items() if v}
 
@@ -102,9 +107,11 @@ def in_order(annotations: Iterable[Mark]) -> tuple[Mark, ...]:
 
 
 def distinct(examples: Iterable[Example]) -> list[Example]:
-    """Each pair of text and intent once, where it first stood."""
+    """Each pair of text and intent once, where it first stood, and as no conversation's turn."""
     found: dict[tuple[str, str | None], Example] = {}
     for example in examples:
         pair = example.text, example.intent
+        if example.conversation:
+            example = replace(example, conversation=None)
         found[pair] = found[pair].updated(example) if pair in found else example
     return list(found.values())

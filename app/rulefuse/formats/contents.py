@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rulefuse.data.artifacts import Files, ModelKey
+from rulefuse.data.conversation import Utterance
 from rulefuse.data.example import Entry, Example
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Contents:
     rules: str = ""
     messages: list[str] = field(default_factory=list)
     responses: dict[str, str] = field(default_factory=dict)
+    conversations: dict[str, list[Utterance]] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     models: list[StoredModel] = field(default_factory=list)

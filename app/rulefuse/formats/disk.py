@@ -43,7 +43,7 @@ def read_folder(path: Path) -> dict[str, bytes]:
             f"{path} is no bot folder: it has no {folder.MANIFEST}. `rulefuse pull` makes one."
         )
     names = folder.MANIFEST, folder.RULES, folder.LISTS, folder.EXAMPLES, folder.RESPONSES, folder.MESSAGES
-    own = [path / name for name in names]
+    own = [path / name for name in (*names, folder.CONVERSATIONS)]
     if b'"models"' in own[0].read_bytes():
         own += sorted(path.glob(f"{folder.MODELS}[0-9]*/**/*"))
     return {file.relative_to(path).as_posix(): file.read_bytes() for file in own if file.is_file()}

@@ -9,6 +9,7 @@ from zoneinfo import available_timezones
 import regex
 
 from rulefuse import limits
+from rulefuse.data.conversation import Utterance
 from rulefuse.data.example import ORIGINS, Example, ExampleOrigin, Mark, in_order
 from rulefuse.data.validation import UNSTORABLE, annotation_fault, name_fault, text_fault
 from rulefuse.errors import InvalidInput, TooLarge
@@ -21,6 +22,8 @@ from rulefuse.text.tokenizer import fold, tokenize
 
 MAX_REPORTED = 10_000
 MAX_PATTERNS = 2_000
+# A name, and the number that tells it from another conversation of that name.
+_ID_CHARS = 2 * limits.NAME_CHARS
 
 
 class Foreign(NamedTuple):
@@ -67,6 +70,7 @@ class Draft:
     """The slots that each type fills, as a city does origin and destination, and in which intents."""
     messages: list[str] = field(default_factory=list)
     responses: dict[str, str] = field(default_factory=dict)
+    conversations: dict[str, list[Utterance]] = field(default_factory=dict)
     entries: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """Entity, value, synonyms."""
     synonyms: dict[str, list[str]] = field(default_factory=dict)
@@ -99,6 +103,7 @@ class Draft:
     _taken: set[Example] = field(default_factory=set)
     _skips: int = 0
     _phrases: int = 0
+    _turns: int = 0
 
     def decode(self, data: bytes) -> str:
         result = decoded(data, self.named_encoding)
@@ -111,6 +116,7 @@ class Draft:
             "examples": self.examples,
             "messages": self.messages,
             "responses": self.responses,
+            "conversations": self.conversations,
             "skipped": self.skipped(),
         }
         found |= {
@@ -256,6 +262,24 @@ class Draft:
         elif len(texts) > 1:
             self.skip_once(place, "Of a response's variants, the first was taken, here and below.")
         return plain
+
+    def turn(self, place: str, conversation: str, turn: Utterance) -> None:
+        """Its text must be taken as an example or a message too."""
+        if conversation in self.conversations or self.usable(place, "conversation", conversation, _ID_CHARS):
+            self.conversations.setdefault(conversation, []).append(turn)
+            self._turns += 1
+            within(self._turns, limits.TURNS, "turns of conversations")
+
+    def said(self, place: str, conversation: str, example: Example | None, message: str = "") -> None:
+        """A turn that is an example, or else a message. Among a log's turns, one without a label is usual."""
+        if example is not None:
+            if self.exact(place, example):
+                self.turn(place, conversation, Utterance(self.examples[-1].text, self.examples[-1].intent))
+            return
+        before = len(self.messages)
+        self.message(place, message)
+        if len(self.messages) > before:
+            self.turn(place, conversation, Utterance(self.messages[-1], None, labelled=False))
 
     def entry(self, place: str, entity: str, value: str, synonyms: Iterable[str] = ()) -> None:
         if self.named(place, "entity", entity) and self._phrase(place, value):

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from rulefuse import limits
 from rulefuse.data.artifacts import Files, ModelKey
+from rulefuse.data.conversation import Conversations, Utterance, current
 from rulefuse.data.example import Entry, Example
 from rulefuse.data.settings import FORMAT_2_DEFAULT_THRESHOLD, ProjectSettings, threshold_from_format_2
 from rulefuse.errors import InvalidInput
@@ -24,6 +25,7 @@ LISTS = "lists.json"
 EXAMPLES = "examples.jsonl"
 RESPONSES = "responses.json"
 MESSAGES = "messages.jsonl"
+CONVERSATIONS = "conversations.jsonl"
 MODELS = "models/"
 
 
@@ -40,6 +42,7 @@ def to_files(bot: Contents) -> dict[str, bytes]:
         EXAMPLES: examples_file(bot.examples),
         RESPONSES: (json.dumps(bot.responses, ensure_ascii=False, indent=2, sort_keys=True) + "\n").encode(),
         MESSAGES: _json_lines({"text": text} for text in bot.messages),
+        **({CONVERSATIONS: _conversations_file(bot.conversations)} if bot.conversations else {}),
         **{
             f"{MODELS}{number}/{name}": content
             for number, model in enumerate(bot.models)
@@ -50,6 +53,17 @@ def to_files(bot: Contents) -> dict[str, bytes]:
 
 def examples_file(examples: Iterable[Example]) -> bytes:
     return _json_lines(example.to_json() for example in examples)
+
+
+def _conversations_file(conversations: Conversations) -> bytes:
+    """As an import takes them: a story's turn has no `text`, and an unlabelled one no `intent`."""
+    return _json_lines(
+        {"conversation": name}
+        | ({"text": turn.text} if turn.text else {})
+        | ({"intent": turn.intent} if turn.labelled else {})
+        for name, turns in conversations.items()
+        for turn in turns
+    )
 
 
 def _json(value: object) -> str:
@@ -91,7 +105,13 @@ def from_files(files: Files, encoding: str | None = None) -> Contents:
                 lists = read_lists(draft, parse_json(draft.decode(content)))
             elif name == EXAMPLES:
                 for record in parse_json_lines(draft.decode(content)):
-                    draft.exact(record.place, _example(record))
+                    if conversation := record["conversation"].text:
+                        draft.said(record.place, conversation, _example(record))
+                    else:
+                        draft.exact(record.place, _example(record))
+            elif name == CONVERSATIONS:
+                for record in parse_json_lines(draft.decode(content)):
+                    _read_turn(draft, record)
             elif name == RESPONSES:
                 read_responses(draft, parse_json(draft.decode(content).strip() or "{}"))
             elif name == MESSAGES:
@@ -102,6 +122,7 @@ def from_files(files: Files, encoding: str | None = None) -> Contents:
                 draft.skip(name, "This file is no part of a project.")
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}") from None
+    _drop_stray_turns(draft)
     language = manifest["settings"]["language"].text or None
     return draft.contents(
         language=language, lists=lists, rules=rules, settings=_settings(manifest), models=models
@@ -148,6 +169,20 @@ def _example(record: Node) -> Example:
     intent = None if record["intent"].value is None else record["intent"].raw
     annotations, origin = read_annotations(record["entities"]), read_origin(record["origin"])
     return Example(record["text"].raw, intent, record["test"].flag, annotations, origin)
+
+
+def _read_turn(draft: Draft, record: Node) -> None:
+    text, intent = record["text"].text or None, record["intent"].text or None
+    if intent is None or draft.named(record.place, "intent", intent):
+        draft.turn(record.place, record["conversation"].text, Utterance(text, intent, "intent" in record))
+
+
+def _drop_stray_turns(draft: Draft) -> None:
+    """A turn follows its example, so that an edit of the examples' file is enough."""
+    before = sum(map(len, draft.conversations.values()))
+    draft.conversations, draft.file = current(draft.conversations, draft.examples, draft.messages), ""
+    if stray := before - sum(map(len, draft.conversations.values())):
+        draft.skip(CONVERSATIONS, f"Turns whose text is no example or message were left out: {stray:,}.")
 
 
 def read_lists(draft: Draft, root: Node) -> dict[str, list[Entry]]:

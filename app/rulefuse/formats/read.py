@@ -47,7 +47,7 @@ _YAML_START = re.compile(
     rf"""---(\s|$)|%YAML|- intent:|["']?(version|nlu|{"|".join(rasa.OTHER_SECTIONS)})["']?:"""
 )
 # In endpoints.yml, `nlu:` holds a server's address and no list.
-_RASA_DATA = re.compile(r'^nlu:(?!(?:\s|#.*)*+\w+:)|"rasa_nlu_data"', re.MULTILINE)
+_RASA_DATA = re.compile(r'^nlu:(?!(?:\s|#.*)*+\w+:)|^stories:|"rasa_nlu_data"', re.MULTILINE)
 _LU_INTENT = re.compile(r"(?<![^\r\n])#[^\r\n]*+[\r\n]++[ \t]*- ")
 _RASA_DOMAIN = re.compile(r"^(entities|responses):", re.MULTILINE)
 _RASA_CONFIG = re.compile(r"^(pipeline|policies):", re.MULTILINE)
@@ -88,7 +88,7 @@ def read_bot(
             if draft.format.startswith("alexa") and (locale := _LOCALE.search(filename)):
                 draft.language = language_tag(locale[0])
     bot = finish(draft, language)
-    if not (bot.examples or bot.messages or bot.lists or bot.rules or bot.responses):
+    if not (bot.examples or bot.messages or bot.conversations or bot.lists or bot.rules or bot.responses):
         causes = "".join(f" At {skipped.place}: {skipped.reason}" for skipped in bot.skipped[:3])
         raise InvalidInput(
             f"The file ({bot.format}) holds no examples, messages, lists or rules to import.{causes}",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress
 from typing import Literal
 
+from rulefuse.data.conversation import in_turns
 from rulefuse.data.example import Example
 from rulefuse.errors import InvalidInput
 from rulefuse.formats import archive, folder
@@ -20,7 +21,7 @@ Batches = Callable[[], Iterable[list[Example]]]
 
 def write_bot(bot: Contents, format: Format) -> bytes:
     if format in ("jsonl", "csv"):
-        return b"".join(stream_examples(lambda: [bot.examples], format))
+        return b"".join(stream_examples(lambda: [in_turns(bot.examples, bot.conversations)], format))
     if format == "rasa":
         return write_rasa(bot)
     if format == "zip":
@@ -34,20 +35,30 @@ def stream_examples(batches: Batches, format: Literal["jsonl", "csv"]) -> Iterat
     if format == "jsonl":
         yield from map(folder.examples_file, batches())
         return
-    has_tests, has_origins, is_ascii = False, False, True
+    has_tests, has_origins, has_turns, is_ascii = False, False, False, True
     for example in chain.from_iterable(batches()):
         has_tests |= example.test
         has_origins |= example.origin != "written"
-        is_ascii &= f"{example.text}{example.intent}".isascii()
-    kept = True, True, has_tests, has_origins
+        has_turns |= bool(example.conversation)
+        is_ascii &= f"{example.text}{example.intent}{example.conversation}".isascii()
+    kept = True, True, has_tests, has_origins, has_turns
     # Excel reads UTF-8 only after a byte order mark.
-    header = ",".join(compress(("text", "intent", "test", "origin"), kept))
+    header = ",".join(compress(("text", "intent", "test", "origin", "conversation"), kept))
     yield f"{header}\r\n".encode("ascii" if is_ascii else "utf-8-sig")
     for batch in batches():
         stream = io.StringIO(newline="")
         # All are quoted, or a spreadsheet that splits at semicolons would find a formula inside a text.
         csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(
-            compress((guard(e.text), guard(e.intent), "true" if e.test else "", e.origin), kept)
+            compress(
+                (
+                    guard(e.text),
+                    guard(e.intent),
+                    "true" if e.test else "",
+                    e.origin,
+                    guard(e.conversation or ""),
+                ),
+                kept,
+            )
             for e in batch
         )
         yield stream.getvalue().encode()

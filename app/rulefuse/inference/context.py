@@ -14,6 +14,8 @@ class Context:
     """The intents of which an `after:` line matches."""
     barred: frozenset[str]
     """Those with `after:` lines of which none does."""
+    antecedent: str | None = None
+    """The earlier text that the message was read with."""
 
 
 def context_of(turns: Sequence[Turn], rules: RuleSet) -> Context:

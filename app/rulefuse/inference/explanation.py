@@ -141,11 +141,13 @@ _SENTENCES: dict[StepName, Callable[[Decision, Answer], str]] = {
     "exact_match": _exact_match,
     "encoder": _encoder,
     "hints": lambda d, _: f"Hints add weight to {_listed([i for i in d.hinted if i in d.scorer.places])}.",
+    "prior": lambda *_: "Conversations that went like this one add weight to the intents that came next.",
     "head": _head,
     "gibberish": lambda *_: "The message looks like keys hit at random.",
     "other_action": lambda *_: "It asks for another action or thing than the best intent's examples do.",
     "untrained_hint": lambda _, answer: f"No model knows {answer.intent} yet, so its hint answers.",
     "clause_selection": _clause_selection,
+    "anaphora": lambda d, _: f"It leans on “{d.context and d.context.antecedent}”, and was read with that.",
     "choice": _choice,
     "entities": lambda _, answer: f"Entities found: {_listed([entity.name for entity in answer.entities])}.",
 }

@@ -14,7 +14,7 @@ from rulefuse.data.query import PLAIN, Query
 from rulefuse.data.settings import ProjectSettings
 from rulefuse.errors import InvalidInput
 from rulefuse.inference import steps
-from rulefuse.inference.context import context_of
+from rulefuse.inference.context import Context, context_of
 from rulefuse.inference.entities import EntityFinder
 from rulefuse.inference.explanation import explain, offsets
 from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
@@ -47,7 +47,29 @@ def _select(d: Decision) -> Plan[None]:
         d.acted.append("clause_selection")
 
 
-_NEED_HISTORY = (steps.after,)
+def anaphora(d: Decision) -> Plan[None] | None:
+    """A message that leans on the last one is read with that one's text in front."""
+    model = d.scorer.model
+    if d.settled or d.hypothesis.refusal or not (d.context and d.context.turns and model and model.anaphora):
+        return None
+    last, language = d.context.turns[-1], d.scan.rules.language
+    if not (last.text and last.intent) or d.scorer.profiles.of(last.intent).social:
+        return None
+    candidates = model.anaphora.candidates(d.message.text, d.message.tokens, language) & d.allowed
+    if not candidates - {d.hypothesis.intent}:
+        return None
+    text = model.anaphora.antecedent(d.context.turns, language)
+    return _read_together(d, d.context, text, candidates) if text else None
+
+
+def _read_together(d: Decision, context: Context, earlier: str, candidates: frozenset[str]) -> Plan[None]:
+    [found] = yield from _ask(d, _CLAUSE_STEPS, [f"{earlier} {d.message.text}"])
+    if found.source == "model" and found.intent in candidates and found.intent != d.hypothesis.intent:
+        d.hypothesis, d.selected, context.antecedent = found, (), earlier
+        d.acted.append("anaphora")
+
+
+_NEED_HISTORY = (steps.after, steps.prior, anaphora)
 STEPS: tuple[Step, ...] = (
     steps.constraints,
     steps.after,
@@ -56,15 +78,17 @@ STEPS: tuple[Step, ...] = (
     steps.exact_match,
     steps.encoder,
     steps.hints,
+    steps.prior,
     steps.head,
     steps.gibberish,
     steps.other_action,
     steps.untrained_hint,
     clause_selection,
+    anaphora,
 )
 _STEPS_ALONE = tuple(step for step in STEPS if step not in _NEED_HISTORY)
 # A piece of a message is not split again. No rule decides a clause: `^` and `$` mean the ends of a request.
-_PART_STEPS = tuple(step for step in STEPS if step not in (steps.clauses, clause_selection))
+_PART_STEPS = tuple(step for step in STEPS if step not in (steps.clauses, clause_selection, anaphora))
 _CLAUSE_STEPS = tuple(step for step in _PART_STEPS if step is not steps.rules)
 
 

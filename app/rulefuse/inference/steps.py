@@ -17,12 +17,15 @@ from rulefuse.inference.context import Context
 from rulefuse.inference.model.arrays import Floats
 from rulefuse.inference.model.intent_model import IntentModel, Message, Prediction
 from rulefuse.inference.policy import Hypothesis
+from rulefuse.inference.prior import CLEAR_TOPIC
 from rulefuse.inference.runtime.engine import Plan
 from rulefuse.inference.selection import reason_for, unasked_matches
 from rulefuse.patterns import Match, Scan
 
 # On validation data, about this share of the requests for another action had the model's intent after all.
 _OTHER_ACTION = 0.1
+# An estimate that gives "none" this much seldom differs from the encoder by enough to bring it under a half.
+_SURELY_OUT = 0.75
 # Keeps a division by probabilities that have all rounded to zero finite.
 _TINY = 1e-30
 UNDECIDED = Hypothesis("model", [], 0.0, refusal="no_model")
@@ -172,6 +175,11 @@ def encoder(d: Decision) -> Plan[None] | None:
 
 def _consult(d: Decision, model: IntentModel) -> Plan[None]:
     [prediction] = yield from model.consult([d.message], d.threshold)
+    if d.context and prediction.estimated and d.threshold >= model.gate.low:
+        # The estimate may refuse a message that is torn between intents, which its history can still decide.
+        probabilities = prediction.probabilities
+        if probabilities.item(-1) < _SURELY_OUT and probabilities[:-1].max() < model.gate.low:
+            [prediction] = yield from model.consult([d.message], 0)
     d.prediction, d.probabilities = prediction, prediction.probabilities
     d.acted.append("encoder")
 
@@ -183,12 +191,27 @@ def hints(d: Decision) -> None:
     d.hinted = _intents(d.scan.matches, "hint")
     places = [d.scorer.places[intent] for intent in d.hinted if intent in d.scorer.places]
     if places and d.scorer.model and d.probabilities is not None:
-        moved = d.probabilities.astype(np.float64)
-        in_scope = moved[:-1].sum()
-        moved[places] *= exp(d.scorer.model.hint_weight)
-        moved[:-1] *= in_scope / (moved[:-1].sum() + _TINY)
-        d.probabilities = moved.astype(np.float32)
+        d.probabilities = _reweighed(d.probabilities, places, exp(d.scorer.model.hint_weight))
         d.acted.append("hints")
+
+
+def prior(d: Decision) -> None:
+    """So does what conversations have taught, unless the message is clear, or more likely out of scope."""
+    model, probabilities = d.scorer.model, d.probabilities
+    if not (d.context and model and model.prior) or probabilities is None:
+        return
+    if d.rivals or (probabilities.item(-1) < 0.5 and np.maximum.reduce(probabilities) < CLEAR_TOPIC):
+        factors = model.prior.factors(tuple(turn.intent for turn in d.context.turns[-model.prior.context :]))
+        d.probabilities = _reweighed(probabilities, slice(len(factors)), factors)
+        d.acted.append("prior")
+
+
+def _reweighed(probabilities: Floats, places: list[int] | slice, factors: float | Floats) -> Floats:
+    moved = probabilities.astype(np.float64)
+    in_scope = np.add.reduce(moved[:-1])
+    moved[places] *= factors
+    moved[:-1] *= in_scope / (np.add.reduce(moved[:-1]) + _TINY)
+    return moved.astype(np.float32)
 
 
 def head(d: Decision) -> None:

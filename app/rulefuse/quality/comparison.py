@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from rulefuse.data.artifacts import Progress, part_of
 from rulefuse.data.example import Example
@@ -16,12 +17,13 @@ def compare(
     a: Classifier, b: Classifier, tests: Sequence[Example], messages: Sequence[str], progress: Progress
 ) -> Comparison:
     """A test that either has learnt is left out for both, so that the scores are of the same examples."""
-    fair = [test for test in tests if not (has_learnt(a, test) or has_learnt(b, test))]
+    unseen = [not (has_learnt(a, test) or has_learnt(b, test)) for test in tests]
+    fair = list(compress(tests, unseen))
     if not fair and not messages:
         advice = "Every test was learnt by one of the models. Train again" if tests else "Set tests aside"
         raise InvalidInput(f"There is nothing to compare on. {advice}, or add or keep messages.")
     left_out = len(tests) - len(fair)
-    trials = [try_on(side, fair, part_of(progress, n, 3)) for n, side in enumerate((a, b))]
+    trials = [try_on(side, tests, part_of(progress, n, 3), scored=unseen) for n, side in enumerate((a, b))]
     scores = [
         replace(report(side, tried), seen=sum(has_learnt(side, test) for test in tests), left_out=left_out)
         if fair

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from rulefuse import limits
 from rulefuse.data.answer import Answer, Origin, Ranked
 from rulefuse.data.artifacts import Progress, no_progress
 from rulefuse.data.example import Example
+from rulefuse.data.query import Turn
 from rulefuse.data.reports import (
     Calibration,
     CalibrationBin,
@@ -62,14 +64,14 @@ def evaluate(
 ) -> Evaluation:
     """Tests that the model has learnt would flatter it, and are left out."""
     learnt = [has_learnt(classifier, example) for example in examples]
-    fair = [example for example, seen in zip(examples, learnt, strict=True) if not (seen and example.test)]
-    if not fair:
+    fair = [not (seen and example.test) for example, seen in zip(examples, learnt, strict=True)]
+    if not any(fair):
         raise InvalidInput(
             f"The model was trained on all {len(examples):,} test examples before they became tests, "
             "so they cannot score it. Train again, which leaves them out."
         )
-    found = report(classifier, try_on(classifier, fair, progress))
-    return replace(found, seen=sum(learnt), left_out=len(examples) - len(fair))
+    found = report(classifier, try_on(classifier, examples, progress, scored=fair))
+    return replace(found, seen=sum(learnt), left_out=fair.count(False))
 
 
 def has_learnt(classifier: Classifier, example: Example) -> bool:
@@ -81,19 +83,38 @@ def try_on(
     examples: Sequence[Example],
     progress: Progress = no_progress,
     with_curve: bool = True,
+    scored: Sequence[bool] | None = None,
 ) -> list[Trial]:
+    """A conversation is replayed: a turn's history is the bot's answers to those before, `scored` or not."""
+    histories: dict[str, list[Turn]] = defaultdict(list)
+
     def plan(example: Example) -> Plan[Trial]:
-        found = yield from classifier.assessment(example.text, BEST)
+        best, eager = BEST, LENIENT
+        if example.conversation:
+            history = {"history": histories[example.conversation][-limits.HISTORY_TURNS :]}
+            best, eager = (query.model_copy(update=history) for query in (BEST, LENIENT))
+        found = yield from classifier.assessment(example.text, best)
         lenient = found.answer if with_curve else None
         if lenient and lenient.intent is None:
-            lenient = yield from classifier.plan(example.text, LENIENT)
+            lenient = yield from classifier.plan(example.text, eager)
+        if example.conversation:
+            histories[example.conversation].append(Turn(found.answer.intent, example.text))
         return Trial(example, found.answer, next(iter(found.network), None), lenient)
 
-    trials = []
-    for start in range(0, len(examples), CHUNK):
-        progress(start / len(examples), "evaluating")
-        trials += run_all(map(plan, examples[start : start + CHUNK]))
-    return trials
+    # All the first turns go through the model together, then all the second ones.
+    rounds: dict[int, list[int]] = defaultdict(list)
+    played: Counter[str | None] = Counter()
+    for place, example in enumerate(examples):
+        if example.conversation or not scored or scored[place]:
+            rounds[played[example.conversation]].append(place)
+            played[example.conversation] += bool(example.conversation)
+    trials: dict[int, Trial] = {}
+    for places in rounds.values():
+        for start in range(0, len(places), CHUNK):
+            progress(len(trials) / len(examples), "evaluating")
+            chunk = places[start : start + CHUNK]
+            trials.update(zip(chunk, run_all(plan(examples[place]) for place in chunk), strict=True))
+    return [trials[place] for place in sorted(trials) if not scored or scored[place]]
 
 
 def report(classifier: Classifier, trials: Sequence[Trial]) -> Evaluation:

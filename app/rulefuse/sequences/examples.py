@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rulefuse.inference.model.window import PAD, Window
 from rulefuse.sequences.spec import SequenceSpec
-from rulefuse.sequences.window import PAD, Window
 
 Ids = NDArray[np.int64]
 

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from rulefuse.inference.model.window import PAD
 from rulefuse.sequences.examples import Examples
 from rulefuse.sequences.network import SequenceNetwork
 from rulefuse.sequences.relations import first_places
-from rulefuse.sequences.window import PAD
 from rulefuse.training.optimiser import AdamW
 
 Share = Callable[[float], None]

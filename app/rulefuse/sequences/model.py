@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from rulefuse.data.artifacts import Files
 from rulefuse.errors import BadBundle, InvalidInput
+from rulefuse.inference.model.window import Window
 from rulefuse.inference.runtime.onnx import Runtime, Session
 from rulefuse.sequences.spec import Task
-from rulefuse.sequences.window import Window
 
 FORMAT = 1
 MANIFEST, GRAPH = "manifest.json", "graph.onnx"

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, softplus
 
+from rulefuse.inference.model.window import PAD
 from rulefuse.sequences.relations import DrN, dr_p, first_places, flat_dr_p
 from rulefuse.sequences.spec import SequenceSpec
-from rulefuse.sequences.window import PAD
 
 _EMBEDDING = 48
 _DROPOUT = 0.1

@@ -8,7 +8,7 @@ pairs times vocabulary.
 import torch
 from torch import Tensor, nn
 
-from rulefuse.sequences.window import PAD
+from rulefuse.inference.model.window import PAD
 
 
 def first_places(ids: Tensor) -> Tensor:

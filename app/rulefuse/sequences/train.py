@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rulefuse.data.artifacts import Files, Progress, Trained
+from rulefuse.inference.model.window import Window
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.sequences import export
 from rulefuse.sequences.examples import Examples, Ids, tabulate
@@ -13,7 +14,6 @@ from rulefuse.sequences.fit import BLIND_EPOCHS, TRUSTED, Score, Share, fit, fit
 from rulefuse.sequences.model import GRAPH, MANIFEST, Manifest, SequenceModel
 from rulefuse.sequences.network import SequenceNetwork
 from rulefuse.sequences.spec import SequenceSpec
-from rulefuse.sequences.window import Window
 from rulefuse.training.device import Device
 from rulefuse.training.train import prepare
 

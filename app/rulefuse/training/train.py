@@ -10,6 +10,7 @@ import torch
 from rulefuse.clauses.profiles import PROFILES, read_profiles
 from rulefuse.data.artifacts import Progress, Trained
 from rulefuse.data.example import Example
+from rulefuse.inference.anaphora import INTENT_WORDS, intent_words
 from rulefuse.inference.model.arrays import to_npy
 from rulefuse.inference.model.bundle import (
     ESTIMATE,
@@ -145,6 +146,7 @@ def _features(pretrained: Pretrained, corpus: Corpus, recipe: Recipe) -> dict[st
         **rule_files(corpus.reader.rules),
         VOCABULARY: orjson.dumps(corpus.reader.vocabulary),
         EXACT_MATCH: to_npy(table),
+        INTENT_WORDS: intent_words(((i.words, i.labels[0]) for i in items if i.labels), len(corpus.labels)),
     }
 
 

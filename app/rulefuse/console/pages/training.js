@@ -13,6 +13,12 @@ const COLUMNS = [
   ["Recipe", (row) => row.recipe, "fact"],
   ["Rule revision", (row) => (row.revision < 0 ? "–" : row.revision), "figure"],
   ["Examples", (row) => number(row.report.examples ?? 0), "figure"],
+  [
+    "Conversations",
+    ({ report: { prior } }) =>
+      prior ? h("span", { title: prior.reason }, prior.used ? number(prior.conversations) : "not used") : "–",
+    "figure",
+  ],
   ["Test accuracy when trained", (row) => percent(row.test_accuracy), "figure"],
 ];
 const NAMED = 5;

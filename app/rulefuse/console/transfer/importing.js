@@ -105,6 +105,7 @@ function describe(report) {
     intents,
     lists,
     messages,
+    conversations,
     duplicates,
     entities,
     samples = [],
@@ -114,6 +115,7 @@ function describe(report) {
     examples && `${count(examples, "example")} of ${count(intents, "intent")}`,
     messages && count(messages, "unlabelled message"),
     report.responses && count(report.responses, "response"),
+    conversations && count(conversations, "conversation"),
     lists && count(lists, "word list"),
     duplicates && count(duplicates, "repeated row"),
   ].filter(Boolean);

@@ -33,7 +33,7 @@ ANSWER = RESPONSE | {"bot", "description"}
 REMARK = frozenset(
     "id index predicted confidence score count date time timestamp created comment note remark "  # noqa: SIM905
     "kommentar commentaire comentario language lang locale sprache user author sender channel source "
-    "split dataset test status session".split()
+    "split dataset test status session conversation".split()
 )
 _NEITHER = ANSWER | {"id", "predicted", "confidence", "score", "count", "date"}
 HEADER_ROWS = 20
@@ -48,6 +48,10 @@ def words(name: str | None) -> list[str]:
 
 def speaks_of(name: str | None, known: frozenset[str]) -> bool:
     return not known.isdisjoint(found := words(name)) and _NEITHER.isdisjoint(found)
+
+
+def is_conversation(name: str | None) -> bool:
+    return words(name) in (["conversation"], ["conversation", "id"])
 
 
 def is_plural(name: str | None) -> bool:

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from rulefuse.data.conversation import Utterance
 from rulefuse.data.example import ORIGINS, Example, ExampleOrigin
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.draft import Draft, shown
 from rulefuse.formats.tables import answers
 from rulefuse.formats.tables.cells import one_intent_each, text_splitter
 from rulefuse.formats.tables.columns import Choice, Layout, find_layout, usual_width
+from rulefuse.formats.tables.headers import is_conversation
 from rulefuse.formats.tables.sheets import Row
 from rulefuse.formats.vendors import watson
 
@@ -49,8 +51,14 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
     tests = {} if layout.wide else {c: _TEST_COLUMNS[n] for c, n in enumerate(names) if n in _TEST_COLUMNS}
     width = max(len(header.cells) if header else usual_width(body), *(c + 1 for c in used if c is not None))
     origins = None if layout.wide else _origin_column(names, body)
+    talks = next((c for c, n in enumerate(header.cells if header else ()) if is_conversation(n)), None)
+    talks = None if layout.wide or talks in used else talks
     _skip_columns(
-        draft, header, body, width, {*used, *tests, origins, answers.read_responses(draft, body, layout)}
+        draft,
+        header,
+        body,
+        width,
+        {*used, *tests, origins, talks, answers.read_responses(draft, body, layout)},
     )
     split = _split_rows(body, layout, width) if draft.format in ("csv", "tsv") else set()
     for row in body:
@@ -68,7 +76,8 @@ def read_rows(draft: Draft, rows: Sequence[Row], layout: Layout, *, all_test: bo
             origin = (
                 "written" if origins is None else ORIGINS.get((row.cell(origins) or "").lower(), "written")
             )
-            _read_row(draft, row, layout, test or all_test, origin, parts)
+            conversation = None if talks is None else row.cell(talks)
+            _read_row(draft, row, layout, test or all_test, origin, parts, conversation)
 
 
 def _skip_columns(
@@ -124,6 +133,7 @@ def _read_row(
     test: bool,
     origin: ExampleOrigin,
     parts: Callable[[str], list[str]],
+    conversation: str | None,
 ) -> None:
     if layout.wide and layout.header:
         for column, text in enumerate(row.cells):
@@ -132,12 +142,17 @@ def _read_row(
         return
     texts = [text for column in layout.texts if (cell := row.cell(column)) for text in parts(cell)]
     for text in texts or [""]:
-        if layout.intent is None:
-            draft.message(row.place, text)
-        elif (intent := row.cell(layout.intent)) == "":
-            draft.unlabelled(row.place, text)
+        intent = "" if layout.intent is None else row.cell(layout.intent)
+        example = None if intent == "" else Example(text, intent, test, row.annotations, origin)
+        if conversation and intent and not text:
+            if draft.named(row.place, "intent", intent):
+                draft.turn(row.place, conversation, Utterance(None, intent))
+        elif conversation:
+            draft.said(row.place, conversation, example, text)
+        elif example:
+            draft.exact(row.place, example)
         else:
-            draft.exact(row.place, Example(text, intent, test, row.annotations, origin))
+            (draft.message if layout.intent is None else draft.unlabelled)(row.place, text)
 
 
 def _joined(row: Row) -> str:

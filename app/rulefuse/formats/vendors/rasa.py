@@ -9,7 +9,7 @@ from rulefuse.data.example import Example, ExampleOrigin
 from rulefuse.errors import InvalidInput
 from rulefuse.formats.documents import Node, lines, parse_yaml
 from rulefuse.formats.draft import Draft, read_annotations, read_origin, shown
-from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_project, rasa_section
+from rulefuse.formats.vendors import rasa_markup, rasa_notes, rasa_project, rasa_section, rasa_stories
 
 OTHER_SECTIONS = (
     *("stories", "rules", "responses", "intents", "entities", "slots", "forms", "actions"),
@@ -35,10 +35,12 @@ def read_yaml(draft: Draft, text: str) -> None:
                     _block(draft, block)
             elif key == "responses":
                 rasa_project.read_responses(draft, section)
+            elif key == "stories":
+                rasa_stories.read(draft, section)
             elif key == rasa_section.KEY:
                 draft.own, draft.language = section, section["language"].text or None
             elif key not in ("version", "language", "pipeline"):
-                draft.skip(f"section '{shown(key)}'", "Only the `nlu:` section holds training data.")
+                draft.skip(f"section '{shown(key)}'", "Only `nlu:` and `stories:` hold training data.")
 
 
 def _block(draft: Draft, block: Node) -> None:

@@ -62,6 +62,11 @@ class Manifest(BaseModel, frozen=True):
         return manifest
 
 
+def extended(files: Files, more: Files) -> Files:
+    others = {name: data for name, data in files.items() if name != MANIFEST}
+    return Manifest.read(files).seal({**others, **more})
+
+
 def rule_files(rules: RuleSet) -> Files:
     """Lists are filed in the order of their sorted names, which may hold any character."""
     lists = {_list_file(i): rules.lists[name].to_bytes() for i, name in enumerate(sorted(rules.lists))}

@@ -13,6 +13,7 @@ from rulefuse.clauses.profiles import Profiles
 from rulefuse.data.artifacts import Files
 from rulefuse.data.example import Example
 from rulefuse.errors import BadBundle
+from rulefuse.inference.anaphora import Anaphora
 from rulefuse.inference.model.arrays import Floats
 from rulefuse.inference.model.bundle import (
     FORMAT,
@@ -31,6 +32,7 @@ from rulefuse.inference.model.lessons import Lessons, count_changes, find_lesson
 from rulefuse.inference.model.parts import open_parts
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.model.upgrade import open_older
+from rulefuse.inference.prior import Prior
 from rulefuse.inference.runtime.engine import Plan, Stage, consult
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text.tokenizer import tokenize
@@ -60,7 +62,9 @@ class IntentModel:
         self.profiles = Profiles.load(files, manifest.languages, manifest.labels, rules.language)
         self._trained_profiles = self.profiles
         self.tagger = Tagger(files, manifest, parts.taggers, self._reader, encoder) if parts.taggers else None
-        sized = [encoder, parts.head, parts.estimate, self.tagger, rules, *rules.lists.values()]
+        self.prior = Prior.load(files, manifest.labels)
+        self.anaphora = Anaphora.load(files, manifest.languages, manifest.labels)
+        sized = [encoder, parts.head, parts.estimate, self.tagger, self.prior, rules, *rules.lists.values()]
         self._fixed_bytes = sum(part.nbytes for part in sized if part is not None)
         self._fixed_bytes += _VOCABULARY_GROWTH * len(files[VOCABULARY]) + parts.examples.nbytes
         lessons = Lessons.from_bytes(files[LESSONS]) if LESSONS in files else Lessons.none(self._trained)

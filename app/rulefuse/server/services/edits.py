@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.artifacts import ModelKey
+from rulefuse.data.conversation import Utterance
 from rulefuse.data.example import Entry, Example
 from rulefuse.data.settings import OPERATION
 from rulefuse.errors import InvalidInput, NotFound
@@ -244,6 +245,7 @@ class Import(BaseModel):
     examples: list[Example]
     messages: list[str]
     responses: dict[str, str] = {}
+    conversations: dict[str, list[Utterance]] = {}
     encoding: str = "utf-8"
     encoding_sample: str | None = None
     unfilled_entities: list[str] = []

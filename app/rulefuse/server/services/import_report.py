@@ -59,6 +59,7 @@ class ImportReport(BaseModel):
     lists: int
     messages: int
     responses: int
+    conversations: int = 0
     samples: list[Sample] = Field(description="A few of the examples, from all over the file.")
     message_samples: list[str]
     entities: EntityRecall = Field(

@@ -33,7 +33,7 @@ from rulefuse.server.services.import_report import (
 )
 from rulefuse.server.services.intents import rename_in_models
 from rulefuse.server.services.snapshot import open_bundle
-from rulefuse.server.store import examples, files, messages, models, projects, responses
+from rulefuse.server.store import conversations, examples, files, messages, models, projects, responses
 from rulefuse.server.store.tables import JobRow, ProjectRow
 from rulefuse.text import tokenize
 
@@ -79,6 +79,7 @@ def plan_import(
         examples=bot.examples,
         messages=bot.messages,
         responses=bot.responses,
+        conversations=bot.conversations,
         encoding=bot.encoding,
         encoding_sample=bot.encoding_sample,
         unfilled_entities=bot.unfilled_entities,
@@ -134,6 +135,7 @@ def survey(action: Import, draft: NextRevision, before: Source, old: RuleSet, ru
         lists=len(action.lists),
         messages=len(action.messages),
         responses=len(action.responses),
+        conversations=len(action.conversations),
         samples=[Sample(text=example.text, intent=example.intent) for example in _spread(pairs)],
         message_samples=_spread(action.messages),
         entities=EntityRecall(annotated=len(annotated), found=len(found & annotated)),
@@ -186,6 +188,9 @@ def land(
     report.added["messages"] = messages.upload(session, project, action.messages)
     if report.added["messages"]:
         projects.mark_edited(project)
+    alone = action.mode == "replace"
+    if added := conversations.add(session, project, action.conversations, action.exact, alone):
+        report.added["conversations"] = added
     _land_models(session, project, job, action, report, blank)
     report.conflicts = conflicts(session, project, (example.text for example in action.examples))
     report.untrained_intents = untrained_intents(session, project)
@@ -200,6 +205,7 @@ def _land_examples(session: Session, project: ProjectRow, action: Import, report
         moved = {i: replace(e, intent=names[e.intent]) for i, e in stored.items() if e.intent in names}
         examples.rewrite(session, project, moved)
         rename_in_models(session, project, names)
+        conversations.rename(session, project, names)
         report.renamed, stored = names, examples.by_id(session, project)
     texts = {text for text, _ in given} if action.exact else ()
     lacking = {i: held for i, held in stored.items() if (held.text, held.intent) not in given}

@@ -12,7 +12,7 @@ from rulefuse.errors import BadBundle
 from rulefuse.inference.model.bundle import MANIFEST
 from rulefuse.inference.model.labels import relabelled, relabelled_bundle
 from rulefuse.server.services.examples import change
-from rulefuse.server.store import activity, examples, files, jobs, messages, models, responses
+from rulefuse.server.store import activity, conversations, examples, files, jobs, messages, models, responses
 from rulefuse.server.store.tables import ExampleRow, JobRow, ProjectRow
 
 _RENAMED = "renamed/"
@@ -31,6 +31,7 @@ def rename(session: Session, project: ProjectRow, old: str, new: str, current: I
     )
     rename_in_models(session, project, {old: new})
     responses.store(session, project, renamed(responses.everything(session, project), {old: new}))
+    conversations.rename(session, project, {old: new})
     for number in current:
         model = models.get(session, project, INTENT_MODEL, number)
         model.revision, model.data_version = project.revision, project.data_version

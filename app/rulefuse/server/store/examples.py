@@ -13,7 +13,7 @@ from rulefuse import limits
 from rulefuse.data.example import Example, ExampleOrigin, Mark, distinct
 from rulefuse.errors import Conflict, InvalidInput, NotFound
 from rulefuse.server.store import projects, quotes
-from rulefuse.server.store.tables import ExampleRow, ProjectRow
+from rulefuse.server.store.tables import ExampleRow, ProjectRow, UtteranceRow
 
 _FEW = 500
 _DETAILS = ExampleRow.test, ExampleRow.entities, ExampleRow.origin
@@ -62,6 +62,9 @@ def replace(session: Session, project: ProjectRow, row: ExampleRow, example: Exa
     twin = session.scalar(select(ExampleRow.id).filter_by(project_id=project.id, digest=digest))
     if twin not in (None, row.id):
         raise Conflict(f"Example {twin} already has this text and intent.")
+    if example.text != row.text and len(with_texts(session, project, [row.text])) == 1:
+        turns = update(UtteranceRow).filter_by(project_id=project.id, digest=fingerprint(row.text))
+        session.execute(turns.values(digest=fingerprint(example.text)))
     for column, value in _columns(example).items():
         setattr(row, column, value)
     _changed(project)

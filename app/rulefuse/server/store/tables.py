@@ -180,6 +180,20 @@ class TurnRow(Base):
     seen_at: Mapped[float]
 
 
+class UtteranceRow(Base):
+    """A turn of an imported conversation, in the order of `id`. `digest` is its text's, if any."""
+
+    __tablename__ = "utterances"
+    __table_args__ = (Index(None, "project_id", "conversation"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _owner("projects.id")
+    conversation: Mapped[str]
+    digest: Mapped[str | None]
+    intent: Mapped[str | None]
+    labelled: Mapped[bool]
+
+
 class ErasureRow(Base):
     """Stops a replica from storing what it had buffered before an erasure. `digest` is the user's."""
 

@@ -1,6 +1,7 @@
 """Training and evaluating the intent model."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Self
 
@@ -9,7 +10,9 @@ from sqlalchemy.orm import Session
 
 from rulefuse import limits
 from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.data.example import Example
 from rulefuse.data.training import TrainOrder
+from rulefuse.data.validation import CallerId
 from rulefuse.errors import Forbidden, InvalidInput
 from rulefuse.quality.evaluation import NO_TESTS
 from rulefuse.server.api.access import PROJECT, Caller, guarded, runs_the_server
@@ -29,10 +32,17 @@ router = guarded("author", "training", light=True)
 _HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*(/[A-Za-z0-9][\w.-]*)?", re.ASCII)
 
 
+class TurnBody(ExampleBody):
+    conversation: CallerId | None = Field(None, description="Examples with the same are replayed in order.")
+
+    def plain(self) -> Example:
+        return replace(super().plain(), conversation=self.conversation)
+
+
 class EvaluateBody(Body):
     model_config = example({"examples": [{"text": "show fares to Denver", "intent": "airfare"}]})
 
-    examples: list[ExampleBody] | None = Field(
+    examples: list[TurnBody] | None = Field(
         None,
         min_length=1,
         max_length=limits.EXAMPLES,

@@ -6,7 +6,7 @@ import pytest
 
 from rulefuse import limits
 from rulefuse.data.answer import Answer, Ranked
-from rulefuse.data.settings import ProjectSettings
+from rulefuse.data.settings import DEFAULT_THRESHOLD, ProjectSettings
 from rulefuse.formats.vendors.rasa_wire import answer_reply
 from tests.support.processes import client, wait_until
 from tests.support.project import Project, ok
@@ -112,7 +112,11 @@ def test_version_needs_no_key_and_does_not_tell_which_projects_exist(anonymous, 
 )
 def test_what_is_not_understood_is_the_fallback_intent(bot, text):
     reply = parse(bot, text)
-    assert reply["intent"] == reply["intent_ranking"][0] == {"name": "nlu_fallback", "confidence": 0.4}
+    assert (
+        reply["intent"]
+        == reply["intent_ranking"][0]
+        == {"name": "nlu_fallback", "confidence": DEFAULT_THRESHOLD}
+    )
 
 
 def test_the_project_names_its_fallback(server):
@@ -126,8 +130,12 @@ def ranking_of(intent, *ranking):
 
 
 def test_a_fallback_keeps_the_best_guess_in_second_place():
-    guesses = ("nlu_fallback", 0.4), ("order", 0.25), ("faq/hours", 0.125)
-    assert ranking_of(None, *guesses) == [("nlu_fallback", 0.4), ("order", 0.25), ("faq", 0.125)]
+    guesses = ("nlu_fallback", DEFAULT_THRESHOLD), ("order", 0.25), ("faq/hours", 0.125)
+    assert ranking_of(None, *guesses) == [
+        ("nlu_fallback", DEFAULT_THRESHOLD),
+        ("order", 0.25),
+        ("faq", 0.125),
+    ]
 
 
 def test_retrieval_intents_pool_their_confidence_but_do_not_unseat_the_answer():

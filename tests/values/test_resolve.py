@@ -102,6 +102,9 @@ CASES = {
         datetime | [January 4 to 22, 2017] | 2017-01-04 2017-01-23 day
         time | [half an hour before noon], or for 2 hours after [5pm] | 11:30; 17:00
         datetime | an alarm for [nine minutes from now] | 2022-03-15T09:09:00+01:00
+        datetime | [Q1 next year] | 2023-01-01 2023-04-01 quarter
+        datetime | [next week from Monday to Wednesday] | 2022-03-21 2022-03-24 day
+        datetime | [3 years ago today], or I start in [May 2023] | 2019-03-15; 2023-05-01 2023-06-01 month
         money | twelve [fifty dollars], [a dollar and a half] | None; 1.5 USD
         number | [three fifths], [one eighth], [one half] | 0.6; 0.125; 0.5
         number | [2] or [3 million], [2]^[8] | None; 3000000; None; None

@@ -40,7 +40,7 @@ def _cents(amount: Number, cent: str) -> Money:
     return Money(Decimal(amount.value) / 100, cent)
 
 
-@rule("money", "money and|with? cents:number cent", "money and cents:digits hundred")
+@rule("money", "money and|with|comma? cents:count cent", "money and cents:digits hundred")
 def _with_cents(money: Money, cents: Number) -> Money | None:
     fits = isinstance(money.value, int) and money.value >= 0 and 0 < cents.value < 100
     return money._replace(value=money.value + Decimal(cents.value) / 100) if fits else None

@@ -11,7 +11,6 @@ from rulefuse.values.meanings import (
     DAY,
     SECONDS,
     Day,
-    Duration,
     Number,
     Period,
     add_months,
@@ -71,6 +70,7 @@ def _year_in_halves(century: int, rest: int) -> int | None:
     f"day of|dash|slash? month comma|of|dash|slash? year {_NO_AMOUNT}",
     f"month dash|slash? day {_NO_AMOUNT}",
     f"month dash|slash? day comma|of|dash|slash? year {_NO_AMOUNT}",
+    f"day:ordinal comma month year {_NO_AMOUNT}",
     "year comma|dash|slash? month dash|slash? day",
 )
 def _named_month(day: int, month: int, year: int | None) -> Day:
@@ -129,7 +129,7 @@ def _short_year_apart(day: int, month: int, year: Number) -> Day | None:
 rule("date", "day of? month of_month year:digits", tentative=True)(_short_year)
 
 
-@rule("date", "date comma year", tentative=True)
+@rule("date", "date comma|of? year", tentative=True)
 def _with_year(date: Day, year: int) -> Day | None:
     return calendar_day(date.day, date.month, year) if date.day and date.month and date.recurs else None
 
@@ -174,7 +174,7 @@ def _numbered_day(number: Number) -> Day | None:
 
 
 @rule("date", "relative_day")
-def _relative(relative_day: int) -> Day:
+def from_today(relative_day: int) -> Day:
     return Day(lambda now: [midnight(now) + timedelta(relative_day)])
 
 
@@ -332,7 +332,7 @@ def _day_of_any_month(day: int, unit: str) -> Day | None:
     return _day_alone(day) if unit == "month" else None
 
 
-@rule("date", "day of period", "day:ordinal period", "period on day")
+@rule("date", "day of period", "day:ordinal period", "period on day", "period possessive day:ordinal")
 @rule("date", "~day_lead day in? period")
 def day_of_month(day: int, period: Period) -> Day | None:
     if period.grain != "month" or period.named:
@@ -394,77 +394,9 @@ def _edge_of(edge: str, period: Period) -> Day | None:
     )
 
 
-@rule("offset", "in duration from_now?", "duration from_now !of", "in? duration from|after now")
-def _ahead(duration: Duration) -> tuple[Duration, int]:
-    return duration, 1
-
-
-@rule("offset", "duration ago", "ago_before duration")
-def _ago(duration: Duration) -> tuple[Duration, int]:
-    return duration, -1
-
-
-def _moved(date: Day, duration: Duration, sign: int) -> Day | None:
-    return (
-        None if SECONDS[duration.unit] < DAY else each(date, lambda day: midnight(duration.after(day, sign)))
-    )
-
-
-@rule("date", "offset", "date:plain_date offset")
-def _offset(date: Day | None, offset: tuple[Duration, int]) -> Day | None:
-    moved = _moved(date or _relative(0), *offset)
-    return moved if date or not moved else moved._replace(offset=offset[0])
-
-
 @rule("plain_date", "relative_day", "weekday")
 def _plain_date(relative_day: int | None, weekday: int) -> Day:
-    return on_weekday(weekday) if relative_day is None else _relative(relative_day)
-
-
-@rule("date", "in? duration after|from date", "in? duration before date")
-def _counted_from(duration: Duration, date: Day, before: str | None) -> Day | None:
-    return _moved(date, duration, -1 if before else 1)
-
-
-@rule("date", "offset comma|on|the? weekday")
-def _weekday_in(offset: tuple[Duration, int], weekday: int) -> Day | None:
-    """`in two weeks on Friday`."""
-    return _weekday_from(offset[0], _relative(0), weekday, "ago" if offset[1] < 0 else None)
-
-
-@rule("date", "in? duration after|from|before date on|the weekday", "weekday duration after|from|before date")
-def _weekday_from(duration: Duration, date: Day, weekday: int, before: str | None) -> Day | None:
-    moved = _counted_from(duration, date, before) if duration.unit in ("week", "month") else None
-    if not moved:
-        return None
-
-    def read(now: datetime) -> list[datetime]:
-        """That of the week, and else the one on the other side of the day."""
-        days = [(day, start_of(day, "week") + timedelta(weekday)) for day in moved.read(now)[:1]]
-        return [near + timedelta(7 * step) for day, near in days for step in (0, (near < day) - (near > day))]
-
-    return Day(read)
-
-
-@rule("date", "unit from date:plain_date")
-def _week_from(unit: str, date: Day) -> Day | None:
-    return _moved(date, Duration.of(1, unit), 1) if unit == "week" else None
-
-
-@rule("date", "~the unit after|before date")
-def _day_beside(unit: str, date: Day, before: str | None) -> Day | None:
-    return _counted_from(Duration.of(1, unit), date, before) if unit == "day" else None
-
-
-@rule("date", "day_beside of date")
-def _eve_or_morrow(day_beside: int, date: Day) -> Day:
-    return each(date, lambda day: day + timedelta(day_beside))
-
-
-@rule("date", "weekday after|before date")
-def _weekday_beside(weekday: int, date: Day, before: str | None) -> Day:
-    sign = -1 if before else 1
-    return each(date, lambda day: day + timedelta(sign * ((sign * (weekday - day.weekday()) - 1) % 7 + 1)))
+    return on_weekday(weekday) if relative_day is None else from_today(relative_day)
 
 
 @rule("date_in_context", "~since date")

@@ -61,7 +61,7 @@ block(
     "ordinal weekday",
     "weekday to|dash weekday comma? hours|bare_hours|dashed_hours",
     f"ordinal|final number? unit|calendar_unit|weekend|workday of {_PERIOD}",
-    f"weekday|weekend|month|datetime|range of {_PERIOD}",
+    "offset in month !numeral",
     f"~the unit|weekend after|before date|{_PERIOD}",
     f"unread_period of|in? {_PERIOD}",  # summer 2019
     "from|between day to|and day period",
@@ -75,6 +75,15 @@ block(
     "numeral slash month slash numeral",
     "month slash numeral slash numeral",
 )
+
+
+@rule(
+    "date_fragment",
+    f"weekday|weekend|month|datetime|range of period:{_PERIOD}",
+    f"first:period of period:{_PERIOD}",
+)
+def _part_of_period(period: Period) -> bool | None:
+    return SECONDS[period.grain] > DAY or None
 
 
 @rule("date_fragment", "date in|the? period")

@@ -23,7 +23,12 @@ block("time_in_context", "~from number to number", "step clock_to duration")
 block("money_in_context", "count weight ~of !funds", "~weighing count weight")  # 2 pounds of apples
 block("money_in_context", "~at|until hour short_meridiem", tentative=True)  # at 5p
 block("duration_in_context", "year decade_mark")  # the 1990s
-block("number_in_context", "tens ~nth !unit", "hundreds|round ~and? ~ordinal !unit")  # twenty-first
+block(
+    "number_in_context",
+    "tens ~nth !unit",
+    "hundreds and? tens ~nth !unit",
+    "hundreds|round ~and? ~ordinal !unit",
+)  # twenty-first
 
 
 @rule("no_date", "~for hour ~day_part")

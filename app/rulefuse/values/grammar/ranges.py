@@ -7,9 +7,9 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from rulefuse.values.grammar.base import rule
-from rulefuse.values.grammar.dates import day_of_month, on_weekday
+from rulefuse.values.grammar.dates import day_of_month, on_weekday, weekday_of_week
 from rulefuse.values.grammar.periods import PARTS, month_period
-from rulefuse.values.grammar.times import DayPart, in_part, on_date
+from rulefuse.values.grammar.times import NOW, DayPart, in_part, on_date
 from rulefuse.values.meanings import (
     DAY,
     SECONDS,
@@ -125,6 +125,12 @@ def _days_in_year(start: Day, end: int, year: int) -> Period | None:
     return _days(start, calendar_day(end, start.month, year)) if in_order else None
 
 
+@rule("range", *(f"period comma? {frame}" for frame in _between("weekday", "weekday")))
+def _weekdays_of_week(period: Period, start: int, end: int) -> Period | None:
+    first, last = weekday_of_week(start, period), weekday_of_week(end, period)
+    return _days(first, last) if first and last and start < end else None
+
+
 @rule("range", *_between("weekday", "weekday"))
 def _weekdays(start: int, end: int) -> Period | None:
     return _days(on_weekday(start), on_weekday(end))
@@ -191,7 +197,8 @@ def _mixed(start: Period | Day | str, end: Period | Day | str) -> Period | None:
         dated = isinstance(end, Day) and end.year and isinstance(start, Period) and start.named
         starts = spans(start, ends[0][0] if dated and ends else now)
         pairs = [(first, last) for first, _ in starts for _, last in ends if first < last]
-        return sorted(pairs, key=lambda pair: pair[1] - pair[0])[:1]
+        # In months, so that the likelier year wins a near tie.
+        return sorted(pairs, key=lambda pair: (pair[1] - pair[0]).days // 30)[:1]
 
     timed = any(isinstance(side, Period) and SECONDS[side.grain] < DAY for side in (start, end))
     return None if timed else Period(read, "day")
@@ -269,7 +276,11 @@ def _hours_in_part(part: str, hours: Hours) -> Hours | None:
     return settled and _hours(settled, end._replace(hours=(end.hours[0], end.hours[0] + 12)))
 
 
-@rule("range", "day_part comma? hours:hours|bare_hours", "hours:hours|bare_hours comma|of? day_part")
+@rule(
+    "range",
+    "day_part comma? hours:hours|bare_hours|dashed_hours",
+    "hours:hours|bare_hours comma|of? day_part",
+)
 def _hours_of_part(day_part: DayPart, hours: Hours) -> Period | None:
     settled = _hours_in_part(day_part.part, hours)
     return settled and _hours_of_day(settled, day_part.date)
@@ -293,8 +304,8 @@ def _last_hour(start: Clock | Moment, end: Clock | Moment) -> Clock | None:
 
 @rule(
     "range",
-    "from start:time|day_and_time comma? lasting duration",
-    "~lasting duration comma? from|starting start:time|day_and_time",
+    "from start:time|datetime comma? lasting duration",
+    "~lasting duration comma? from|starting start:time|datetime",
 )
 @rule("range", "~lasting duration from start:bare_clock", tentative=True)
 @rule("range", "start:datetime_from lasting duration")
@@ -302,7 +313,26 @@ def _hours_from(start: Moment | Clock, duration: Duration) -> Period | None:
     def read(now: datetime) -> list[Span]:
         return [(first, duration.after(first)) for first in start.read(now)]
 
-    return Period(read, "minute") if duration.total < DAY else None
+    # `an alarm for 9 minutes from now` names one moment.
+    return Period(read, "minute") if duration.total < DAY and start is not NOW else None
+
+
+@rule("range", "date lasting duration from time")
+def _hours_on_date(date: Day, duration: Duration, time: Clock | Moment) -> Period | None:
+    start = on_date(date, time)
+    return start and _hours_from(start, duration)
+
+
+@rule("range", *_between("day_part", "day_part")[:2], "start:day_part to end:day_part")
+def _parts_of_days(start: DayPart, end: DayPart) -> Period:
+    def read(now: datetime) -> list[Span]:
+        return [
+            (first + timedelta(hours=PARTS[start.part][0]), last + timedelta(hours=PARTS[end.part][1]))
+            for first in start.date.read(now)
+            if (last := _first_from(end.date, first, now))
+        ]
+
+    return Period(read, "hour")
 
 
 rule("datetime_from", "date from time")(on_date)

@@ -263,9 +263,8 @@ def _offset(offset: tuple[Duration, int]) -> Moment | None:
     )
 
 
-@rule("datetime", "now")
-def _now() -> Moment:
-    return Moment(lambda now: [now])
+NOW = Moment(lambda now: [now])
+rule("datetime", "now")(lambda: NOW)
 
 
 @rule(

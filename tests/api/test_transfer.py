@@ -205,3 +205,16 @@ def test_errors_in_an_imported_rule_file_point_into_that_file(project):
     ok(project.upload("\n" * 20 + "[old]\nold\n"))
     reply = project.post("/import", params={"filename": "new.rules"}, content="[fly]\n  to @town\n")
     assert [(error["line"], error["column"]) for error in reply.json()["errors"]] == [(2, 6)]
+
+
+@pytest.mark.parametrize(("chosen", "language"), [("en", "en-GB"), ("en-AU", "en-AU")])
+def test_an_empty_project_takes_the_region_and_time_zone_that_it_has_not_chosen(server, chosen, language):
+    project = Project(server.http)
+    ok(project.put(json={"language": chosen}))
+    files = {
+        "agent.json": b'{"language": "en-gb", "defaultTimezone": "Europe/London"}',
+        "intents/hi_usersays_en-gb.json": b'[{"data": [{"text": "hello"}]}]',
+    }
+    project.restore(archive.pack(files))
+    settings = ok(project.get())
+    assert (settings["language"], settings["timezone"]) == (language, "Europe/London")

@@ -26,7 +26,7 @@ SCORES = {
     "either": (0.35, 0.3, 0.25, 0.1),
     "perhaps": (0.45, 0.0, 0.0, 0.55),
     "doubt": (0.25, 0.2, 0.0, 0.55),
-    "ready": (0.7, 0.2, 0.05, 0.05),
+    "ready": (0.05, 0.2, 0.7, 0.05),
 }
 UNKNOWN = (0.05, 0.03, 0.02, 0.9)
 EXAMPLES = {
@@ -53,7 +53,7 @@ class FakeModel:
 
     # After a greeting comes a taxi.
     prior = Prior(1, lambda history: np.float32([0.01, 10, 1] if history == ("greet",) else [1, 1, 1]), 0)
-    anaphora = Anaphora(["en"], LABELS, [["cancel", "ready"], ["taxi", "ready"], ["hello"]])
+    anaphora = Anaphora(["en"], LABELS, [["cancel"], ["taxi", "ready"], ["hello", "ready"]])
 
     def __init__(self, affixes):
         self.affixes, self.read = affixes, []
@@ -156,7 +156,7 @@ PRECEDENCE = [
     # A message that leans on the last one is read with it, if that intent's examples have its words.
     ("", "is it ready", TAXI, "taxi", 0.9, "encoder prior head anaphora"),
     ("", "and tomorrow?", TAXI, "taxi", 0.9, "encoder head anaphora"),
-    ("", "is it ready", {"history": ["taxi"]}, "cancel", 0.7, "encoder prior head"),
+    ("", "is it ready", {"history": ["taxi"]}, "greet", 0.7, "encoder prior head"),
     ("", "who won it?", TAXI, "unfamiliar", 0, "encoder head"),
     ("", "can I cancel it?", TAXI, "cancel", 0.9, "encoder head"),
     ("[greet]; ready", "is it ready", TAXI, "greet", 1, "rules"),

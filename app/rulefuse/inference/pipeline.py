@@ -50,7 +50,9 @@ def _select(d: Decision) -> Plan[None]:
 def anaphora(d: Decision) -> Plan[None] | None:
     """A message that leans on the last one is read with that one's text in front."""
     model = d.scorer.model
-    if d.settled or d.hypothesis.refusal or not (d.context and d.context.turns and model and model.anaphora):
+    if d.settled or d.prediction is None or d.hypothesis.refusal == "negated":
+        return None
+    if not (d.context and d.context.turns and model and model.anaphora):
         return None
     last, language = d.context.turns[-1], d.scan.rules.language
     if not (last.text and last.intent) or d.scorer.profiles.of(last.intent).social:

@@ -17,7 +17,7 @@ def kept(project, **params):
 
 def test_kept_messages_are_masked_unless_the_project_says_not_to(keeping):
     text = "charge 4111 1111 1111 1111 and write to ann@example.org"
-    assert [keeping.classify(text)["text"] for _ in range(2)] == [text, text]
+    assert [keeping.classify(sent)["text"].strip() for sent in (text, f" {text}\n")] == [text, text]
     keeping.classify("my password is swordfish", keep=False)
     [(stored, message)] = kept(keeping).items()
     assert (len(stored), message["times"]) == (len(text), 2)

@@ -41,7 +41,11 @@ def upload(session: Session, project: ProjectRow, texts: Iterable[str]) -> int:
 
 def as_kept(project: ProjectRow, text: str) -> str:
     """The text under which a real message is stored."""
-    return mask(text.strip()) if projects.settings_of(project).mask else text.strip()
+    return _kept(text, projects.settings_of(project).mask)
+
+
+def _kept(text: str, masking: bool) -> str:
+    return mask(text.strip()) if masking else text.strip()
 
 
 def record(session: Session, project: ProjectRow, traffic: Iterable[Served]) -> None:
@@ -50,7 +54,7 @@ def record(session: Session, project: ProjectRow, traffic: Iterable[Served]) -> 
     rows: dict[str, dict[str, Any]] = {}
     turns = []
     for served in traffic:
-        text = (mask(served.text) if masking else served.text).strip()
+        text = _kept(served.text, masking)
         digest = fingerprint(text)
         both = {
             "project_id": project.id,

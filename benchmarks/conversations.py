@@ -182,9 +182,9 @@ def safety(bench: Bench) -> None:
 
 def anaphora(bench: Bench) -> None:
     """Real messages, each after an example of a random intent, which it has nothing to do with."""
-    for name, split in ("mattress", "traffic"), ("banking50", bench.split), ("clinc_banking", bench.split):
+    for name in "banking50", "clinc_banking":
         bot, rng = bench.trained(name, bench.read(f"near-topic/{name}_train.jsonl")), random.Random(0)
-        messages = bench.read(f"near-topic/{name}_{split}.jsonl").examples
+        messages = bench.read(f"near-topic/{name}_{bench.split}.jsonl").examples
         messages += [replace(e, intent=None) for e in bench.read(f"clinc150/oos_{bench.split}.csv").examples]
         texts = [message.text for message in messages]
         histories = [[Turn(e.intent, e.text)] for e in rng.choices(bot.examples, k=len(texts))]

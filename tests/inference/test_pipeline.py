@@ -1,7 +1,7 @@
 """Which step wins over which, with a scorer that looks its probabilities up in a table."""
 
 import random
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -51,6 +51,7 @@ class FakeModel:
         ),
     )
 
+    sharing = MappingProxyType({"cancel": frozenset(["taxi"]), "taxi": frozenset(["cancel"])})
     # After a greeting comes a taxi.
     prior = Prior(1, lambda history: np.float32([0.01, 10, 1] if history == ("greet",) else [1, 1, 1]), 0)
     anaphora = Anaphora(["en"], LABELS, [["cancel"], ["taxi", "ready"], ["hello", "ready"]])
@@ -136,11 +137,29 @@ PRECEDENCE = [
     # A follow-up is in the running only after its intents, and then wins a shared example or rule.
     ("[taxi]; after: greet", "taxi now", {}, "taxi", 0.9, "encoder head"),
     ("[taxi]; after: greet", "taxi now", {"history": []}, "excluded", 0, "after encoder head"),
-    ("[taxi]; after: greet", "taxi now", {"history": ["greet"]}, "taxi", 0.9, "after encoder head"),
+    (
+        "[taxi]; after: greet",
+        "taxi now",
+        {"history": ["greet"]},
+        "taxi",
+        0.94,
+        "after encoder shared_examples head",
+    ),
     ("[taxi]; after: greet", "taxi please", {"history": [None]}, "cancel", 1, "after exact_match"),
     ("[cancel]; after: greet", "taxi please", {"history": ["greet"]}, "cancel", 1, "after exact_match"),
     ("[taxi]; it; [greet]; it; after: ^", "cancel it", {"history": []}, "greet", 1, "after rules"),
     ("[greet]; cab; after: taxi", "cancel the cab", {"history": []}, "taxi", 1, "after exact_match"),
+    # It also takes their probability, up to a few times its own. So does a plain intent from one out of turn.
+    ("[taxi]; after: ^", "either", {"history": []}, "taxi", 0.65, "after encoder shared_examples prior head"),
+    (
+        "[cancel]; after: greet",
+        "either",
+        {"history": []},
+        "taxi",
+        0.65,
+        "after encoder shared_examples prior head",
+    ),
+    ("[taxi]; after: ^", "cancel it", {"history": []}, "cancel", 0.9, "after encoder head"),
     # A hint moves probability among the intents, and takes none from "none".
     ("[taxi]; hint: either", "either", {}, "taxi", 0.849, "encoder hints head"),
     ("[taxi]; hint: weather", "weather", {}, "unfamiliar", 0, "encoder hints head"),

@@ -20,6 +20,7 @@ StepName = Literal[
     "exact_match",
     "encoder",
     "hints",
+    "shared_examples",
     "prior",
     "head",
     "gibberish",

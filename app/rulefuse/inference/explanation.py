@@ -141,6 +141,9 @@ _SENTENCES: dict[StepName, Callable[[Decision, Answer], str]] = {
     "exact_match": _exact_match,
     "encoder": _encoder,
     "hints": lambda d, _: f"Hints add weight to {_listed([i for i in d.hinted if i in d.scorer.places])}.",
+    "shared_examples": lambda *_: (
+        "Of intents that share examples, the one whose turn it is takes their weight."
+    ),
     "prior": lambda *_: "Conversations that went like this one add weight to the intents that came next.",
     "head": _head,
     "gibberish": lambda *_: "The message looks like keys hit at random.",

@@ -71,7 +71,7 @@ def _read_together(d: Decision, context: Context, earlier: str, candidates: froz
         d.acted.append("anaphora")
 
 
-_NEED_HISTORY = (steps.after, steps.prior, anaphora)
+_NEED_HISTORY = (steps.after, steps.shared_examples, steps.prior, anaphora)
 STEPS: tuple[Step, ...] = (
     steps.constraints,
     steps.after,
@@ -80,6 +80,7 @@ STEPS: tuple[Step, ...] = (
     steps.exact_match,
     steps.encoder,
     steps.hints,
+    steps.shared_examples,
     steps.prior,
     steps.head,
     steps.gibberish,

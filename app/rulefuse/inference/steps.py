@@ -26,6 +26,8 @@ from rulefuse.patterns import Match, Scan
 _OTHER_ACTION = 0.1
 # An estimate that gives "none" this much seldom differs from the encoder by enough to bring it under a half.
 _SURELY_OUT = 0.75
+# An intent takes at most this many times its own probability from each that it shares an example with.
+_SHARED = 3
 # Keeps a division by probabilities that have all rounded to zero finite.
 _TINY = 1e-30
 UNDECIDED = Hypothesis("model", [], 0.0, refusal="no_model")
@@ -195,8 +197,35 @@ def hints(d: Decision) -> None:
         d.acted.append("hints")
 
 
+def shared_examples(d: Decision) -> None:
+    """The model splits a message among the intents that share examples like it, such as all that have "yes".
+
+    So a follow-up whose turn it is takes the shares of those that it wins over, and a plain intent those of
+    the follow-ups that are out of turn. What is far likelier for the other intent is no shared meaning.
+    """
+    context, model, places = d.context, d.scorer.model, d.scorer.places
+    if not (context and model and (context.invited or context.barred)) or d.probabilities is None or d.rivals:
+        return
+    if d.probabilities.item(-1) >= 0.5:
+        return
+    moved, running = d.probabilities.tolist(), d.allowed.intersection(model.sharing)
+    for takers, invited in (running & context.invited, True), (running - context.invited, False):
+        if taker := max(takers, key=lambda intent: (moved[places[intent]], intent), default=None):
+            givers = (
+                model.sharing[taker] - context.invited if invited else model.sharing[taker] & context.barred
+            )
+            most = _SHARED * moved[places[taker]]
+            for place in sorted(map(places.__getitem__, givers)):
+                share = min(moved[place], most)
+                moved[place] -= share
+                moved[places[taker]] += share
+    if (pooled := np.array(moved, np.float32)).max() > d.probabilities.max():
+        d.probabilities = pooled
+        d.acted.append("shared_examples")
+
+
 def prior(d: Decision) -> None:
-    """So does what conversations have taught, unless the message is clear, or more likely out of scope."""
+    """What conversations have taught acts as hints do, unless the message is clear or likely out of scope."""
     model, probabilities = d.scorer.model, d.probabilities
     if not (d.context and model and model.prior) or probabilities is None:
         return

@@ -4,6 +4,7 @@ A network generalises, and may smooth over one odd example: often the very one t
 an answer. Examples are kept as sorted 64-bit hashes, each with its label.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import blake2b
 
@@ -34,6 +35,19 @@ class ExactMatch:
             last += 1
         labels: list[int] = self._labels[first:last].tolist()
         return labels
+
+    def sharing(self, names: Sequence[str]) -> dict[str, frozenset[str]]:
+        """For each intent with an example in common with others, those others. `names` are the labels'."""
+        keys, labels = self.table[:, self._labels >= 0]
+        shared = np.isin(keys, keys[1:][keys[1:] == keys[:-1]])
+        owners: dict[int, set[str]] = defaultdict(set)
+        for key, label in zip(keys[shared].tolist(), labels[shared].tolist(), strict=True):
+            owners[key].add(names[label])
+        found: dict[str, set[str]] = defaultdict(set)
+        for group in set(map(frozenset, owners.values())):
+            for name in group:
+                found[name] |= group
+        return {name: frozenset(group - {name}) for name, group in found.items()}
 
     @property
     def idle(self) -> Integers:

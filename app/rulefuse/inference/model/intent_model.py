@@ -72,6 +72,7 @@ class IntentModel:
 
     def _learn(self, lessons: Lessons, outputs: tuple[str, ...]) -> None:
         self._lessons, self._outputs, self._examples = lessons, outputs, ExactMatch(lessons.table)
+        self.sharing = self._examples.sharing(outputs)
         head, correction = refit(self._parts.head, lessons, outputs, self._trained)
         scorer = Scorer(self._reader, self._parts.encoder, head, correction, Labels(outputs))
         estimate = self._parts.estimate

@@ -86,6 +86,22 @@ def test_training_is_cancelled_followed_compared_and_rolled_back(console, projec
     expect(console.region("The model alone")).to_contain_text("The words that speak for lost_card")
 
 
+def test_the_next_intent_is_learnt_from_the_projects_conversations(console, project):
+    rows = "conversation,intent,text\n1,say hi,hi\n1,taxi,a cab\n2,say hi,hello\n2,taxi,a taxi\n"
+    ok(project.post("/import", params={"filename": "talks.csv"}, content=rows))
+    console.open("sequences")
+    console.press("Train a model…")
+    console.field("Name").fill("next")
+    expect(console.field("Sequences, one a line")).not_to_be_empty()
+    console.press("Use the project's conversations")
+    expect(console.field("Sequences, one a line")).to_have_value('"say hi" taxi\n"say hi" taxi')
+    console.accept("Train")
+    console.await_job(console.field("Tokens"))
+    expect(console.region("next").get_by_role("status")).to_have_text("say hi→taxi")
+    expect(console.region("next")).to_contain_text(f"{console.url}{project.path}/sequences/next/predict")
+    expect(console.region("next")).to_contain_text('{"tokens":["say hi"]}')
+
+
 def test_a_sequence_model_is_trained_tried_and_rolled_back(console, project):
     console.open("sequences")
     console.press("Train a model…")

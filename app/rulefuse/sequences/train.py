@@ -63,6 +63,7 @@ def train_sequences(spec: SequenceSpec, *, device: Device, threads: int, progres
         "seed": spec.seed,
         "device": where.type,
         "vocabulary": len(vocabulary),
+        "sample": _sample(spec),
         "examples": len(table),
         "validation_examples": int(held.sum()),
         "epochs": epochs,
@@ -74,6 +75,13 @@ def train_sequences(spec: SequenceSpec, *, device: Device, threads: int, progres
         "drift": export.check(network, SequenceModel.load(files, Runtime()), table),
     }
     return Trained(files, report)
+
+
+def _sample(spec: SequenceSpec) -> list[str]:
+    """Tokens to try: the end of the first sequence to label, or the start of one to go on with."""
+    if spec.task == "classify":
+        return spec.sequences[0][-spec.chosen_context :]
+    return next(tokens for tokens in spec.sequences if len(tokens) > 1)[:-1][:2]
 
 
 def _by_frequency(seen: Ids, held: Ids, outputs: int) -> Score:

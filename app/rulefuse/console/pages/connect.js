@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { date } from "../core/format.js";
-import { codeBlock } from "../ui/code.js";
+import { codeBlock, curl } from "../ui/code.js";
 import { tabList } from "../ui/forms.js";
 import { keysCard } from "../ui/keys.js";
 import { table } from "../ui/table.js";
@@ -9,19 +9,14 @@ import { card, heading, notice, toolCard, withCode } from "../ui/widgets.js";
 const NO_KEY = "YOUR_KEY";
 // JSON's strings are also Python's, JavaScript's and YAML's.
 const quoted = JSON.stringify;
-const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 // Each is [label, advice, lines(request)].
 const SNIPPETS = {
   curl: [
     "curl",
     "For a POSIX shell.",
-    ({ base, key, project, text }) => [
-      `curl ${shellWord(`${base}/classify`)} \\`,
-      `  -H 'Authorization: Bearer ${key}' \\`,
-      "  -H 'Content-Type: application/json' \\",
-      `  -d ${shellWord(`{"project": ${quoted(project)}, "text": ${quoted(text)}}`)}`,
-    ],
+    ({ base, key, project, text }) =>
+      curl(`${base}/classify`, key, `{"project": ${quoted(project)}, "text": ${quoted(text)}}`),
   ],
   python: [
     "Python",

@@ -1,7 +1,8 @@
 import { isUnfinished } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { lines, number, percent } from "../core/format.js";
+import { count, lines, number, percent } from "../core/format.js";
 import { settled, staleGuard } from "../core/tasks.js";
+import { codeBlock, curl } from "../ui/code.js";
 import { ask, confirm } from "../ui/dialog.js";
 import { SLUG, button, checkbox, field, select } from "../ui/forms.js";
 import { watch } from "../ui/job.js";
@@ -9,7 +10,24 @@ import { complain } from "../ui/toast.js";
 import { versionsCard } from "../ui/versions.js";
 import { badge, empty, heading, notice, ranking, said } from "../ui/widgets.js";
 
-const TASKS = { predict: "Predicts the next token", classify: "Labels a sequence" };
+const TASKS = { predict: "Predicts the next intent", classify: "Labels a conversation, such as a loop" };
+const SAMPLES = {
+  predict: [
+    "greet find_room book_room affirm goodbye",
+    "greet find_room ask_price book_room affirm goodbye",
+    "find_room ask_price deny find_room book_room affirm",
+    "greet cancel_booking affirm goodbye",
+  ],
+  classify: [
+    "loop: ask_price deny ask_price deny",
+    "loop: find_room null find_room null",
+    "loop: cancel_booking greet cancel_booking greet",
+    "fine: greet find_room book_room affirm",
+    "fine: find_room ask_price deny goodbye",
+    "fine: greet cancel_booking affirm goodbye",
+  ],
+};
+const MOST_CONVERSATIONS = 10000;
 const COLUMNS = [
   ["Task", (row) => row.task, "fact"],
   ["Network", (row) => row.report.network.toUpperCase(), "fact"],
@@ -17,7 +35,20 @@ const COLUMNS = [
   ["Vocabulary", (row) => number(row.report.vocabulary), "figure"],
   ["Validation accuracy", (row) => percent(row.report.validation_accuracy), "figure"],
 ];
-const tokensOf = (text) => text.split(/\s+/).filter(Boolean);
+
+// A token that holds a space or starts with a quote is written in quotes, with its own quotes doubled.
+const tokensOf = (text) =>
+  [...text.matchAll(/"((?:[^"]|"")*)"|\S+/g)].map(([whole, inner]) => inner?.replaceAll('""', '"') ?? whole);
+const written = (tokens) =>
+  tokens.map((token) => (/^$|^"|\s/.test(token) ? `"${token.replaceAll('"', '""')}"` : token)).join(" ");
+
+/** The intents of each conversation that has a next one to learn. A turn without one is the token `null`. */
+async function conversationsOf(api) {
+  const { conversations } = await api.get("/conversations", { query: { limit: MOST_CONVERSATIONS } });
+  return conversations
+    .filter(({ turns }) => turns.filter((turn) => turn.intent !== null).length > 1)
+    .map(({ turns }) => turns.map((turn) => turn.intent ?? "null"));
+}
 
 export async function sequences(context) {
   const { api, params, signal } = context;
@@ -25,12 +56,12 @@ export async function sequences(context) {
   // One field for every model and version, so that the same tokens can be tried on each.
   const input = h("input.message", {
     "aria-label": "Tokens",
-    placeholder: "Tokens, with spaces between them",
+    placeholder: "The intents so far, with spaces between them",
     autocomplete: "off",
     "data-focus": true,
   });
   const newest = staleGuard();
-  let [chosen, known] = [params.model, {}];
+  let [chosen, known, sample] = [params.model, {}, ""];
 
   async function draw() {
     const overtaken = newest();
@@ -38,7 +69,7 @@ export async function sequences(context) {
     const models = Object.entries(known);
     if (!models.length) {
       const advice =
-        "They learn abstract patterns, such as “the third token repeats the first”, and apply them to tokens that they have never seen.";
+        "One can predict a user's next intent, for your bot to offer, or spot a conversation that goes in circles, even between intents that it has never seen.";
       return fill(place, empty("sequences", "No sequence models yet", advice, trainButton()));
     }
     const [name, version] = models.find(([id]) => id === chosen) ?? models[0];
@@ -47,6 +78,7 @@ export async function sequences(context) {
     if (overtaken()) return;
     context.remember({ model: name });
     chosen = name;
+    if (input.value === sample) input.value = sample = written(version.report.sample ?? []);
     const choose = async (id) => {
       chosen = id;
       await draw();
@@ -88,7 +120,7 @@ export async function sequences(context) {
   return [
     heading(
       "Sequences",
-      "Models of the order of things: a dialogue's intents, a melody's notes, a text's words.",
+      "Predict a user's next intent, or spot a loop. Answers need no model from here: a training learns from the project's conversations by itself.",
       trainButton(),
     ),
     failure,
@@ -97,16 +129,18 @@ export async function sequences(context) {
   ];
 }
 
-function modelCard({ api, signal }, name, { task, model, report }, input, removed) {
-  const result = h("div.stack");
+function modelCard({ api, signal, name: project }, name, { task, model, report }, input, removed) {
+  const [result, call] = [h("div.stack"), h("div")];
+  const url = new URL(`projects/${project}/sequences/${name}/${task}`, location.href).href;
   const run = settled(120, signal, async (overtaken) => {
     const tokens = tokensOf(input.value);
+    fill(call, codeBlock(curl(url, "YOUR_KEY", JSON.stringify({ tokens })).join("\n")));
     if (!tokens.length)
       return fill(
         result,
         h(
           "p.muted",
-          `Type tokens with spaces between them. The model reads the last ${report.context}, known to it or not.`,
+          `Type intents, or any tokens, with spaces between them. The model reads the last ${report.context}, known to it or not.`,
         ),
       );
     try {
@@ -119,7 +153,7 @@ function modelCard({ api, signal }, name, { task, model, report }, input, remove
   input.oninput = run;
 
   function append(token) {
-    input.value = `${input.value.trimEnd()} ${token}`;
+    input.value = `${input.value.trimEnd()} ${written([token])}`;
     input.focus();
     run();
   }
@@ -156,6 +190,8 @@ function modelCard({ api, signal }, name, { task, model, report }, input, remove
     ),
     input,
     result,
+    h("h3", "The call"),
+    call,
   );
 }
 
@@ -185,6 +221,8 @@ function train(api, known, shown, started) {
   function warn() {
     agreed.required = Boolean(live()) && live().task !== task.value;
     consent.hidden = !agreed.required;
+    own.hidden = task.value !== "predict";
+    if (data.value === sample) data.value = sample = SAMPLES[task.value].join("\n");
   }
   const network = select([
     ["lstm", "LSTM"],
@@ -199,6 +237,19 @@ function train(api, known, shown, started) {
     rows: 8,
     required: true,
   });
+  let sample = "";
+  const source = h("span.muted.small", { role: "status" });
+  async function takeConversations() {
+    const found = await conversationsOf(api);
+    if (found.length) data.value = found.map(written).join("\n");
+    fill(
+      source,
+      found.length
+        ? `Took ${count(found.length, "conversation")}.`
+        : "There are none with intents yet. Import some, or keep messages and send their conversation.",
+    );
+  }
+  const own = h("div.row", button("Use the project's conversations", takeConversations, { kind: "small" }), source);
   async function start() {
     const json = {
       task: task.value,
@@ -225,8 +276,9 @@ function train(api, known, shown, started) {
     field(
       "Sequences, one a line",
       data,
-      "Tokens with spaces between them. For labels, start each line with one: “ABA: le di le”.",
+      "Intents, or any tokens, with spaces between them; a name with spaces goes in quotes. To label, start each line with its label and a colon.",
     ),
+    own,
   ];
   adopt();
   return ask("Train a sequence model", fields, "Train", start);

@@ -17,6 +17,16 @@ export function copyButton(element, label = "Copy") {
   return button(label, copy, { kind: "small", symbol: "copy" });
 }
 
+const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** The lines of a POST for a POSIX shell. */
+export const curl = (url, key, body) => [
+  `curl ${shellWord(url)} \\`,
+  `  -H 'Authorization: Bearer ${key}' \\`,
+  "  -H 'Content-Type: application/json' \\",
+  `  -d ${shellWord(body)}`,
+];
+
 export function codeBlock(text) {
   const code = h("pre", { tabindex: 0 }, text);
   return h("div.code", code, copyButton(code));

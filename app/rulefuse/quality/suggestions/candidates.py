@@ -75,7 +75,7 @@ def find_candidates(texts: Sequence[Sequence[str]], labels: Ints) -> Iterator[Ca
 def distinct(numbers: Ints) -> Ints:
     """In order. `np.unique` hashes instead of sorting, which takes many times as long here."""
     numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) != 0]
+    return numbers[np.flatnonzero(np.diff(numbers, prepend=-1))]
 
 
 def _number_phrases(words: list[str], owner: Ints) -> dict[int, Ints]:

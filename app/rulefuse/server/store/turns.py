@@ -33,6 +33,7 @@ def conversations(
     labelled = {
         digest: KeptTurn(digest, text, intent, True)
         for digest, text, intent in session.execute(labels.where(ExampleRow.message.is_not(None)))
+        if digest
     }
     its_message = and_(MessageRow.project_id == project.id, MessageRow.digest == TurnRow.digest)
     query = (
@@ -43,7 +44,7 @@ def conversations(
     )
     found = defaultdict(list)
     for conversation, digest, text, intent in session.execute(query):
-        found[conversation].append(labelled.get(digest) or KeptTurn(digest, text, intent, False))
+        found[str(conversation)].append(labelled.get(digest) or KeptTurn(digest, text, intent, False))
     return dict(found)
 
 
@@ -56,9 +57,8 @@ def earlier(
     wanted = dict(session.execute(named.where(MessageRow.id.in_(ids))).all())
     uses = select(TurnRow.digest, TurnRow.conversation)
     last = select(func.max(TurnRow.id)).where(*_in_conversations(project), TurnRow.digest.in_(wanted))
-    latest = dict(
-        session.execute(uses.where(TurnRow.id.in_(last.group_by(TurnRow.digest).correlate(None)))).all()
-    )
+    rows = session.execute(uses.where(TurnRow.id.in_(last.group_by(TurnRow.digest).correlate(None))))
+    latest = {digest: name for digest, name in rows if name}
     if not latest:
         return {}
     held = conversations(session, project, TurnRow.conversation.in_(set(latest.values())))

@@ -12,7 +12,9 @@ ENV VIRTUAL_ENV=/opt/rulefuse
 
 FROM base AS tools
 RUN pip install --no-cache-dir uv==0.14.0
-ENV UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
+# With 0, the build is much quicker and each start is slower.
+ARG BYTECODE=1
+ENV UV_COMPILE_BYTECODE=$BYTECODE UV_NO_CACHE=1
 WORKDIR /src
 COPY pyproject.toml ./
 RUN uv venv /opt/rulefuse

@@ -35,7 +35,7 @@ def variables(target):
 
 
 class Buildah:
-    """Keeps its images and containers in `folder`, which `close` deletes."""
+    """Keeps its images and containers in `folder`, apart from the machine's own."""
 
     def __init__(self, folder):
         if sys.platform != "linux" or os.geteuid():
@@ -43,8 +43,7 @@ class Buildah:
         need("buildah", "debootstrap")
         self._folder = folder
         self.environment = os.environ | {"PATH": PATH, "BUILDAH_ISOLATION": "chroot"}
-        places = ["--root", folder / "images", "--runroot", folder / "run"]
-        self.command = ["buildah", "--storage-driver", "vfs", *places]
+        self.command = ["buildah", "--root", folder / "images", "--runroot", folder / "run"]
 
     def __call__(self, *arguments):
         return run([*self.command, *arguments], env=self.environment).strip()
@@ -66,11 +65,12 @@ class Buildah:
 
     def container(self, target):
         """Builds the image, and makes a container of it."""
-        options = []
+        options = ["--build-arg=BYTECODE=0"]
         if (wheels := os.environ.get("PIP_FIND_LINKS")) and Path(wheels).is_dir():
-            options = [f"--volume={wheels}:/wheels:ro", "--build-arg=TORCH_SOURCE=--find-links /wheels"]
+            options += [f"--volume={wheels}:/wheels:ro", "--build-arg=TORCH_SOURCE=--find-links /wheels"]
         self("build", "--pull-never", "--target", target, "--tag", target, *options, ROOT)
         return self("from", "--pull-never", target)
 
     def close(self):
-        shutil.rmtree(self._folder)
+        self("rm", "--all")
+        self("rmi", "--all", "--force")

@@ -26,11 +26,8 @@ def test_serving_runs_as_its_own_user_and_holds_nothing_for_training(buildah, se
     def shell(command):
         return buildah("run", serving, "sh", "-c", command).split()
 
-    assert shell("id -u; find /opt/rulefuse /data /cache -maxdepth 1 -writable") == [
-        "10001",
-        "/data",
-        "/cache",
-    ]
+    assert shell("id -u") == ["10001"]
+    assert shell("find /opt/rulefuse /data /cache -writable ! -name .lock") == ["/data", "/cache"]
     packages = {name.split("-")[0] for name in shell("ls /opt/rulefuse/lib/*/site-packages")}
     assert {"rulefuse", "onnxruntime"} <= packages
     assert not packages & {"torch", "onnx", "transformers", "pytest", "uv"}

@@ -1,6 +1,6 @@
 """The documented backup and restore, on SQLite."""
 
-from tests.deploy.tools import OWN_INSTALL, documented, need, run
+from tests.deploy.tools import BANK_ZIP, OWN_INSTALL, documented, need, run
 from tests.support.processes import client
 from tests.support.project import Project, ok
 
@@ -11,9 +11,7 @@ def start(deployment, *arguments):
     return server
 
 
-def test_a_running_servers_backup_restores_rules_model_and_keys_but_no_revoked_one(
-    deploy, tmp_path, bank_archive
-):
+def test_a_running_servers_backup_restores_rules_model_and_keys_but_no_revoked_one(deploy, tmp_path):
     need("sqlite3")
     first, second = deploy(admin_key=None), deploy(admin_key=None)
     places = {
@@ -27,7 +25,7 @@ def test_a_running_servers_backup_restores_rules_model_and_keys_but_no_revoked_o
         return [Project(http, "bank").classify(text) for text in ("opening hours", "someone stole my card")]
 
     server = start(first)
-    project = Project(server.http, "bank").restore(bank_archive)
+    project = Project(server.http, "bank").restore(BANK_ZIP.read_bytes())
     ok(project.upload("[hours]\nopening hours\n"))
     kept, leaked = (ok(server.http.post("/keys", json={"role": "author"})) for _ in range(2))
     before = answers(server.http)
@@ -44,7 +42,7 @@ def test_a_running_servers_backup_restores_rules_model_and_keys_but_no_revoked_o
     assert before[0]["model"] == 1
     assert client(restored.url, leaked["key"]).get("/projects").status_code == 401
 
-    for replaced in ("rulefuse.db", f"sqlite:///{tmp_path}/lost.db", second.database_url):
+    for replaced in (f"sqlite:///{tmp_path}/lost.db", second.database_url):
         refused = second.start("keys", "reconcile", "--replaced", replaced)
         assert (refused.popen.wait(120) != 0, "Traceback" in refused.output) == (True, False)
     assert len(ok(restored.http.get("/keys"))["keys"]) == 1

@@ -12,7 +12,7 @@ import pytest
 from rulefuse import limits
 from tests.deploy import compose
 from tests.deploy.stack import Stack
-from tests.deploy.tools import documented
+from tests.deploy.tools import BANK_ZIP, documented
 from tests.support.postgres import Postgres
 from tests.support.processes import ADMIN_KEY, wait_until
 from tests.support.project import BANK, Project, ok
@@ -37,14 +37,16 @@ def stack(folder, encoder_folder):
 
 @pytest.fixture(scope="module")
 def bank(stack):
-    project = Project(stack.http, "bank")
+    project = Project(stack.http, "bank").restore(BANK_ZIP.read_bytes())
     ok(project.upload(RULES))
-    project.teach(BANK)
-    project.train()
     return project
 
 
-def test_rules_are_compiled_a_model_is_trained_and_both_answer(stack, bank):
+def test_rules_are_compiled_a_model_is_trained_and_both_answer(stack):
+    bank = Project(stack.http, threshold=0)
+    ok(bank.upload(RULES))
+    bank.teach(BANK)
+    bank.train()
     answers = [bank.classify(text) for text in ("your opening hours?", "i lost my card")]
     assert [(a["intent"], a["source"]) for a in answers] == [("hours", "rule"), ("lost_card", "model")]
     assert {path.name for container in stack.containers for path in container.root.glob("data/*")} == {

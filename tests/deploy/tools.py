@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+# A trained bot, where the test is not about training.
+BANK_ZIP = ROOT / "tests/store/released/format-2/bank.zip"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"])
 # The environment in which `rulefuse` is the code under test.
 OWN_INSTALL = {"PATH": PATH, "PYTHONPATH": str(ROOT / "app")}

@@ -7,8 +7,8 @@ from typing import Literal
 from rulefuse.data.answer import Ranked, Reason
 from rulefuse.inference.runtime.engine import Plan
 
-# The steps before the choice call a hypothesis clear from this confidence. It is near the default threshold, but
-# does not follow the project's, so that raising a threshold only ever turns answers into fallbacks.
+# The steps before the choice call a hypothesis clear from this confidence. It does not follow the project's
+# threshold, so that raising a threshold only ever turns answers into fallbacks.
 CLEAR = 0.4
 
 

@@ -19,7 +19,7 @@ _REPLACED = 0.25
 _PROBES, _ENOUGH_MESSAGES = 2_000, 400
 # Real messages are further from their estimates than made-up sentences are. With the probes' errors this much
 # larger, the gate holds on validation messages. benchmarks/accuracy.py counts the answers that differ.
-_HARDER = 1.25
+_HARDER = 1.15
 
 
 def fit_estimate(encoder: Encoder, corpus: Corpus, messages: Sequence[str], rng: random.Random) -> Estimate:
@@ -49,7 +49,13 @@ def _sentences(corpus: Corpus, rng: random.Random) -> Iterator[Sentence]:
     def other_word() -> str:
         return rng.choice([augmenter.odd_word(), rng.choice(everyday), rng.choice(rng.choice(own))])
 
+    def stray_words() -> list[str]:
+        typos = [augmenter.typo(other_word()) for _ in range(rng.randint(0, 2))]
+        numbers = [str(rng.randint(1, 10 ** rng.randint(1, 5))) for _ in range(rng.randint(0, 2))]
+        return [*rng.choice(corpus.background or own)[: rng.randint(0, 8)], *typos, *numbers]
+
     while True:
+        yield corpus.read([*stray_words(), *rng.choice(own), *stray_words()][:CHEAP_WORDS])
         yield next(samples).sentence
         first, second = rng.choice(own), rng.choice(own)
         spliced = first[: rng.randint(1, len(first))] + second[rng.randrange(len(second)) :]

@@ -28,6 +28,9 @@ _CHUNK = 128
 _DISAGREEING = 0.002
 # However well the probes agree, a close answer is the encoder's.
 _MOST_REFUSED, _LEAST_ANSWERED = 0.3, 0.7
+# Near a bot's topic, the estimate is often sure where the encoder only leans. So above `MODEST` it shows less
+# than it finds, and `_CONFIDENT` only where the encoder would too, for all but this share of the probes.
+MODEST, _CONFIDENT, _OVERCONFIDENT = 0.85, 0.9, 0.015
 
 
 class Gate(NamedTuple):
@@ -35,6 +38,8 @@ class Gate(NamedTuple):
 
     low: float
     high: float
+    confident: float = _CONFIDENT
+    """What it must find to show `_CONFIDENT`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +60,13 @@ class Estimate:
         allowed = int(_DISAGREEING * len(best))
         wrongly_refused = np.sort(best[answered])[allowed:]
         wrongly_answered = -np.sort(-best[~answered | (estimated.argmax(1) != true.argmax(1))])[allowed:]
+        order = np.argsort(-best)
+        doubted = np.cumsum(true[order, estimated.argmax(1)[order]] < _CONFIDENT)
+        borne_out = best[order][doubted <= _OVERCONFIDENT * np.arange(len(best))]
         return Gate(
             float(wrongly_refused.min(initial=_MOST_REFUSED)),
             float(wrongly_answered.max(initial=_LEAST_ANSWERED)),
+            max(float(borne_out.min(initial=0.99)), _CONFIDENT),
         )
 
     @property
@@ -104,10 +113,15 @@ class Scorer:
         predictions: list[Prediction | None] = []
         for sentences in self.read(messages):
             probabilities = self.probabilities(estimate.embed(self.encoder.summed(sentences)))
-            bests = np.maximum.reduce(probabilities[:, :-1], 1).tolist()
+            intents = probabilities[:, :-1]
+            bests = np.maximum.reduce(intents, 1)
+            intents *= (
+                np.interp(bests, (0, MODEST, gate.confident, 1), (0, MODEST, _CONFIDENT, 1)) / (bests + 1e-30)
+            )[:, None]
+            probabilities[:, -1] = 1 - np.add.reduce(intents, 1)
             predictions += [
                 None if gate.low <= best <= gate.high else Prediction(row, sentence, None, True)
-                for row, sentence, best in zip(probabilities, sentences, bests, strict=True)
+                for row, sentence, best in zip(probabilities, sentences, bests.tolist(), strict=True)
             ]
         return predictions
 

@@ -24,7 +24,7 @@ from rulefuse.inference.model.bundle import (
     Manifest,
     read_rules,
 )
-from rulefuse.inference.model.cascade import Gate, Scorer, short_only
+from rulefuse.inference.model.cascade import MODEST, Gate, Scorer, short_only
 from rulefuse.inference.model.exact_match import IDLE, ExactMatch, Keys, key_of, keys_of
 from rulefuse.inference.model.features import MAX_WORDS, Message, Prediction, Reader
 from rulefuse.inference.model.labels import Labels
@@ -87,13 +87,14 @@ class IntentModel:
         )
         last = Stage(scorer.encode, False)
         if estimate:
-            self._stages, self._answering_stages = (
+            self._stages = [
                 [Stage(partial(short_only, partial(scorer.estimate, estimate, own)), True), last]
-                for own in (gate, gate._replace(low=0))
-            )
+                for own in (gate._replace(low=0), gate, gate._replace(high=2))
+            ]
         else:
-            first = [Stage(partial(short_only, scorer.encode), True)] if self._light else []
-            self._stages = self._answering_stages = [*first, last]
+            self._stages = [
+                [Stage(partial(short_only, scorer.encode), True), last] if self._light else [last]
+            ] * 3
 
     @property
     def nbytes(self) -> int:
@@ -163,8 +164,8 @@ class IntentModel:
             raise BadBundle("One of the model's files cannot be read. Train again.") from error
 
     def consult(self, messages: Sequence[Message], threshold: float) -> Plan[list[Prediction]]:
-        """The estimate settles no refusal that so low a threshold would make an answer."""
-        return consult(self._stages if threshold >= self.gate.low else self._answering_stages, messages)
+        """At a very low threshold the estimate settles no refusals, and at a very high one no answers."""
+        return consult(self._stages[(threshold >= self.gate.low) + (threshold > MODEST)], messages)
 
     def exact(self, message: Message) -> frozenset[str | None]:
         """The intents that have these very words as an example. None is out of scope."""

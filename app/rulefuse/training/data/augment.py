@@ -45,7 +45,7 @@ class Augmenter:
                 item = item.spliced(i, i + 1, ())
         if rng.random() < TYPO_SHARE:
             i = rng.randrange(len(item.words))
-            item = item.spliced(i, i + 1, (self.slip(item.words[i]),))
+            item = item.spliced(i, i + 1, (self.typo(item.words[i]),))
         return item
 
     def pad(self, item: Item, everyday: Sequence[Words]) -> Item:
@@ -83,7 +83,7 @@ class Augmenter:
         order: list[int] = np.linalg.norm(self._lexicon.word_vectors(words), axis=1).argsort().tolist()
         return order
 
-    def slip(self, word: str) -> str:
+    def typo(self, word: str) -> str:
         if len(word) < 3 or not word.isalpha():
             return word
         i, letter = self._rng.randrange(1, len(word)), self._rng.choice(self._letters)

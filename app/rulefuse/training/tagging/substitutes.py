@@ -96,7 +96,7 @@ class Substitutes:
             if name in self._unmarked and self._everyday and rng.random() < LONGER:
                 text = f"{rng.choice(self._everyday)} {text}"
         if rng.random() < SLIP:
-            text = _LETTERS.sub(lambda word: self._augmenter.slip(word[0]), text, 1)
+            text = _LETTERS.sub(lambda word: self._augmenter.typo(word[0]), text, 1)
         if rng.random() < openness / 2:
             # No digit grows, so a date or a time stays a possible one.
             text = re.sub("[1-9]", lambda digit: str(rng.randint(1, int(digit[0]))), text)
@@ -121,7 +121,7 @@ class Substitutes:
         if len(words) > 2 and rng.random() < DROP:
             # The first and last may be glued to a value.
             i = rng.randrange(1, len(words) - 1)
-            words[i : i + 1] = rng.choice([[], [self._augmenter.slip(words[i])]])
+            words[i : i + 1] = rng.choice([[], [self._augmenter.typo(words[i])]])
         return " ".join(words)
 
     def with_stray_value(self, text: str) -> str:

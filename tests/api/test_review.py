@@ -54,7 +54,7 @@ def test_the_inbox_puts_doubt_first_groups_near_duplicates_and_labels_become_exa
     ok(bank.upload("[balance]\nstolen\nbalance\n"))
     texts = [
         "what is my balance now",
-        "my card was stolen today",
+        "my card was stolen today!",  # Neither of these two is a random sample, which would stand alone.
         "My card was stolen today!!",
         "i lost my card",
     ]

@@ -12,9 +12,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
+
+import numpy as np
 
 from rulefuse import Bot, Example
 from rulefuse.data.artifacts import no_progress
@@ -35,7 +38,7 @@ FUSIONS: tuple[Fusion, ...] = ("late", "none")
 UNSEEN = ("hotels.", "events.", "buses.")
 # Only a message with at least this confidence alone counts as a clear change of topic.
 CLEAR_CHANGE = 0.8
-TIMED = 500
+TIMED = 300
 
 
 @dataclass
@@ -201,7 +204,7 @@ def anaphora(bench: Bench) -> None:
 
 
 def speed(bench: Bench) -> None:
-    """CPU time a message, each alone, with no history met before. The least of three runs."""
+    """CPU time a message, each alone, with no history met before. A message counts with its best of three."""
     assert bench.bot.classifier.model and bench.full.model
     bench.bot.classifier.model.prior = bench.full.model.prior
     texts = [turn.text for turn in bench.turns[:TIMED]]
@@ -210,15 +213,13 @@ def speed(bench: Bench) -> None:
         "intents": [[turn.intent for turn in history] for history in bench.histories],
         "texts too": [[{"text": t.text, "intent": t.intent} for t in history] for history in bench.histories],
     }
-    spent: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(3):
-        for name, histories in cases.items():
-            forget(bench.full)
-            start = time.process_time()
-            for text, history in zip(texts, histories, strict=False):
-                bench.bot.classify(text, history=history)
-            spent[name].append(1000 * (time.process_time() - start) / len(texts))
-    print(", ".join(f"{name} {min(times):.3f} ms" for name, times in spent.items()))
+    spent = np.zeros((3, len(texts), len(cases)))
+    for run, row, (column, histories) in product(range(3), range(len(texts)), enumerate(cases.values())):
+        forget(bench.full)
+        start = time.process_time()
+        bench.bot.classify(texts[row], history=histories[row])
+        spent[run, row, column] = 1000 * (time.process_time() - start)
+    print(", ".join(f"{name} {ms:.3f} ms" for name, ms in zip(cases, spent.min(0).mean(0), strict=True)))
 
 
 def tune(bench: Bench) -> None:

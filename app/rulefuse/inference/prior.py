@@ -46,7 +46,7 @@ class Prior:
         places = {name: place for place, name in enumerate(dict.fromkeys(outputs))}
         owners = np.array([places[name] for name in outputs])
         window = Window([outputs[output] for output in stored["known"]], stored["context"])
-        assumed = np.bincount(owners, stored["assumed"], len(places))
+        assumed = np.bincount(owners, stored["assumed"], len(places)).astype(np.float32)
         # So small a graph is quicker on the CPU.
         session = Runtime().open(files[PRIOR_GRAPH])
         factors = partial(_factors, session, window, places, owners[stored["known"]], assumed)
@@ -66,7 +66,7 @@ def _factors(
     following = softmax(session.run(None, {"ids": np.array([window.encode(tokens)])})[0][0])
     expected = assumed.copy()
     expected[known] = 0
-    expected += np.bincount(known, following[: len(known)], len(places))
+    np.add.at(expected, known, following[: len(known)])
     # An intent that no conversation held keeps its odds, and gains where late fusion expects a repeat.
     for token, repeat in zip(reversed(tokens), following[: len(known) - 1 : -1].tolist(), strict=False):
         if repeat and token in places:

@@ -195,7 +195,9 @@ def _rounds(
         )
         with torch.no_grad():
             windows = torch.from_numpy(turns.windows(turns.answers(beliefs)))
-            expected = torch.cat([network(ids)[:, :size].softmax(1) for ids in windows.split(_CHUNK)]).numpy()
+            expected = torch.cat(
+                [network(ids)[:, :size].softmax(1) for ids in torch.split(windows, _CHUNK)]
+            ).numpy()
         counts = np.bincount(turns.guesses[learnt].ravel(), beliefs[learnt].ravel(), size) + 1
         by_frequency = turns.weighed((counts / counts.sum()).astype(np.float32)[None]).sum(1)
         weighed = turns.weighed(expected)

@@ -27,7 +27,7 @@ def read(draft: Draft, section: Node) -> None:
     leading = {story.end: story for story in reversed(stories) if story.end}
     for story in stories:
         # One that starts at a checkpoint goes on from the first story that leads there.
-        turns, earlier, passed = story.turns, story, set()
+        turns, earlier, passed = story.turns, story, set[str]()
         while earlier.start in leading and earlier.start not in passed and len(passed) < _MOST_CHECKPOINTS:
             passed.add(earlier.start)
             earlier = leading[earlier.start]

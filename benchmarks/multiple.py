@@ -3,8 +3,8 @@
     python -m benchmarks.multiple TRAIN SENTENCES [--count 300] [--seed 0]
 
 Both are files of examples; TRAIN may be a trained bot's zip. Two or three of the sentences, of different
-intents, are joined: in one of many ways as people write them, and bare, as in MixSNIPS and speech transcripts.
-The sentences are also sent alone, and should then have one part.
+intents, are joined: in one of many ways as people write them; bare, as in MixSNIPS and speech transcripts;
+and loosely, with "or", "before" or "while". The sentences are also sent alone, and should have one part.
 """
 
 import argparse
@@ -20,6 +20,24 @@ JOINS = (
     *(". ", ". Also, ", ". Then ", ". After that, ", ". Oh, and ", "? And ", "; ", ", ", "\n", " & ", " "),
 )
 BARE_JOINS = (" and ", " and ", " and then ", " and also ", " also ", " , ", " then ", " after that ")
+# A gerund join puts the next request's verb in its -ing form, if it begins with one of `VERBS`.
+LOOSE_JOINS = (" or ", " meanwhile ", " additionally ", " next ", " and now ", " ; ", " and i d like you to ")
+GERUND_JOINS = (" before ", " after ", " while ", " as well as ", " followed by ")
+VERBS = {
+    "play",
+    "add",
+    "book",
+    "rate",
+    "give",
+    "find",
+    "show",
+    "tell",
+    "look",
+    "search",
+    "check",
+    "list",
+    "make",
+}
 OPENINGS = ("", "", "", "", "Hi, ", "please ", "First, ")
 CLOSINGS = ("", "", "", ".", " please", ", thanks")
 
@@ -34,10 +52,19 @@ def joined(chosen: Sequence[Example], rng: random.Random) -> tuple[str, list[str
     return (text.lower() if rng.random() < 1 / 3 else text), joins
 
 
-def joined_bare(chosen: Sequence[Example], rng: random.Random) -> str:
-    """In lower case, and with no punctuation but a comma between two requests."""
+def joined_bare(chosen: Sequence[Example], rng: random.Random, loosely: bool = False) -> str:
+    """In lower case, and with no punctuation inside a request."""
     first, *others = (" ".join(re.sub(r"[^\w\s]", " ", example.text.lower()).split()) for example in chosen)
-    return first + "".join(rng.choice(BARE_JOINS) + text for text in others)
+    return first + "".join(
+        _loosely(text, rng) if loosely else rng.choice(BARE_JOINS) + text for text in others
+    )
+
+
+def _loosely(text: str, rng: random.Random) -> str:
+    verb, _, rest = text.partition(" ")
+    if verb in VERBS and rng.random() < 0.5:
+        return f"{rng.choice(GERUND_JOINS)}{verb.removesuffix('e')}ing {rest}"
+    return rng.choice(LOOSE_JOINS) + text
 
 
 def main() -> None:
@@ -73,10 +100,9 @@ def main() -> None:
         text, joins = joined([rng.choice(by_intent[intent]) for intent in intents], rng)
         marked = "with nothing between two" if " " in joins else "all set off"
         score(text, intents, ["Joined, exact set", f"... {len(intents)} requests", f"... {marked}"])
-    for _ in range(options.count):
+    for group, loosely in [("Joined bare", False), ("Joined loosely", True)] * options.count:
         intents = rng.sample(list(by_intent), rng.choice((2, 2, 3)))
-        text = joined_bare([rng.choice(by_intent[intent]) for intent in intents], rng)
-        score(text, intents, ["Joined bare, exact set", f"... {len(intents)} requests, bare"])
+        score(joined_bare([rng.choice(by_intent[i]) for i in intents], rng, loosely), intents, [group])
     for example in singles:
         score(example.text, [example.intent], ["Single, not split"], whole=True)
     print("| Messages | % right | Of |\n|---|---|---|")

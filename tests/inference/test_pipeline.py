@@ -21,7 +21,6 @@ SCORES = {
     "hello": (0.02, 0.03, 0.9, 0.05),
     "cancel": (0.9, 0.04, 0.01, 0.05),
     "pause": (0.9, 0.04, 0.01, 0.05),
-    "xqzt": (0.9, 0.04, 0.01, 0.05),
     "taxi": (0.04, 0.9, 0.01, 0.05),
     "either": (0.35, 0.3, 0.25, 0.1),
     "perhaps": (0.45, 0.0, 0.0, 0.55),
@@ -75,9 +74,6 @@ class FakeModel:
 
     def was_taught(self, text):
         return text in EXAMPLES
-
-    def is_garbled(self, prediction):
-        return prediction.sentence.words == ["xqzt"]
 
     def weigh(self, message, label):
         return [1.0] * len(message.tokens)
@@ -182,7 +178,6 @@ PRECEDENCE = [
     ("[taxi]; veto: tomorrow", "and tomorrow?", TAXI, "unfamiliar", 0, "constraints encoder head"),
     # The checks of the model's guess.
     ("", SMALL_TALK, {}, "unfamiliar", 0, "exact_match"),
-    ("", "xqzt", {}, "unfamiliar", 0, "encoder head gibberish"),
     ("", "pause my plan", {}, "unfamiliar", 0, "encoder head other_action"),
     ("", "don't cancel it", {"threshold": 0}, "negated", 0, "clauses encoder head clause_selection"),
     ("", "did I cancel it", {"threshold": 0}, "question", 0, "clauses encoder head clause_selection"),

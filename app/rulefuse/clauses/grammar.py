@@ -68,7 +68,7 @@ class Grammar:
     def __init__(self, code: str) -> None:
         text = files("rulefuse.text.languages").joinpath(f"{code}.rules").read_text(encoding="utf-8")
         whole = compile_rules(Source().replace(text), {}, code)
-        self.cuts = Sections(whole, ["conjunction", "continuation", "opening"])
+        self.cuts = Sections(whole, ["conjunction", "transition", "continuation", "opening"])
         self.marks = Sections(whole, ["request", "negation", "denial", *_INQUIRING, "question?"])
         self.traits = Sections(whole, ["order", "enquiry", "undoing", "keeping"])
         self._ignored, negators, cues, light, self.commands, self.links = (

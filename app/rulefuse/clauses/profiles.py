@@ -13,7 +13,6 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from rulefuse.clauses.actions import PRICE, actions
-from rulefuse.clauses.grammar import grammar
 from rulefuse.clauses.split import INQUIRIES, NEGATIONS, Clause, Clauses, Inquiry, clause_reader
 from rulefuse.data.artifacts import Files
 from rulefuse.text.accents import unaccented
@@ -26,11 +25,13 @@ PROFILES = "phrasing.json"
 
 # Enough to tell an intent's profile by.
 _EXAMPLES = 200
-_STARTERS, _REMEMBERED_INTENTS = 500, 256
+_REMEMBERED_INTENTS = 256
 # An order shows in its first words.
 _ORDER_WORDS = 8
 # So many of an intent's examples must show a trait. The rest may be terse, or unknown to the rules.
 _USUAL = 1 / 3
+# Two orders among five examples are what a problem's intent has too: "I lost my key", "replace my key".
+_ORDERS = 0.4
 
 
 class IntentProfile(BaseModel, frozen=True):
@@ -74,8 +75,6 @@ class StoredProfiles(BaseModel, frozen=True):
     habits: tuple[IntentProfile, ...] = ()
     kinds: tuple[tuple[str, ...], ...] = ()
     """Of the actions and things that the examples show, as `actions.py` sorts them."""
-    starters: tuple[str, ...] = ()
-    """Words that begin the examples."""
 
 
 _NO_PROFILE, _NOTHING_STORED = IntentProfile(), StoredProfiles()
@@ -87,7 +86,7 @@ class Profiles:
     def __init__(
         self, codes: Sequence[str], labels: Sequence[str] = (), stored: StoredProfiles = _NOTHING_STORED
     ) -> None:
-        self.reader, self.starters = clause_reader(tuple(codes)), frozenset(stored.starters)
+        self.reader = clause_reader(tuple(codes))
         self._actions = [actions(code) for code in codes]
         self._profiles: dict[str | None, IntentProfile] = {}
         for label, profile in zip(labels, stored.habits, strict=False):
@@ -134,17 +133,14 @@ class Profiles:
 def read_profiles(texts: Sequence[Sequence[str]], codes: Sequence[str], tag: str) -> StoredProfiles:
     """From the texts of each intent. `codes` are the project's languages, and `tag` is its setting."""
     reader = clause_reader(tuple(codes))
-    light = {word for code in codes for word in language(code).stop_words} | reader.talk.starts
-    light.update(unaccented(word) for code in codes for word in grammar(code).light)
-    profiles, kinds, starters = [], [], Counter[str]()
+    light = {word for code in codes for word in language(code).stop_words}
+    light.update(unaccented(word) for known in reader.grammars for word in known.light)
+    profiles, kinds = [], []
     for own in texts:
         read = [reader.read(text, tokens) for text in own if (tokens := tokenize(text, tag))]
-        sentences = [[token.word for token in clauses.tokens] for clauses in read]
         profiles.append(_profile(_sampled(read), light))
-        kinds.append(_kinds(sentences, codes))
-        starters.update(words[0] for words in sentences if len(words) > 2 and words[0] not in light)
-    begin = tuple(word for word, _ in starters.most_common(_STARTERS) if word.isalpha())
-    return StoredProfiles(habits=tuple(profiles), kinds=tuple(kinds), starters=begin)
+        kinds.append(_kinds([[token.word for token in clauses.tokens] for clauses in read], codes))
+    return StoredProfiles(habits=tuple(profiles), kinds=tuple(kinds))
 
 
 @lru_cache(_REMEMBERED_INTENTS)
@@ -183,7 +179,7 @@ def _profile(examples: Sequence[Clauses], light: set[str]) -> IntentProfile:
         if not any(clause.asks for clause in clauses.of("request")):
             shown.update(clause.kind for clause in clauses.marked)
         counts.update(shown)
-    usual = _USUAL * len(examples)
+    usual, orders = _USUAL * len(examples), _ORDERS * len(examples)
     counts["question"] += counts["enquiry"]
     return IntentProfile(
         negative=2 * counts["negative"] > len(examples),
@@ -191,5 +187,5 @@ def _profile(examples: Sequence[Clauses], light: set[str]) -> IntentProfile:
         undoing=counts["undoing"] > usual,
         social=2 * counts["social"] > len(examples),
         refused=tuple(sorted(words[True] - words[False] - light)),
-        unasked=tuple(kind for kind in INQUIRIES if counts["order"] > usual and not counts[kind]),
+        unasked=tuple(kind for kind in INQUIRIES if counts["order"] > orders and not counts[kind]),
     )

@@ -85,7 +85,16 @@ class Clauses:
     def has_negator(self) -> bool:
         return bool(self.grammar and any(token.word in self.grammar.negators for token in self.tokens))
 
-    def is_linked(self, place: int) -> bool:
+    def at_commands(self, clause: Clause) -> list[Clause]:
+        """A request may follow another with nothing between them: "play jazz book a table"."""
+        pieces, commands = [clause], self.grammar.commands if self.grammar else ()
+        for word, place, _ in self.words(clause):
+            last = pieces[-1]
+            if word in commands and last.first + 1 < place < last.last - 1 and not self._is_linked(place):
+                pieces[-1:] = replace(last, last=place), Clause(place, last.last, "none", asks=True)
+        return pieces
+
+    def _is_linked(self, place: int) -> bool:
         """Does this token follow a word such as "to" or "that", after which no clause begins?"""
         before = self.words(Clause(max(place - 3, 0), place))
         return bool(self.grammar and before and before[-1].word in self.grammar.links)
@@ -121,8 +130,11 @@ class Clauses:
             else:
                 # A piece that was all conjunctions ("and also, ...") has handed its joint on.
                 joint = min(joint, piece.joint, key=_STRENGTH.index)
-            openings = [(at, at) for at, _ in cuts.get("opening", ()) if not self.is_linked(at)]
-            for start, end in sorted([*cuts.get("conjunction", ()), *openings, (piece.last, piece.last)]):
+            joints: dict[Span, Joint] = {(piece.last, piece.last): "none"}
+            joints |= {(at, at): "none" for at, _ in cuts.get("opening", ()) if not self._is_linked(at)}
+            joints |= dict.fromkeys(cuts.get("conjunction", ()), "conjunction")
+            joints |= dict.fromkeys(cuts.get("transition", ()), "sentence")
+            for (start, end), own in sorted(joints.items()):
                 # No cut lies inside what was typed as one word: "R&B", "rock-and-roll".
                 inside = piece.first < start < piece.last and self._gap(start) in ("", "-")
                 if inside or start == end == piece.first:
@@ -130,9 +142,7 @@ class Clauses:
                 if first < start:
                     found.append(Clause(first, start, joint))
                     joint = "none"
-                if start < end:
-                    joint = min(joint, "conjunction", key=_STRENGTH.index)
-                first = max(first, end)
+                first, joint = max(first, end), min(joint, own, key=_STRENGTH.index)
         return found
 
     def _mark(self, clause: Clause) -> list[Clause]:

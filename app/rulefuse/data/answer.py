@@ -23,7 +23,6 @@ StepName = Literal[
     "shared_examples",
     "prior",
     "head",
-    "gibberish",
     "other_action",
     "untrained_hint",
     "clause_selection",

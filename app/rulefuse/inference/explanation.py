@@ -146,7 +146,6 @@ _SENTENCES: dict[StepName, Callable[[Decision, Answer], str]] = {
     ),
     "prior": lambda *_: "Conversations that went like this one add weight to the intents that came next.",
     "head": _head,
-    "gibberish": lambda *_: "The message looks like keys hit at random.",
     "other_action": lambda *_: "It asks for another action or thing than the best intent's examples do.",
     "untrained_hint": lambda _, answer: f"No model knows {answer.intent} yet, so its hint answers.",
     "clause_selection": _clause_selection,

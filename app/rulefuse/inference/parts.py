@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import log
 
-from rulefuse.clauses.split import NEGATIONS, Clause, Joint
+from rulefuse.clauses.split import NEGATIONS, Clause, Clauses, Joint
 from rulefuse.inference.runtime.engine import Plan
 from rulefuse.inference.selection import Selection
 
@@ -18,15 +18,15 @@ _MOST_JOINED = 6
 # With more clauses than this, fewer are joined, so that the work stays that of this many.
 _MOST_CLAUSES = 24
 _NEVER = -9.0
-# What a cut adds to the log strengths of its parts: before words that begin as a request, and before others.
-# Tuned on joined validation sentences of SNIPS, where the result hardly moves with them.
+# What a cut adds to the log confidences of its parts: before a request's words, and before others.
+# Tuned on joined validation sentences of SNIPS, CLINC150 and ATIS, with `benchmarks/multiple.py`.
 _GAINS: dict[Joint, tuple[float, float]] = {
-    "sentence": (1.5, 0.3),
+    "sentence": (1.5, 0.8),
     "conjunction": (1.0, 0.05),
     "comma": (0.6, 0.0),
     "none": (0.05, _NEVER),
 }
-# The log strength of words that are left out, as no request of this project's.
+# The log confidence of words that are left out, as no request of this project's.
 _LEFT_OUT = -1.2
 
 
@@ -45,7 +45,7 @@ def requests_in(selection: Selection, whole: str | None) -> Plan[list[tuple[int,
     clauses, profile = selection.clauses, selection.profiles.of
     negations = clauses.of(*NEGATIONS)
     rest = [clause for clause in clauses.marked if clause.kind not in NEGATIONS]
-    finer = [piece for clause in rest for piece in _at_commands(selection, clause)]
+    finer = [piece for clause in rest for piece in clauses.at_commands(clause)]
     if len(finer) <= _MOST_CLAUSES:
         rest = finer
     while rest and clauses.small_talk(rest[0]):
@@ -61,9 +61,9 @@ def requests_in(selection: Selection, whole: str | None) -> Plan[list[tuple[int,
     paths: list[list[_Path]] = [[_Path(0.0)], *([] for _ in rest)]
     for ((first, last), run), hypothesis in zip(runs.items(), hypotheses, strict=True):
         intent = hypothesis.intent if selection.is_request(hypothesis, rest[first : last + 1]) else None
-        own = log(max(hypothesis.strength, 1e-6)) if intent else _LEFT_OUT
+        own = log(hypothesis.confidence) if intent else _LEFT_OUT
         ways = (
-            _Path(path.score + own + _cut_gain(selection, path, run, intent), intent, run, path)
+            _Path(path.score + own + _cut_gain(clauses, path, run, intent), intent, run, path)
             for path in paths[first]
         )
         paths[last + 1].append(max(ways, key=_score))
@@ -94,40 +94,21 @@ def _runs(clauses: Sequence[Clause], left_out: Sequence[Clause]) -> dict[tuple[i
     }
 
 
-def _cut_gain(selection: Selection, path: _Path, run: Clause, intent: str | None) -> float:
+def _cut_gain(clauses: Clauses, path: _Path, run: Clause, intent: str | None) -> float:
     """Of a cut between the path's last part and this run."""
-    if path.part is None:
+    if (before := path.part) is None:
         return 0.0
     if intent is None and path.intent is None:
         return -_LEFT_OUT  # Two runs that are left out cost what one does.
-    asks, tokens = _asks(selection, run), selection.clauses.tokens
     if intent == path.intent:
         # "It was declined. Why was it declined?" is one request. "Play this and play that" is two.
-        parallel = run.joint == "conjunction" or tokens[run.first].word == tokens[path.part.first].word
-        if not (asks and parallel and run.joint != "none" and _asks(selection, path.part)):
+        parallel = (
+            before.last < run.first or clauses.tokens[run.first].word == clauses.tokens[before.first].word
+        )
+        if not (parallel and run.asks and before.asks and run.joint != "none"):
             return _NEVER
-    return _GAINS[run.joint][not asks]
+    return _GAINS[run.joint][not run.asks]
 
 
 def _score(path: _Path) -> float:
     return path.score
-
-
-def _at_commands(selection: Selection, clause: Clause) -> Sequence[Clause]:
-    """A request may follow another with nothing between them: "play jazz book a table"."""
-    pieces = [clause]
-    for place in range(clause.first + 2, clause.last - 1):
-        last = pieces[-1]
-        if place - last.first > 1 and _commands(selection, place) and not selection.clauses.is_linked(place):
-            pieces[-1:] = replace(last, last=place), Clause(place, clause.last, "none", asks=True)
-    return pieces
-
-
-def _asks(selection: Selection, run: Clause) -> bool:
-    return run.asks or _commands(selection, run.first)
-
-
-def _commands(selection: Selection, place: int) -> bool:
-    """Is this token one that begins orders?"""
-    grammar, word = selection.clauses.grammar, selection.clauses.tokens[place].word
-    return word in selection.profiles.starters or bool(grammar and grammar.commands & {*grammar.spelt[word]})

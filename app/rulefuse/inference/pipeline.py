@@ -83,7 +83,6 @@ STEPS: tuple[Step, ...] = (
     steps.shared_examples,
     steps.prior,
     steps.head,
-    steps.gibberish,
     steps.other_action,
     steps.untrained_hint,
     clause_selection,

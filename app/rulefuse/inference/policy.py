@@ -36,11 +36,8 @@ class Hypothesis:
         return None if choose(self, CLEAR) else self.ranking[0].intent
 
     @property
-    def strength(self) -> float:
-        """To compare clauses by: the lesser of the in-scope probability and the guess's share of it."""
-        if not (self.ranking and self.in_scope):
-            return 0.0
-        return min(self.in_scope, self.ranking[0].confidence / self.in_scope)
+    def confidence(self) -> float:
+        return self.ranking[0].confidence if self.ranking else 0.0
 
     def capped(self, in_scope: float) -> "Hypothesis":
         """With at most this in-scope probability."""

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rulefuse.clauses.profiles import IntentProfile, Profiles
-from rulefuse.clauses.split import INQUIRIES, NEGATIONS, Clause, Clauses
+from rulefuse.clauses.split import NEGATIONS, Clause, Clauses
 from rulefuse.data.answer import Reason
 from rulefuse.inference.model.features import MAX_WORDS
 from rulefuse.inference.policy import CLEAR, Ask, Hypothesis, choose
@@ -36,7 +36,7 @@ Selected = tuple[Hypothesis, Sequence[Clause]]
 def may_hide_request(profiles: Profiles, text: str, words: Sequence[str], whole: Hypothesis) -> bool:
     """Is a message without a negating word worth splitting? Every answer of the model pays for this test."""
     profile, reader, unclear = profiles.of(whole.guess), profiles.reader, whole.intent is None
-    if profile.unasked and whole.ranking[0].confidence >= _FAINT and reader.may_inquire(text, words):
+    if profile.unasked and whole.confidence >= _FAINT and reader.may_inquire(text, words):
         return True
     if len(words) >= (_LONG if unclear else MAX_WORDS):
         return True
@@ -81,8 +81,7 @@ class Selection:
 
     def select(self, whole: Hypothesis) -> Plan[Selected]:
         clauses, profile = self.clauses, self.profiles.of(whole.guess)
-        faint = not whole.ranking or whole.ranking[0].confidence < _FAINT
-        aside = clauses.of(*NEGATIONS, *(() if faint else profile.unasked or ()))
+        aside = clauses.of(*NEGATIONS, *(profile.unasked or () if whole.confidence >= _FAINT else ()))
         yield from self.rule_out(aside, whole if len(aside) == len(clauses.marked) else None)
         against = None if whole.guess in self.asked else self.unasked.get(whole.guess)
         social = profile.social and whole.guess not in self.asked
@@ -95,8 +94,6 @@ class Selection:
             # "No thanks" is a no, but "thanks, bye" is left as it is.
             if self.is_request(rest, left, socially=bool(aside)):
                 return rest, left
-            if against and against.kind in INQUIRIES and any("order" in clauses.traits(c) for c in left):
-                against = None  # In "is it locked? If not, lock it", the order needs the question's words.
 
         # A clause with a negator pulls even a short message away: "I don't use it, cancel my plan".
         crowded = len(clauses.tokens) >= _LONG or clauses.has_negator()
@@ -106,7 +103,7 @@ class Selection:
                 return best
 
         if social and self.unasked:
-            against = next(iter(self.unasked.values()))
+            against = next(iter(self.unasked.values()))  # "Hi, no taxi for me, thanks" is no thanks.
         # The guess of an excluded message is only the best of the intents that are left.
         if against and choose(whole, CLEAR) != "excluded":
             return replace(whole, refusal=reason_for(against)), ()
@@ -164,4 +161,4 @@ class Selection:
             for passage, hypothesis in zip(passages, hypotheses, strict=True)
             if hypothesis.in_scope >= _PASSAGE_IN_SCOPE and self.is_request(hypothesis, parts[passage])
         ]
-        return max(found, key=lambda pair: pair[0].strength, default=None)
+        return max(found, key=lambda pair: pair[0].confidence, default=None)

@@ -259,15 +259,8 @@ def head(d: Decision) -> None:
     d.hypothesis = Hypothesis("rule" if d.deciders else "model", ranking, 1 - weights.get(None, 0) / total)
 
 
-def gibberish(d: Decision) -> None:
-    """Keys hit at random are out of scope."""
-    if not d.settled and d.prediction and d.scorer.model and d.scorer.model.is_garbled(d.prediction):
-        d.hypothesis = d.hypothesis.capped(0.0)
-        d.acted.append("gibberish")
-
-
 def other_action(d: Decision) -> None:
-    """So is, most likely, a request for something else than the best intent does, unless a rule matches."""
+    """A request for another action than the best intent's is likely out of scope, unless a rule matches."""
     found, sentence = d.hypothesis, d.prediction and d.prediction.sentence
     if d.settled or not sentence or sentence.tags or found.in_scope <= _OTHER_ACTION or found.outranked:
         return

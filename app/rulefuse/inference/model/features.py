@@ -56,7 +56,6 @@ class Reader:
         self.lexicon = lexicon
         self.vocabulary = vocabulary
         self._states = states
-        self._known = frozenset(vocabulary)
 
         def is_word(word: str) -> bool:
             """A word that is a single piece is seldom a typo."""
@@ -82,13 +81,6 @@ class Reader:
         if scan is None or message.digest != self.rules.digest:
             scan = self.rules.scan(tokenize(message.text, self.rules.language), message.text)
         return self.read(scan)
-
-    def is_garbled(self, sentence: Sentence) -> bool:
-        """Is it all keys hit at random? Those break into tiny pieces, which resemble any rare word."""
-        words = sentence.words
-        if sentence.tags or not self._known.isdisjoint(words) or not all(map(correctable, words)):
-            return False
-        return all(2 * self.lexicon.count_pieces(word) > len(word) for word in words)
 
 
 def embed(lexicon: Lexicon, unit: Unit, sentence: Sentence) -> tuple[Floats, Sequence[Tag]]:

@@ -180,9 +180,6 @@ class IntentModel:
         """What the network has seen, no refit can make it forget."""
         return _is_example(self._trained, self._message(text))
 
-    def is_garbled(self, prediction: Prediction) -> bool:
-        return self._reader.is_garbled(prediction.sentence)
-
     def embed(self, messages: Sequence[Message]) -> Floats:
         """A unit vector for each message, of which there must be some. Those that mean the same lie close."""
         return self.scorer.embeddings(messages)[:, : self.lexicon.width]

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from starlette.types import Message, Receive, Scope, Send
@@ -39,6 +39,7 @@ IDLE_SECONDS = 120
 # An editor that checks as one types leaves many short requests. Finishing those keeps their helper warm.
 GRACE_SECONDS = 1
 
+T = TypeVar("T")
 Main = Callable[[Any, Settings], None]
 
 _BUSY = "Too many large requests are waiting. Try again shortly."
@@ -129,7 +130,6 @@ class Helpers:
             if authored:
                 await service.message_buffer.flush(authored)
             async with self._helper(offload.project, route) as helper:
-                head: Message
                 head, answers = await self._thread(helper.ask, scope, reply)
         for answer in answers:
             service.record(*answer)
@@ -186,5 +186,5 @@ class Helpers:
         self._idle.remove(helper)
         helper.kill()
 
-    async def _thread(self, work: Callable[..., Any], *arguments: Any) -> Any:
+    async def _thread(self, work: Callable[..., T], *arguments: Any) -> T:
         return await to_thread.run_sync(work, *arguments, abandon_on_cancel=True, limiter=self._threads)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.deploy.images import Buildah, instructions
-from tests.support.processes import ADMIN_KEY, Process, Server, free_port
+from tests.support.processes import ADMIN_KEY, Process, Server, free_port, wait_until
 from tests.support.project import BANK, Project, ok
 
 
@@ -57,6 +57,7 @@ def test_one_image_trains_and_the_other_serves(buildah, serving, postgres, encod
         api = start(Server, "api", serving, [*serve, "--api-only"], port).wait_ready()
         start(Process, "compiler", serving, ["rulefuse", "worker", "--queue", "compile"])
         start(Process, "trainer", trainer, ["rulefuse", "worker", "--queue", "train"])
+        wait_until(lambda: ok(api.http.get("/health"))["workers"] == {"compile": 1, "train": 1}, 300)
 
         bank = Project(api.http, "bank", threshold=0)
         ok(bank.upload("[hours]\nopening hours\n"))

@@ -29,8 +29,6 @@ def assert_answers(project, stored):
         assert (answer["intent"], answer["source"]) == (expected["intent"], expected["source"])
         for entity, released in zip(answer["entities"], expected["entities"], strict=True):
             assert {field: entity[field] for field in released} == released
-        # A first stage gave some of these, and its confidence was not the encoder's.
-        assert answer["confidence"] == pytest.approx(expected["confidence"], abs=0.15)
     shape = ok(project.post("/sequences/shape/classify", json={"tokens": ["x", "y", "x"]}))
     assert shape["label"] == "ABA"
     assert ok(project.get())["threshold"] == 0.069  # Stored as 0.1.

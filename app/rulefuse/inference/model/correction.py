@@ -19,7 +19,7 @@ from rulefuse.inference.model.arrays import Floats, Integers, log_softmax, softm
 from rulefuse.inference.model.head import Head
 
 # The prior variance of a logit's correction, and how fast two corrections part as their cosine falls.
-_VARIANCE, _FALL = 18.0, 2.0
+_VARIANCE, _FALL = 28.0, 1.75
 # The prior deviations of the three weights.
 _DEVIATIONS = np.array([0.3, 0.5, 1.5], np.float32)
 # An author's own example is surer than a label given in passing. Those that the network has learnt only hold

@@ -10,11 +10,14 @@ from rulefuse.entities.cues import cues_of
 from rulefuse.entities.non_answers import is_non_answer
 from rulefuse.entities.schema import KnownValues, Schema, phrase_of
 from rulefuse.entities.tags import Span
+from rulefuse.entities.windows import MOST_WORDS
 from rulefuse.patterns.matching.affixes import Affixes
 from rulefuse.text import Token
 
 # Above this, F1 falls where examples are few. Without annotations, the tagger has seen few real sentences.
 LEAST, LEAST_UNANNOTATED = 0.1, 0.7
+# Most sentences of a long message are not its request. In unrelated prose, most false finds are lower.
+LEAST_IN_LONG = 0.5
 
 _SHORTEST_STEM = 3
 
@@ -34,10 +37,11 @@ class SpanReader:
 
     def entities(self, spans: list[Span], scores: list[float], expect: Collection[str]) -> Iterator[Entity]:
         """`scores` has each word's log probability."""
+        least = LEAST if len(self.tokens) <= MOST_WORDS else LEAST_IN_LONG
         for span in self._joined(spans):
             name, role, group = self.schema.slots[span.slot]
             confidence = math.exp(min(scores[span.first : span.last]))
-            if confidence < (LEAST if name in expect or name in self.schema.marked else LEAST_UNANNOTATED):
+            if confidence < (least if name in expect or name in self.schema.marked else LEAST_UNANNOTATED):
                 continue
             if read := self._read(name, span, name in expect):
                 start, end, value = read

@@ -204,8 +204,8 @@ def evidence_of(
 
 def _off_the_loop(tagging: Plan[list[Entity]], message: Message) -> Plan[list[Entity]]:
     """Even the light tagger is too much work for an event loop, given many sentences."""
-    entities: list[Entity]
-    [entities] = yield Stage(lambda _: run_all([tagging]), False), [message]
+    results = yield Stage(lambda _: run_all([tagging]), False), [message]
+    entities: list[Entity] = results[0]
     return entities
 
 

@@ -47,7 +47,7 @@ def test_the_form_says_why_a_key_will_not_do_and_a_revoked_one_signs_out(console
     expect(console.region("Checks")).to_contain_text("Nothing to correct")
     ok(server.http.delete(f"/keys/{author['id']}"))
     console.field("Rule file").fill("# unsaved")
-    expect(console.main).to_contain_text("unsaved rules are kept")
+    expect(console.main).to_contain_text("unsaved edits are kept")
     console.field("API key").fill(f"{console.url}/#key={ADMIN_KEY}")
     console.press("Sign in")
     expect(console.field("Rule file")).to_have_value("# unsaved")

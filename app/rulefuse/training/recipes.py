@@ -66,7 +66,7 @@ def load_recipe(name: str) -> Recipe:
     if name not in names:
         raise InvalidInput(f"There is no recipe {name!r}. Choose one of: {', '.join(names)}.")
     fields = _fields(name)
-    return Recipe(name, **fields | {"scope": Scope(**fields["scope"])})
+    return Recipe(name, scope=Scope(**fields.pop("scope")), **fields)
 
 
 def _fields(name: str) -> dict[str, Any]:

@@ -48,5 +48,5 @@ def log_softmax(logits: Floats) -> Floats:
 
 
 def unit(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.sqrt(np.add.reduce(rows * rows, -1, keepdims=True) + 1e-24)
+    scaled: Floats = rows / np.sqrt(np.add.reduce(rows * rows, -1, keepdims=True) + np.float32(1e-24))
     return scaled

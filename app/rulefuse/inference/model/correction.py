@@ -96,7 +96,8 @@ def fit_correction(
 
 
 def _kernel(rows: Floats, support: Floats) -> Floats:
-    return np.exp(_FALL * (rows @ support.T) + (log(_VARIANCE) - _FALL))
+    near: Floats = np.exp(_FALL * (rows @ support.T) + (log(_VARIANCE) - _FALL))
+    return near
 
 
 def _widened(scores: Floats, columns: int) -> Floats:

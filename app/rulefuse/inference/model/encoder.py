@@ -56,7 +56,7 @@ class Encoder:
         """The embeddings and, where a tagger reads them, the states of each sentence's positions."""
         if (memory := self._memory) is None:
             return self._encode(sentences)
-        keys = [(*sentence.words, *sentence.tags) for sentence in sentences]
+        keys: list[Hashable] = [(*sentence.words, *sentence.tags) for sentence in sentences]
         found = {key: row for key in keys if (row := memory.get(key)) is not None}
         if new := {key: sentence for key, sentence in zip(keys, sentences, strict=True) if key not in found}:
             found.update(zip(new, self._encode(list(new.values()))[0], strict=True))

@@ -37,8 +37,8 @@ class Lessons:
 
     def without(self, keys: Sequence[int]) -> "Lessons":
         left = ~np.isin(self.keys, keys)
-        rows = (column[left] for column in (self.keys, self.labels, self.traffic, self.embeddings))
-        return Lessons(np.ascontiguousarray(self.table[:, ~np.isin(self.table[0], keys)]), *rows)
+        table = np.ascontiguousarray(self.table[:, ~np.isin(self.table[0], keys)])
+        return Lessons(table, self.keys[left], self.labels[left], self.traffic[left], self.embeddings[left])
 
     def to_bytes(self) -> bytes:
         return to_npz(vars(self))
@@ -115,7 +115,8 @@ def refit(
     head: Head, lessons: Lessons, outputs: Sequence[str], trained: ExactMatch
 ) -> tuple[Head, Correction | None]:
     """The head without the examples that are gone, and the correction that the lessons make to it."""
-    gone = np.setdiff1d(*(_codes(table[0], table[1], outputs) for table in (trained.table, lessons.table)))
+    before, now = (_codes(table[0], table[1], outputs) for table in (trained.table, lessons.table))
+    gone = before[~np.isin(before, now)]
     if not (held := ~np.isin(_codes(head.keys, head.labels, outputs), gone)).all():
         head = replace(head, examples=head.examples[held], labels=head.labels[held], keys=head.keys[held])
     if len(lessons.keys) == 0 and len(outputs) == len(head.centres):

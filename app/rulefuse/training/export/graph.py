@@ -56,7 +56,9 @@ def export(
             "published. Train again with another seed, recipe or encoder."
         )
     if network.unit == "pieces":
-        quicker = {**files, CPU_GRAPH: stored(integer_graph(graph))}
+        vectors, lengths, _ = learner.inputs(probes)
+        batch = {"vectors": vectors.detach().numpy(), "lengths": lengths.numpy()}
+        quicker = {**files, CPU_GRAPH: stored(integer_graph(graph, batch))}
         alone, together = _probabilities(learner, head, quicker, probes)
         moved = float(np.abs(alone - expected).sum(1).mean() / 2)
         drift |= {"integer_drift": moved, "integer_batch_drift": float(np.abs(alone - together).max())}

@@ -68,9 +68,9 @@ def default_encoder(language: str, texts: Sequence[str], size: EncoderSize = "sm
 
 
 def load_pretrained(encoder: str) -> Pretrained:
-    paths = [_locate(encoder, name) for name in _NEEDED]
+    config, tokenizer, weights = (_locate(encoder, name) for name in _NEEDED)
     try:
-        return _read(*paths, *(_optional(encoder, name) for name in _OPTIONAL))
+        return _read(config, tokenizer, weights, *(_optional(encoder, name) for name in _OPTIONAL))
     except Exception as error:  # tokenizers and safetensors raise plain Exception
         raise TrainingError(
             f"The encoder {encoder} cannot be read ({error}). Choose a BERT-style encoder such as {ENGLISH}."

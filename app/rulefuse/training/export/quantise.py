@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from onnx import NodeProto, helper, numpy_helper
 from numpy.typing import NDArray
+from onnx import NodeProto, helper, numpy_helper
 from torch import nn
 
 from rulefuse.inference.runtime.onnx import Runtime

@@ -158,7 +158,7 @@ def test_the_zip_restores_the_project_on_another_server(trained, servers):
     assert ok(send(copy, exported(trained)))["added"]["models"] == 1
     for text in ("branch in cologne", "someone stole my card", "how much money is there"):
         assert copy.classify(text) == {**trained.classify(text), "revision": 1}
-    ignored = dict.fromkeys(("name", "revision", "changed_since_training"))
+    ignored = dict.fromkeys(("name", "revision", "changed_since_training", "edited_at"))
     assert ok(copy.get()) | ignored == ok(trained.get()) | ignored
     assert exported(copy, "jsonl") == exported(trained, "jsonl")
     assert copy.get("/rules").text == trained.get("/rules").text

@@ -27,7 +27,7 @@ def plot(rates, path):
 def main():
     scenarios = {scenario.__name__: scenario for scenario in (*ALL, *neighbours.ALL, *features.ALL)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds atis/, banking77/, clinc150/, snips/")
+    parser.add_argument("data", type=Path, help="holds atis/, banking77/, clinc150/, near-topic/, snips/")
     parser.add_argument("--only", nargs="+", choices=scenarios, default=scenarios)
     parser.add_argument("--work", type=Path, default=Path("build/speed"), help="keeps the trained models")
     parser.add_argument("--seconds", type=int, default=3, help="of each run of wrk")

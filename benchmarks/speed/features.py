@@ -80,7 +80,6 @@ def upkeep(rig, data):
                     json={"texts": (sentences(data, "banking77") + sentences(data, "clinc150"))[:count]},
                 )
             )
-            report("Inbox", (count,), lambda _: ok(project.get("/inbox")), tries=1)
             tests = [example.to_json() for example in examples[:: len(examples) // count][:count]]
             report(
                 "Evaluation",
@@ -94,6 +93,38 @@ def upkeep(rig, data):
             lambda n: project.run("/evaluate", folds=n, recipe="fast"),
             tries=1,
         )
+
+
+def learning(rig, data):
+    """A label until it counts, and the inbox and the quality after it, as the examples grow."""
+    texts, examples = (
+        sentences(data, "banking77") + sentences(data, "clinc150"),
+        read_examples(data / "clinc150" / "train.csv"),
+    )
+    with scratch(rig) as project:
+        project.restore(default_clinc(rig, data).get("/export", params={"format": "zip"}).content)
+        ok(project.post("/messages", json={"texts": texts[:5000]}))
+        samples = [
+            e.to_json() | {"origin": "sample"} for e in read_examples(data / "clinc150" / "val.csv")[::6]
+        ]
+        fresh = iter(texts[5000:])
+
+        def label(_):
+            ok(project.post("/examples", json={"examples": [{"text": next(fresh), "intent": "balance"}]}))
+
+        report("The first inbox", (5000,), lambda _: ok(project.get("/inbox")), tries=1)
+        report(
+            "Adding samples",
+            (len(samples),),
+            lambda _: ok(project.post("/examples", json={"examples": samples})),
+            tries=1,
+        )
+        report("A label", (2000,), label)
+        report("The inbox again", (5000,), lambda _: ok(project.get("/inbox", params={"topics": False})))
+        report("Quality", (len(samples),), lambda _: ok(project.get("/quality")), tries=1)
+        ok(project.post("/import", content=rows(examples, 98_000)))
+        report("A label", (100_000,), label)
+        report("Suggestions", (100_000,), lambda _: ok(project.get("/rules/suggestions")), tries=1)
 
 
 def _upkeep(project, body, count):
@@ -123,4 +154,4 @@ def large_training(rig, data):
     print(f"Training default on 100,000 examples: {seconds:.0f} s; {accuracy:.1%} of val.csv ranked first")
 
 
-ALL = (interfaces, upkeep, large_training)
+ALL = (interfaces, learning, upkeep, large_training)

@@ -1,9 +1,8 @@
-"""A peer: int8 MiniLM behind FastAPI, as one would write it in an afternoon. `plain.py PORT EXAMPLES.csv`.
+"""A peer: int8 MiniLM behind FastAPI, as one would write it in an afternoon. `plain.py PORT EXAMPLES`.
 
 It scores a message by the cosine to each intent's mean embedding. It has no keys, log, rules or refusal.
 """
 
-import csv
 import os
 import sys
 from pathlib import Path
@@ -18,6 +17,7 @@ from huggingface_hub import hf_hub_download
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
+from rulefuse import Bot
 from rulefuse.cli.serve import UVICORN
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -41,9 +41,8 @@ def create_app(examples):
         return vector / np.linalg.norm(vector)
 
     sums = {}
-    with examples.open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            sums[row["intent"]] = sums.get(row["intent"], 0) + embed(row["text"])
+    for example in Bot.load(examples).examples:
+        sums[example.intent] = sums.get(example.intent, 0) + embed(example.text)
     intents, centres = list(sums), np.array([total / np.linalg.norm(total) for total in sums.values()])
     app = FastAPI()
 

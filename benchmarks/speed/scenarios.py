@@ -92,13 +92,33 @@ def entities(rig, data):
     return compare(rig, "default, SNIPS with entities", default_snips(rig, data), snips_sentences(data))
 
 
-def peers(rig, data):
-    """RASA_URL and RASA_SNIPS_URL are the /model/parse of a Rasa on the second core, with the same data."""
-    plain = rig.start_peer("plain.py", (data / "clinc150" / "train_10.csv").resolve())
-    urls = {"The plain server": plain, "Rasa": os.environ.get("RASA_URL")}
-    side_by_side(rig, "CLINC150", default_clinc(rig, data), sentences(data, "clinc150"), urls)
-    if url := os.environ.get("RASA_SNIPS_URL"):
-        side_by_side(rig, "SNIPS", default_snips(rig, data), snips_sentences(data), {"Rasa": url})
+def near_topic(data, *names):
+    texts = [e.text for name in names for e in read_examples(data / "near-topic" / f"{name}.jsonl")]
+    return random.Random(0).sample(sorted(set(texts)), len(set(texts)))
+
+
+def traffic(rig, data):
+    """Half of it is out of scope. RASA_URL is the /model/parse of a Rasa on the second core, with this bot."""
+    examples = (data / "near-topic" / "clinc_banking_train.jsonl").resolve()
+    project = trained(rig, "traffic", "", examples, "default")
+    urls = {"The plain server": rig.start_peer("plain.py", examples), "Rasa": os.environ.get("RASA_URL")}
+    side_by_side(
+        rig, "real traffic", project, near_topic(data, "clinc_banking_test", "mattress_traffic"), urls
+    )
+
+
+def used(rig, data):
+    """A bot that was trained with 5,000 unlabelled messages of its traffic."""
+    examples, project = (
+        (data / "near-topic" / "banking50_train.jsonl").resolve(),
+        Project(rig.server.http, "used"),
+    )
+    if ok(project.get())["model"] is None:
+        messages = [example.text for example in read_examples(data / "banking77" / "train.csv")]
+        ok(project.post("/messages", json={"texts": random.Random(0).sample(messages, 5000)}))
+    trained(rig, "used", "", examples, "default")
+    urls = {"The plain server": rig.start_peer("plain.py", examples)}
+    side_by_side(rig, "with 5,000 messages", project, near_topic(data, "banking50_test"), urls)
 
 
 def side_by_side(rig, label, project, texts, urls):
@@ -234,4 +254,4 @@ def growth(rig, data):
     print(f"Storing 10,000 examples: {cost(upload(10_000))}; 100,000: {cost(upload(100_000))}")
 
 
-ALL = (rule, fast, default, entities, peers, edits, lists, footprint, tenants, training, growth)
+ALL = (rule, fast, default, entities, traffic, used, edits, lists, footprint, tenants, training, growth)

@@ -4,12 +4,12 @@ Answers that are likely wrong come first. Every third place goes to a random sam
 The refused messages are also gathered into topics, each of which may be an intent that the project lacks.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from heapq import nsmallest
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from math import ceil, log2
 from typing import Literal, TypeVar
 
@@ -30,6 +30,8 @@ GUESSES = 5
 SAMPLE_SHARE, SAMPLES = 0.25, 100
 # A label on a near refusal mends less than one on a wrong answer, and counts as much as an answer at 0.8.
 _REFUSAL_WORTH = 0.5
+# After so much feedback the samples resume, or a bot that reports every answer would never be measured.
+_FIRST_FEEDBACK = 20
 _COMPARED_CHARS = 300
 _TRIED = 10
 _CHUNK = 256
@@ -113,9 +115,9 @@ def review(classifier: Classifier, messages: Sequence[Unlabelled], with_topics: 
             if found.answer.intent is None and found.message.tokens:
                 refused.append((single, found.message))
     topics = _topics(classifier, refused) if with_topics else []
-    doubtful = sorted(_merge(others, shingles), key=lambda group: -group.worth)
+    doubtful = reported[_FIRST_FEEDBACK:] + sorted(_merge(others, shingles), key=lambda group: -group.worth)
     mixed = zip_longest(doubtful[::2], doubtful[1::2], samples.values())
-    return Review(reported + [group for three in mixed for group in three if group], topics)
+    return Review(reported[:_FIRST_FEEDBACK] + [group for three in mixed for group in three if group], topics)
 
 
 def with_entities(classifier: Classifier, pages: Sequence[Shown]) -> list[Shown]:
@@ -165,7 +167,7 @@ def _shingles(tokens: Sequence[Token]) -> frozenset[str]:
     """Runs of three characters, which survive a typo. All numbers count as the same."""
     words = " ".join("0" if token.word[0].isdigit() else token.word for token in tokens)
     text = f" {words[:_COMPARED_CHARS]}  "
-    return frozenset(text[i : i + 3] for i in range(len(text) - 2))
+    return frozenset([text[i : i + 3] for i in range(len(text) - 2)])
 
 
 def _merge(singles: list[Group], shingles: list[frozenset[str]]) -> Iterator[Group]:
@@ -174,17 +176,23 @@ def _merge(singles: list[Group], shingles: list[frozenset[str]]) -> Iterator[Gro
     Two such sets must share one of their rarest few shingles, so only those are indexed and looked up. Trying
     only the likeliest leaders keeps the cost linear.
     """
-    frequency = Counter(shingle for found in shingles for shingle in found)
-    leaders: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    frequency = Counter(chain.from_iterable(shingles))
+    ranks = {
+        shingle: rank for rank, shingle in enumerate(sorted(sorted(frequency), key=frequency.__getitem__))
+    }
+    indexes: dict[str | None, dict[int, deque[int]]] = defaultdict(
+        lambda: defaultdict(lambda: deque((), _TRIED))
+    )
     for i, (single, own) in enumerate(zip(singles, shingles, strict=True)):
-        rarest = sorted(own, key=lambda s: (frequency[s], s))[: len(own) - ceil(SIMILAR * len(own)) + 1]
-        votes = Counter(leader for shingle in rarest for leader in leaders[single.intent, shingle][-_TRIED:])
+        rarest = sorted(map(ranks.__getitem__, own))[: len(own) - ceil(SIMILAR * len(own)) + 1]
+        holders = list(map(indexes[single.intent].__getitem__, rarest))
+        votes = Counter(chain.from_iterable(holders))
         for leader, _ in votes.most_common(_TRIED):
             shared = len(own & shingles[leader])
             if shared >= SIMILAR * (len(own) + len(shingles[leader]) - shared):
                 singles[leader].messages.extend(single.messages)
                 break
         else:
-            for shingle in rarest:
-                leaders[single.intent, shingle].append(i)
+            for leaders in holders:
+                leaders.append(i)
             yield single

@@ -139,9 +139,8 @@ def unlabelled(bench: Bench) -> None:
     talks = [[Utterance(turn.text, None, labelled=False) for turn in turns] for turns in traffic]
     # The file has its ten examples an intent first.
     written = bench.train.examples[: -sum(map(len, bench.train.conversations.values()))]
-    messages = [turn.text or "" for turns in talks for turn in turns]
-    bot = bench.trained("unlabelled", Contents(examples=written, messages=messages))
-    show("ten examples and unlabelled messages, no history", with_prior(bot, []), alone(bench.turns))
+    bot = bench.trained("unlabelled", Contents(examples=written))
+    show("ten examples, no history", with_prior(bot, []), alone(bench.turns))
     for seed in range(bench.seeds):
         show(
             f"the prior from {len(talks)} unlabelled conversations",

@@ -54,3 +54,17 @@ def test_kept_traffic_is_listed_but_not_exported_and_an_evaluation_replays(proje
     assert intents(project) == [["cancel", None]]
     assert b"conversations.jsonl" not in project.get("/export?format=zip").content
     assert project.run("/evaluate", examples=ROWS)["accuracy"] == 1
+
+
+def test_a_training_learns_from_kept_traffic_which_intent_comes_next(project):
+    ok(project.put(json={"keep_messages": True}))
+    project.teach({"films": ["show me films"], "songs": ["play some songs"], "bye": ["see you later"]})
+    for n in range(30):
+        texts = ["show me films", "play some songs", "see you later"][n % 2 :]
+        ok(
+            project.http.post(
+                "/classify/batch", json={"texts": texts, "project": project.name, "conversation": n}
+            )
+        )
+    assert len(intents(project)) == 30
+    assert project.train()["report"]["prior"]["used"]

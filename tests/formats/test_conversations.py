@@ -55,6 +55,14 @@ def test_a_log_may_interleave_its_conversations_and_lack_labels():
     assert read_bot(write_bot(bot, "zip"), "bot.zip").conversations == bot.conversations
 
 
+def test_a_column_of_that_name_holds_the_texts_where_no_other_does():
+    bot = read_bot(b"conversation,intent\nI need a taxi,taxi\nhello there,greet\n", "bot.csv")
+    assert ([example.text for example in bot.examples], bot.conversations) == (
+        ["I need a taxi", "hello there"],
+        {},
+    )
+
+
 def test_stories_are_joined_at_checkpoints_and_split_at_alternatives():
     nlu = b"nlu:\n- intent: greet\n  examples: |\n    - hello\n"
     bot = read_bot(archive.pack({"data/nlu.yml": nlu, "data/stories.yml": STORIES}), "project.zip")

@@ -96,6 +96,9 @@ def _by_name(columns: list[Column], choice: Choice, headed: bool) -> tuple[list[
             raise InvalidInput("Several columns could hold the intents.")
         intent = next(iter(intents), None)
     rest = [c for c in columns if c.values and c not in (*texts, intent) and not (headed and _is_remark(c))]
+    # Where no other column holds the texts, one that is named `conversation` may.
+    if texts or len(rest) > 1:
+        rest = [column for column in rest if not (headed and headers.is_conversation(column.top))]
     if not texts and intent and len(rest) == 1 and ANSWER.isdisjoint(words(rest[0].top)):
         return rest, intent
     if not texts or (rest and not intent and not choice.intent):

@@ -33,7 +33,7 @@ ANSWER = RESPONSE | {"bot", "description"}
 REMARK = frozenset(
     "id index predicted confidence score count date time timestamp created comment note remark "  # noqa: SIM905
     "kommentar commentaire comentario language lang locale sprache user author sender channel source "
-    "split dataset test status session conversation".split()
+    "split dataset test status session".split()
 )
 _NEITHER = ANSWER | {"id", "predicted", "confidence", "score", "count", "date"}
 HEADER_ROWS = 20

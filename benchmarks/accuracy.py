@@ -29,7 +29,6 @@ from rulefuse.inference.runtime.engine import run_all
 from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.evaluation import report, try_on
 from rulefuse.text import tokenize
-from rulefuse.training.networks.pretrained import MULTILINGUAL
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ def near_topic(name: str, test: str = "test", recipe: str = "default") -> Work:
     return Work("near-topic", (f"{name}_train",), recipe=recipe, tests=(f"{name}_{test}",))
 
 
+GRANITE = "ibm-granite/granite-embedding-107m-multilingual"
 _WITH_OOS = ("test", "oos_test")
 WORKS = {
     "mattress": near_topic("mattress", "traffic"),
@@ -61,7 +61,7 @@ WORKS = {
     "clinc150": Work("clinc150", ("train_10",), tests=_WITH_OOS),
     "clinc150-oos": Work("clinc150", ("train_10", "oos_val"), tests=_WITH_OOS),
     "banking77": Work("banking77", ("train_10",)),
-    "multilingual-clinc_banking": replace(near_topic("clinc_banking"), encoder=MULTILINGUAL),
+    "granite-clinc_banking": replace(near_topic("clinc_banking"), encoder=GRANITE),
     "large-clinc_banking": near_topic("clinc_banking", recipe="large"),
     "large-banking50": near_topic("banking50", recipe="large"),
     "large-mattress": near_topic("mattress", "traffic", "large"),

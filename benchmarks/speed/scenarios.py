@@ -98,7 +98,7 @@ def near_topic(data, *names):
 
 
 def traffic(rig, data):
-    """Half of it is out of scope. RASA_URL is the /model/parse of a Rasa on the second core, with this bot."""
+    """Half of it is out of scope. RASA_URL is the /model/parse of a Rasa on the second core with this bot."""
     examples = (data / "near-topic" / "clinc_banking_train.jsonl").resolve()
     project = trained(rig, "traffic", "", examples, "default")
     urls = {"The plain server": rig.start_peer("plain.py", examples), "Rasa": os.environ.get("RASA_URL")}

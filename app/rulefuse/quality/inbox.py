@@ -181,7 +181,7 @@ def _merge(singles: list[Group], shingles: list[frozenset[str]]) -> Iterator[Gro
         shingle: rank for rank, shingle in enumerate(sorted(sorted(frequency), key=frequency.__getitem__))
     }
     indexes: dict[str | None, dict[int, deque[int]]] = defaultdict(
-        lambda: defaultdict(lambda: deque((), _TRIED))
+        lambda: defaultdict(lambda: deque(maxlen=_TRIED))
     )
     for i, (single, own) in enumerate(zip(singles, shingles, strict=True)):
         rarest = sorted(map(ranks.__getitem__, own))[: len(own) - ceil(SIMILAR * len(own)) + 1]

@@ -30,7 +30,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "ibm-granite/granite-embedding-107m-multilingual"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _ENCODERS: dict[EncoderSize, tuple[str, str]] = {
     "small": (ENGLISH, MULTILINGUAL),
     "large": (

@@ -145,6 +145,8 @@ CASES = {
         money | [siete con cincuenta euros], [1,500 pesos] | 7.5 EUR; 1500 MXN
         number | [tres cuartos], [tres veinteavos], [mil quinientos millones] | 0.75; 0.15; 1500000000
         number | reservar [tres] cuartos, [dos] cuartos, [dos] con [tres] niños | 3; 2; 2; 3
+        money | [diez euros] con cinco, [diez euros con treinta] | None; 10.3 EUR
+        money | [diez euros] con cinco personas | 10 EUR
         money | [$200] o [dos mil quinientos treinta y cinco pesos] | 200 MXN; 2535 MXN
         date | [mañana] por la mañana o el [lunes que viene] | 2022-03-16; 2022-03-21
         time | a la [una menos cuarto] o a las [cinco y media de la tarde] | 12:45; 17:30
@@ -155,6 +157,9 @@ CASES = {
         number | [quatre-vingt-dix-sept], [soixante et onze], [1 200,5] | 97; 71; 1200.5
         number | [une] | 1
         datetime | [demain à 17h30], quatre-vingt-dix-sept | 2022-03-16T17:30:00+01:00
+        date | [jeudi en huit], [mardi en huit], [demain en quinze] | 2022-03-24; 2022-03-22; 2022-03-30
+        date | [demain] en huit exemplaires | 2022-03-16
+        datetime | [jeudi en huit à 15h] | 2022-03-24T15:00:00+01:00
         date | le [5 sept], [il y a trois jours] | 2022-09-05; 2022-03-12
         time | cet après-midi pendant 2 heures, à [midi moins le quart] | 11:45
         time | 2 heures de retard, le soir à [8h] | 20:00
@@ -216,6 +221,7 @@ def test_the_next_reading_comes_first_and_the_others_follow():
     assert whole("Friday") == {"type": "date", "value": "2022-03-18", "alternatives": ["2022-03-11"]}
     assert whole("at 5") == {"type": "time", "value": "17:00", "alternatives": ["05:00"]}
     assert whole("tomorrow") == {"type": "date", "value": "2022-03-16"}
+    assert "alternatives" not in whole("next Tuesday morning")
     assert whole("29 February")["value"] == "2024-02-29"
 
 

@@ -204,7 +204,8 @@ def _period(period: Period, now: datetime) -> Resolved | None:
     def write(moment: datetime) -> str:
         return (moment if SECONDS[period.grain] < DAY else moment.date()).isoformat()
 
-    spans = [{"from": write(start), "to": write(end)} for start, end in period.read(now) if start < end]
+    readings = dict.fromkeys(period.read(now))
+    spans = [{"from": write(start), "to": write(end)} for start, end in readings if start < end]
     if not spans:
         return None
     return {"type": "period", **spans[0], "grain": period.grain} | (

@@ -56,6 +56,9 @@ def _price_without_a_point(cents: int) -> bool | None:
     return cents >= 10 or None
 
 
+# `veinte euros con cinco` may be 20.05 or 20.50.
+block("money_fragment", "count currency decimal_with below_100", tentative=True)
+
 block(
     "date_fragment",
     "ordinal weekday",

@@ -72,6 +72,17 @@ def _week_from(unit: str, date: Day) -> Day | None:
     return _moved(date, Duration.of(1, unit), 1) if unit == "week" else None
 
 
+@rule("date", "date:plain_date weeks_on", tentative=True)
+def _weeks_on(date: Day, weeks_on: int) -> Day:
+    """`lundi en huit` is a week after the coming Monday or, said on a Monday, after today."""
+
+    def read(now: datetime) -> list[datetime]:
+        days = sorted(date.read(now), key=lambda day: day != midnight(now))
+        return [day + timedelta(weeks=weeks_on) for day in days]
+
+    return Day(read)
+
+
 @rule("date", "~the unit after|before date")
 def _day_beside(unit: str, date: Day, before: str | None) -> Day | None:
     return _counted_from(Duration.of(1, unit), date, before) if unit == "day" else None

@@ -53,7 +53,7 @@ class FakeModel:
     sharing = MappingProxyType({"cancel": frozenset(["taxi"]), "taxi": frozenset(["cancel"])})
     # After a greeting comes a taxi.
     prior = Prior(1, lambda history: np.float32([0.01, 10, 1] if history == ("greet",) else [1, 1, 1]), 0)
-    anaphora = Anaphora(["en"], LABELS, [["cancel"], ["taxi", "ready"], ["hello", "ready"]])
+    anaphora = Anaphora(["en"], LABELS, [["cancel", "done"], ["taxi", "ready"], ["hello", "ready"]])
 
     def __init__(self, affixes):
         self.affixes, self.read = affixes, []
@@ -86,6 +86,7 @@ def classifier(rules=""):
 
 GREETED = {"history": ["greet"]}
 TAXI = {"history": [{"text": "a taxi", "intent": "taxi"}]}
+CANCELLED = {"history": [{"text": "cancel my trip", "intent": "cancel"}]}
 # Rules, text and options; then the intent or the reason, the confidence, and the steps before the choice.
 PRECEDENCE = [
     ("", "cancel it", {}, "cancel", 0.9, "encoder head"),
@@ -172,6 +173,8 @@ PRECEDENCE = [
     ("", "is it ready", TAXI, "taxi", 0.9, "encoder prior head anaphora"),
     ("", "and tomorrow?", TAXI, "taxi", 0.9, "encoder head anaphora"),
     ("", "is it ready", {"history": ["taxi"]}, "greet", 0.7, "encoder prior head"),
+    ("", "and tomorrow?", CANCELLED, "cancel", 0.9, "encoder head anaphora"),
+    ("", "is it done?", CANCELLED, "unfamiliar", 0, "clauses encoder head"),
     ("", "who won it?", TAXI, "unfamiliar", 0, "encoder head"),
     ("", "can I cancel it?", TAXI, "cancel", 0.9, "encoder head"),
     ("[greet]; ready", "is it ready", TAXI, "greet", 1, "rules"),

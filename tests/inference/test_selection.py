@@ -141,6 +141,14 @@ def test_one_example_lets_an_intent_take_questions_without_a_training(bot):
     assert taught.classify("I cancelled my membership yesterday").reason == "question"
 
 
+def test_a_learnt_profile_is_stored_and_renamed_with_the_bundle(bot):
+    orders = [Example(f"unlock {thing}", "unlock") for thing in ("the door", "my door", "the front door")]
+    taught = bot.configure(instant_learning=False).learn(orders).rename("unlock", "open")
+    reopened = Bot(taught.contents)
+    assert reopened.classify("unlock the door please").intent == "open"
+    assert reopened.classify("did I unlock the door?").reason == "question"
+
+
 def test_a_merged_intent_keeps_its_profile(bot):
     assert bot.rename("quiet", "weather").classify("please don't send alerts").intent == "weather"
     merged = bot.rename("taxi", "cancel")

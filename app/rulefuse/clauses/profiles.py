@@ -6,7 +6,6 @@ it?" the intent of "lock it". The examples' own phrasing shows where that is rig
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from copy import copy
 from functools import lru_cache
 from typing import TypeVar
 
@@ -75,6 +74,8 @@ class StoredProfiles(BaseModel, frozen=True):
     habits: tuple[IntentProfile, ...] = ()
     kinds: tuple[tuple[str, ...], ...] = ()
     """Of the actions and things that the examples show, as `actions.py` sorts them."""
+    relearnt: dict[int, "StoredProfiles"] = {}
+    """By output, for those that have gained examples since the training. They lose no kind of action."""
 
 
 _NO_PROFILE, _NOTHING_STORED = IntentProfile(), StoredProfiles()
@@ -86,31 +87,34 @@ class Profiles:
     def __init__(
         self, codes: Sequence[str], labels: Sequence[str] = (), stored: StoredProfiles = _NOTHING_STORED
     ) -> None:
-        self.reader = clause_reader(tuple(codes))
+        """`labels` has a name for each output."""
+        self.reader, self.stored = clause_reader(tuple(codes)), stored
         self._actions = [actions(code) for code in codes]
         self._profiles: dict[str | None, IntentProfile] = {}
-        for label, profile in zip(labels, stored.habits, strict=False):
-            self._profiles[label] = self._profiles.get(label, profile) | profile
+        habits = dict(enumerate(stored.habits)) | {at: own.habits[0] for at, own in stored.relearnt.items()}
+        for output, profile in habits.items():
+            other = self._profiles.get(labels[output])
+            self._profiles[labels[output]] = other | profile if other else profile
         self._kinds: dict[str, frozenset[str]] = {}
-        for label, kinds in zip(labels, stored.kinds, strict=False):
-            self._kinds[label] = self._kinds.get(label, frozenset()).union(kinds)
+        relearnt = ((output, own.kinds[0]) for output, own in stored.relearnt.items())
+        for output, kinds in (*enumerate(stored.kinds), *relearnt):
+            self._kinds[labels[output]] = self._kinds.get(labels[output], frozenset()).union(kinds)
 
     @classmethod
     def load(cls, files: Files, codes: Sequence[str], labels: Sequence[str], language: str) -> "Profiles":
-        """`labels` has a name for each output. A bundle of format 1 has no profiles and lists no `codes`."""
-        if PROFILES not in files:
-            return cls(languages_of(language, []))
-        return cls(codes, labels, StoredProfiles.model_validate_json(files[PROFILES]))
+        """A bundle of format 1 lists no `codes`, and has profiles only if it has learnt since."""
+        stored = StoredProfiles.model_validate_json(files[PROFILES]) if PROFILES in files else _NOTHING_STORED
+        return cls(codes if stored.habits else languages_of(language, []), labels, stored)
 
-    def relearnt(self, texts: Mapping[str, Sequence[str]], tag: str) -> "Profiles":
-        """With these intents' profiles read anew, each from all its examples. They lose no kind of action."""
-        new = copy(self)
-        new._profiles, new._kinds = dict(self._profiles), dict(self._kinds)
-        for intent, own in texts.items():
-            read = _read_intent(_sampled(sorted(own)), tuple(self.reader.codes), tag)
-            new._profiles[intent] = read.habits[0]
-            new._kinds[intent] = self._kinds.get(intent, frozenset()).union(read.kinds[0])
-        return new
+    def relearnt(self, labels: Sequence[str], texts: Mapping[str, Sequence[str]], tag: str) -> "Profiles":
+        """As trained, but for these intents, which are read anew from all their examples."""
+        codes = tuple(self.reader.codes)
+        read = {
+            output: _read_intent(_sampled(sorted(texts[label])), codes, tag)
+            for output, label in enumerate(labels)
+            if label in texts
+        }
+        return Profiles(codes, labels, self.stored.model_copy(update={"relearnt": read}))
 
     def of(self, intent: str | None) -> IntentProfile:
         return self._profiles.get(intent, _NO_PROFILE)

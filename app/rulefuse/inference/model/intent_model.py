@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import orjson
 
-from rulefuse.clauses.profiles import Profiles
+from rulefuse.clauses.profiles import PROFILES, Profiles
 from rulefuse.data.artifacts import Files
 from rulefuse.data.example import Example
 from rulefuse.errors import BadBundle
@@ -59,8 +59,8 @@ class IntentModel:
         self._light = encoder.unit == "words" and runtime.device == "cpu"
         self._remembering_encoder = encoder.remembering()
         self._keys: dict[str, Keys] = {}
-        self.profiles = Profiles.load(files, manifest.languages, manifest.labels, rules.language)
-        self._trained_profiles = self.profiles
+        outputs = manifest.labels + manifest.added_labels
+        self.profiles = Profiles.load(files, manifest.languages, outputs, rules.language)
         self.tagger = Tagger(files, manifest, parts.taggers, self._reader, encoder) if parts.taggers else None
         self.prior = Prior.load(files, manifest.labels)
         self.anaphora = Anaphora.load(files, manifest.languages, manifest.labels)
@@ -68,7 +68,7 @@ class IntentModel:
         self._fixed_bytes = sum(part.nbytes for part in sized if part is not None)
         self._fixed_bytes += _VOCABULARY_GROWTH * len(files[VOCABULARY]) + parts.examples.nbytes
         lessons = Lessons.from_bytes(files[LESSONS]) if LESSONS in files else Lessons.none(self._trained)
-        self._learn(lessons, manifest.labels + manifest.added_labels)
+        self._learn(lessons, outputs)
 
     def _learn(self, lessons: Lessons, outputs: tuple[str, ...]) -> None:
         self._lessons, self._outputs, self._examples = lessons, outputs, ExactMatch(lessons.table)
@@ -114,7 +114,7 @@ class IntentModel:
         for example in examples:
             if example.intent in changed and not example.test:
                 changed[example.intent].append(example.text)
-        model.profiles = self._trained_profiles.relearnt(changed, self._reader.rules.language)
+        model.profiles = self.profiles.relearnt(outputs, changed, self._reader.rules.language)
         return model
 
     def without(self, texts: Sequence[str]) -> "IntentModel":
@@ -141,7 +141,8 @@ class IntentModel:
         added = self._outputs[len(self._trained_outputs) :]
         manifest = Manifest.read(files).model_copy(update={"added_labels": added})
         others = {name: data for name, data in files.items() if name != MANIFEST}
-        return manifest.seal(others | {LESSONS: self._lessons.to_bytes()})
+        profiles = self.profiles.stored.model_dump_json().encode()
+        return manifest.seal(others | {LESSONS: self._lessons.to_bytes(), PROFILES: profiles})
 
     def _keys_of(self, examples: Sequence[Example]) -> dict[str, Keys]:
         known = self._keys

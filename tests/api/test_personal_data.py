@@ -1,5 +1,9 @@
 import pytest
+from sqlalchemy import select
 
+from rulefuse.server.store import projects
+from rulefuse.server.store.database import Database
+from rulefuse.server.store.tables import JobRow
 from tests.support.project import ok
 
 
@@ -64,3 +68,22 @@ def test_erasing_a_user_leaves_nothing_that_was_only_theirs(keeping):
     [job] = ok(keeping.get("/jobs?kind=evaluate"))["jobs"]
     assert "Smith" not in keeping.http.get(f"/jobs/{job['id']}").text
     assert ok(keeping.delete("/users/web/ann")) == {"messages": 0, "conversations": 0, "examples": 0}
+
+
+def test_erasing_a_user_takes_their_words_out_of_past_imports(keeping, server):
+    empty = keeping.get("/export?format=zip").content
+    keeping.classify("i am ann smith", user="ann")
+    ids = [kept(keeping)["i am ann smith"]["id"]]
+    ok(keeping.post("/messages/label", json={"ids": ids, "intent": "name"}))
+    assert keeping.post("/import?mode=sync&prune=true&fast_forward=true", content=empty).status_code == 409
+    ok(keeping.post("/import?mode=replace", content=empty))
+
+    def quoting():
+        with Database(server.deployment.database_url).read() as session:
+            own = JobRow.project_id == projects.get(session, keeping.name).id
+            ends = session.execute(select(JobRow.result, JobRow.fault).where(own))
+            return ["ann smith" in f"{result}{fault}" for result, fault in ends]
+
+    assert quoting() == [True, True]
+    ok(keeping.delete("/users/ann"))
+    assert quoting() == [False, False]

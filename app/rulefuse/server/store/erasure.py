@@ -43,6 +43,7 @@ def erase_user(session: Session, project: ProjectRow, user: str) -> Erased:
     ids = list(session.scalars(made))
     examples.remove(session, project, ids)
     quotes.forget(session, project, texts)
+    quotes.forget_imports(session, project)
     uses = select(func.count()).where(here, theirs, TurnRow.digest == MessageRow.digest).scalar_subquery()
     shared = update(MessageRow).where(MessageRow.project_id == project.id, MessageRow.digest.in_(sent))
     session.execute(shared.values(times=case((MessageRow.times > uses, MessageRow.times - uses), else_=1)))

@@ -1,10 +1,10 @@
-"""Evaluations and comparisons quote messages and examples. A quote must not outlive its text."""
+"""The results of jobs quote messages and examples. A quote must not outlive its text."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, undefer
 
 from rulefuse.server.store.tables import ExampleRow, JobRow, MessageRow, ProjectRow
 
@@ -12,6 +12,7 @@ Report = dict[str, Any]
 
 # For more texts than this, reading all is quicker than naming them.
 _FEW = 500
+_QUOTED_BY_IMPORTS = {"samples", "message_samples", "new", "only_in_project", "conflicts", "undone"}
 
 
 def forget(
@@ -29,6 +30,21 @@ def forget(
         report = session.scalar(select(JobRow.result).filter_by(order=order)) or {}
         if drop_deleted(session, project, report, deleted):
             session.execute(update(JobRow).filter_by(order=order).values(result=report))
+
+
+def forget_imports(session: Session, project: ProjectRow) -> None:
+    """Empties the lists of texts in the reports and refusals of past imports, and keeps their counts.
+
+    They also name the examples that an import deleted, of which nobody knows any more whose they were.
+    """
+
+    def emptied(report: Report) -> Report:
+        return report | {name: type(report[name])() for name in _QUOTED_BY_IMPORTS & report.keys()}
+
+    edits = select(JobRow).filter_by(project_id=project.id, kind="compile").options(undefer(JobRow.result))
+    for job in session.scalars(edits):
+        job.result = job.result and emptied(job.result)
+        job.fault = job.fault and job.fault | {"details": emptied(job.fault["details"])}
 
 
 def drop_deleted(

@@ -203,6 +203,18 @@ def test_promote_shows_the_difference_and_changes_nothing_until_told(cli, bank, 
     assert "No rule, list, example" in cli("promote", bank.name, live.name, "--dry-run").out
 
 
+def test_promote_names_the_conversations_that_it_adds_and_deletes(cli, project, server):
+    live = Project(server.http)
+    for side, conversation in ((project, "staged"), (live, "recorded")):
+        turn = {"text": "hi", "intent": "greet", "conversation": conversation}
+        ok(side.post("/import?filename=talks.jsonl", content=json.dumps(turn)))
+    report = cli("promote", project.name, live.name, "--dry-run", "--json").json()
+    assert report["new"] == {"conversations": ["staged"]}
+    assert report["only_in_project"] == {"conversations": ["recorded"]}
+    assert "To delete, conversations (1)" in cli("promote", project.name, live.name, "--yes").out
+    assert "differs, unless" in cli("promote", project.name, live.name, "--dry-run").out
+
+
 def test_a_push_that_does_not_compile_points_at_the_folders_line_and_changes_nothing(cli, bot, project):
     ok(project.upload("\n" * 20 + "[old]\nold\n"))
     (bot / "bot.rules").write_text("[fly]\nto @town\n")

@@ -189,8 +189,10 @@ def land(
     if report.added["messages"]:
         projects.mark_edited(project)
     alone = action.mode == "replace"
-    if added := conversations.add(session, project, action.conversations, action.exact, alone):
-        report.added["conversations"] = added
+    sides = conversations.add(session, project, action.conversations, action.exact, alone)
+    if any(sides):
+        new, lacking = ({"conversations": names} if names else {} for names in sides)
+        report.note(("conversations",), new, lacking, deleted=alone)
     _land_models(session, project, job, action, report, blank)
     report.conflicts = conflicts(session, project, (example.text for example in action.examples))
     report.untrained_intents = untrained_intents(session, project)

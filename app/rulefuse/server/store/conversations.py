@@ -42,14 +42,16 @@ def everything(
     return current(found, labelled, uploaded)
 
 
-def add(session: Session, project: ProjectRow, given: Conversations, exact: bool, alone: bool) -> int:
-    """Returns how many were new or changed. Safe to repeat. With `alone`, all others are deleted.
+def add(
+    session: Session, project: ProjectRow, given: Conversations, exact: bool, alone: bool
+) -> tuple[list[str], list[str]]:
+    """Safe to repeat. With `alone`, all others are deleted. Returns the new or changed, and the deleted.
 
     One that goes on from the stored one of its name takes its place, and with `exact` any does. Another
     gets a free name, since each file may number its conversations from 1.
     """
     if not (given or alone):
-        return 0
+        return [], []
     held = everything(session, project)
     changed: dict[str, list[Utterance]] = {}
     taken = {*held, *given}
@@ -64,7 +66,10 @@ def add(session: Session, project: ProjectRow, given: Conversations, exact: bool
             taken.add(name := free_name(name, taken))
         if list(turns) != old:
             changed[name] = list(turns)
-    doomed = [*changed, *(held.keys() - given.keys() if alone else ())]
+    # By their rows, since `held` lacks one whose texts are all gone.
+    names = select(UtteranceRow.conversation).filter_by(project_id=project.id).distinct()
+    others = sorted(set(session.scalars(names)) - given.keys()) if alone else []
+    doomed = [*changed, *others]
     own = delete(UtteranceRow).filter_by(project_id=project.id)
     for start in range(0, len(doomed), _FEW):
         session.execute(own.where(UtteranceRow.conversation.in_(doomed[start : start + _FEW])))
@@ -85,7 +90,7 @@ def add(session: Session, project: ProjectRow, given: Conversations, exact: bool
         session.connection().execute(insert(UtteranceRow), rows)
     if doomed:
         _changed(project)
-    return len(changed)
+    return list(changed), others
 
 
 def clear(session: Session, project: ProjectRow) -> None:

@@ -132,6 +132,20 @@ def test_a_folder_without_a_rule_file_has_not_seen_the_servers_new_rule(cli, bot
     assert "take off" in cli("push", bot).err
 
 
+def test_a_folder_that_leaves_a_setting_out_has_not_seen_the_servers_value(cli, bot, project):
+    ok(project.put(json={"retention_days": 365}))
+    assert cli("push", bot).code == 0
+    (bot / "rulefuse.json").write_text(FILES["rulefuse.json"].replace('"de"', '"de", "retention_days": 7'))
+    assert "retention_days = 365" in cli("push", bot).err
+    assert cli("push", bot, "--force").code == 0
+    for days in ("7", "14"):
+        text = FILES["rulefuse.json"].replace('"de"', f'"de", "retention_days": {days}')
+        for manifest in (FILES["rulefuse.json"], text):
+            (bot / "rulefuse.json").write_text(manifest)
+            assert cli("push", bot).code == 0
+    assert ok(project.get())["retention_days"] == 14
+
+
 def test_a_folder_that_was_pulled_from_one_project_is_pushed_to_another(cli, bot, project, server):
     cli("push", bot)
     live = Project(server.http)

@@ -65,8 +65,10 @@ class Push:
         last.rules_revision, last.lists_revision = (
             base if action.spares(name) else self._project.revision for name, base in bases.items()
         )
+        # Nor a setting that it leaves out.
+        stated = left[0].keys() & {*_settings(Contents(settings=action.settings)), *self._left()}
         seen = left[2].keys() & self._left() if action.spares(folder.RESPONSES) else left[2]
-        last.hashes = b"".join([*left[0], *left[1], *seen])
+        last.hashes = b"".join([*stated, *left[1], *seen])
         last.digests, last.pulled = self._source.digests, self._source.model_dump(mode="json")["pulled"]
         self._session.add(last)
 

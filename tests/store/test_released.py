@@ -5,11 +5,10 @@ A folder holds a SQLite database, the export of its project `bank`, and the answ
 
 import gzip
 import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import text as sql
 
 from rulefuse.data.example import Example, Mark
 from rulefuse.server.jobs.queue import migrate
@@ -19,6 +18,7 @@ from rulefuse.server.store.examples import fingerprint
 from rulefuse.server.store.tables import ExampleRow, PushRow
 from tests.support.processes import client
 from tests.support.project import Project, ok
+from tests.support.schema import add_project, migrate_to
 
 RELEASES = sorted(Path(__file__).with_name("released").iterdir())
 
@@ -58,25 +58,37 @@ def test_a_released_database_and_export_open_whole(release, deploy):
     assert_opens_whole(release, deploy())
 
 
-def test_stored_texts_are_trimmed_and_the_last_push_is_remembered(tmp_path):
-    file = tmp_path / "rulefuse.db"
-    file.write_bytes(gzip.decompress((RELEASES[1] / "rulefuse.db.gz").read_bytes()))
+def test_stored_texts_are_trimmed_and_the_last_push_is_remembered(database_url):
     city = json.dumps([{"name": "city", "start": 4, "end": 8}])
-    with closing(sqlite3.connect(file)) as stored, stored:
-        [[bank]] = stored.execute("SELECT id FROM projects WHERE name = 'bank'")
-        for text, test, entities in ((" to Oslo", 0, city), ("to Oslo", 1, None), (" to Rome\n", 0, city)):
-            stored.execute(
-                "INSERT INTO examples (project_id, digest, text, intent, test, entities) "
-                "VALUES (?, ?, ?, 'fly', ?, ?)",
-                (bank, fingerprint(text, "fly"), text, test, entities),
+    database = Database(database_url)
+    with database.write() as session:
+        migrate_to(session, "0002")
+        add_project(session, "bank", {})
+        for text, test, entities in (
+            (" to Oslo", False, city),
+            ("to Oslo", True, None),
+            (" to Rome\n", False, city),
+        ):
+            session.execute(
+                sql(
+                    "INSERT INTO examples (project_id, digest, text, intent, test, entities) "
+                    "VALUES (1, :digest, :text, 'fly', :test, :entities)"
+                ),
+                {"digest": fingerprint(text, "fly"), "text": text, "test": test, "entities": entities},
             )
-            stored.execute(
-                "INSERT INTO messages (project_id, digest, text, uploaded, times, seen_at) "
-                "VALUES (?, ?, ?, 1, 2, 0)",
-                (bank, fingerprint(text), text),
+            session.execute(
+                sql(
+                    "INSERT INTO messages (project_id, digest, text, uploaded, times, seen_at) "
+                    "VALUES (1, :digest, :text, true, 2, 0)"
+                ),
+                {"digest": fingerprint(text), "text": text},
             )
-        stored.execute("UPDATE revisions SET summary = 'Push' WHERE number = 1")
-    database = Database(f"sqlite:///{file}")
+        session.execute(
+            sql(
+                "INSERT INTO revisions (project_id, number, summary, key, rules, created_at) "
+                "VALUES (1, 1, 'Push', '', 0, 0), (1, 2, 'Add rule 1', '', 1, 0)"
+            )
+        )
     migrate(database)
     with database.read() as session:
         project, marks = projects.get(session, "bank"), (Mark("city", 3, 7),)
@@ -87,3 +99,4 @@ def test_stored_texts_are_trimmed_and_the_last_push_is_remembered(tmp_path):
         times = {row.text: row.times for row in messages.newest(session, project, 10)}
         assert (times["to Oslo"], times["to Rome"]) == (4, 2)
         assert session.get(PushRow, project.id).rules_revision == 1
+    database.engine.dispose()

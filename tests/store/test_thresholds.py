@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from alembic import command, config
 from sqlalchemy import JSON, bindparam, select, text
 
 from rulefuse import Bot
@@ -12,7 +11,7 @@ from rulefuse.errors import InvalidInput
 from rulefuse.server.jobs.queue import migrate
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import JobRow, ProjectRow
-from rulefuse.shipped import shipped
+from tests.support.schema import add_project, migrate_to
 
 
 def test_the_conversion_keeps_the_ends_and_the_order():
@@ -30,21 +29,15 @@ def test_a_databases_settings_and_reports_are_converted_once(database_url):
         return [("evaluate", report(threshold)), ("compare", compared), ("evaluate", None)]
 
     document = bindparam("document", type_=JSON(none_as_null=True))
-    add_project = text(
-        "INSERT INTO projects (name, settings, version, revision, data_version, edited_at, train_asked_at, "
-        "created_at) VALUES (:name, :document, 0, 0, 0, 0, 0, 0)"
-    ).bindparams(document)
     add_job = text(
         "INSERT INTO jobs (id, project_id, kind, key, status, progress, created_at, result) "
         "VALUES (:id, 1, :kind, '', 'succeeded', 1, 0, :document)"
     ).bindparams(document)
     database = Database(database_url)
     with database.write() as session:
-        settings = config.Config(attributes={"connection": session.connection()})
-        settings.set_main_option("script_location", str(shipped("migrations")))
-        command.upgrade(settings, "0002")
+        migrate_to(session, "0002")
         for name, stored in {"default": {}, "strict": {"threshold": 0.7, "language": "de"}}.items():
-            session.execute(add_project, {"name": name, "document": stored})
+            add_project(session, name, stored)
         for number, (kind, result) in enumerate(results(0.7)):
             session.execute(add_job, {"id": str(number), "kind": kind, "document": result})
     for _ in range(2):

@@ -116,6 +116,16 @@ def test_writes_that_wait_for_one_project_delay_no_revocation_and_no_other_proje
         assert [write.result()["added"] for write in writes] == [1] * 45
 
 
+def test_a_long_write_holds_up_no_reader_of_a_project_that_keeps_messages(cluster):
+    project = Project(cluster.b.http, keep_messages=True)
+    with psycopg.connect(cluster.deployment.database_url) as bulk:
+        bulk.execute("SELECT 1 FROM projects WHERE name = %s FOR NO KEY UPDATE", [project.name])
+        project.classify("hello")
+        for path in ("/examples", "/messages"):
+            assert ok(project.get(path, timeout=30))["total"] == 0
+    wait_until(lambda: ok(project.get("/messages"))["total"] == 1)
+
+
 def test_a_frozen_database_gives_503_while_classification_goes_on(cluster, two_models):
     leaving = cluster.deployment.serve("--api-only")
     two_models.classify(LOST)

@@ -127,8 +127,10 @@ class Helpers:
     async def _run(self, offload: Offload, route: str, scope: Scope, reply: IO[bytes]) -> Message:
         service, authored = self._service, None if offload.serving else offload.project
         async with service.replica.link.guard(), self._place(offload, route):
-            if authored:
+            if authored and scope["method"] == "DELETE":  # An erasure must find every message.
                 await service.message_buffer.flush(authored)
+            elif authored:
+                await service.message_buffer.catch_up(authored)
             async with self._helper(offload.project, route) as helper:
                 head, answers = await self._thread(helper.ask, scope, reply)
         for answer in answers:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict, deque
+from contextlib import suppress
 from functools import partial
 
 from rulefuse.data.traffic import Served
@@ -15,6 +16,8 @@ BUFFERED = 5_000
 FLUSH_SECONDS = 0.5
 # Two, so that one may wait for a lock.
 WRITERS = 2
+# A write takes milliseconds. One that is this old waits for a lock, such as a large import's.
+OVERDUE_SECONDS = 3
 
 
 class MessageBuffer:
@@ -25,6 +28,7 @@ class MessageBuffer:
         self._buffers: defaultdict[str, deque[Served]] = defaultdict(partial(deque, maxlen=BUFFERED))
         self._timer: asyncio.TimerHandle | None = None
         self._storing: dict[str, asyncio.Task[None]] = {}
+        self._overdue_at: dict[str, float] = {}
         self._writers = asyncio.Semaphore(WRITERS)
 
     def note(self, project: str, served: Served) -> None:
@@ -39,6 +43,13 @@ class MessageBuffer:
             if tasks := [task for name in names if (task := self._start(name))]:
                 await asyncio.wait(tasks)
 
+    async def catch_up(self, project: str) -> None:
+        """As `flush`, but a write that is overdue holds up no reader. Its messages are stored later."""
+        if self._start(project):
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(self._overdue_at[project]):
+                    await self.flush(project)
+
     def _on_time(self) -> None:
         for name in list(self._buffers):
             self._start(name)
@@ -49,6 +60,7 @@ class MessageBuffer:
         """One write a project at a time, so a project that is locked delays only its own messages."""
         if name not in self._storing and name in self._buffers:
             self._storing[name] = asyncio.create_task(self._store(name, self._buffers.pop(name)))
+            self._overdue_at[name] = asyncio.get_running_loop().time() + OVERDUE_SECONDS
         return self._storing.get(name)
 
     async def _store(self, name: str, traffic: deque[Served]) -> None:
@@ -66,4 +78,4 @@ class MessageBuffer:
         except Exception as error:
             log.error("messages not kept", project=name, error=type(error).__name__)
         finally:
-            del self._storing[name]
+            del self._storing[name], self._overdue_at[name]

@@ -37,7 +37,6 @@ async def list_conversations(
     def read(session: Session, row: ProjectRow) -> dict[str, list[Utterance]]:
         return with_traffic(session, row, conversations.everything(session, row))
 
-    await service.message_buffer.flush(project)
     found = await service.read(project, read)
     page = islice(found.items(), min(offset, len(found)), min(offset + limit, len(found)))
     listed = [Conversation(conversation=name, turns=turns) for name, turns in page]

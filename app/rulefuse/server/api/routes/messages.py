@@ -70,14 +70,12 @@ async def list_messages(
         ]
         return Messages(messages=page, total=messages.count(session, row, *wanted))
 
-    await service.message_buffer.flush(project)
     return await service.read(project, read)
 
 
 @router.delete("/messages")
 async def delete_messages(project: ProjectName, service: Server) -> Deleted:
     """Deletes all of the project's messages and kept conversations."""
-    await service.message_buffer.flush(project)
     deleted = await service.write(project, erasure.clear)
     await service.compute(lambda: empty_log(service.database, wait_seconds=1))
     return Deleted(deleted=deleted)
@@ -86,7 +84,6 @@ async def delete_messages(project: ProjectName, service: Server) -> Deleted:
 @router.delete("/users/{user:path}")
 async def erase_user(project: ProjectName, user: Annotated[Name, Path()], service: Server) -> erasure.Erased:
     """Deletes the user's messages, feedback and conversations, and the examples that were made from them."""
-    await service.message_buffer.flush(project)
     erased = await service.change(project, lambda session, row: erasure.erase_user(session, row, user))
     await service.compute(lambda: empty_log(service.database, wait_seconds=1))
     return erased

@@ -1,5 +1,5 @@
 # Copy .env.example to .env and fill it in, then: docker compose up --build --detach --wait
-# See docs/deployment.md.
+# See docs/guides/deploying.md.
 name: rulefuse
 
 x-confined: &confined

@@ -1,4 +1,4 @@
-"""What a history is worth, what it must not change, and what it costs. docs/conversations.md has the figures.
+"""What a history is worth, what it must not change, and what it costs. docs/benchmarks.md has the figures.
 
     python -m benchmarks.conversations DATA --keep FOLDER [--split test] [PART]...
 

@@ -141,7 +141,7 @@ def has_value(reading, expected):
 
 
 def convention(reading, expected, words):
-    """Where we differ on purpose, as docs/values.md lists: the name of the difference, or None."""
+    """Where we differ on purpose, as docs/benchmarks.md lists: the name of the difference, or None."""
     kind = reading["type"]
     if kind in ("number", "money", "duration"):
         if kind == "number" and re.search(r"out of|de cada|\d/\d", words):

@@ -74,9 +74,7 @@ def test_the_llms_share_falls_once_its_verdicts_are_labels(bank, server, llm):
     assert "Gladly!" not in bank.get("/intents").text
 
 
-def test_the_chatbot_of_the_docs_talks_with_the_demo(server):
-    source = (ROOT / "examples" / "chatbot.py").read_text()
-    assert source.partition('"""\n\n')[2] in (ROOT / "docs" / "conversations.md").read_text()
+def test_the_chatbot_talks_with_the_demo(server):
     Project(server.http, "demo").restore(read_source(ROOT / "rules" / "demo")[0])
     said = json.loads((ROOT / "rules" / "demo" / "responses.json").read_text())
     again = "how long will that take?"

@@ -35,5 +35,5 @@ def run(command, **options):
 
 def documented(heading):
     """The first block of commands under a heading."""
-    section = (ROOT / "docs/deployment.md").read_text().split(f"# {heading}\n")[1]
+    section = (ROOT / "docs/guides/deploying.md").read_text().split(f"# {heading}\n")[1]
     return re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]

@@ -1,7 +1,25 @@
 """Compiles a language's rule file, which says how its clauses are joined and what each kind looks like.
 
 The file is in the users' own rule language, with the name of a section where they have an intent's.
-docs/messages.md lists the sections. A file is compiled when its language is first used, in about 0.1 s.
+It is compiled when its language is first used, in about 0.1 s.
+
+The rules see one clause or, for cuts, the words between two punctuation marks. Contractions and typos are
+first written out as `[spelling]` in the language's TOML file says, and missing accents are restored. A veto
+cancels its section for all those words. A match means:
+
+conjunction, transition  the captured words part two clauses; a transition ("and then") as a full stop does
+opening                  a clause begins at the capture, unless a `link` word comes before it
+continuation             what follows a comma is no clause of its own
+negation, denial         a wish or order, or a statement, is negated from the match or capture onwards
+hypothetical, question,  the clause is of that kind, and the match begins with the asking word.
+report                   `question?` counts only before a question mark
+request                  the clause is phrased as a request or a question, and not as a statement
+order, enquiry           an example asks for an action, or for information
+undoing, keeping         the words speak of ending something, or of going on with it
+ignored                  no rule sees this word
+negator, cue             every negation holds one of these words. Negators also mark intents such as `deny`
+command                  with `multiple`, a request may begin at this verb with nothing to set it off
+light                    this word does not say what is negated
 """
 
 from collections.abc import Callable, Collection, Sequence

@@ -1,6 +1,17 @@
 """The one merge of what rules capture, what lookups suggest and what the tagger finds.
 
-docs/entities.md gives the order of precedence.
+1. Captures of rules are all reported, even where they overlap.
+2. A tagged entity is added, unless it
+   - overlaps a rule's entity of the same name, which then takes its role and group;
+   - overlaps one of another name and does not contain it. A bare rule, `entity: (?<city> @city)`, only says
+     what the words are, so a tagged `origin` stands beside it;
+   - is a number inside a rule's date or time;
+   - is no built-in value, where a bare rule found one for that name.
+3. A lookup of an entity that the tagger has learnt only gives its value. Any other is added, unless it
+   - lies inside another entity, or overlaps a tagged one (a built-in value may cover the same words);
+   - is no built-in value, where its entity has one already;
+   - shares its list and its words with a lookup of another name, and is not expected.
+4. A bare answer fills what is expected and still empty.
 """
 
 from collections import defaultdict

@@ -2,7 +2,7 @@
 
 The model has read the message whole, and gives "don't lock it" and "is it locked?" the intent of "lock it".
 That is put to use: what it makes of such a clause is ruled out, unless the intent's own examples are phrased
-so. It is then asked about the other clauses. docs/messages.md has what each part of this gains.
+so. It is then asked about the other clauses. docs/benchmarks.md has what each part of this gains.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The compiler's limits. docs/rules.md lists them."""
+"""The compiler's limits. docs/reference/rules.md lists the main ones."""
 
 from dataclasses import dataclass
 

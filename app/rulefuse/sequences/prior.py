@@ -32,7 +32,7 @@ from rulefuse.sequences.network import SequenceNetwork
 from rulefuse.sequences.spec import Fusion, SequenceSpec
 from rulefuse.training.train import prepare
 
-# On validation conversations, a GRU of this size did best. A longer context gained nothing.
+# Chosen on validation conversations, where turns further back say no more about the next one.
 _CONTEXT, _HIDDEN = 8, 64
 # A request's history is the bot's own answers. So this share of the earlier turns is made a fallback or a
 # wrong answer, anew in each round, which also keeps a few conversations from being learnt by heart.

@@ -1,4 +1,8 @@
-"""Trains a sequence model: from a request to a checked bundle and its report."""
+"""Trains a sequence model: from a request to a checked bundle and its report.
+
+Training stops when the loss on held-out examples has stopped improving. A small set is then trained on again
+in full, for the best number of epochs, so that it loses nothing to validation.
+"""
 
 from hashlib import sha256
 from typing import Any

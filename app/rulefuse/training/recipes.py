@@ -29,7 +29,19 @@ class Scope:
 
 @dataclass(frozen=True)
 class Recipe:
-    """docs/models.md says what each field does."""
+    """A file in `models/`. With `extends`, it starts from the fields of another.
+
+    features       what the network sees of the rules
+    augmentation   whether it learns from more than the examples
+    epochs         with `min_steps` and `max_steps`, the length of training, in steps of 32 sentences
+    learning_rate  the peak rate of AdamW
+    hint_weight    what a matching hint adds to its intent's logit
+    temperature    divides the logits, where there are too few examples to fit one
+    feature_gain   how much faster the rule features learn than the other weights
+    margin         how far the right intent's logit must lead in training
+    smoothing      the share of each label that is spread over all the intents
+    encoder_size   which default encoder it takes
+    """
 
     name: str
     description: str

@@ -1,4 +1,14 @@
-"""A language's words: our own from `words/*.toml`, and months, weekdays and currencies from the CLDR."""
+"""A language's words: our own from `words/*.toml`, and months, weekdays and currencies from the CLDR.
+
+One grammar serves all languages. It is written over categories of words, such as `unit` or `ago`, and a
+production applies where a language has words for it. A file's tables are:
+
+[words]    for each category, its words, or a table of them by meaning. `a, b{c|d}` stands for a, bc and bd,
+           and `+st` counts only straight after digits
+[also]     gives the words of one category, with an ending, to another
+[leads]    the words before a value that a rule may leave out
+[samples]  the values that stand in sentences made up from rules
+"""
 
 import re
 import tomllib

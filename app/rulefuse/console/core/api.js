@@ -1,4 +1,6 @@
 // The only way to the server. The key lives in this tab's session storage and travels as a Bearer header.
+// There are no cookies, so no other site can act with it. A sign-in link has its key in the fragment, which is
+// never sent; the browser's list of visited pages may keep it, which is why that key expires.
 
 import { pause } from "./tasks.js";
 

@@ -1,4 +1,23 @@
-"""The files of a model bundle, and the manifest that describes them. docs/models.md has the format."""
+"""The files of a model bundle, and the manifest that describes them. Nothing is pickled.
+
+rules.bin, lists/N.bin     the automata and word lists of the training, which its features always come from
+lexicon/                   the encoder's tokenizer and 8-bit word table: the same bytes in all its models
+network/graph.onnx         from `vectors`, `lengths` and, where used, `states` to `embedding`
+network/graph.single.onnx  a BLSTM without `lengths`, which is quicker for one message
+network/graph.cpu.onnx     the encoder with integer arithmetic
+network/*.npy              a vector for each rule (`tags`), or for each automaton state (`states`)
+head.npz                   the head, with a version of its own, and the embeddings of some examples
+lessons.npz                the embeddings and labels of the examples that only the head has learnt
+estimate.npz               the cheap estimate of the embedding, and the probes that its bounds are fitted on
+tagger.json                the entities' names and values
+tagger.onnx                a tagger over the word vectors
+network/tagger.onnx        one over the encoder's `word_states`, where the encoder stops unless `scored`
+vocabulary.json            the words that typos and missing accents are corrected to
+phrasing.json              each intent's profile: how its examples are phrased
+words.json                 the common words of each intent's examples, for messages that lean on the last one
+prior.onnx, prior.npz      the conversations' prior, if it helped
+memory.npy                 a 64-bit hash and the label of each example, and of the small talk to refuse
+"""
 
 import hashlib
 from typing import Self

@@ -11,6 +11,7 @@ from rulefuse.quality.suggestions.candidates import END, START, UNLABELLED, Cand
 
 OUT_OF_SCOPE = 0
 
+# In new examples. It is high because a rule answers with full confidence.
 _WRONG_COST = 18
 _MIN_GAIN = 2
 _MIN_RIGHT_IF_COMMON = 40

@@ -28,6 +28,7 @@ T = TypeVar("T")
 MAX_MESSAGES = 2_000
 SAMPLES_A_RULE, MAX_SAMPLES = 8, 10_000
 
+# A network that can always see the rule features learns nothing else.
 _HIDDEN_SHARE = 0.5
 _OFF_TOPIC_SHARE = 0.15
 _TAIL_SHARE = 0.9

@@ -11,7 +11,17 @@ from rulefuse.inference.model.intent_model import IntentModel
 from rulefuse.inference.model.labels import relabelled_bundle
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.training.data.held_out import for_the_network
-from tests.support.intent_model import EXAMPLES, bank, guesses, load, message, probabilities, random_texts
+from tests.support.intent_model import (
+    EXAMPLES,
+    bank,
+    guesses,
+    load,
+    message,
+    probabilities,
+    quickly,
+    random_texts,
+    run,
+)
 
 HOURS = [Example(text, "hours") for text in ("when do you open", "opening hours", "when do you close")]
 TEXTS = random_texts(random.Random(0), 30)
@@ -97,3 +107,18 @@ def test_the_network_gets_only_the_labels_that_it_needs_from_the_oldest_on():
     many = labels("traffic", *["a"] * 520)
     assert for_the_network(written + many, ()) == written + many[:20]
     assert for_the_network(samples, ()) == samples
+
+
+def test_an_example_that_teaches_nothing_adds_no_intent(encoder_folder):
+    idle = [Example("???", "puzzled"), HOURS[1], replace(HOURS[1], text="Opening hours!", test=True)]
+    model = load(bank(encoder_folder, "fast")).refitted([*EXAMPLES, *idle])
+    assert (model.labels, model.scorer.correction) == (("balance", "lost_card"), None)
+
+
+def test_a_sample_that_is_left_out_leaves_no_trace_in_the_profiles(encoder_folder):
+    sample = Example("cancel my savings account", "balance", origin="sample")
+    other = Example("my balance please", "balance", origin="sample")
+    examples = [*EXAMPLES, sample, other]
+    model = load(run(encoder_folder, quickly("fast", 2), examples)).refitted(examples)
+    blind = model.without([sample.text])
+    assert [m.profiles.asks_other(sample.text.split(), "balance") for m in (model, blind)] == [False, True]

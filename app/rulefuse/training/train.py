@@ -71,21 +71,15 @@ def train(
     )
     pretrained = load_pretrained(encoder)
     progress(0.03, "reading the examples")
-    corpus = Corpus(
-        for_the_network(examples, rules.intents),
-        messages,
-        rules,
-        recipe,
-        Lexicon.shared(pretrained.lexicon),
-        rng,
-    )
+    chosen = for_the_network(examples, rules.intents if recipe.augmentation else ())
+    corpus = Corpus(chosen, messages, rules, recipe, Lexicon.shared(pretrained.lexicon), rng)
     known = {*corpus.labels, None}
     tagging = Tagging.of([example for example in examples if example.intent in known], corpus, recipe, seed)
     learner = Learner(build(recipe, pretrained, corpus).to(where), corpus.reader.lexicon, where)
     deep = [tagging.task(learner, recipe, deep=True)] if tagging and recipe.network == "encoder" else []
     head, figures = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if tagging else 0.85), deep)
     files = _features(pretrained, corpus, recipe) | {HEAD: head.to_bytes()}
-    profiles = read_profiles(corpus.texts(examples), corpus.languages, rules.language)
+    profiles = read_profiles(corpus.texts(chosen), corpus.languages, rules.language)
     files[PROFILES] = profiles.model_dump_json().encode()
     if tagging:
         light = tagging.task(learner, recipe, deep=False, spread=pretrained.spread)

@@ -1,6 +1,7 @@
 """A trained intent model, ready to answer. Its features come from the rules in its own bundle."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -28,7 +29,7 @@ from rulefuse.inference.model.cascade import MODEST, Gate, Scorer, short_only
 from rulefuse.inference.model.exact_match import IDLE, ExactMatch, Keys, key_of, keys_of
 from rulefuse.inference.model.features import MAX_WORDS, Message, Prediction, Reader
 from rulefuse.inference.model.labels import Labels
-from rulefuse.inference.model.lessons import Lessons, count_changes, find_lessons, refit
+from rulefuse.inference.model.lessons import Lessons, count_changes, find_lessons, refit, teaching
 from rulefuse.inference.model.parts import open_parts
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.model.upgrade import open_older
@@ -59,6 +60,7 @@ class IntentModel:
         self._light = encoder.unit == "words" and runtime.device == "cpu"
         self._remembering_encoder = encoder.remembering()
         self._keys: dict[str, Keys] = {}
+        self._relearnt: dict[str, list[str]] = {}
         outputs = manifest.labels + manifest.added_labels
         self.profiles = Profiles.load(files, manifest.languages, outputs, rules.language)
         self.tagger = Tagger(files, manifest, parts.taggers, self._reader, encoder) if parts.taggers else None
@@ -105,23 +107,33 @@ class IntentModel:
         """This model with its head fitted to these examples, in place of any that it was fitted to before."""
         model = copy(self)
         model._keys = self._keys_of(examples)
-        added = {e.intent for e in examples if e.intent is not None and not e.test}
+        taught = teaching(examples, model._keys)
+        added = {example.intent for example in taught if example.intent is not None}
         outputs = self._trained_outputs + tuple(sorted(added.difference(self._trained_outputs)))
-        lessons = find_lessons(examples, model._keys, outputs, self._trained, self._lessons, self._encode)
+        lessons = find_lessons(taught, model._keys, outputs, self._trained, self._lessons, self._encode)
         if outputs != self._outputs or not lessons.same_as(self._lessons):
             model._learn(lessons, outputs)
-        changed: dict[str, list[str]] = {outputs[label]: [] for label in lessons.labels if label >= 0}
-        for example in examples:
-            if example.intent in changed and not example.test:
-                changed[example.intent].append(example.text)
-        model.profiles = self.profiles.relearnt(outputs, changed, self._reader.rules.language)
+        texts: dict[str, list[str]] = defaultdict(list)
+        for example in taught:
+            if example.intent is not None:
+                texts[example.intent].append(example.text)
+        model._read_profiles(texts)
         return model
 
+    def _read_profiles(self, texts: Mapping[str, list[str]]) -> None:
+        """Of the intents that have lessons, each from all its texts."""
+        changed = {self._outputs[label] for label in self._lessons.labels if label >= 0}
+        self._relearnt = {intent: texts[intent] for intent in changed if intent in texts}
+        self.profiles = self.profiles.relearnt(self._outputs, self._relearnt, self._reader.rules.language)
+
     def without(self, texts: Sequence[str]) -> "IntentModel":
-        """This model as if its head had never seen these texts."""
+        """This model as if it had never been refitted to these texts."""
         model = copy(self)
-        keys = [key_of(_words(self._message(text))) for text in texts]
-        model._learn(self._lessons.without(keys), self._outputs)
+        keys = {key_of(_words(self._message(text))) for text in texts}
+        model._learn(self._lessons.without(list(keys)), self._outputs)
+        model._read_profiles(
+            {name: [t for t in own if self._keys[t][0] not in keys] for name, own in self._relearnt.items()}
+        )
         return model
 
     def remembering(self) -> "IntentModel":

@@ -53,15 +53,19 @@ class Lessons:
         return cls(trained.table, nothing, nothing, np.zeros(0, bool), np.zeros((0, 0), np.float16))
 
 
-def _tabulate(
-    examples: Sequence[Example], keys: Mapping[str, Keys], outputs: Sequence[str], idle: Integers
-) -> tuple[list[Example], Integers, Integers]:
-    """The examples that count, their labels, and their table. No example with a test's words counts."""
+def teaching(examples: Sequence[Example], keys: Mapping[str, Keys]) -> list[Example]:
+    """Those that count: none with a test's words, or with no words."""
     tested = {keys[example.text][:1] for example in examples if example.test} | {()}
-    taught = [example for example in examples if keys[example.text][:1] not in tested]
+    return [example for example in examples if keys[example.text][:1] not in tested]
+
+
+def _tabulate(
+    taught: Sequence[Example], keys: Mapping[str, Keys], outputs: Sequence[str], idle: Integers
+) -> tuple[Integers, Integers]:
+    """Their labels and their table."""
     places = {None: OUT_OF_SCOPE} | {name: place for place, name in reversed(list(enumerate(outputs)))}
     labels = np.array([places.setdefault(e.intent, len(outputs) + len(places)) for e in taught], np.int64)
-    return taught, labels, index_examples([keys[example.text] for example in taught], labels, idle)
+    return labels, index_examples([keys[example.text] for example in taught], labels, idle)
 
 
 def _codes(keys: Integers, labels: Integers, outputs: Sequence[str]) -> Integers:
@@ -75,7 +79,8 @@ def count_changes(
     examples: Sequence[Example], keys: Mapping[str, Keys], outputs: Sequence[str], learnt: ExactMatch
 ) -> int:
     """Of the distinct wordings whose intents are not those learnt."""
-    taught, _, table = _tabulate(examples, keys, outputs, learnt.idle)
+    taught = teaching(examples, keys)
+    _, table = _tabulate(taught, keys, outputs, learnt.idle)
     old, new = (rows[:, rows[1] != IDLE] for rows in (learnt.table, table))
     before, after = _codes(old[0], old[1], outputs), _codes(new[0], new[1], outputs)
     changed = {*old[0, ~np.isin(before, after)].tolist(), *new[0, ~np.isin(after, before)].tolist()}
@@ -84,7 +89,7 @@ def count_changes(
 
 
 def find_lessons(
-    examples: Sequence[Example],
+    taught: Sequence[Example],
     keys: Mapping[str, Keys],
     outputs: Sequence[str],
     trained: ExactMatch,
@@ -92,7 +97,7 @@ def find_lessons(
     embed: Callable[[Sequence[str]], Floats],
 ) -> Lessons:
     """Only the texts that `known` lacks are embedded."""
-    taught, labels, table = _tabulate(examples, keys, outputs, trained.idle)
+    labels, table = _tabulate(taught, keys, outputs, trained.idle)
     own = np.array([keys[example.text][0] for example in taught], np.int64)
     unseen = np.flatnonzero(
         ~np.isin(_codes(own, labels, outputs), _codes(trained.table[0], trained.table[1], outputs))

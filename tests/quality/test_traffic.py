@@ -75,3 +75,10 @@ def test_the_inbox_has_feedback_first_then_the_least_sure_answers_with_every_thi
     assert {group.doubt for group in doubtful[:10]} == {"close_call"}
     assert doubtful[0].guesses[0].confidence < 0.6
     assert sorted(m.id for group in (reported, *groups) for m in group.messages) == list(range(len(texts)))
+
+
+def test_much_feedback_does_not_take_its_messages_out_of_the_samples():
+    messages = [Unlabelled(n, text, 1 + n % 3, feedback=n < 200) for n, text in enumerate(scraps(300))]
+    groups = review(Classifier(rules_of(), None, frozenset()), messages, with_topics=False).groups
+    assert [group.messages[0] for group in groups[:20]] == messages[:20]
+    assert [g.messages[0].text for g in groups if g.sample] == sampled(m.text for m in messages[20:])

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from heapq import nsmallest
-from itertools import chain, zip_longest
+from itertools import chain, count, zip_longest
 from math import ceil, log2
 from typing import Literal, TypeVar
 
@@ -94,10 +94,20 @@ def sampled(texts: Iterable[str]) -> list[str]:
     return [text for draw, text in nsmallest(SAMPLES, draws) if int.from_bytes(draw) < SAMPLE_SHARE * 2**32]
 
 
+def picks(waiting: Iterable[tuple[str, bool]]) -> list[str]:
+    """Of the inbox's texts, each with whether it has feedback: the random picks.
+
+    Only the feedback that is shown first is passed over. Feedback is mostly on wrong answers, so passing over
+    all of it would flatter the bot.
+    """
+    reported = count()
+    return sampled(text for text, feedback in waiting if not feedback or next(reported) >= _FIRST_FEEDBACK)
+
+
 def review(classifier: Classifier, messages: Sequence[Unlabelled], with_topics: bool = True) -> Review:
     """Without entities, which `with_entities` finds for the groups that are shown."""
     classifier = classifier.with_model(classifier.model and classifier.model.remembering())
-    samples: dict[str, Group | None] = dict.fromkeys(sampled(m.text for m in messages if not m.feedback))
+    samples: dict[str, Group | None] = dict.fromkeys(picks((m.text, m.feedback) for m in messages))
     reported, others, shingles, refused = [], [], [], []
     commonest_first = sorted(messages, key=lambda message: -message.times)
     for start in range(0, len(commonest_first), _CHUNK):
@@ -105,16 +115,18 @@ def review(classifier: Classifier, messages: Sequence[Unlabelled], with_topics: 
         assessed = classifier.assess([message.text for message in chunk], Query(top_k=GUESSES))
         for message, found in zip(chunk, assessed, strict=True):
             single = _single(classifier, message, found)
-            if message.feedback:
-                reported.append(replace(single, doubt="feedback"))
-            elif message.text in samples:
+            if message.text in samples:
                 samples[message.text] = replace(single, sample=True)
+            elif message.feedback:
+                reported.append(single)
             else:
                 others.append(single)
                 shingles.append(_shingles(found.message.tokens))
             if found.answer.intent is None and found.message.tokens:
                 refused.append((single, found.message))
     topics = _topics(classifier, refused) if with_topics else []
+    places = {message.id: place for place, message in enumerate(messages)}
+    reported.sort(key=lambda group: places[group.messages[0].id])
     doubtful = reported[_FIRST_FEEDBACK:] + sorted(_merge(others, shingles), key=lambda group: -group.worth)
     mixed = zip_longest(doubtful[::2], doubtful[1::2], samples.values())
     return Review(reported[:_FIRST_FEEDBACK] + [group for three in mixed for group in three if group], topics)
@@ -160,6 +172,7 @@ def _single(classifier: Classifier, message: Unlabelled, found: Assessment) -> G
         doubt, uncertainty = "disagreement", 0.5 + network[0].confidence / 2
     else:
         doubt, uncertainty = "close_call" if answer.confidence < SURE else "none", 1 - answer.confidence
+    doubt = "feedback" if message.feedback else doubt
     return Group([message], doubt, answer.intent, answer.source, guesses, uncertainty)
 
 

@@ -24,7 +24,7 @@ def examples(project):
 
 
 def undo(project, message, **label):
-    kept = {name: value for name, value in message.items() if name not in ("id", "entities")}
+    kept = {name: value for name, value in message.items() if name not in ("id", "entities", "history")}
     ok(project.post("/messages/restore", json={"messages": [kept], **label}))
 
 
@@ -169,3 +169,21 @@ def test_quality_is_of_the_bot_as_it_is_now_and_has_a_point_for_each_change(serv
         author.label(first, "greet")
         author.dismiss(second)
         assert (author.inbox(), len(examples(project))) == ([], 21)
+
+
+def test_correcting_an_answer_moves_the_example_that_gave_it_unless_intents_share_it(project, chatbot):
+    project.teach({"greet": ["good night", "night owl"], "agree": ["yes"], "confirm": ["yes"]})
+    before = examples(project)
+    for text in ("Good night!", "yes"):
+        chatbot.feedback(text, False)
+    found = waiting(project)
+
+    def label(text):
+        return ok(project.post("/messages/label", json={"ids": [found[text]["id"]], "intent": "bye"}))
+
+    reply = label("Good night!")
+    assert examples(project) - before == {("Good night!", "bye", "traffic"), ("good night", "bye", "written")}
+    assert before - examples(project) == {("good night", "greet", "written")}
+    undo(project, found["Good night!"], intent="bye", earlier=reply["earlier"])
+    assert examples(project) == before
+    assert label("yes")["conflicts"] == [{"text": "yes", "intents": ["agree", "confirm", "bye"]}]

@@ -46,7 +46,7 @@ class Labelling(Selection):
 
 
 class Labelled(Added):
-    earlier: list[dict[str, Any]] = remarks("The examples that had these texts, which an undo puts back.")
+    earlier: list[dict[str, Any]] = remarks("The examples that had these words, which an undo puts back.")
 
 
 class ServedAnswer(Body):
@@ -135,7 +135,7 @@ async def restore_messages(project: ProjectName, body: Restoring, service: Serve
 
     def restore(session: Session, row: ProjectRow) -> Restored:
         if "intent" in body.model_fields_set:
-            messages.unlabel(session, row, [m.text for m in body.messages], body.intent)
+            messages.unlabel(session, row, [m.text for m in (*body.messages, *body.earlier)], body.intent)
         examples.add(session, row, [example.plain() for example in body.earlier], exact=True)
         return Restored(ids=messages.restore(session, row, [m.columns() for m in body.messages]))
 

@@ -3,15 +3,21 @@
 import pytest
 
 from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.data.example import Example
 from rulefuse.formats.contents import Contents, StoredModel
+from rulefuse.inference.model import lessons
+from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.demo import NAME, load_demo
 from rulefuse.server.jobs.queue import JobQueue, migrate
 from rulefuse.server.services.edits import Edit
 from rulefuse.server.services.imports import plan_import
+from rulefuse.server.services.snapshot import load_snapshot
+from rulefuse.server.services.summaries import unlearnt
 from rulefuse.server.services.training import delete_sequence_model, publish
-from rulefuse.server.store import jobs, models, projects
+from rulefuse.server.store import examples, jobs, models, projects
 from rulefuse.server.store.database import Database
+from tests.support.intent_model import EXAMPLES, bank
 
 
 @pytest.fixture
@@ -76,3 +82,22 @@ def test_the_demo_leaves_a_users_project_of_its_name_alone(database):
     assert [load_demo(database), load_demo(database)] == [True, True]
     with database.read() as session:
         assert projects.get(session, NAME).revision == 1
+
+
+def test_a_model_that_cannot_be_refitted_serves_on_and_is_tried_again(database, encoder_folder, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    with database.write() as session:
+        project = projects.lock(session, "default")
+        job = jobs.create(session, project, "train", "admin", {})
+        trained = StoredModel(INTENT_MODEL, {}, bank(encoder_folder, "fast").files)
+        publish(session, job, project, trained, basis=project, held_back=None, keep=9)
+        examples.add(session, project, [*EXAMPLES, Example("opening hours", "hours")])
+        with monkeypatch.context() as patched:
+            patched.setattr(lessons, "fit_correction", exhausted)
+            failed = load_snapshot(session, project, None, Runtime(), {})
+        assert failed.classifier.classify(["i lost my card"])[0].intent == "lost_card"
+        assert (list(failed.faults), unlearnt(session, project, failed)) == ([INTENT_MODEL], 1)
+        later = load_snapshot(session, project, failed, Runtime(), {})
+        assert (later.faults, later.classifier.classify(["opening hours"])[0].intent) == ({}, "hours")

@@ -17,6 +17,8 @@ from rulefuse.server.store import examples, files, models, projects, responses, 
 from rulefuse.server.store.catalogue import State
 from rulefuse.server.store.tables import ModelRow, ProjectRow
 
+_NOT_REFITTED = "The model could not take in the latest examples, and answers without them. See the log."
+
 
 @dataclass(frozen=True)
 class Loaded:
@@ -26,7 +28,7 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`faults` says, by model, why a live version could not be loaded.
+    """`faults` says, by model, why a live version could not be loaded or refitted.
 
     `nbytes` leaves out the word table, which every model from one encoder shares.
     """
@@ -62,7 +64,10 @@ def load_model(session: Session, row: ModelRow, runtime: Runtime, cache: ModelCa
 def load_snapshot(
     session: Session, project: ProjectRow, previous: Snapshot | None, runtime: Runtime, cache: ModelCache
 ) -> Snapshot:
-    """Reuses what has not changed since `previous`. Where a model does not load, the one before serves on."""
+    """Reuses what has not changed since `previous`.
+
+    Where a model does not load or refit, the one before serves on.
+    """
     if previous and previous.id != project.id:
         previous = None
     compiled = revisions.load(session, project, previous.compiled if previous else None)
@@ -91,8 +96,14 @@ def load_snapshot(
         # The last refit's model has the embeddings of all but the newest labels.
         last = previous.classifier if previous and previous.models.get(INTENT_MODEL) is intents else None
         model = last.model if last and last.model else model
-        if not (same_examples and last and last.settings.instant_learning):
-            model = model.refitted(examples.unannotated(session, project))
+        failed = previous is not None and INTENT_MODEL in previous.faults
+        if failed or not (same_examples and last and last.settings.instant_learning):
+            labelled = examples.unannotated(session, project)
+            try:
+                model = model.refitted(labelled)
+            except Exception:
+                faults.setdefault(INTENT_MODEL, _NOT_REFITTED)
+                log.exception("model not refitted", project=project.name)
     rules = compiled.rules
     texts = responses.everything(session, project)
     return Snapshot(

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from rulefuse.inference.model.intent_model import IntentModel
+from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.server.services.snapshot import Snapshot
 from rulefuse.server.store import projects
 from rulefuse.server.store.examples import unannotated
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
@@ -48,8 +49,9 @@ def held_out(session: Session, project: ProjectRow, rows: Iterable[ExampleRow]) 
     return {row.id for row in rows if tests and not row.test and hash(words_of(row.text, language)) in tests}
 
 
-def unlearnt(session: Session, project: ProjectRow, live: IntentModel | None) -> int:
-    if live is None or projects.settings_of(project).instant_learning:
+def unlearnt(session: Session, project: ProjectRow, snapshot: Snapshot) -> int:
+    live, fault = snapshot.classifier.model, snapshot.faults.get(INTENT_MODEL)
+    if live is None or (projects.settings_of(project).instant_learning and not fault):
         return 0
     return _kept(project, f"unlearnt {project.version}", lambda: live.unlearnt(unannotated(session, project)))
 

@@ -35,7 +35,7 @@ class Project(ProjectSettings):
     changed_since_training: list[str]
     unlearnt: int = Field(description="Changes to the examples that the live model has not taken in.")
     untrained_intents: list[str] = Field(description="They have examples, but the live model lacks them.")
-    model_error: str | None = Field(description="Why this replica cannot load the live model.")
+    model_error: str | None = Field(description="Why this replica cannot load or refit the live model.")
     edited_at: datetime | None = Field(description="When what the bot learns from last changed.")
     rules: int
     lists: int
@@ -148,7 +148,7 @@ def _describe(session: Session, row: ProjectRow, snapshot: Snapshot | None) -> P
         model=model.number if model else None,
         model_stale=bool(changed),
         changed_since_training=changed,
-        unlearnt=unlearnt(session, row, snapshot.classifier.model) if snapshot else 0,
+        unlearnt=unlearnt(session, row, snapshot) if snapshot else 0,
         untrained_intents=untrained_intents(session, row),
         model_error=snapshot.faults.get(INTENT_MODEL) if snapshot else None,
         edited_at=moment(row.edited_at) if row.edited_at else None,

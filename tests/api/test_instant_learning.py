@@ -61,3 +61,14 @@ def test_another_replica_and_a_restarted_one_learn_the_same(deploy, bank_archive
     wait_until(lambda: answer(reading)[0] == "hours")
     first.stop()
     assert answer(Project(deployment.serve().http, "bank")) == answer(reading)
+
+
+def test_a_project_with_the_setting_off_is_promoted_to_what_its_source_has_learnt(bank):
+    bank.teach(HOURS)
+    release, live = (
+        bank.get("/export", params={"format": "zip"}).content,
+        Project(bank.http, instant_learning=False),
+    )
+    for _ in range(2):
+        ok(live.post("/import", params={"mode": "replace", "filename": "bank.zip"}, content=release))
+        assert (answer(live), state(live)) == (answer(bank), (1, 0, []))

@@ -17,6 +17,7 @@ from rulefuse.formats import folder
 from rulefuse.formats.checkout import Checkout
 from rulefuse.formats.contents import Contents, Skipped
 from rulefuse.formats.difference import difference
+from rulefuse.inference.model.intent_model import IntentModel
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.patterns import Problem, RuleError, RuleSet, Source
 from rulefuse.server.services.edits import Import, NextRevision
@@ -107,6 +108,20 @@ def with_usable_models(bot: Contents, runtime: Runtime | None) -> Contents:
             raise InvalidInput(f"The archive's {place} cannot be loaded. {error.message}") from error
         usable.append(model)
     return replace(bot, models=usable, skipped=skipped)
+
+
+def with_lessons_stored(bot: Contents, runtime: Runtime) -> Contents:
+    """For a project that does not refit: the model takes along what it had learnt at its source."""
+    if not validated(ProjectSettings, bot.stated_settings).instant_learning:
+        return bot
+
+    def stored(bundle: Files) -> Files:
+        model = IntentModel.load(bundle, runtime)
+        return model.refitted(bot.examples).stored_in(bundle) if model.unlearnt(bot.examples) else bundle
+
+    return replace(
+        bot, models=[replace(m, files=stored(m.files)) if m.key == INTENT_MODEL else m for m in bot.models]
+    )
 
 
 def survey(action: Import, draft: NextRevision, before: Source, old: RuleSet, rules: RuleSet) -> ImportReport:

@@ -20,7 +20,7 @@ from rulefuse.server.api.routes.jobs import MAY_TAKE_LONG
 from rulefuse.server.api.service import Server
 from rulefuse.server.services import exports
 from rulefuse.server.services.import_report import ImportMode, ImportReport
-from rulefuse.server.services.imports import plan_import, with_usable_models
+from rulefuse.server.services.imports import plan_import, with_lessons_stored, with_usable_models
 from rulefuse.server.store.keys import Key
 
 
@@ -86,7 +86,7 @@ async def import_file(
         raise InvalidInput("Send the file itself as the body, not a form: with curl, `--data-binary @FILE`.")
     if language:
         validated(ProjectSettings, {"language": language})
-    own = await service.read(project, lambda _, row: row.settings.get("language"))
+    own = await service.read(project, lambda _, row: row.settings)
     data = await request.body()
     bot = read_bot(
         data,
@@ -95,11 +95,13 @@ async def import_file(
         intent_column=intent_column,
         header=header,
         encoding=encoding,
-        language=language or own,
+        language=language or own.get("language"),
     )
     is_push = mode == "sync" and bot.format == "rulefuse"
     checkout = of_upload(archive.unpack(data), bot) if is_push else None
     bot = with_usable_models(bot, service.replica.runtime if runs_the_server(key) else None)
+    if own.get("instant_learning") is False:
+        bot = with_lessons_stored(bot, service.replica.runtime)
     action, attached = plan_import(
         bot,
         mode,

@@ -15,6 +15,9 @@ def shape(text):
     [
         "4111 1111 1111 1111",
         "4111-1111-1111-1111",
+        "4111,1111,1111,1111",
+        "security code 737",
+        "张三@example.cn",
         "378282246310005",
         "2019-2020-1111-2222",
         "DE89 3704 0044 0532 0130 00",
@@ -56,3 +59,9 @@ def test_dates_amounts_and_short_numbers_stay(text):
 def test_the_result_does_not_depend_on_the_real_value():
     draw = random.Random(0)
     assert len({mask(f"card {draw.randrange(10**15, 10**16)} is lost") for _ in range(200)}) == 1
+
+
+def test_a_sentence_without_spaces_keeps_its_words_around_an_address():
+    masked = mask("請求書をjoanna@example.comに送って")
+    assert re.fullmatch(r"請求書を[a-z]{6}@[a-z]{7}\.comに送って", masked)
+    assert "joanna" not in masked

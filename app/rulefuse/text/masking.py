@@ -10,6 +10,10 @@ from collections.abc import Iterator
 from hashlib import shake_128
 from string import ascii_lowercase
 
+import regex
+
+from rulefuse.text.tokenizer import UNSPACED
+
 _YEAR, _DAY = r"(?:19|20)\d\d", r"[0-3]?\d"
 _DATE = rf"{_YEAR}[-/.][01]?\d[-/.]{_DAY} | {_DAY}[-/.]{_DAY}[-/.]{_YEAR} | {_YEAR}\s?[-/–]\s?{_YEAR}"
 # Seven digits are the shortest phone number. An order number of that length looks no different.
@@ -19,11 +23,14 @@ _PERSONAL = re.compile(
     | (?: {_DATE} | [0-2]?\d[.:]\d\d \s?[-–]\s? [0-2]?\d[.:]\d\d ) (?! \d | [-/.]\d | \s\d{{3}} )
     | \b (?P<iban> [a-z]{{2}}\d\d (?: [ -]? [a-z]{{4}} )? (?: [ -]? (?=[a-z]{{0,3}}\d) [a-z\d]{{4}} ){{2,7}}
                    (?: [ -]? \d{{1,3}} )? ) (?!\d)
-    | (?P<number> \d (?: [\s().*_/\u2010-\u2015-]{{0,3}} \d ){{6,}} )
-    | \b (?: cvv2? | cvc | pin ) \b \D{{0,12}} (?P<code> \d{{3,6}} ) (?! \W{{0,3}}\d{{3}} | \d )
+    | (?P<number> \d (?: [\s().*_/\u2010-\u2015-]{{0,3}} \d ){{6,}} | \d{{4}} (?: ,\d{{4}} ){{3}} )
+    | \b (?: cvv2? | cvc | pin | security\scode ) \b
+         \D{{0,12}} (?P<code> \d{{3,6}} ) (?! \W{{0,3}}\d{{3}} | \d )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# In a script without spaces, the rest of the sentence touches an address, and is no part of it.
+_TOUCHING = regex.compile(rf"{UNSPACED}(?=[a-zA-Z0-9])|(?<=[a-zA-Z0-9]){UNSPACED}", regex.V1)
 _MIGHT_BE_PERSONAL = re.compile(r"[@\d]").search
 
 
@@ -42,7 +49,7 @@ def mask(text: str) -> str:
 
 
 def _personal(text: str) -> Iterator[int]:
-    for match in _PERSONAL.finditer(text):
+    for match in _PERSONAL.finditer(_TOUCHING.sub("|", text)):
         if (kind := match.lastgroup) is None:
             continue
         start, end = match.span(kind)

@@ -187,6 +187,51 @@ def test_only_examples_that_ask_for_an_action_leave_questions_unasked(examples, 
     assert read_profiles([examples.split("|")], ["en"], "en").habits[0].unasked == unasked
 
 
+@pytest.mark.parametrize(
+    ("code", "examples", "taken", "checks"),
+    [
+        (
+            "en",
+            "close my plan|stop my plan|how much notice must I give",
+            "when does it end?",
+            "did you close it|has my plan been stopped|is it closed yet|who closed it",
+        ),
+        (
+            "de",
+            "kündige mein Abo|stoppe das Abo|wie lang ist die Frist",
+            "wann endet es?",
+            "hast du es gekündigt|ist mein Abo gekündigt",
+        ),
+        (
+            "es",
+            "cancela mi plan|anula el plan|cuál es el plazo",
+            "¿cuándo termina?",
+            "¿cancelaste mi plan?|¿está cancelado?",
+        ),
+        (
+            "fr",
+            "résilie mon forfait|annule le forfait|quel est le préavis",
+            "quand finit le forfait ?",
+            "avez-vous résilié mon forfait ?|mon forfait est-il résilié ?",
+        ),
+        (
+            "pt",
+            "cancele meu plano|encerre o plano|qual é o prazo",
+            "quando termina?",
+            "você cancelou meu plano?|está cancelado?",
+        ),
+    ],
+)
+def test_a_question_among_orders_admits_none_on_whether_it_was_done(code, examples, taken, checks):
+    def refused(texts, text):
+        return bool(read_profiles([texts], [code], code).habits[0].inquiries(clauses_of(text, code)))
+
+    examples, checks = examples.split("|"), checks.split("|")
+    assert not refused(examples, taken)
+    assert [text for text in checks if not refused(examples, text)] == []
+    assert [text for text in checks if refused([*examples, checks[0]], text)] == []
+
+
 RULES = """
 [unlock]
 unlock .{0,3} bike

@@ -244,3 +244,8 @@ def test_the_answers_at_threshold_zero_give_those_at_every_other(options):
         ):
             stands = first.source == "rule" or first.confidence >= threshold
             assert (answer.intent, answer.ranking) == (first.intent if stands else None, first.ranking)
+
+
+def test_a_lone_word_beside_a_negation_must_be_clearly_in_scope():
+    texts = ["don't call a taxi. Perhaps?", "don't call a taxi. Cancel!", "don't call a taxi. Perhaps later?"]
+    assert [a.intent or a.reason for a in classifier().classify(texts)] == ["negated", "cancel", "cancel"]

@@ -88,7 +88,7 @@ class Grammar:
         whole = compile_rules(Source().replace(text), {}, code)
         self.cuts = Sections(whole, ["conjunction", "transition", "continuation", "opening"])
         self.marks = Sections(whole, ["request", "negation", "denial", *_INQUIRING, "question?"])
-        self.traits = Sections(whole, ["order", "enquiry", "undoing", "keeping"])
+        self.traits = Sections(whole, ["order", "enquiry", "checking", "undoing", "keeping"])
         self._ignored, negators, cues, light, self.commands, self.links = (
             _named(Sections(whole, [name]).rules) for name in _WORD_LISTS
         )

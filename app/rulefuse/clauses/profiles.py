@@ -44,6 +44,8 @@ class IntentProfile(BaseModel, frozen=True):
     """They ask to end something, which not wanting that thing asks too."""
     social: bool = False
     """Most are small talk."""
+    checks: bool = True
+    """False if they ask for an action, and none asks whether it has been done."""
     refused: tuple[str, ...] = ()
     """Words that they only ever negate."""
     unasked: tuple[Inquiry, ...] | None = None
@@ -55,10 +57,19 @@ class IntentProfile(BaseModel, frozen=True):
         unasked = self.unasked and tuple(kind for kind in self.unasked if kind in (other.unasked or ()))
         return IntentProfile(**flags, refused=self.refused + other.refused, unasked=unasked)
 
+    @property
+    def refuses_inquiries(self) -> bool:
+        return bool(self.unasked) or not self.checks
+
+    def inquiries(self, clauses: Clauses) -> list[Clause]:
+        """The clauses that would speak of the intent's action without asking for it."""
+        return [clause for clause in clauses.of(*INQUIRIES) if not self.takes(clauses, clause)]
+
     def takes(self, clauses: Clauses, clause: Clause) -> bool:
         """Is a clause of this kind a way to ask for the intent?"""
         if clause.kind not in NEGATIONS:
-            return clause.kind not in (self.unasked or ())
+            checking = not self.checks and clause.kind == "question" and "checking" in clauses.traits(clause)
+            return not checking and clause.kind not in (self.unasked or ())
         traits = clauses.traits(clause) if self.undoing else ()
         return "undoing" not in traits and (
             self.negative
@@ -179,6 +190,8 @@ def _profile(examples: Sequence[Clauses], light: set[str]) -> IntentProfile:
         for clause in clauses.marked:
             words[clause.kind in NEGATIONS].update(unaccented(word.word) for word in clauses.words(clause))
             shown.update(clauses.traits(clause) if clause.kind not in NEGATIONS else ["denies"])
+        if not clauses.of("question"):
+            shown.discard("checking")
         # "I paid twice, refund me" is a request with its reason, and no report.
         if not any(clause.asks for clause in clauses.of("request")):
             shown.update(clause.kind for clause in clauses.marked)
@@ -190,6 +203,7 @@ def _profile(examples: Sequence[Clauses], light: set[str]) -> IntentProfile:
         denies=counts["denies"] > 0,
         undoing=counts["undoing"] > usual,
         social=2 * counts["social"] > len(examples),
+        checks=counts["order"] <= orders or counts["checking"] > 0,
         refused=tuple(sorted(words[True] - words[False] - light)),
         unasked=tuple(kind for kind in INQUIRIES if counts["order"] > orders and not counts[kind]),
     )

@@ -76,7 +76,7 @@ class Clauses:
         return self.grammar.words(self.tokens, clause.first, clause.last) if self.grammar else []
 
     def traits(self, clause: Clause) -> Collection[str]:
-        """Which of `order`, `enquiry`, `undoing` and `keeping` its words show."""
+        """Which of `order`, `enquiry`, `checking`, `undoing` and `keeping` its words show."""
         return self.grammar.traits.find(self.words(clause)) if self.grammar else ()
 
     def small_talk(self, clause: Clause) -> str | None:

@@ -66,9 +66,9 @@ def anaphora(d: Decision) -> Plan[None] | None:
 
 def _read_together(d: Decision, context: Context, earlier: str, candidates: frozenset[str]) -> Plan[None]:
     [found] = yield from _ask(d, _CLAUSE_STEPS, [f"{earlier} {d.message.text}"])
-    profiles = d.scorer.profiles
-    unasked = profiles.of(found.intent).unasked
-    if unasked and profiles.reader.may_inquire(d.message.text, d.words) and d.split().of(*unasked):
+    profile, reader = d.scorer.profiles.of(found.intent), d.scorer.profiles.reader
+    doubtful = profile.refuses_inquiries and reader.may_inquire(d.message.text, d.words)
+    if doubtful and profile.inquiries(d.split()):
         return  # After "lock the door", "is it locked?" is still no order.
     if found.source == "model" and found.intent in candidates and found.intent != d.hypothesis.intent:
         d.hypothesis, d.selected, context.antecedent = found, (), earlier

@@ -23,6 +23,7 @@ _LONGEST_PASSAGE = 24
 # Each passage is one more chance of a wrong answer, so it needs a higher in-scope probability than a message.
 _PASSAGE_IN_SCOPE = 0.7
 # A statement beside a negation is often only its reason: "don't cancel, I love this hotel".
+# A lone verb there is often only a cry: "stop, don't book it".
 _STATEMENT_IN_SCOPE = 0.9
 # Below this confidence a question is simply out of scope, as most are, and is not worth reading.
 _FAINT = 0.1
@@ -36,7 +37,7 @@ Selected = tuple[Hypothesis, Sequence[Clause]]
 def may_hide_request(profiles: Profiles, text: str, words: Sequence[str], whole: Hypothesis) -> bool:
     """Is a message without a negating word worth splitting? Every answer of the model pays for this test."""
     profile, reader, unclear = profiles.of(whole.guess), profiles.reader, whole.intent is None
-    if profile.unasked and whole.confidence >= _FAINT and reader.may_inquire(text, words):
+    if profile.refuses_inquiries and whole.confidence >= _FAINT and reader.may_inquire(text, words):
         return True
     if len(words) >= (_LONG if unclear else MAX_WORDS):
         return True
@@ -81,7 +82,8 @@ class Selection:
 
     def select(self, whole: Hypothesis) -> Plan[Selected]:
         clauses, profile = self.clauses, self.profiles.of(whole.guess)
-        aside = clauses.of(*NEGATIONS, *(profile.unasked or () if whole.confidence >= _FAINT else ()))
+        inquiries = set(profile.inquiries(clauses) if whole.confidence >= _FAINT else ())
+        aside = [clause for clause in clauses.marked if clause.kind in NEGATIONS or clause in inquiries]
         yield from self.rule_out(aside, whole if len(aside) == len(clauses.marked) else None)
         against = None if whole.guess in self.asked else self.unasked.get(whole.guess)
         social = profile.social and whole.guess not in self.asked
@@ -134,7 +136,7 @@ class Selection:
             traits = self.clauses.traits
             asking = [one for one in asking if ("undoing" in traits(one) if profile.undoing else one.asks)]
         if self.unasked and found.in_scope < _STATEMENT_IN_SCOPE:
-            asking = [span for span in asking if span.asks]
+            asking = [span for span in asking if span.asks and len(span) > 1]
         return bool(asking) and (socially or not profile.social)
 
     def most_promising(self, passages: Sequence[Clause]) -> list[Clause]:

@@ -291,7 +291,7 @@ def _asked(d: Decision, mode: str) -> list[str]:
     matches, profiles = [m for m in d.scan.matches if m.rule.mode == mode], d.scorer.profiles
     if matches and (d.clauses or profiles.reader.may_inquire(d.message.text, d.words)):
         own = {m: profiles.of_rule(m.rule.intent, d.words[m.first : m.last]) for m in matches}
-        if d.clauses or any(profile.unasked for profile in own.values()):
+        if d.clauses or any(profile.refuses_inquiries for profile in own.values()):
             unasked = unasked_matches(d.split(), d.scan, own)
             d.unasked = [*d.unasked, *unasked.items()]
             matches = [match for match in matches if match not in unasked]

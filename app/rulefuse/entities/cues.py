@@ -24,6 +24,7 @@ class Cues:
 
     language: str
     negations: frozenset[Phrase]
+    contrasts: frozenset[str]
     between: frozenset[str]
     prepositions: frozenset[str]
     determiners: frozenset[str]
@@ -35,8 +36,8 @@ class Cues:
     def is_negated(self, text: str, tokens: Sequence[Token], start: int) -> bool:
         """Does a negation stand before the value at `start`, with no word of weight between them?
 
-        It reaches over a preposition only where it opens the clause, as in "not from Oslo". In "I am not in
-        the app", the app is still what the message is about.
+        It reaches over a preposition only where it opens the clause, as in "but not from Oslo". In "I am not
+        in the app", the app is still what the message is about.
         """
         words, opens = _before(text, tokens, start)
         for end in range(len(words), 0, -1):
@@ -46,7 +47,8 @@ class Cues:
                     words[begin:end] in self.negations
                     and words[max(begin - 1, 0) : end] not in self.agreements
                 ):
-                    return self.between.issuperset(passed) or (opens and not begin)
+                    leads = words[begin - 1] in self.contrasts if begin else opens
+                    return leads or self.between.issuperset(passed)
             word = words[end - 1]
             if len(passed) == _MOST_BETWEEN or not (word in self.between or word in self.prepositions):
                 break
@@ -86,6 +88,7 @@ def cues_of(tag: str) -> Cues:
     return Cues(
         tag,
         phrases("negations"),
+        words("contrasts"),
         words("between"),
         words("prepositions"),
         words("determiners"),

@@ -48,6 +48,18 @@ def test_a_rule_wins_its_words_and_takes_the_role():
     assert merged("[x]\norder (?<id> /\\d+/)", "order 42", ("amount", "42")) == ["id=42 rule"]
 
 
+def test_a_tagged_piece_of_a_number_becomes_the_whole_number():
+    def counts(text, *pieces):
+        return merged("", text, *(("count", piece) for piece in pieces), kinds={"count": ("number",)})
+
+    assert counts("print 12 500", "12", "500") == ["count=12 500 model"]
+    assert counts("two and a half", "two") == ["count=2.5 model"]
+    assert counts("two or three", "two", "three") == ["count=2 model", "count=3 model"]
+    assert counts("rate it 4 over 5", "4") == ["count=4 model"]
+    both = merged("", "for 3 200 dollars", ("count", "3"), ("price", "200"), kinds={"count": ("number",)})
+    assert both == ["count=3 model", "price=200 model"]
+
+
 def test_a_tagged_entity_may_hold_a_rules_or_say_what_a_bare_one_is_for():
     assert merged("entity: (?<zip> /\\d{5}/)", "Elm St 90210", ("address", "Elm St 90210")) == [
         "address=Elm St 90210 model",

@@ -15,8 +15,8 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -24,7 +24,7 @@ from rulefuse.data.answer import Entity
 from rulefuse.entities.captures import Found, captures, is_bare
 from rulefuse.patterns import Rule, RuleSet, Scan
 from rulefuse.patterns.matching.ruleset import Capture
-from rulefuse.values import KINDS, in_digits, local_time, resolve
+from rulefuse.values import KINDS, in_digits, local_time, resolve, whole_number
 
 Span = TypeVar("Span", Entity, Capture)
 
@@ -60,7 +60,7 @@ def merge(sources: Sources) -> list[Entity]:
     """From left to right, and the longer first."""
     ruled = [(rule, _entity(capture, sources)) for rule, capture in _distinct(sources, lookups=False)]
     entities = [entity for _, entity in ruled]
-    for guess in sources.tagged:
+    for guess in _with_whole_numbers(sources):
         _settle(guess, sources)
         if not _yields(guess, ruled):
             entities.append(guess)
@@ -104,6 +104,24 @@ def _entity(capture: Capture, sources: Sources) -> Entity:
     resolved = resolve(sources.text, start, end, sources.rules.language, sources.now, kinds)
     value = value or (words if sources.rules.exact else in_digits(words, resolved))
     return Entity(name, value, start, end, resolved=resolved)
+
+
+def _with_whole_numbers(sources: Sources) -> Iterator[Entity]:
+    """Where the tagger takes `12` or `500` of `12 500` for a count, the count is all of it, once.
+
+    In `for 2 200 dollars`, it finds two entities and knows better.
+    """
+    text, tagged, last = sources.text, sources.tagged, None
+    for place, guess in enumerate(tagged):
+        if sources.kinds.get(guess.name, ())[:1] == ("number",):
+            start, end = whole_number(text, guess.start, guess.end, sources.rules.language)
+            whole = replace(guess, value=text[start:end], start=start, end=end)
+            beside = tagged[max(place - 1, 0) : place + 2]
+            if _inside(guess, whole) and all(e.name == guess.name for e in beside if _overlap(e, whole)):
+                guess = whole
+        if (words := (guess.name, guess.start, guess.end)) != last:
+            yield guess
+        last = words
 
 
 def _settle(guess: Entity, sources: Sources) -> None:

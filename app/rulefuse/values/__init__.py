@@ -2,7 +2,7 @@
 
 from rulefuse.values.digits import IN_DIGITS
 from rulefuse.values.find import KINDS, Value, find_values
-from rulefuse.values.resolve import Resolved, in_digits, local_time, resolve
+from rulefuse.values.resolve import Resolved, in_digits, local_time, resolve, whole_number
 from rulefuse.values.wordfiles import leads_of, samples_of
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "local_time",
     "resolve",
     "samples_of",
+    "whole_number",
 ]

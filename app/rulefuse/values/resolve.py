@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from rulefuse.values.addresses import usual_form
 from rulefuse.values.digits import MOST_DIGITS
-from rulefuse.values.find import find_values, might_be_value, parse_whole
+from rulefuse.values.find import Value, find_values, might_be_value, parse_whole
 from rulefuse.values.lexicon import lexicon_of
 from rulefuse.values.meanings import (
     DAY,
@@ -106,11 +106,26 @@ def meaning_at(text: str, start: int, end: int, language: str, kinds: Collection
     return next((meaning for _, meaning in _meanings(text, start, end, language, kinds)), None)
 
 
-def _is_piece(text: str, start: int, end: int, language: str, kind: str) -> bool:
-    """A tagger or a word list may mark `500 euros` in `12 500 euros`, or `Friday` in `next Friday`."""
+def whole_number(text: str, start: int, end: int, language: str) -> tuple[int, int]:
+    """The span of the number that this one is a piece of, or else its own. A ratio's terms are numbers."""
+    for value in _overlapping(text, start, end, language):
+        holds = value.kind == "number" and value.start <= start and end <= value.end
+        if holds and value.meaning is not UNREADABLE and not _is_ratio(value.meaning):
+            return value.start, value.end
+    return start, end
+
+
+def _overlapping(text: str, start: int, end: int, language: str) -> list[Value]:
     found = find_values(text, language)
     near = found[bisect_left(found, start - _LONGEST, key=_START) : bisect_left(found, end, key=_START)]
-    kin = [v for v in near if v.end > start and (v.kind == kind or {v.kind, kind} <= _TEMPORAL)]
+    return [value for value in near if value.end > start]
+
+
+def _is_piece(text: str, start: int, end: int, language: str, kind: str) -> bool:
+    """A tagger or a word list may mark `500 euros` in `12 500 euros`, or `Friday` in `next Friday`."""
+    kin = [
+        v for v in _overlapping(text, start, end, language) if v.kind == kind or {v.kind, kind} <= _TEMPORAL
+    ]
     if whole := [v for v in kin if v.start >= start and v.end == end]:
         return all(v.meaning is UNREADABLE for v in whole)
     # A rule may take a number apart, as `@number million` and `@number over @number` do.

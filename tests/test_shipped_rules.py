@@ -121,9 +121,15 @@ def test_demo_rules_decide_and_capture(demo, text, intent, entities):
     [
         "don't cancel my membership",
         "I don't want a refund",
+        "I wasn't charged twice",
         "don't unlock my bike",
         "I don't want to talk to a human",
     ],
 )
 def test_no_demo_rule_decides_a_negated_request(demo, text):
     assert demo.classify([text])[0].reason == "negated"
+
+
+@pytest.mark.parametrize("text", ["what is your refund policy", "thanks for the refund"])
+def test_no_demo_rule_decides_by_a_lone_word(demo, text):
+    assert not intents(demo.rules, text, "decide")

@@ -106,3 +106,16 @@ def test_windows_keep_each_word_once():
         cut = list(windows(text, tokens))
         assert [token for read, kept in cut for token in tokens[read][kept]] == tokens
         assert all(len(tokens[read]) <= MOST_WORDS for read, _ in cut)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [
+        ("en", "dave miller, thank you", 2),
+        ("es", "ana por favor", 1),
+        ("en", "many thanks", 0),
+        ("en", "dave", 0),
+    ],
+)
+def test_a_reply_is_known_without_its_closing_courtesy(language, text, words):
+    assert cues_of(language).before_courtesy(tokenize(text)) == words

@@ -15,6 +15,7 @@ from rulefuse.text.languages import language as language_of
 # "not all that urgent", "the least expensive one"
 _MOST_BETWEEN = 3
 _LONGEST_NEGATION = 3
+_LONGEST_REPLY = 6
 _START, _END = itemgetter(1), itemgetter(2)
 
 
@@ -32,6 +33,7 @@ class Cues:
     stop_words: frozenset[str]
     agreements: frozenset[Phrase]
     """Among them is "why not"."""
+    courtesies: frozenset[Phrase]
 
     def is_negated(self, text: str, tokens: Sequence[Token], start: int) -> bool:
         """Does a negation stand before the value at `start`, with no word of weight between them?
@@ -58,6 +60,11 @@ class Cues:
         words = _plain(tokens[:_LONGEST_NEGATION])
         return any(words[:size] in self.negations for size in range(1, len(tokens)))
 
+    def before_courtesy(self, tokens: Sequence[Token]) -> int:
+        """How many words of a short reply stand before its closing "please" or "thanks". 0 if it has none."""
+        words = _plain(tokens) if len(tokens) <= _LONGEST_REPLY else ()
+        return next((place for place in range(len(words)) if words[place:] in self.courtesies), 0)
+
     def is_pronoun(self, text: str, tokens: Sequence[Token], start: int, end: int) -> bool:
         """Is it a word such as "one", with a determiner in front and at most adjectives between?"""
         if text[start:end].lower() not in self.pronouns:
@@ -82,6 +89,10 @@ def cues_of(tag: str) -> Cues:
     def phrases(key: str) -> frozenset[Phrase]:
         return frozenset(tuple(map(unaccented, p)) for one in known for p in one.value_cues.get(key, ()))
 
+    def small_talk(*kinds: str) -> frozenset[Phrase]:
+        listed = (phrase for one in known for kind in kinds for phrase in one.small_talk[kind])
+        return frozenset(tuple(map(unaccented, phrase)) for phrase in listed)
+
     def words(key: str) -> frozenset[str]:
         return frozenset(word for (word,) in phrases(key))
 
@@ -94,7 +105,8 @@ def cues_of(tag: str) -> Cues:
         words("determiners"),
         words("pronouns"),
         words("determiners").union(*(one.stop_words for one in known)),
-        frozenset(tuple(map(unaccented, p)) for one in known for p in one.small_talk["yes"]),
+        small_talk("yes"),
+        small_talk("please", "thanks"),
     )
 
 

@@ -37,6 +37,12 @@ class EntityFinder:
         tagged: list[Entity] = []
         if self._tagger and message.tokens and self._tagger.is_needed(intent, found, expect):
             tagged = yield from self._tagger.plan(message, prediction, intent, found, expect)
+            if expect and not found and (size := self._cues.before_courtesy(message.tokens)):
+                bare = Message(message.text[: message.tokens[size - 1].end], message.tokens[:size])
+                # Few examples end as a reply does, so the tagger may know "dave" and not "dave please".
+                if all(e.end > len(bare.text) for e in tagged):
+                    again = yield from self._tagger.plan(bare, None, intent, found, expect)
+                    tagged = [e for e in again if e.name in expect] or tagged
         tagged = [e for e in tagged if self._is_meant(message, e, expect)]
         if intent is None:
             starts = {e.start for e in tagged}

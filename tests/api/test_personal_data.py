@@ -1,6 +1,7 @@
 import pytest
 from sqlalchemy import select
 
+from rulefuse.formats import archive
 from rulefuse.server.store import projects
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.tables import JobRow
@@ -87,3 +88,33 @@ def test_erasing_a_user_takes_their_words_out_of_past_imports(keeping, server):
     assert quoting() == [True, True]
     ok(keeping.delete("/users/ann"))
     assert quoting() == [False, False]
+
+
+def test_an_erased_users_words_leave_the_models_that_were_trained_on_them(keeping):
+    keeping.teach({"balance": ["what is my balance"], "send": ["send money to ann", "send it now"]})
+    name = {"name": "payee", "start": 14, "end": 29}
+    labels = {"send money to Zébulon Quagmir": ("send", [name]), "do not call xanthippe": ("stop", [])}
+    for text, (intent, entities) in labels.items():
+        keeping.classify(text, user="u")
+        id = kept(keeping)[text]["id"]
+        label = {"ids": [id], "intent": intent, "entities": {id: entities}, "origin": "traffic"}
+        ok(keeping.post("/messages/label", json=label))
+    keeping.train(recipe="fast")
+
+    def holders(*words):
+        files = archive.unpack(keeping.get("/export", params={"format": "zip"}).content)
+        return {n.split("/")[-1] for n, data in files.items() if any(w in data.lower() for w in words)}
+
+    assert holders(b"quagmir", b"xanthippe") >= {
+        "vocabulary.json",
+        "words.json",
+        "tagger.json",
+        "phrasing.json",
+    }
+    assert ok(keeping.delete("/users/u"))["examples"] == 2
+    assert holders(b"quagmir", b"bulon", b"xanthippe") == set()
+    assert "vocabulary.json" in holders(b"money")
+    assert (keeping.classify("what is my balance")["intent"], ok(keeping.get())["model_error"]) == (
+        "balance",
+        None,
+    )

@@ -163,7 +163,7 @@ def test_an_example_is_erased_with_its_user_after_the_message_has_expired(sessio
     examples.add(session, project, [Example(text, "greet", origin="traffic") for text in ("i am ann", "hi")])
     erasure.expire(session, project)
     assert (rows(session, TurnRow), turns.conversations(session, project)) == (11, {})
-    assert [erasure.erase_user(session, project, user).examples for user in ("ann", "u0")] == [1, 0]
+    assert [erasure.erase_user(session, project, user)[0].examples for user in ("ann", "u0")] == [1, 0]
 
 
 def test_what_another_replica_had_buffered_before_an_erasure_is_not_stored(session):

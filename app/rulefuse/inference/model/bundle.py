@@ -58,7 +58,7 @@ class Manifest(BaseModel, frozen=True):
     checksums: dict[str, str] = {}
 
     def seal(self, files: Files) -> Files:
-        checksums = {name: _checksum(data) for name, data in sorted(files.items())}
+        checksums = {name: checksum(data) for name, data in sorted(files.items())}
         manifest = self.model_copy(update={"checksums": checksums})
         return {**files, MANIFEST: manifest.model_dump_json().encode()}
 
@@ -75,8 +75,8 @@ class Manifest(BaseModel, frozen=True):
             manifest = cls.model_validate(fields)
         except (KeyError, TypeError, ValueError) as error:
             raise BadBundle("The model's manifest is missing or corrupt. Train again.") from error
-        for name, checksum in manifest.checksums.items():
-            if name not in files or _checksum(files[name]) != checksum:
+        for name, expected in manifest.checksums.items():
+            if name not in files or checksum(files[name]) != expected:
                 raise BadBundle(f"The model's file {name} is missing or corrupt. Train again.")
         return manifest
 
@@ -101,5 +101,5 @@ def _list_file(index: int) -> str:
     return f"lists/{index}.bin"
 
 
-def _checksum(data: bytes) -> str:
+def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()

@@ -28,8 +28,8 @@ class Erased:
     examples: int
 
 
-def erase_user(session: Session, project: ProjectRow, user: str) -> Erased:
-    """A text stays if it was uploaded, or if another named user has sent it too."""
+def erase_user(session: Session, project: ProjectRow, user: str) -> tuple[Erased, list[str]]:
+    """With the texts of the examples. A text stays if it was uploaded, or another named user has sent it."""
     _remember(session, project, fingerprint(user))
     here = TurnRow.project_id == project.id
     named = select(TurnRow.conversation).where(here, TurnRow.user == user, TurnRow.conversation.is_not(None))
@@ -39,16 +39,15 @@ def erase_user(session: Session, project: ProjectRow, user: str) -> Erased:
     sent = select(TurnRow.digest).where(here, theirs)
     own = sent.except_(select(TurnRow.digest).where(here, TurnRow.user != user, TurnRow.digest.in_(sent)))
     texts = _delete_messages(session, project, MessageRow.digest.in_(own), MessageRow.uploaded.is_(False))
-    made = select(ExampleRow.id).filter_by(project_id=project.id).where(ExampleRow.message.in_(own))
-    ids = list(session.scalars(made))
-    examples.remove(session, project, ids)
+    made = examples.by_id(session, project, ExampleRow.message.in_(own))
+    examples.remove(session, project, list(made))
     quotes.forget(session, project, texts)
     quotes.forget_imports(session, project)
     uses = select(func.count()).where(here, theirs, TurnRow.digest == MessageRow.digest).scalar_subquery()
     shared = update(MessageRow).where(MessageRow.project_id == project.id, MessageRow.digest.in_(sent))
     session.execute(shared.values(times=case((MessageRow.times > uses, MessageRow.times - uses), else_=1)))
     session.execute(delete(TurnRow).where(here, theirs))
-    return Erased(len(texts), conversations, len(ids))
+    return Erased(len(texts), conversations, len(made)), [example.text for example in made.values()]
 
 
 def clear(session: Session, project: ProjectRow) -> int:

@@ -13,6 +13,7 @@ from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Limit, Offset, ProjectName, example, moment
 from rulefuse.server.api.routes.examples import Added, Deleted
 from rulefuse.server.api.service import Server
+from rulefuse.server.services.erasure import erase_user as erase
 from rulefuse.server.store import erasure, messages, projects
 from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
@@ -84,6 +85,6 @@ async def delete_messages(project: ProjectName, service: Server) -> Deleted:
 @router.delete("/users/{user:path}")
 async def erase_user(project: ProjectName, user: Annotated[Name, Path()], service: Server) -> erasure.Erased:
     """Deletes the user's messages, feedback and conversations, and the examples that were made from them."""
-    erased = await service.change(project, lambda session, row: erasure.erase_user(session, row, user))
+    erased = await service.change(project, lambda session, row: erase(session, row, user))
     await service.compute(lambda: empty_log(service.database, wait_seconds=1))
     return erased

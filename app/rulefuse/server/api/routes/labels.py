@@ -135,7 +135,8 @@ async def restore_messages(project: ProjectName, body: Restoring, service: Serve
 
     def restore(session: Session, row: ProjectRow) -> Restored:
         if "intent" in body.model_fields_set:
-            messages.unlabel(session, row, [m.text for m in (*body.messages, *body.earlier)], body.intent)
+            texts = [m.text for m in body.messages] + [example.text for example in body.earlier]
+            messages.unlabel(session, row, texts, body.intent)
         examples.add(session, row, [example.plain() for example in body.earlier], exact=True)
         return Restored(ids=messages.restore(session, row, [m.columns() for m in body.messages]))
 

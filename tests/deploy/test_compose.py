@@ -14,7 +14,7 @@ from tests.deploy import compose
 from tests.deploy.stack import Stack
 from tests.deploy.tools import BANK_ZIP, documented
 from tests.support.postgres import Postgres
-from tests.support.processes import ADMIN_KEY, wait_until
+from tests.support.processes import ADMIN_KEY, busy_helpers, wait_until
 from tests.support.project import BANK, Project, ok
 
 RULES = "[hours]\nopening hours\n"
@@ -81,10 +81,11 @@ def test_the_largest_archive_gets_through_the_proxy_and_a_larger_one_is_refused_
 def test_the_api_hears_through_the_proxy_that_a_client_has_left(stack, bank):
     [proxy], [api] = stack.running("proxy"), stack.running("api")
     body = json.dumps({"texts": ["my card " * 400] * 1000, "explain": True, "project": bank.name})
+    wait_until(lambda: not busy_helpers(api))
     with closing(HTTPConnection(proxy.address, stack.port)) as connection:
         connection.request("POST", "/classify/batch", body, {"Authorization": f"Bearer {ADMIN_KEY}"})
-        time.sleep(0.5)
-    wait_until(lambda: '"route":"/classify/batch","status":499' in api.output, 20)
+        wait_until(lambda: busy_helpers(api))
+    wait_until(lambda: '"route":"/classify/batch","status":499' in api.output)
 
 
 def test_a_new_replica_joins_and_one_that_dies_fails_no_classification_and_repeats_no_write(stack):

@@ -16,7 +16,7 @@ from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.server.api.helpers import EACH_PROJECT, PROCESSES
 from rulefuse.server.services.replica import Replica
 from rulefuse.server.store.database import Database
-from tests.support.processes import ADMIN_KEY, client, descendants, wait_until
+from tests.support.processes import ADMIN_KEY, busy_helpers, client, descendants, helpers, wait_until
 from tests.support.project import BANK, Project, finish, ok
 
 LONG = " ".join(f"w{n % 50}" for n in range(1200))
@@ -25,24 +25,6 @@ LONG = " ".join(f"w{n % 50}" for n in range(1200))
 @pytest.fixture(scope="module")
 def server(servers):
     return servers("sqlite")
-
-
-def helpers(server):
-    """The fork server's children, by id."""
-    found = descendants(server.popen.pid)
-    return {
-        pid: process
-        for pid, process in found.items()
-        if "forkserver" in process.command and process.depth == 2
-    }
-
-
-def busy_helpers(server):
-    def is_busy(pid):
-        with suppress(OSError):
-            return any(") R " in thread.read_text() for thread in Path(f"/proc/{pid}/task").glob("*/stat"))
-
-    return list(filter(is_busy, helpers(server)))
 
 
 def is_running(pid):

@@ -57,6 +57,24 @@ def descendants(root, depth=1):
     return found
 
 
+def helpers(server):
+    """The fork server's children, by id."""
+    found = descendants(server.popen.pid)
+    return {
+        pid: process
+        for pid, process in found.items()
+        if "forkserver" in process.command and process.depth == 2
+    }
+
+
+def busy_helpers(server):
+    def is_busy(pid):
+        with suppress(OSError):
+            return any(") R " in thread.read_text() for thread in Path(f"/proc/{pid}/task").glob("*/stat"))
+
+    return list(filter(is_busy, helpers(server)))
+
+
 def client(url, key=ADMIN_KEY):
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     return httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False, verify=_NO_AUTHORITIES)

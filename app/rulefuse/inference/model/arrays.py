@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,5 +48,5 @@ def log_softmax(logits: Floats) -> Floats:
 
 
 def unit(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.sqrt(np.add.reduce(rows * rows, -1, keepdims=True) + np.float32(1e-24))
-    return scaled
+    lengths: Floats = np.sqrt(np.add.reduce(rows * rows, -1, keepdims=True) + np.float32(1e-24))
+    return cast(Floats, rows / lengths)

@@ -40,7 +40,9 @@ class Correction:
 
     def apply(self, scores: Floats, embeddings: Floats) -> Floats:
         near = _kernel(embeddings[:, : self.support.shape[1]], self.support)
-        return _widened(scores, len(self.scales)) * self.scales + self.shifts + near @ self.coefficients
+        scaled: Floats = _widened(scores, len(self.scales)) * self.scales + self.shifts
+        corrected: Floats = scaled + near @ self.coefficients
+        return corrected
 
 
 def fit_correction(

@@ -124,9 +124,9 @@ class Push:
         moved = {
             _hash(example.to_json()): ""
             for example in stored
-            if example.intent in renamed
+            if (name := renamed.get(example.intent or ""))
             and _hash(example.to_json()) not in base
-            and _hash(replace(example, intent=renamed[example.intent]).to_json()) in after
+            and _hash(replace(example, intent=name).to_json()) in after
         }
         return _undone(base, now, {**after, **moved})
 

@@ -107,9 +107,10 @@ def test_a_new_replica_joins_and_one_that_dies_fails_no_classification_and_repea
     for replica in (victim, survivor):
         replica.popen.send_signal(signal.SIGSTOP)
     try:
-        reads = send(f"/classify?token={ADMIN_KEY}", '{"text": "hello"}')
+        reads = send("/classify", '{"text": "hello"}')
+        reads += send(f"/model/parse?token={ADMIN_KEY}", '{"text": "hello"}')
         batches = send("/classify/batch", '{"texts": [' + ", ".join([f'"{"hello " * 30}"'] * 1000) + "]}")
-        writes = send(f"/keys?token={ADMIN_KEY}", '{"role": "classify"}')
+        writes = send("/keys", '{"role": "classify"}')
     finally:
         victim.kill()
         survivor.popen.send_signal(signal.SIGCONT)

@@ -6,7 +6,7 @@ from tests.support.processes import ADMIN_KEY, client, wait_until
 from tests.support.project import Project, ok
 
 OPEN = {"/health", "/ready", "/version", "/projects/{project}/version"}
-FOR_CLASSIFY = re.compile(r".*/(classify|classify/batch|predict|model/parse|status|metrics)")
+FOR_CLASSIFY = re.compile(r".*/(classify|classify/batch|predict|model/parse|status|metrics|feedback)")
 FOR_ADMIN = {("POST", "/keys"), ("GET", "/keys"), ("DELETE", "/keys/{id}"), ("DELETE", "/projects/{project}")}
 
 
@@ -98,7 +98,7 @@ def test_logs_have_request_ids_but_no_keys_and_no_text(server, project):
     secret = http.made["key"]
     ok(
         http.post(
-            f"/classify?token={secret}", json={"text": "zebra secret"}, headers={"X-Request-ID": "trace-1"}
+            f"/model/parse?token={secret}", json={"text": "zebra secret"}, headers={"X-Request-ID": "trace-1"}
         )
     )
     http.put(f"{project.path}/rules", content="[a]\nzebra?\n")

@@ -66,6 +66,7 @@ def test_an_example_edited_from_a_stale_view_is_refused_and_a_second_intent_is_n
 
 
 def test_examples_are_relabelled_set_aside_and_deleted_in_bulk(bank):
+    ok(bank.put(json={"instant_learning": False}))
     bank.teach({"other": ["i lost my card", "WHAT is my balance"]}, test=True)
     ids = [e["id"] for e in stored(bank, intent="other")]
     reply = ok(bank.post("/examples/change", json={"ids": [*ids, 0], "intent": "lost_card"}))
@@ -85,6 +86,7 @@ def test_examples_are_relabelled_set_aside_and_deleted_in_bulk(bank):
 
 
 def test_a_rename_repairs_an_intent_that_was_relabelled_by_hand(bank):
+    ok(bank.put(json={"instant_learning": False}))
     reply = ok(bank.post("/examples/change", json={"where": {"intent": "lost_card"}, "intent": "card"}))
     assert (reply["untrained_intents"], bank.classify("i lost my card")["intent"]) == (["card"], None)
     assert not ok(bank.post("/intents/rename", json={"from": "lost_card", "to": "card"}))["merged"]

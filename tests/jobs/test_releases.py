@@ -71,6 +71,7 @@ def test_a_bot_renames_and_compares(bot):
 
 
 def test_a_model_is_trained_aside_follows_a_rename_and_is_compared(bank):
+    ok(bank.put(json={"instant_learning": False}))
     bank.teach({"greet": ["hello there", "good morning", "hi", "hey you"]})
     bank.teach(NEW | {"greet": ["hello you"]}, test=True)
     ok(bank.post("/messages", json={"texts": ["Hello there!", "i lost my card"]}))

@@ -91,6 +91,7 @@ def test_the_same_seed_gives_the_same_scores_and_versions_roll_back(bank):
 
 
 def test_a_model_that_does_clearly_worse_on_the_tests_is_kept_but_not_live(bank):
+    ok(bank.put(json={"instant_learning": False}))
     for intent in BANK:
         ok(bank.delete("/examples", params={"intent": intent}))
     bank.teach(BANK, test=True)

@@ -23,9 +23,14 @@ def corpus_of(encoder_folder):
 
 def test_veto_and_entity_rules_are_no_evidence_for_an_intent(corpus_of):
     rules = "entity: (?<n> @number)\n[refund]\nrefund\nveto: no\n[other]\nveto: spam"
-    corpus = corpus_of(rules, (), ["refund 5", "no refund", "spam", "7"])
+    corpus = corpus_of(rules, ())
     assert corpus.labels == ["refund"]
-    assert list(map(corpus.pointed, corpus.messages)) == [(0,), (), (), ()]
+    assert [corpus.pointed(text.split()) for text in ("refund 5", "no refund", "spam", "7")] == [
+        (0,),
+        (),
+        (),
+        (),
+    ]
     assert corpus.read(["no", "7", "refund"]).tags == [(1, 2, 3)]
     assert all("refund" in item.words and "no" not in item.words for item in corpus.generated)
 
@@ -51,7 +56,7 @@ def test_a_small_intent_is_repeated_unless_its_rules_top_it_up(corpus_of):
     examples = [Example(f"pay {n}", "pay") for n in range(16)] + [Example("hi", "greet")]
 
     def share(rules):
-        samples = islice(corpus_of(rules, examples).samples(), 3000)
+        samples = islice(corpus_of(rules, examples).samples(), 10_000)
         words = [sample.sentence.words for sample in samples]
         return words.count(["hi"]) / words.count(["pay", "0"])
 

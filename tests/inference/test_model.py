@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from rulefuse.data.example import Example
 from rulefuse.data.settings import DEFAULT_THRESHOLD
 from rulefuse.errors import BadBundle
 from rulefuse.inference.model.arrays import from_npz, to_npz
@@ -15,7 +16,16 @@ from rulefuse.inference.model.intent_model import IntentModel, Message
 from rulefuse.inference.runtime.engine import Task, run_all
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text import tokenize
-from tests.support.intent_model import RULES, bank, load, message, probabilities, random_texts, rules_of
+from tests.support.intent_model import (
+    EXAMPLES,
+    RULES,
+    bank,
+    load,
+    message,
+    probabilities,
+    random_texts,
+    rules_of,
+)
 
 
 @pytest.fixture(params=["instance", "fast", "default"])
@@ -76,6 +86,11 @@ def test_the_estimate_settles_clear_answers_and_the_refusals_that_stay_refusals(
     clear = ["show my balance", "purple giraffes juggle"]
     assert [stages_taken(model, text) for text in clear] == [[True], [True]]
     assert [stages_taken(model, text, threshold=0) for text in clear] == [[True], [True, False]]
+
+
+def test_the_estimate_leaves_the_like_of_a_corrected_answer_to_the_encoder(encoder_folder):
+    model = load(bank(encoder_folder, "default")).refitted([*EXAMPLES, Example("show my balance bike", None)])
+    assert stages_taken(model, "show my balance") == [True, False]
 
 
 def test_the_estimate_changes_few_of_the_encoders_answers(encoder_folder):

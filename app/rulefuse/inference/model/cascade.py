@@ -112,16 +112,20 @@ class Scorer:
     ) -> list[Prediction | None]:
         predictions: list[Prediction | None] = []
         for sentences in self.read(messages):
-            probabilities = self.probabilities(estimate.embed(self.encoder.summed(sentences)))
+            embeddings = estimate.embed(self.encoder.summed(sentences))
+            probabilities = self.probabilities(embeddings)
             intents = probabilities[:, :-1]
             bests = np.maximum.reduce(intents, 1)
             intents *= (
                 np.interp(bests, (0, MODEST, gate.confident, 1), (0, MODEST, _CONFIDENT, 1)) / (bests + 1e-30)
             )[:, None]
             probabilities[:, -1] = 1 - np.add.reduce(intents, 1)
+            settled = (bests < gate.low) | (bests > gate.high)
+            if self.correction:
+                settled &= ~self.correction.is_near_a_mistake(embeddings)
             predictions += [
-                None if gate.low <= best <= gate.high else Prediction(row, sentence, None, True)
-                for row, sentence, best in zip(probabilities, sentences, bests.tolist(), strict=True)
+                Prediction(row, sentence, None, True) if clear else None
+                for row, sentence, clear in zip(probabilities, sentences, settled.tolist(), strict=True)
             ]
         return predictions
 

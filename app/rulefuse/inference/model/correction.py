@@ -27,6 +27,8 @@ _DEVIATIONS = np.array([0.3, 0.5, 1.5], np.float32)
 _WRITTEN, _TRAINED = 5.0, 0.2
 # The log probability that the intents which the network lacks start from, together.
 _NEW_INTENT = -3.0
+# The cosine from which an estimated embedding may be that of a paraphrase.
+_NEAR = 0.5
 _SUPPORT, _REFERENCES = 800, 1_000
 _STEPS, _REMEMBERED_STEPS, _TOLERANCE = 40, 8, 1e-5
 
@@ -37,6 +39,13 @@ class Correction:
     coefficients: Floats
     scales: Floats
     shifts: Floats
+    mistakes: Floats
+    """The support vectors that the trained head gets wrong."""
+
+    def is_near_a_mistake(self, embeddings: Floats) -> NDArray[np.bool_]:
+        """There the correction changes quickly, so only the encoder's own embedding will do."""
+        near: NDArray[np.bool_] = (embeddings @ self.mistakes.T > _NEAR).any(1)
+        return near
 
     def apply(self, scores: Floats, embeddings: Floats) -> Floats:
         near = _kernel(embeddings[:, : self.support.shape[1]], self.support)
@@ -56,8 +65,10 @@ def fit_correction(
     count, columns = len(labels), outputs + 1
     scores = _widened(head.scores(embeddings), columns)
     # Where there are too many, those that the trained head gets most wrong carry the correction.
-    surprising = np.argsort(log_softmax(scores)[np.arange(count), labels], kind="stable")[:_SUPPORT]
+    rightness = log_softmax(scores)[np.arange(count), labels]
+    surprising = np.argsort(rightness, kind="stable")[:_SUPPORT]
     support = np.ascontiguousarray(embeddings[surprising, : head.width])
+    mistakes = support[: np.count_nonzero(rightness < log(0.5))]
     held = np.argsort(-(head.examples[:, : head.width] @ support.T).max(1, initial=0))[:_REFERENCES]
     references = head.scores(head.examples[held])
     scores = np.concatenate([scores, _widened(references, columns)])
@@ -94,7 +105,7 @@ def fit_correction(
         return float(parameters @ parameters / 2 - weights @ (targets * logs).sum(1)), gradient
 
     best = _minimise(loss, np.zeros(3 + len(support) * columns, np.float32))
-    return Correction(support, whiten @ best[3:].reshape(-1, columns), *calibration(best))
+    return Correction(support, whiten @ best[3:].reshape(-1, columns), *calibration(best), mistakes)
 
 
 def _kernel(rows: Floats, support: Floats) -> Floats:

@@ -34,8 +34,8 @@ def test_columns_and_the_encoding_are_confirmed_and_a_zip_can_replace(console, s
     console.open("examples")
     rows = "hello there,grüß dich,greet\nbye for now,bis sehr bald,leave\n"
     console.drop("two.csv", f"english,german,kind\n{rows}".encode("mac_roman"))
-    console.field("Column of texts").select_option("2")
     console.field("Column of intents").select_option("3")
+    console.field("Column of texts").select_option("2")
     console.field("The first row is a header").check()
     console.field("Encoding").select_option("mac_roman")
     console.accept(f"Import into {project.name}")

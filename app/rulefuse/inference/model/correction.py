@@ -44,8 +44,7 @@ class Correction:
 
     def is_near_a_mistake(self, embeddings: Floats) -> NDArray[np.bool_]:
         """There the correction changes quickly, so only the encoder's own embedding will do."""
-        near: NDArray[np.bool_] = (embeddings @ self.mistakes.T > _NEAR).any(1)
-        return near
+        return np.asarray((embeddings @ self.mistakes.T > _NEAR).any(1))
 
     def apply(self, scores: Floats, embeddings: Floats) -> Floats:
         near = _kernel(embeddings[:, : self.support.shape[1]], self.support)

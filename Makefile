@@ -18,7 +18,7 @@ run: $(VENV)/.run
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
 
-# Also deployment, faults and fuzzing.
+# Also the browser, jobs, PostgreSQL, deployment, faults and fuzzing.
 test-all: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 

@@ -8,7 +8,8 @@ from tests.support.project import BANK, Project
 
 
 def pytest_itemcollected(item):
-    if item.path.parent.name in ("deploy", "faults"):
+    on_postgresql = "postgresql" in item.name
+    if on_postgresql or item.path.parent.name in ("console", "deploy", "faults", "jobs"):
         item.add_marker("slow")
 
 

@@ -264,3 +264,10 @@ def test_rules_alone_decide_only_requests(tmp_path, text, outcome):
     (tmp_path / "bot.rules").write_text(RULES)
     answer = Bot.load(tmp_path / "bot.rules").classify(text, explain=True)
     assert (answer.intent or answer.reason) == outcome
+
+
+def test_sentences_from_rules_do_not_hide_that_the_examples_are_orders():
+    orders, complaints = ["unlock my bike", "open the lock"], ["the bike won't unlock"] * 8
+    [profile] = read_profiles([orders], ["en"], "en", [complaints]).habits
+    assert profile.inquiries(clauses_of("is my bike unlocked?", "en"))
+    assert not profile.inquiries(clauses_of("why does the lock stay shut?", "en"))

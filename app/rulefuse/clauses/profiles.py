@@ -7,6 +7,7 @@ it?" the intent of "lock it". The examples' own phrasing shows where that is rig
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -145,15 +146,27 @@ class Profiles:
         return kinds is not None and any(known.asks_other(words, kinds) for known in self._actions)
 
 
-def read_profiles(texts: Sequence[Sequence[str]], codes: Sequence[str], tag: str) -> StoredProfiles:
-    """From the texts of each intent. `codes` are the project's languages, and `tag` is its setting."""
+def read_profiles(
+    texts: Sequence[Sequence[str]], codes: Sequence[str], tag: str, made: Sequence[Sequence[str]] = ()
+) -> StoredProfiles:
+    """From each intent's examples, and the sentences `made` from its rules and name.
+
+    `codes` are the project's languages, and `tag` is its setting.
+    """
     reader = clause_reader(tuple(codes))
     light = {word for code in codes for word in language(code).stop_words}
     light.update(unaccented(word) for known in reader.grammars for word in known.light)
     profiles, kinds = [], []
-    for own in texts:
-        read = [reader.read(text, tokens) for text in own if (tokens := tokenize(text, tag))]
-        profiles.append(_profile(_sampled(read), light))
+    for groups in zip_longest(texts, made, fillvalue=()):
+        own, others = (
+            [reader.read(t, tokens) for t in group if (tokens := tokenize(t, tag))] for group in groups
+        )
+        read = own + others
+        profile = _profile(_sampled(read), light)
+        # However many sentences the rules make, they do not hide that the examples are orders.
+        if others and not _profile(_sampled(own), light).checks:
+            profile = profile.model_copy(update={"checks": False})
+        profiles.append(profile)
         kinds.append(_kinds([[token.word for token in clauses.tokens] for clauses in read], codes))
     return StoredProfiles(habits=tuple(profiles), kinds=tuple(kinds))
 

@@ -79,7 +79,8 @@ def train(
     deep = [tagging.task(learner, recipe, deep=True)] if tagging and recipe.network == "encoder" else []
     head, figures = fit(learner, corpus, recipe, rng, _part(progress, 0.05, 0.7 if tagging else 0.85), deep)
     files = _features(pretrained, corpus, recipe) | {HEAD: head.to_bytes()}
-    profiles = read_profiles(corpus.texts(chosen), corpus.languages, rules.language)
+    written, made = corpus.texts(chosen)
+    profiles = read_profiles(written, corpus.languages, rules.language, made)
     files[PROFILES] = profiles.model_dump_json().encode()
     if tagging:
         light = tagging.task(learner, recipe, deep=False, spread=pretrained.spread)

@@ -119,14 +119,15 @@ class Corpus:
     def taught(self) -> list[Item]:
         return self.examples + self.names + self.generated
 
-    def texts(self, examples: Sequence[Example]) -> list[list[str]]:
-        """All that each intent is taught, with its examples as they are written."""
-        texts: dict[str | None, list[str]] = {label: [] for label in self.labels}
+    def texts(self, examples: Sequence[Example]) -> tuple[list[list[str]], list[list[str]]]:
+        """Each intent's examples as they are written, and the sentences made from its rules and name."""
+        written: dict[str | None, list[str]] = {label: [] for label in self.labels}
         for example in examples:
-            texts.get(example.intent, []).append(example.text)
+            written.get(example.intent, []).append(example.text)
+        made: list[list[str]] = [[] for _ in self.labels]
         for item in self.generated + self.names:
-            texts[self.labels[item.labels[0]]].append(" ".join(item.words))
-        return list(texts.values())
+            made[item.labels[0]].append(" ".join(item.words))
+        return list(written.values()), made
 
     @property
     def idle(self) -> list[Words]:

@@ -81,14 +81,10 @@ class IntentModel:
         self._serve(scorer, estimate.gate(scorer.probabilities) if estimate else Gate(0, 1))
 
     def _serve(self, scorer: Scorer, gate: Gate) -> None:
-        self.scorer, self.gate, self.labels, estimate = (
-            scorer,
-            gate,
-            scorer.outputs.names,
-            self._parts.estimate,
-        )
+        """Sets the stages for a very low threshold, a usual one and a very high one, in that order."""
+        self.scorer, self.gate, self.labels = scorer, gate, scorer.outputs.names
         last = Stage(scorer.encode, False)
-        if estimate:
+        if estimate := self._parts.estimate:
             self._stages = [
                 [Stage(partial(short_only, partial(scorer.estimate, estimate, own)), True), last]
                 for own in (gate._replace(low=0), gate, gate._replace(high=2))

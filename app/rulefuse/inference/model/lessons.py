@@ -59,18 +59,23 @@ def teaching(examples: Sequence[Example], keys: Mapping[str, Keys]) -> list[Exam
     return [example for example in examples if keys[example.text][:1] not in tested]
 
 
+def _first_places(outputs: Sequence[str]) -> dict[str, int]:
+    """An intent that was merged has several outputs, and the first stands for it."""
+    return {name: place for place, name in reversed(list(enumerate(outputs)))}
+
+
 def _tabulate(
     taught: Sequence[Example], keys: Mapping[str, Keys], outputs: Sequence[str], idle: Integers
 ) -> tuple[Integers, Integers]:
     """Their labels and their table."""
-    places = {None: OUT_OF_SCOPE} | {name: place for place, name in reversed(list(enumerate(outputs)))}
+    places = {None: OUT_OF_SCOPE} | _first_places(outputs)
     labels = np.array([places.setdefault(e.intent, len(outputs) + len(places)) for e in taught], np.int64)
     return labels, index_examples([keys[example.text] for example in taught], labels, idle)
 
 
 def _codes(keys: Integers, labels: Integers, outputs: Sequence[str]) -> Integers:
     """A number for each pair of words and an intent. Outputs that were merged are one intent."""
-    firsts = {name: place for place, name in reversed(list(enumerate(outputs)))}
+    firsts = _first_places(outputs)
     merged = np.array([firsts[name] for name in outputs], np.int64).take(labels, mode="clip")
     return keys ^ np.where((labels >= 0) & (labels < len(outputs)), merged, labels)
 

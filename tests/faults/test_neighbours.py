@@ -78,6 +78,24 @@ def end_helpers(server):
     wait_until(lambda: not helpers(server))
 
 
+def test_a_helper_that_died_while_idle_costs_no_request_even_before_its_death_is_reported(server, bank):
+    expected = bank.classify(LONG)
+    [reporter] = (
+        pid
+        for pid, process in descendants(server.popen.pid).items()
+        if "forkserver" in process.command and process.depth == 1
+    )
+    with ThreadPoolExecutor(1) as pool:
+        os.kill(reporter, signal.SIGSTOP)
+        try:
+            end_helpers(server)
+            answer = pool.submit(bank.classify, LONG)
+            wait([answer], 1)
+        finally:
+            os.kill(reporter, signal.SIGCONT)
+    assert answer.result() == expected
+
+
 def test_long_messages_go_to_a_helper_and_are_answered_counted_and_kept_all_the_same(server):
     project = Project(server.http, keep_messages=True)
     ok(project.upload("".join(f"[i{n}]\nw{n % 50} (?<a> .+) w{n // 50} (?<b> .+)\n" for n in range(300))))

@@ -50,8 +50,11 @@ def serve(pipe: Connection, settings: Settings, build: Callable[[Service], ASGIA
     give_way(min(settings.train_nice, _MOST_NICE))
     with suppress(EOFError, ConnectionError), asyncio.Runner() as runner:
         while True:
-            runner.run(_answer(pipe, service, app, pipe.recv()))
-            release_memory()
+            if scope := pipe.recv():
+                runner.run(_answer(pipe, service, app, scope))
+                release_memory()
+            else:
+                pipe.send(True)  # See `_Helper.responds`.
 
 
 async def _answer(pipe: Connection, service: HelperService, app: ASGIApp, scope: Scope) -> None:

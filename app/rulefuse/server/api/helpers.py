@@ -71,6 +71,13 @@ class _Helper:
         self.routes: set[str] = set()  # Those that have run for the project, and may have filled caches.
         self.retirement: asyncio.TimerHandle | None = None
 
+    def responds(self) -> bool:
+        """Whether it can take a request. The fork server reports a helper's death only some time after."""
+        with suppress(EOFError, OSError):
+            self.pipe.send(None)
+            return bool(self.pipe.recv())
+        return False
+
     def ask(self, scope: Scope, reply: IO[bytes]) -> tuple[Message, list[Any]]:
         """Writes the reply's body to `reply`. Returns its head, and the answers that are to be recorded."""
         self.pipe.send({name: scope[name] for name in _REQUEST} | {"state": {"id": scope["state"]["id"]}})
@@ -154,8 +161,10 @@ class Helpers:
 
     @asynccontextmanager
     async def _helper(self, project: str | None, route: str) -> AsyncIterator[_Helper]:
-        helper = self._warm(project, route)
+        helper = None
         try:
+            while (helper := self._warm(project, route)) and not await self._thread(helper.responds):
+                helper.kill()
             helper = helper or await self._thread(_Helper, self._main, self._service.settings)
             yield helper
         except BaseException as error:
@@ -173,16 +182,14 @@ class Helpers:
         self._idle.append(helper)
 
     def _warm(self, project: str | None, route: str) -> _Helper | None:
-        while True:
-            own = [helper for helper in reversed(self._idle) if helper.project == project]
-            if not own and len(self._idle) < KEPT_WARM:
-                return None
-            helper = max(own, key=lambda helper: route in helper.routes) if own else self._idle[0]
-            self._idle.remove(helper)
-            if helper.retirement:
-                helper.retirement.cancel()
-            if helper.process.is_alive():
-                return helper
+        own = [helper for helper in reversed(self._idle) if helper.project == project]
+        if not own and len(self._idle) < KEPT_WARM:
+            return None
+        helper = max(own, key=lambda helper: route in helper.routes) if own else self._idle[0]
+        self._idle.remove(helper)
+        if helper.retirement:
+            helper.retirement.cancel()
+        return helper
 
     def _retire(self, helper: _Helper) -> None:
         self._idle.remove(helper)

@@ -39,6 +39,7 @@ CLEARLY = 1.5
 
 _CENTRE_ITEMS = 2_000
 _MEASURED = 500
+_MARKED = 32
 
 
 def build(recipe: Recipe, pretrained: Pretrained, corpus: Corpus) -> Network:
@@ -109,6 +110,7 @@ def _start(learner: Learner, corpus: Corpus, rng: random.Random) -> tuple[float,
     network = learner.network
     assert isinstance(network, CosineNetwork)
     if isinstance(network, EncoderNetwork):
+        _fix_markers(learner, network, corpus, rng)
         network.rescale(learner.embeddings(list(map(corpus.read, corpus.background))))
     items = balanced(corpus.taught, _CENTRE_ITEMS, rng)
     embeddings = _embeddings(learner, corpus, items)
@@ -117,6 +119,14 @@ def _start(learner: Learner, corpus: Corpus, rng: random.Random) -> tuple[float,
     _add_small_talk(learner, corpus, embeddings)
     _drop_out_of_scope_messages(learner, corpus, embeddings, rng)
     return cohesion_of(learner, corpus, items, embeddings), _near_topic(learner, corpus, embeddings, rng)
+
+
+def _fix_markers(learner: Learner, network: EncoderNetwork, corpus: Corpus, rng: random.Random) -> None:
+    """On sentences both on and off the topic, so that the markers favour neither."""
+    words = [item.words for item in some(corpus.taught, _MARKED, rng)] + some(corpus.background, _MARKED, rng)
+    vectors, lengths, _ = learner.inputs(list(map(corpus.read, words)))
+    pieces, [(start, end)] = learner.lexicon.pieces(["a"], [(0, 1)])
+    network.transformer.fix_markers(vectors, lengths, start > 0, end < len(pieces))
 
 
 def _drop_background(learner: Learner, corpus: Corpus, embeddings: Tensor) -> None:

@@ -3,9 +3,13 @@
 Messages are short and uneven, so about half of a padded batch is padding. Here the dense layers, which are
 nearly all of the cost, see only the real positions, packed end to end; attention alone spreads them out
 again. The same holds in the exported graph. Tests compare each family with the transformers library.
+
+The markers around a message, such as [CLS] and [SEP], are a sixth of its positions, and are much the same in
+every message. After `fix_markers`, the words attend to their mean keys and values, and they are not computed.
 """
 
 import math
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import torch
@@ -50,6 +54,10 @@ class Transformer(nn.Module):
 
     positions: Tensor
     bias: Tensor | None
+    markers: Tensor
+    """For each layer, the query, key and value of a fixed first marker and of a fixed last one."""
+    surplus: Tensor
+    """What the fixed markers add to the sum of a message's states, beyond as many average words."""
 
     def __init__(self, pretrained: Pretrained) -> None:
         super().__init__()
@@ -81,31 +89,57 @@ class Transformer(nn.Module):
         )
         # The last layers of a sentence encoder make all words alike, and are left to the intent.
         self.tapped = (max(depth // 3, 1), max(2 * depth // 3, 1))
+        self.fixed = False, False
+        self.register_buffer("markers", torch.zeros(depth, 2, 3 * positions.shape[1]))
+        self.register_buffer("surplus", torch.zeros(positions.shape[1]))
+
+    @torch.no_grad()
+    def fix_markers(self, vectors: Tensor, lengths: Tensor, first: bool, last: bool) -> None:
+        """At their mean in these sentences. `first` and `last` say which ends have a marker."""
+        fixed = first and not self.first_only, last
+        ends = torch.stack([lengths.cumsum(0) - lengths, lengths.cumsum(0) - 1], 1)
+        seen: list[Tensor] = []
+        watched = [*(layer.get_submodule("project") for layer in self.layers), self.layers[-1]]
+        with ExitStack() as hooks:
+            for module in watched:
+                hooks.enter_context(module.register_forward_hook(lambda _, __, rows: seen.append(rows[ends])))
+            pooled, _ = self.eval()(vectors, lengths)
+        self.fixed, self.markers = fixed, torch.stack(seen[:-1]).mean(1)
+        theirs = seen[-1][:, list(fixed)].sum(1)
+        words = (pooled * lengths[:, None] - theirs) / (lengths[:, None] - sum(fixed)).clamp(min=1)
+        self.surplus = (theirs - sum(fixed) * words).mean(0)
 
     def forward(self, vectors: Tensor, lengths: Tensor, states_only: bool = False) -> tuple[Tensor, Tensor]:
         """The pooled vectors, and each position's states for a tagger, which need only the first layers."""
         longest = vectors.shape[1]
-        real = torch.arange(longest, device=vectors.device) < lengths[:, None]
-        slots = real.flatten().nonzero()[:, 0]
-        grid = (real.flatten().long().cumsum(0) - 1).view_as(real)
+        places, (first, last) = torch.arange(longest, device=vectors.device), map(int, self.fixed)
+        real = places < lengths[:, None]
+        # A text of no pieces still needs a row.
+        own = (places >= first) & (places < (lengths[:, None] - last).clamp(min=first + 1))
+        slots = own.flatten().nonzero()[:, 0]
+        grid = (own.flatten().long().cumsum(0) - 1).clamp(min=0).view_as(own)
         if not torch.jit.is_tracing():  # type: ignore[no-untyped-call, attr-defined]
             slots = functional.pad(slots, (0, -len(slots) % _ROWS_STEP))
         bias = torch.where(real, 0.0, -1e9)[:, None, None, :]
         if self.bias is not None:
             bias = bias + self.bias[:, :longest, :longest]
+        # onnxruntime adds arrays of one shape much faster than it broadcasts over short rows.
+        bias = bias.expand(-1, self.heads, longest, -1)
         packed = functional.embedding(slots, (vectors + self.positions[:longest]).flatten(0, 1))
         packed = _dropout(self.norm(packed), self.training)
-        outputs, routes = [packed], self._routes(grid, slots)
-        for layer in self.layers[: self.tapped[-1]] if states_only else self.layers:
-            packed = layer(packed, *routes, bias)
+        outputs, routes = [packed], self._routes(torch.where(own, grid + 2, places.clamp(max=1)), slots)
+        for i, layer in enumerate(self.layers[: self.tapped[-1]] if states_only else self.layers):
+            packed = layer(packed, self.markers[i], *routes, bias)
             outputs.append(packed)
         states = functional.embedding(grid, torch.cat([outputs[i] for i in self.tapped], 1))
         if self.first_only:
             return functional.embedding(grid[:, 0], packed), states
-        return (functional.embedding(grid, packed) * real[:, :, None]).sum(1) / lengths[:, None], states
+        with torch.autocast(packed.device.type, enabled=False):
+            words = ((own / own.sum(1, keepdim=True))[:, None] @ functional.embedding(grid, packed))[:, 0]
+        return words + self.surplus / lengths[:, None], states
 
     def _routes(self, grid: Tensor, slots: Tensor) -> tuple[tuple[Tensor, ...], Tensor]:
-        """Where each head finds its queries, keys and values among the packed rows, and the way back.
+        """Where each head finds its queries, keys and values among the markers and rows, and the way back.
 
         Looking them up puts them in attention's order at once, which would else take four transposes a layer.
         """
@@ -126,9 +160,11 @@ class _Layer(nn.Module):
         self.narrow = _linear(weights, names[6])
         self.second_norm = _norm(weights, names[7], eps)
 
-    def forward(self, packed: Tensor, there: tuple[Tensor, ...], back: Tensor, bias: Tensor) -> Tensor:
+    def forward(
+        self, packed: Tensor, markers: Tensor, there: tuple[Tensor, ...], back: Tensor, bias: Tensor
+    ) -> Tensor:
         size = self.merge.in_features // self.heads
-        projected = self.project(packed).view(-1, size)
+        projected = torch.cat([markers, self.project(packed)]).view(-1, size)
         query, key, value = (functional.embedding(rows, projected).float() for rows in there)
         with torch.autocast(packed.device.type, enabled=False):
             mixed = (query @ key.transpose(2, 3) * size**-0.5 + bias).softmax(-1) @ value

@@ -14,7 +14,7 @@ from rulefuse.training.data.corpus import Corpus, some
 
 # More made-up sentences settle no more messages. Each costs a run of the encoder.
 _MADE, _MADE_AN_ITEM, _MESSAGES = 3_000, 40, 5_000
-_PENALTY, _MESSAGE_WEIGHT = 0.5, 3.0
+_PENALTY, _MESSAGE_WEIGHT = 0.1, 3.0
 _REPLACED = 0.25
 _PROBES, _ENOUGH_MESSAGES = 2_000, 400
 # Real messages are further from their estimates than made-up sentences are. With the probes' errors this much

@@ -9,6 +9,7 @@ from benchmarks.accuracy_data import read_examples
 from benchmarks.speed.rig import timed
 from benchmarks.speed.scenarios import default_clinc, default_snips, scratch, sentences, snips_sentences
 from rulefuse import Bot, Client
+from rulefuse.limits import HISTORY_TURNS
 from tests.support.processes import ADMIN_KEY
 from tests.support.project import ok
 
@@ -18,6 +19,15 @@ def report(label, sizes, work, tries=2):
     print(
         f"{label}: " + "; ".join(f"{n:,} in {s * 1000:,.1f} ms" for n, s in zip(sizes, seconds, strict=True))
     )
+
+
+def command(*arguments, lines=()):
+    run = [sys.executable, "-m", "rulefuse", *arguments]
+    subprocess.run(run, input="\n".join(lines).encode(), capture_output=True, check=True)
+
+
+def remote(rig, project):
+    return ["--url", rig.server.url, "--key", ADMIN_KEY, "-p", project.name]
 
 
 def interfaces(rig, data):
@@ -54,14 +64,11 @@ def _interfaces(rig, project, texts):
             (5, 50),
             lambda n, options=options: bot.classify(". ".join(texts[:n])[:5000], **options),
         )
-    for where in ["--bot", archive], ["--url", rig.server.url, "--key", ADMIN_KEY, "-p", name]:
-        command = [sys.executable, "-m", "rulefuse", "classify", *where]
+    for where in ["--bot", archive], remote(rig, project):
         report(
             f"{name}, command line, {where[0]}",
             (1, 1000),
-            lambda n, c=command: subprocess.run(
-                c, input="\n".join(texts[:n]).encode(), capture_output=True, check=True
-            ),
+            lambda n, where=where: command("classify", *where, lines=texts[:n]),
             tries=1,
         )
 
@@ -120,11 +127,78 @@ def learning(rig, data):
             tries=1,
         )
         report("A label", (2000,), label)
-        report("The inbox again", (5000,), lambda _: ok(project.get("/inbox", params={"topics": False})))
-        report("Quality", (len(samples),), lambda _: ok(project.get("/quality")), tries=1)
+
+        def after_a_label(name, size, path, **params):
+            seconds = [label(0) or timed(lambda: ok(project.get(path, params=params))) for _ in range(4)]
+            print(
+                f"{name} after a label: {size:,} in " + ", ".join(f"{s * 1000:,.0f}" for s in seconds) + " ms"
+            )
+
+        after_a_label("The inbox", 5000, "/inbox", topics=False)
+        after_a_label("The inbox with topics", 5000, "/inbox")
+        after_a_label("Quality", len(samples), "/quality")
         ok(project.post("/import", content=rows(examples, 98_000)))
         report("A label", (100_000,), label)
         report("Suggestions", (100_000,), lambda _: ok(project.get("/rules/suggestions")), tries=1)
+        after_a_label("The intents", 100_000, "/intents")
+
+
+def traffic(rig, data):
+    """Search, feedback and erasure, with as many examples as kept messages. Each user has sent 100."""
+    examples = read_examples(data / "clinc150" / "train.csv")
+    for count in 1000, 100_000:
+        with scratch(rig) as project:
+            project.restore(default_clinc(rig, data).get("/export", params={"format": "zip"}).content)
+            ok(project.put(json={"keep_messages": True}))
+            client = Client(rig.server.url, ADMIN_KEY, project.name)
+            texts = [
+                f"{examples[n % len(examples)].text} {'ok ' * (n // len(examples))}" for n in range(count)
+            ]
+            for user in range(count // 100):
+                client.classify(
+                    texts[100 * user : 100 * user + 100], user=f"u{user}", conversation=f"c{user}"
+                )
+            ok(project.post("/import", content=rows(examples, count)))
+            _traffic(rig, project, client, count)
+
+
+def _traffic(rig, project, client, count):
+    def measure(label, work):
+        report(label, (count,), lambda _: work(), tries=3)
+
+    for word in "card", "zebra":
+        measure(f"Messages with {word}", lambda w=word: ok(project.get("/messages", params={"search": w})))
+    body = {"text": "is my card lost", "right": False, "project": project.name}
+    measure("Feedback", lambda: ok(rig.server.http.post("/feedback", json=body)))
+    measure("Feedback, Client", lambda: client.feedback("is my card lost", False))
+    measure("Feedback, command line", lambda: command("feedback", "hi", "--wrong", *remote(rig, project)))
+    users = map("u{}".format, itertools.count())
+    measure("Erasing a user", lambda: ok(project.delete(f"/users/{next(users)}")))
+    teachers = [next(users) for _ in range(3)]
+    for user in teachers:
+        ids = [message["id"] for message in ok(project.get("/messages", params={"user": user}))["messages"]]
+        ok(project.post("/messages/label", json={"ids": ids[:10], "intent": "balance"}))
+    measure("Erasing a user with 10 labels", lambda: ok(project.delete(f"/users/{teachers.pop()}")))
+
+
+def history(rig, data):
+    """100 messages, one at a time, after so many turns. The command line takes them together."""
+    project, texts = default_clinc(rig, data), sentences(data, "clinc150")[:100]
+    archive = rig.folder / f"{project.name}.zip"
+    archive.write_bytes(project.get("/export", params={"format": "zip"}).content)
+    bot, client = Bot.load(archive), Client(rig.server.url, ADMIN_KEY, project.name)
+    turns = [{"text": answer.text, "intent": answer.intent} for answer in bot.classify(texts)]
+    sizes = 0, 2, HISTORY_TURNS
+    for label, source in ("HTTP", project), ("Client", client), ("Bot", bot):
+        report(
+            f"History, {label}", sizes, lambda n, s=source: [s.classify(t, history=turns[:n]) for t in texts]
+        )
+    for where in ["--bot", archive], remote(rig, project):
+        report(
+            f"History, command line, {where[0]}",
+            sizes,
+            lambda n, where=where: command("classify", *where, *["--history", "balance"] * n, lines=texts),
+        )
 
 
 def _upkeep(project, body, count):
@@ -154,4 +228,4 @@ def large_training(rig, data):
     print(f"Training default on 100,000 examples: {seconds:.0f} s; {accuracy:.1%} of val.csv ranked first")
 
 
-ALL = (interfaces, learning, upkeep, large_training)
+ALL = (interfaces, learning, traffic, history, upkeep, large_training)

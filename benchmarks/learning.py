@@ -42,7 +42,7 @@ def labelled(bot: Bot, uploaded: list[Example], wrong: float, rng: random.Random
     waiting, bots = {n: Unlabelled(n, example.text, 1) for n, example in enumerate(uploaded)}, []
     for _ in range(ROUNDS):
         labels = []
-        for group in review(bot.classifier, list(waiting.values()), with_topics=False).groups[:DECISIONS]:
+        for group in review(bot.classifier, list(waiting.values()), with_topics=False, most=DECISIONS).groups:
             intent = uploaded[group.messages[0].id].intent
             if rng.random() < wrong:
                 intent = rng.choice([other for other in (*bot.intents, None) if other != intent])

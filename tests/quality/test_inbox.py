@@ -9,6 +9,7 @@ from rulefuse.patterns import Source, compile_rules
 from rulefuse.quality.clustering import cluster
 from rulefuse.quality.effect import effect
 from rulefuse.quality.inbox import Unlabelled, review
+from rulefuse.quality.near_duplicates import near_duplicates
 
 
 def classifier(rules):
@@ -31,6 +32,16 @@ def test_typos_and_numbers_group_but_different_answers_do_not():
         ([4], "fallback"),
         ([3], "none"),
     ]
+
+
+def test_near_duplicates_are_found_among_many_texts_and_nothing_else_is():
+    rng = random.Random(0)
+    vocabulary = ["".join(rng.choices("abcdéfghijklm", k=5)) for _ in range(60)]
+    texts = [" ".join(rng.sample(vocabulary, 8)) for _ in range(300)]
+    typos = [text[:place] + text[place + 1 :] for text in texts for place in [rng.randrange(len(text))]]
+    groups = near_duplicates([*texts, *typos, "", "?!", "a"], "en")
+    assert groups == [[n, 300 + n] for n in range(300)] + [[600, 601], [602]]
+    assert near_duplicates([], "en") == []
 
 
 def test_refused_messages_form_named_topics_the_largest_first():

@@ -77,6 +77,23 @@ def test_the_inbox_has_feedback_first_then_the_least_sure_answers_with_every_thi
     assert sorted(m.id for group in (reported, *groups) for m in group.messages) == list(range(len(texts)))
 
 
+def test_a_page_without_topics_is_a_part_of_one_order_and_has_the_pipelines_answers(encoder_folder):
+    bot = classifier(bank(encoder_folder, "fast")).with_rules(rules_of("[balance]\nstolen\n"))
+    texts = [*random_texts(random.Random(0), 400, longest=6), *scraps(100), "my card was stolen today"]
+    texts += [f"{start} block my card please today" for start in ("", "do", "don't", "never")]
+    messages = [Unlabelled(n, text, 1 + (n % 50 == 0)) for n, text in enumerate(dict.fromkeys(texts))]
+    whole = review(bot, messages, with_topics=False)
+    assert whole.total == len(whole.groups) == review(bot, messages).total
+    assert sorted(m.id for group in whole.groups for m in group.messages) == list(range(len(messages)))
+    for group in whole.groups:
+        assert {answer.intent for answer in bot.classify([m.text for m in group.messages])} == {group.intent}
+    for most in 1, 40, 200:
+        page = review(bot, messages, with_topics=False, most=most)
+        assert [group.messages for group in page.groups] == [group.messages for group in whole.groups[:most]]
+        assert most < page.total <= whole.total
+    assert "disagreement" in {group.doubt for group in whole.groups[:30]}
+
+
 def test_much_feedback_does_not_take_its_messages_out_of_the_samples():
     messages = [Unlabelled(n, text, 1 + n % 3, feedback=n < 200) for n, text in enumerate(scraps(300))]
     groups = review(Classifier(rules_of(), None, frozenset()), messages, with_topics=False).groups

@@ -2,27 +2,32 @@
 
 Answers that are likely wrong come first. Every third place goes to a random sample, which measures the bot.
 The refused messages are also gathered into topics, each of which may be an intent that the project lacks.
+
+The pipeline costs several times what the model alone does. So without topics, the model alone says which
+messages may come next, and only those go through the pipeline. Every answer that is given is the pipeline's.
 """
 
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
-from heapq import nsmallest
-from itertools import chain, count, zip_longest
-from math import ceil, log2
+from heapq import heappop, heappush, nsmallest
+from itertools import chain, count, islice, zip_longest
+from math import log2
 from typing import Literal, TypeVar
 
 from rulefuse.data.answer import Entity, Origin, Ranked
 from rulefuse.data.query import Query
 from rulefuse.inference.model.intent_model import Message
 from rulefuse.inference.pipeline import Assessment, Classifier
+from rulefuse.inference.runtime.engine import run_all
+from rulefuse.quality.near_duplicates import near_duplicates
 from rulefuse.quality.topics import by_meaning, names
-from rulefuse.text import Token
+from rulefuse.text import tokenize
 
+T = TypeVar("T")
 Doubt = Literal["feedback", "disagreement", "close_call", "fallback", "none"]
 
-SIMILAR = 0.65
 SURE = 0.9
 GUESSES = 5
 # So many of the messages are kept for samples, and never picked for their doubt: taking the doubtful ones out
@@ -32,9 +37,8 @@ SAMPLE_SHARE, SAMPLES = 0.25, 100
 _REFUSAL_WORTH = 0.5
 # After so much feedback the samples resume, or a bot that reports every answer would never be measured.
 _FIRST_FEEDBACK = 20
-_COMPARED_CHARS = 300
-_TRIED = 10
-_CHUNK = 256
+# So many messages go through the model together, and so many groups are looked at ahead of need.
+_CHUNK, _AHEAD = 256, 32
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,7 @@ class Group:
 
     @property
     def worth(self) -> float:
-        """A label is worth more the more traffic it mends."""
-        return self.uncertainty * (1 + log2(sum(message.times for message in self.messages)))
+        return _worth(self.uncertainty, self.messages)
 
 
 @dataclass(frozen=True)
@@ -79,12 +82,12 @@ class Topic:
     messages: list[Unlabelled]
 
 
-Shown = TypeVar("Shown", Group, Topic)
-
-
 @dataclass(frozen=True)
 class Review:
+    """`total` counts the later groups too, as if their near-duplicates all got the same answer."""
+
     groups: list[Group]
+    total: int
     topics: list[Topic]
 
 
@@ -104,40 +107,108 @@ def picks(waiting: Iterable[tuple[str, bool]]) -> list[str]:
     return sampled(text for text, feedback in waiting if not feedback or next(reported) >= _FIRST_FEEDBACK)
 
 
-def review(classifier: Classifier, messages: Sequence[Unlabelled], with_topics: bool = True) -> Review:
-    """Without entities, which `with_entities` finds for the groups that are shown."""
+def review(
+    classifier: Classifier, messages: Sequence[Unlabelled], with_topics: bool = True, most: int | None = None
+) -> Review:
+    """The first `most` groups. Their messages lack the tagger's entities, which `tagged` finds."""
     classifier = classifier.with_model(classifier.model and classifier.model.remembering())
-    samples: dict[str, Group | None] = dict.fromkeys(picks((m.text, m.feedback) for m in messages))
-    reported, others, shingles, refused = [], [], [], []
+    answers = _Answers(classifier)
+    picked: dict[str, Unlabelled | None] = dict.fromkeys(picks((m.text, m.feedback) for m in messages))
+    picked |= {m.text: m for m in messages if m.text in picked}
+    reported = [m for m in messages if m.feedback and m.text not in picked]
     commonest_first = sorted(messages, key=lambda message: -message.times)
-    for start in range(0, len(commonest_first), _CHUNK):
-        chunk = commonest_first[start : start + _CHUNK]
-        assessed = classifier.assess([message.text for message in chunk], Query(top_k=GUESSES))
-        for message, found in zip(chunk, assessed, strict=True):
-            single = _single(classifier, message, found)
-            if message.text in samples:
-                samples[message.text] = replace(single, sample=True)
-            elif message.feedback:
-                reported.append(single)
-            else:
-                others.append(single)
-                shingles.append(_shingles(found.message.tokens))
-            if found.answer.intent is None and found.message.tokens:
-                refused.append((single, found.message))
-    topics = _topics(classifier, refused) if with_topics else []
-    places = {message.id: place for place, message in enumerate(messages)}
-    reported.sort(key=lambda group: places[group.messages[0].id])
-    doubtful = reported[_FIRST_FEEDBACK:] + sorted(_merge(others, shingles), key=lambda group: -group.worth)
-    mixed = zip_longest(doubtful[::2], doubtful[1::2], samples.values())
-    return Review(reported[:_FIRST_FEEDBACK] + [group for three in mixed for group in three if group], topics)
-
-
-def with_entities(classifier: Classifier, pages: Sequence[Shown]) -> list[Shown]:
-    answers = iter(classifier.classify([message.text for shown in pages for message in shown.messages]))
-    return [
-        replace(shown, messages=[replace(m, entities=tuple(next(answers).entities)) for m in shown.messages])
-        for shown in pages
+    others = [m for m in commonest_first if not m.feedback and m.text not in picked]
+    if with_topics:
+        answers.find(commonest_first)
+        topics, expected = _topics(classifier, answers.refused), [1.0] * len(others)
+    else:
+        topics, expected = [], list(_expected_uncertainties(classifier, others))
+    alike = [
+        (max(expected[i] for i in members), [others[i] for i in members])
+        for members in near_duplicates([m.text for m in others], classifier.rules.language)
     ]
+    doubtful = chain(answers.singles(reported[_FIRST_FEEDBACK:]), _worthiest_first(alike, answers))
+    samples = (replace(one, sample=True) for one in answers.singles(list(filter(None, picked.values()))))
+    mixed = filter(None, chain.from_iterable(zip_longest(doubtful, doubtful, samples)))
+    groups = list(islice(chain(answers.singles(reported[:_FIRST_FEEDBACK]), mixed), most))
+    total = len(picked) + len(reported) + sum(len(answers.grouped(members)) or 1 for _, members in alike)
+    return Review(groups, total, topics)
+
+
+def tagged(classifier: Classifier, messages: Iterable[Unlabelled]) -> dict[int, Unlabelled]:
+    """A review's messages by id, with all their entities."""
+    found = {message.id: message for message in messages}
+    if not (classifier.model and classifier.model.tagger):
+        return found
+    answers = classifier.classify([message.text for message in found.values()])
+    return {
+        m.id: replace(m, entities=tuple(a.entities)) for m, a in zip(found.values(), answers, strict=True)
+    }
+
+
+class _Answers:
+    """What the pipeline makes of messages, each of which goes through it once at most."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier = classifier
+        self._singles: dict[int, Group] = {}
+        self.refused: list[tuple[Group, Message]] = []
+
+    def find(self, messages: Iterable[Unlabelled]) -> None:
+        for chunk in _chunks([message for message in messages if message.id not in self._singles], _CHUNK):
+            assessed = self._classifier.assess([message.text for message in chunk], Query(top_k=GUESSES))
+            for message, found in zip(chunk, assessed, strict=True):
+                single = self._singles[message.id] = _single(self._classifier, message, found)
+                if found.answer.intent is None and found.message.tokens:
+                    self.refused.append((single, found.message))
+
+    def singles(self, messages: Sequence[Unlabelled]) -> Iterator[Group]:
+        for chunk in _chunks(messages, _AHEAD):
+            self.find(chunk)
+            yield from (self._singles[message.id] for message in chunk)
+
+    def grouped(self, messages: Iterable[Unlabelled]) -> list[Group]:
+        """One group for each answer, of those that are found."""
+        by_answer: dict[str | None, list[Group]] = {}
+        for message in messages:
+            if single := self._singles.get(message.id):
+                by_answer.setdefault(single.intent, []).append(single)
+        return [
+            replace(own[0], messages=[single.messages[0] for single in own]) if len(own) > 1 else own[0]
+            for own in by_answer.values()
+        ]
+
+
+def _expected_uncertainties(classifier: Classifier, messages: Sequence[Unlabelled]) -> Iterator[float]:
+    """By the model alone. Where a rule matches, or there is no model, anything is possible."""
+    model, rules, threshold = classifier.model, classifier.rules, classifier.settings.threshold
+    for chunk in _chunks(messages, _CHUNK):
+        found = [1.0] * len(chunk)
+        if model:
+            plain = {}
+            for place, message in enumerate(chunk):
+                scan = rules.scan(tokens := tokenize(message.text, rules.language), message.text)
+                if not any(match.rule.intent for match in scan.matches):
+                    plain[place] = Message(message.text, tokens, scan, rules.digest)
+            [predictions] = run_all([model.consult(list(plain.values()), threshold)])
+            for place, prediction in zip(plain, predictions, strict=True):
+                best = prediction.probabilities.item(prediction.probabilities[:-1].argmax())
+                found[place] = _uncertainty(best, answered=best >= threshold)
+        yield from found
+
+
+def _worthiest_first(alike: list[tuple[float, list[Unlabelled]]], answers: _Answers) -> Iterator[Group]:
+    """Of near-duplicates and their expected uncertainty. A group waits while others promise more."""
+    ahead: list[tuple[float, int, Group]] = []
+    places = count()
+    for chunk in _chunks(sorted(alike, key=lambda pair: -_worth(*pair)), _AHEAD):
+        while ahead and -ahead[0][0] >= _worth(*chunk[0]):
+            yield heappop(ahead)[2]
+        answers.find(message for _, members in chunk for message in members)
+        for _, members in chunk:
+            for group in answers.grouped(members):
+                heappush(ahead, (-group.worth, next(places), group))
+    yield from (group for _, _, group in sorted(ahead))
 
 
 def _topics(classifier: Classifier, refused: list[tuple[Group, Message]]) -> list[Topic]:
@@ -164,48 +235,26 @@ def _single(classifier: Classifier, message: Unlabelled, found: Assessment) -> G
     comparable = answer.source == "rule" and classifier.model and answer.intent in classifier.model.labels
     doubt: Doubt
     if answer.intent is None:
-        doubt, uncertainty = (
-            "fallback",
-            _REFUSAL_WORTH * (answer.ranking[0].confidence if answer.ranking else 0.1),
-        )
+        doubt = "fallback"
+        uncertainty = _uncertainty(answer.ranking[0].confidence if answer.ranking else 0.1, answered=False)
     elif comparable and network and network[0].intent != answer.intent:
         doubt, uncertainty = "disagreement", 0.5 + network[0].confidence / 2
     else:
-        doubt, uncertainty = "close_call" if answer.confidence < SURE else "none", 1 - answer.confidence
+        doubt = "close_call" if answer.confidence < SURE else "none"
+        uncertainty = _uncertainty(answer.confidence, answered=True)
     doubt = "feedback" if message.feedback else doubt
-    return Group([message], doubt, answer.intent, answer.source, guesses, uncertainty)
+    shown = replace(message, entities=tuple(answer.entities)) if answer.entities else message
+    return Group([shown], doubt, answer.intent, answer.source, guesses, uncertainty)
 
 
-def _shingles(tokens: Sequence[Token]) -> frozenset[str]:
-    """Runs of three characters, which survive a typo. All numbers count as the same."""
-    words = " ".join("0" if token.word[0].isdigit() else token.word for token in tokens)
-    text = f" {words[:_COMPARED_CHARS]}  "
-    return frozenset([text[i : i + 3] for i in range(len(text) - 2)])
+def _uncertainty(confidence: float, answered: bool) -> float:
+    return 1 - confidence if answered else _REFUSAL_WORTH * confidence
 
 
-def _merge(singles: list[Group], shingles: list[frozenset[str]]) -> Iterator[Group]:
-    """Each joins an earlier leader whose Jaccard similarity reaches SIMILAR.
+def _worth(uncertainty: float, messages: Iterable[Unlabelled]) -> float:
+    """A label is worth more the more traffic it mends."""
+    return uncertainty * (1 + log2(sum(message.times for message in messages)))
 
-    Two such sets must share one of their rarest few shingles, so only those are indexed and looked up. Trying
-    only the likeliest leaders keeps the cost linear.
-    """
-    frequency = Counter(chain.from_iterable(shingles))
-    ranks = {
-        shingle: rank for rank, shingle in enumerate(sorted(sorted(frequency), key=frequency.__getitem__))
-    }
-    indexes: dict[str | None, dict[int, deque[int]]] = defaultdict(
-        lambda: defaultdict(lambda: deque(maxlen=_TRIED))
-    )
-    for i, (single, own) in enumerate(zip(singles, shingles, strict=True)):
-        rarest = sorted(map(ranks.__getitem__, own))[: len(own) - ceil(SIMILAR * len(own)) + 1]
-        holders = list(map(indexes[single.intent].__getitem__, rarest))
-        votes = Counter(chain.from_iterable(holders))
-        for leader, _ in votes.most_common(_TRIED):
-            shared = len(own & shingles[leader])
-            if shared >= SIMILAR * (len(own) + len(shingles[leader]) - shared):
-                singles[leader].messages.extend(single.messages)
-                break
-        else:
-            for leaders in holders:
-                leaders.append(i)
-            yield single
+
+def _chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

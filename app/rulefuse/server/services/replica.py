@@ -16,7 +16,7 @@ from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.server.logs import log
 from rulefuse.server.services.link import LOST, Link
 from rulefuse.server.services.snapshot import Loaded, ModelCache, Snapshot, load_model, load_snapshot
-from rulefuse.server.store import catalogue, models, projects
+from rulefuse.server.store import catalogue, models, projects, revisions
 from rulefuse.server.store.catalogue import Catalogue, Head
 from rulefuse.server.store.database import Database
 from rulefuse.server.store.watch import watch
@@ -69,6 +69,10 @@ class Replica:
         """For authors, who must see what they last wrote through any replica."""
         await self.sync(name)
         return await self.snapshot(name)
+
+    async def compiled(self, name: str) -> revisions.LoadedRevision:
+        """The current rules and lists, for a route that needs no model."""
+        return (await self.current(name)).compiled
 
     async def open_model(self, project: str, key: ModelKey, number: int) -> Loaded:
         """Proves that a version loads. While the caller holds the result, activating it loads nothing."""
@@ -188,6 +192,8 @@ class Replica:
 class LazyReplica(Replica):
     """A helper's, which does not follow: it loads a change only when a route asks for the project."""
 
+    _compiled: revisions.LoadedRevision | None = None
+
     async def sync(self, name: str) -> None:
         await self.hear()
 
@@ -195,6 +201,16 @@ class LazyReplica(Replica):
         for other in self._snapshots.keys() - {name}:
             del self._snapshots[other]
         return await self._catch_up(name, wanted=True)
+
+    async def compiled(self, name: str) -> revisions.LoadedRevision:
+        known = snapshot.compiled if (snapshot := self.peek(name)) else None
+
+        def load() -> revisions.LoadedRevision:
+            with self._database.read() as session:
+                return revisions.load(session, projects.get(session, name), self._compiled or known)
+
+        self._compiled = await self.link.run(load)
+        return self._compiled
 
 
 def release_memory() -> None:

@@ -136,6 +136,10 @@ def unannotated(session: Session, project: ProjectRow) -> list[Example]:
     return [Example(text, intent, test, (), origin) for text, intent, test, origin in rows]
 
 
+def texts(session: Session, project: ProjectRow) -> Iterable[str]:
+    return session.connection().scalars(select(ExampleRow.text).filter_by(project_id=project.id)).all()
+
+
 def page(
     session: Session, project: ProjectRow, conditions: list[ColumnElement[bool]], limit: int, offset: int
 ) -> list[ExampleRow]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Row, Select, case, delete, func, insert, or_, select, update
 from sqlalchemy.orm import Session
 
 from rulefuse import limits
@@ -21,6 +21,9 @@ from rulefuse.text.masking import mask
 REVIEWED = 5_000
 # A chatbot that reports on every answer must leave room for the other messages.
 REVIEWED_FEEDBACK = 1_000
+
+Waiting = Row[*tuple[Any, ...]]
+"""The columns of a `MessageRow`, which are several times quicker to read than its object."""
 
 _RIGHT = MessageRow.feedback["right"].as_boolean()
 _DISPUTED = MessageRow.feedback.is_not(None), ~_RIGHT
@@ -151,22 +154,21 @@ def matching(project: ProjectRow, search: str | None, user: str | None) -> list[
     return conditions
 
 
-def unlabelled(session: Session, project: ProjectRow) -> list[MessageRow]:
+def unlabelled(session: Session, project: ProjectRow) -> list[Waiting]:
     """What the inbox reviews: the newest with feedback, and then the newest of the rest.
 
     A text that is an example already is left out, unless feedback calls its answer wrong.
     """
-    known = set(session.scalars(select(ExampleRow.text).filter_by(project_id=project.id)))
-    known -= disputed(session, project)
+    known = set(examples.texts(session, project)) - disputed(session, project)
 
-    def first(query: Select[MessageRow], limit: int) -> list[MessageRow]:
+    def first(condition: ColumnElement[bool], limit: int) -> list[Waiting]:
+        query = select(MessageRow.__table__).where(*_current(project), condition)
         query = query.order_by(MessageRow.seen_at.desc(), MessageRow.id)
-        with session.scalars(query.execution_options(yield_per=1000)) as rows:
+        with session.connection().execute(query.execution_options(yield_per=1000)) as rows:
             return list(islice((row for row in rows if row.text not in known), limit))
 
-    found = first(_with_feedback(project), REVIEWED_FEEDBACK)
-    rest = select(MessageRow).where(*_current(project), MessageRow.feedback.is_(None))
-    return found + first(rest, REVIEWED - len(found))
+    found = first(MessageRow.feedback.is_not(None), REVIEWED_FEEDBACK)
+    return found + first(MessageRow.feedback.is_(None), REVIEWED - len(found))
 
 
 def disputed(session: Session, project: ProjectRow) -> set[str]:

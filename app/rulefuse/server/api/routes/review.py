@@ -8,14 +8,13 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from rulefuse.data.answer import Entity, Origin, Ranked
-from rulefuse.quality.inbox import Doubt, Group, Shown, Topic, Unlabelled, review, with_entities
+from rulefuse.quality.inbox import Doubt, Group, Topic, Unlabelled, review, tagged
 from rulefuse.quality.suggestions import MAX_SUGGESTIONS, Suggestion, suggest_rules
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Limit, Offset, ProjectName, moment
 from rulefuse.server.api.routes.labels import ServedAnswer
 from rulefuse.server.api.service import Server
 from rulefuse.server.store import examples, messages, turns
-from rulefuse.server.store.tables import MessageRow
 from rulefuse.training.data.background import background
 
 router = guarded("author", "review", PROJECT)
@@ -38,7 +37,7 @@ class InboxMessage(BaseModel):
     history: list[EarlierTurn] = Field(description="The last turns before it, if it came in a conversation.")
 
     @classmethod
-    def of(cls, message: Unlabelled, row: MessageRow, earlier: Sequence[turns.KeptTurn]) -> Self:
+    def of(cls, message: Unlabelled, row: messages.Waiting, earlier: Sequence[turns.KeptTurn]) -> Self:
         served = row.source and ServedAnswer.model_validate(row, from_attributes=True)
         kept = {"seen_at": moment(row.seen_at), "served": served, "feedback": row.feedback}
         history = [EarlierTurn(text=turn.text, intent=turn.intent) for turn in earlier]
@@ -66,7 +65,9 @@ class InboxTopic(BaseModel):
 class Inbox(BaseModel):
     groups: list[InboxGroup]
     topics: list[InboxTopic] = Field(description="The refused messages by meaning, the largest group first.")
-    total: int = Field(description="Groups among the messages reviewed.")
+    total: int = Field(
+        description="Groups among the messages reviewed. Without topics, a later page may find a few more."
+    )
     messages: int = Field(description=f"Messages reviewed: at most {messages.REVIEWED:,}, the newest.")
 
 
@@ -84,29 +85,26 @@ async def get_inbox(
 ) -> Inbox:
     """Feedback comes first, then the answers that are likeliest wrong now, mixed with random samples."""
     rows = {row.id: row for row in await service.read(project, messages.unlabelled)}
+    if not rows:
+        return Inbox(groups=[], topics=[], total=0, messages=0)
     waiting = [
         Unlabelled(m.id, m.text, m.times, m.uploaded, feedback=bool(m.feedback)) for m in rows.values()
     ]
     classifier = (await service.replica.current(project)).classifier
-    found = review(classifier, waiting, with_topics)
-    shown: list[Group | Topic] = [
-        *found.groups[offset : offset + limit],
-        *found.topics[offset : offset + limit],
-    ]
-    ids = {message.id for one in shown for message in one.messages}
-    earlier = await service.read(project, lambda session, row: turns.earlier(session, row, ids))
+    found = review(classifier, waiting, with_topics, offset + limit)
+    groups, topics = found.groups[offset:], found.topics[offset : offset + limit]
+    sets: list[Group | Topic] = [*groups, *topics]
+    shown = tagged(classifier, (message for one in sets for message in one.messages))
+    earlier = await service.read(project, lambda session, row: turns.earlier(session, row, shown.keys()))
+    described = {id: InboxMessage.of(message, rows[id], earlier.get(id, ())) for id, message in shown.items()}
 
-    def page(sets: Sequence[Shown]) -> list[dict[str, Any]]:
-        return [
-            vars(one)
-            | {"messages": [InboxMessage.of(m, rows[m.id], earlier.get(m.id, ())) for m in one.messages]}
-            for one in with_entities(classifier, sets[offset : offset + limit])
-        ]
+    def fields(one: Group | Topic) -> dict[str, Any]:
+        return vars(one) | {"messages": [described[message.id] for message in one.messages]}
 
     return Inbox(
-        groups=[InboxGroup(**group) for group in page(found.groups)],
-        topics=[InboxTopic(**topic) for topic in page(found.topics)],
-        total=len(found.groups),
+        groups=[InboxGroup(**fields(group)) for group in groups],
+        topics=[InboxTopic(**fields(topic)) for topic in topics],
+        total=found.total,
         messages=len(waiting),
     )
 
@@ -119,7 +117,7 @@ async def get_suggestions(
 ) -> Suggestions:
     """Short patterns that are precise on the examples and cover what no rule does, best first."""
     labelled, unlabelled = await service.read(
-        project, lambda s, row: (examples.everything(s, row), messages.texts(s, row))
+        project, lambda s, row: (examples.unannotated(s, row), messages.texts(s, row))
     )
-    rules = (await service.replica.current(project)).compiled.rules
+    rules = (await service.replica.compiled(project)).rules
     return Suggestions(suggestions=suggest_rules(labelled, unlabelled, rules, limit, background()))

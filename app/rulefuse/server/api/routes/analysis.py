@@ -18,7 +18,6 @@ from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import Body, Id, ProjectName, example
 from rulefuse.server.api.routes.rules import RULE_FILE, RuleText
 from rulefuse.server.api.service import Server, Service
-from rulefuse.server.services.snapshot import Snapshot
 from rulefuse.server.store import examples, revisions
 from rulefuse.text.tokenizer import tokenize
 
@@ -119,22 +118,21 @@ async def check_rules(
 ) -> Check:
     """A rule file's errors, what its rules do to each other, and what saving it would change."""
     try:
-        snapshot, rules = await _compile_draft(service, project, text)
+        rules = await _compile_draft(service, project, text)
     except RuleError as error:
         return Check(errors=list(error.problems))
     check = Check.of(rules, analyse(rules))
-    check.unknown = unknown_intents(Source(text), snapshot.classifier.taught)
+    check.unknown = unknown_intents(Source(text), await service.read(project, examples.taught))
     if with_effect:
-        live, stored = snapshot.classifier, await service.read(project, examples.everything)
-        draft = live.with_rules(rules)
-        check.effect = effect(live, draft, stored)
+        live = (await service.replica.current(project)).classifier
+        check.effect = effect(live, live.with_rules(rules), await service.read(project, examples.unannotated))
     return check
 
 
 @router.post(f"{PROJECT}/rules/inspect")
 async def inspect_rule(project: ProjectName, body: InspectBody, service: Server) -> Inspection:
     """Sentences that one rule matches, and its minimal DFA with a message's path through it."""
-    _, rules = await _compile_draft(service, project, body.rules)
+    rules = await _compile_draft(service, project, body.rules)
     index = next((i for i, rule in enumerate(rules.rules) if rule.line == body.line), None)
     if index is None:
         raise NotFound(f"There is no rule on line {body.line}.")
@@ -152,12 +150,12 @@ async def convert(body: RegexBody) -> Converted:
     return Converted(pattern=convert_regex(body.regex))
 
 
-async def _compile_draft(service: Service, project: str, text: str | None) -> tuple[Snapshot, RuleSet]:
-    snapshot = await service.replica.current(project)
-    live = snapshot.compiled.rules
+async def _compile_draft(service: Service, project: str, text: str | None) -> RuleSet:
+    compiled = await service.replica.compiled(project)
+    live = compiled.rules
     if text is None:
-        return snapshot, live
-    source = await service.read(project, lambda s, row: revisions.source(s, row, snapshot.compiled.number))
+        return live
+    source = await service.read(project, lambda s, row: revisions.source(s, row, compiled.number))
     deadline = time.monotonic() + COMPILE_SECONDS
 
     def in_time(*_: object) -> None:
@@ -166,4 +164,4 @@ async def _compile_draft(service: Service, project: str, text: str | None) -> tu
                 f"The file takes over {COMPILE_SECONDS} s to compile. Use `rulefuse check` on it."
             )
 
-    return snapshot, compile_rules(source.replace(text), live.lists, live.language, live, in_time)
+    return compile_rules(source.replace(text), live.lists, live.language, live, in_time)

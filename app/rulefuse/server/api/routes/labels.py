@@ -18,7 +18,7 @@ from rulefuse.server.api.routes.feedback import Verdict
 from rulefuse.server.api.service import Server, Service
 from rulefuse.server.services import labelling
 from rulefuse.server.services.examples import conflicts
-from rulefuse.server.store import examples, messages
+from rulefuse.server.store import examples, messages, models
 from rulefuse.server.store.tables import ExampleRow, ProjectRow
 
 router = guarded("author", "messages", PROJECT)
@@ -119,8 +119,8 @@ async def label_messages(project: ProjectName, body: Labelling, service: Server)
 async def _has_intent(service: Service, project: str, intent: str) -> bool:
     if await service.read(project, lambda s, row: examples.count(s, row, ExampleRow.intent == intent)):
         return True
-    classifier = (await service.replica.current(project)).classifier
-    return intent in classifier.rules.intents or bool(classifier.model and intent in classifier.model.labels)
+    ruled = (await service.replica.compiled(project)).rules.intents
+    return intent in ruled or intent in (await service.read(project, models.live_labels) or ())
 
 
 @router.post("/messages/dismiss")

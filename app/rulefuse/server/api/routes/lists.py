@@ -87,7 +87,7 @@ class Lists(Revised):
 
 @router.get("/lists")
 async def list_lists(project: ProjectName, service: Server) -> Lists:
-    compiled = (await service.replica.current(project)).compiled
+    compiled = await service.replica.compiled(project)
     lists = sorted(compiled.rules.lists.items())
     sizes = [ListSummary(name=name, entries=len(words.entries)) for name, words in lists]
     return Lists(revision=compiled.number, lists=sizes, built_in=list(KINDS))

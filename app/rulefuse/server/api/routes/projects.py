@@ -18,7 +18,7 @@ from rulefuse.server.services.edits import Configure
 from rulefuse.server.services.examples import untrained_intents
 from rulefuse.server.services.snapshot import Snapshot
 from rulefuse.server.services.summaries import unlearnt
-from rulefuse.server.store import examples, files, messages, models, projects, revisions
+from rulefuse.server.store import examples, files, messages, models, projects, responses, revisions
 from rulefuse.server.store.sqlite_file import empty_log
 from rulefuse.server.store.tables import ProjectRow
 
@@ -126,8 +126,8 @@ async def delete_project(
 @contents.get("/intents")
 async def list_intents(project: ProjectName, service: Server) -> Intents:
     taught = await service.read(project, examples.counts_by_intent)
-    classifier = (await service.replica.current(project)).classifier
-    rules, said = classifier.rules, classifier.responses
+    said = await service.read(project, responses.everything)
+    rules = (await service.replica.compiled(project)).rules
     ruled = Counter(rule.intent for rule in rules.rules)
     names = sorted(taught.keys() | rules.intents)
     return Intents(

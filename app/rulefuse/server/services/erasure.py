@@ -1,5 +1,6 @@
 """Erases a user from the project's data, and their words from its stored models."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from sqlalchemy.orm import Session
@@ -10,7 +11,7 @@ from rulefuse.inference.model.redaction import WORDED_FILES, redacted
 from rulefuse.server.store import erasure, examples, files, models, projects
 from rulefuse.server.store.tables import ProjectRow
 from rulefuse.text.accents import unaccented
-from rulefuse.training.data.held_out import words_of
+from rulefuse.text.tokenizer import words
 
 
 def erase_user(session: Session, project: ProjectRow, user: str) -> erasure.Erased:
@@ -19,15 +20,18 @@ def erase_user(session: Session, project: ProjectRow, user: str) -> erasure.Eras
     if not (texts and (versions := models.versions(session, project, INTENT_MODEL))):
         return erased
     language = projects.settings_of(project).language
-    theirs, others = (
-        set(map(unaccented, {word for text in group for word in words_of(text, language)}))
-        for group in (texts, [example.text for example in examples.unannotated(session, project)])
-    )
+    theirs = _words(texts, language) - _words(examples.texts(session, project), language)
     for model in versions:
         digests = files.listing(session, model)
         with suppress(BadBundle):  # A corrupt version can be neither served nor exported.
             worded = {name: files.read(session, digests[name]) for name in WORDED_FILES & digests.keys()}
-            if changed := redacted(worded, theirs - others):
+            if changed := redacted(worded, theirs):
                 models.refile(session, project, model, digests | files.put(session, changed))
     files.sweep(session)
     return erased
+
+
+def _words(texts: Iterable[str], language: str) -> set[str]:
+    """No word holds a space, so each distinct stretch between spaces is read once."""
+    stretches = {stretch for text in texts for stretch in text.split(" ")}
+    return {unaccented(word) for stretch in stretches for word in words(stretch, language)}

@@ -6,9 +6,9 @@ it?" the intent of "lock it". The examples' own phrasing shows where that is rig
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from itertools import zip_longest
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -17,7 +17,7 @@ from rulefuse.clauses.split import INQUIRIES, NEGATIONS, Clause, Clauses, Inquir
 from rulefuse.data.artifacts import Files
 from rulefuse.text.accents import unaccented
 from rulefuse.text.languages import language, languages_of
-from rulefuse.text.tokenizer import tokenize
+from rulefuse.text.tokenizer import tokenize, words
 
 T = TypeVar("T")
 
@@ -25,7 +25,6 @@ PROFILES = "phrasing.json"
 
 # Enough to tell an intent's profile by.
 _EXAMPLES = 200
-_REMEMBERED_INTENTS = 256
 # An order shows in its first words.
 _ORDER_WORDS = 8
 # So many of an intent's examples must show a trait. The rest may be terse, or unknown to the rules.
@@ -90,6 +89,14 @@ class StoredProfiles(BaseModel, frozen=True):
     """By output, for those that have gained examples since the training. They lose no kind of action."""
 
 
+class _Phrasing(NamedTuple):
+    """What one example shows, and its words in and outside of negations. Joined, those take little room."""
+
+    shown: frozenset[str]
+    negated: str
+    plain: str
+
+
 _NO_PROFILE, _NOTHING_STORED = IntentProfile(), StoredProfiles()
 
 
@@ -102,6 +109,9 @@ class Profiles:
         """`labels` has a name for each output."""
         self.reader, self.stored = clause_reader(tuple(codes)), stored
         self._actions = [actions(code) for code in codes]
+        # Of the intents that were relearnt, so that the next refit reads only what is new.
+        self._intents: dict[tuple[str, ...], StoredProfiles] = {}
+        self._phrasings: dict[str, _Phrasing] = {}
         self._profiles: dict[str | None, IntentProfile] = {}
         habits = dict(enumerate(stored.habits)) | {at: own.habits[0] for at, own in stored.relearnt.items()}
         for output, profile in habits.items():
@@ -121,12 +131,24 @@ class Profiles:
     def relearnt(self, labels: Sequence[str], texts: Mapping[str, Sequence[str]], tag: str) -> "Profiles":
         """As trained, but for these intents, which are read anew from all their examples."""
         codes = tuple(self.reader.codes)
-        read = {
-            output: _read_intent(_sampled(sorted(texts[label])), codes, tag)
-            for output, label in enumerate(labels)
-            if label in texts
+        groups = {at: _sampled(sorted(texts[label])) for at, label in enumerate(labels) if label in texts}
+        phrasings = {
+            text: self._phrasings.get(text) or _phrasing(text, codes, tag)
+            for group in groups.values()
+            for text in group
         }
-        return Profiles(codes, labels, self.stored.model_copy(update={"relearnt": read}))
+        intents = {
+            group: self._intents.get(group)
+            or StoredProfiles(
+                habits=(_profile([phrasings[text] for text in group], codes),),
+                kinds=(_kinds(group, codes, tag),),
+            )
+            for group in groups.values()
+        }
+        read = {output: intents[group] for output, group in groups.items()}
+        profiles = Profiles(codes, labels, self.stored.model_copy(update={"relearnt": read}))
+        profiles._intents, profiles._phrasings = intents, phrasings
+        return profiles
 
     def of(self, intent: str | None) -> IntentProfile:
         return self._profiles.get(intent, _NO_PROFILE)
@@ -153,62 +175,68 @@ def read_profiles(
 
     `codes` are the project's languages, and `tag` is its setting.
     """
-    reader = clause_reader(tuple(codes))
-    light = {word for code in codes for word in language(code).stop_words}
-    light.update(unaccented(word) for known in reader.grammars for word in known.light)
-    profiles, kinds = [], []
+    known, profiles, kinds = tuple(codes), [], []
     for groups in zip_longest(texts, made, fillvalue=()):
-        own, others = (
-            [reader.read(t, tokens) for t in group if (tokens := tokenize(t, tag))] for group in groups
-        )
-        read = own + others
-        profile = _profile(_sampled(read), light)
+        own, others = ([text for text in group if words(text, tag)] for group in groups)
+        profile = _profile([_phrasing(text, known, tag) for text in _sampled(own + others)], known)
         # However many sentences the rules make, they do not hide that the examples are orders.
-        if others and not _profile(_sampled(own), light).checks:
+        if others and not _profile([_phrasing(text, known, tag) for text in _sampled(own)], known).checks:
             profile = profile.model_copy(update={"checks": False})
         profiles.append(profile)
-        kinds.append(_kinds([[token.word for token in clauses.tokens] for clauses in read], codes))
+        kinds.append(_kinds(own + others, codes, tag))
     return StoredProfiles(habits=tuple(profiles), kinds=tuple(kinds))
-
-
-@lru_cache(_REMEMBERED_INTENTS)
-def _read_intent(texts: tuple[str, ...], codes: tuple[str, ...], tag: str) -> StoredProfiles:
-    """A new label changes one intent, and the refit asks about all that have changed since the training."""
-    return read_profiles([texts], codes, tag)
 
 
 def _sampled(items: Sequence[T]) -> tuple[T, ...]:
     return tuple(items[:: len(items) // _EXAMPLES + 1])
 
 
-def _kinds(sentences: Sequence[Sequence[str]], codes: Sequence[str]) -> tuple[str, ...]:
+def _kinds(texts: Sequence[str], codes: Sequence[str], tag: str) -> tuple[str, ...]:
     """One sentence is enough to give an intent an action. One that names a topic covers its price too."""
-    known, words = list(map(actions, codes)), {word for sentence in sentences for word in sentence}
-    kinds = {kind for one in known for kind in one.shown(words)}
+    known, sentences = list(map(actions, codes)), [words(text, tag) for text in texts]
+    kinds = {kind for one in known for kind in one.shown(set().union(*sentences))}
     if sum(any(one.main_verb(sentence) for one in known) for sentence in sentences) < _USUAL * len(sentences):
         kinds.add(PRICE)
     return tuple(sorted(kinds))
 
 
-def _profile(examples: Sequence[Clauses], light: set[str]) -> IntentProfile:
-    counts: Counter[str] = Counter()
-    words: dict[bool, set[str]] = {True: set(), False: set()}
-    for clauses in examples:
-        size = len(clauses.tokens)
-        shown: set[str] = set()
-        if any(clauses.small_talk(Clause(0, last)) for last in range(max(size - 2, 1), size + 1)):
-            shown.add("social")
-        if clauses.has_negator():
-            shown.add("negative")
-        for clause in clauses.marked:
-            words[clause.kind in NEGATIONS].update(unaccented(word.word) for word in clauses.words(clause))
-            shown.update(clauses.traits(clause) if clause.kind not in NEGATIONS else ["denies"])
-        if not clauses.of("question"):
-            shown.discard("checking")
-        # "I paid twice, refund me" is a request with its reason, and no report.
-        if not any(clause.asks for clause in clauses.of("request")):
-            shown.update(clause.kind for clause in clauses.marked)
-        counts.update(shown)
+def _phrasing(text: str, codes: tuple[str, ...], tag: str) -> _Phrasing:
+    clauses = clause_reader(codes).read(text, tokenize(text, tag))
+    size = len(clauses.tokens)
+    shown: set[str] = set()
+    said: dict[bool, list[str]] = {True: [], False: []}
+    if any(clauses.small_talk(Clause(0, last)) for last in range(max(size - 2, 1), size + 1)):
+        shown.add("social")
+    if clauses.has_negator():
+        shown.add("negative")
+    for clause in clauses.marked:
+        said[clause.kind in NEGATIONS] += (unaccented(word.word) for word in clauses.words(clause))
+        shown.update(clauses.traits(clause) if clause.kind not in NEGATIONS else ["denies"])
+    if not clauses.of("question"):
+        shown.discard("checking")
+    # "I paid twice, refund me" is a request with its reason, and no report.
+    if not any(clause.asks for clause in clauses.of("request")):
+        shown.update(clause.kind for clause in clauses.marked)
+    return _Phrasing(_shared(frozenset(shown)), " ".join(said[True]), " ".join(said[False]))
+
+
+@cache
+def _shared(traits: frozenset[str]) -> frozenset[str]:
+    """One object for each of the few sets that there are."""
+    return traits
+
+
+@cache
+def _light_words(codes: tuple[str, ...]) -> frozenset[str]:
+    grammars = clause_reader(codes).grammars
+    stop_words = frozenset(word for code in codes for word in language(code).stop_words)
+    return stop_words.union(unaccented(word) for known in grammars for word in known.light)
+
+
+def _profile(examples: Sequence[_Phrasing], codes: tuple[str, ...]) -> IntentProfile:
+    counts = Counter(trait for example in examples for trait in example.shown)
+    negated = {word for example in examples for word in example.negated.split()}
+    plain = {word for example in examples for word in example.plain.split()}
     usual, orders = _USUAL * len(examples), _ORDERS * len(examples)
     counts["question"] += counts["enquiry"]
     return IntentProfile(
@@ -217,6 +245,6 @@ def _profile(examples: Sequence[Clauses], light: set[str]) -> IntentProfile:
         undoing=counts["undoing"] > usual,
         social=2 * counts["social"] > len(examples),
         checks=counts["order"] <= orders or counts["checking"] > 0,
-        refused=tuple(sorted(words[True] - words[False] - light)),
+        refused=tuple(sorted(negated - plain - _light_words(codes))),
         unasked=tuple(kind for kind in INQUIRIES if counts["order"] > orders and not counts[kind]),
     )

@@ -72,13 +72,13 @@ class IntentModel:
         lessons = Lessons.from_bytes(files[LESSONS]) if LESSONS in files else Lessons.none(self._trained)
         self._learn(lessons, outputs)
 
-    def _learn(self, lessons: Lessons, outputs: tuple[str, ...]) -> None:
+    def _learn(self, lessons: Lessons, outputs: tuple[str, ...], gate: Gate | None = None) -> None:
         self._lessons, self._outputs, self._examples = lessons, outputs, ExactMatch(lessons.table)
         self.sharing = self._examples.sharing(outputs)
         head, correction = refit(self._parts.head, lessons, outputs, self._trained)
         scorer = Scorer(self._reader, self._parts.encoder, head, correction, Labels(outputs))
         estimate = self._parts.estimate
-        self._serve(scorer, estimate.gate(scorer.probabilities) if estimate else Gate(0, 1))
+        self._serve(scorer, gate or (estimate.gate(scorer.probabilities) if estimate else Gate(0, 1)))
 
     def _serve(self, scorer: Scorer, gate: Gate) -> None:
         """Sets the stages for a very low threshold, a usual one and a very high one, in that order."""
@@ -123,10 +123,10 @@ class IntentModel:
         self.profiles = self.profiles.relearnt(self._outputs, self._relearnt, self._reader.rules.language)
 
     def without(self, texts: Sequence[str]) -> "IntentModel":
-        """This model as if it had never been refitted to these texts."""
+        """This model as if it had never been refitted to these texts. It keeps its gate."""
         model = copy(self)
         keys = {key_of(_words(self._message(text))) for text in texts}
-        model._learn(self._lessons.without(list(keys)), self._outputs)
+        model._learn(self._lessons.without(list(keys)), self._outputs, self.gate)
         model._read_profiles(
             {name: [t for t in own if self._keys[t][0] not in keys] for name, own in self._relearnt.items()}
         )

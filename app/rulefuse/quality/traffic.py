@@ -49,6 +49,9 @@ class Quality:
     intents: list[IntentQuality]
 
 
+UNMEASURED = Quality(0, None, None, None, [])
+
+
 def quality_of(classifier: Classifier, examples: Sequence[Example]) -> Quality:
     samples = unseen([example for example in examples if example.origin == "sample"], classifier)
     given = held_out_answers(classifier, samples)

@@ -1,19 +1,26 @@
 """How good the live bot is on real messages."""
 
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from rulefuse.quality.traffic import LEAST_SAMPLES, IntentQuality, Interval, quality_of
+from rulefuse.data.artifacts import INTENT_MODEL
+from rulefuse.inference.pipeline import Classifier
+from rulefuse.quality import traffic
+from rulefuse.quality.traffic import LEAST_SAMPLES, UNMEASURED, IntentQuality, Interval, quality_of
 from rulefuse.server.api.access import PROJECT, guarded
 from rulefuse.server.api.fields import ProjectName, moment
 from rulefuse.server.api.service import Server
-from rulefuse.server.services.quality import keep, model_of, samples
-from rulefuse.server.store import quality
+from rulefuse.server.services.quality import IS_SAMPLE, keep, model_of, samples
+from rulefuse.server.store import examples, models, quality
 from rulefuse.server.store.tables import ProjectRow, QualityRow
 
 router = guarded("author", "review", PROJECT)
+
+# Each change to a project gives it a new classifier.
+_measured: WeakKeyDictionary[Classifier, traffic.Quality] = WeakKeyDictionary()
 
 
 class Figures(BaseModel):
@@ -41,8 +48,13 @@ class Quality(Figures):
 @router.get("/quality")
 async def get_quality(project: ProjectName, service: Server) -> Quality:
     """Measures the live rules and model. Each sample is scored by a head that has not seen it."""
+    if not await service.read(project, lambda session, row: examples.count(session, row, IS_SAMPLE)):
+        live = (await service.read(project, models.live)).get(INTENT_MODEL)
+        return _reply(UNMEASURED, live.number if live else None, await service.read(project, quality.history))
     snapshot = await service.replica.current(project)
-    found = quality_of(snapshot.classifier, await service.read(project, samples))
+    if (found := _measured.get(snapshot.classifier)) is None:
+        found = quality_of(snapshot.classifier, await service.read(project, samples))
+        _measured[snapshot.classifier] = found
 
     def store(session: Session, row: ProjectRow) -> list[QualityRow]:
         keep(session, row, snapshot, found)
@@ -53,9 +65,13 @@ async def get_quality(project: ProjectName, service: Server) -> Quality:
         if found.out_of_scope
         else await service.read(project, quality.history)
     )
+    return _reply(found, model_of(snapshot), points)
+
+
+def _reply(found: traffic.Quality, model: int | None, points: list[QualityRow]) -> Quality:
     return Quality(
         **vars(found),
-        model=model_of(snapshot),
+        model=model,
         needed=max(LEAST_SAMPLES - found.labelled, 0),
         history=[Point(**point.figures, model=point.model, at=moment(point.measured_at)) for point in points],
     )

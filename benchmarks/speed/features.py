@@ -129,13 +129,13 @@ def learning(rig, data):
         report("A label", (2000,), label)
 
         def after_a_label(name, size, path, **params):
-            seconds = [label(0) or timed(lambda: ok(project.get(path, params=params))) for _ in range(4)]
+            seconds = [label(0) or timed(lambda: ok(project.get(path, params=params))) for _ in range(3)]
             print(
                 f"{name} after a label: {size:,} in " + ", ".join(f"{s * 1000:,.0f}" for s in seconds) + " ms"
             )
 
-        after_a_label("The inbox", 5000, "/inbox", topics=False)
-        after_a_label("The inbox with topics", 5000, "/inbox")
+        after_a_label("The inbox", 5000, "/inbox", topics=False, limit=60)
+        after_a_label("The whole inbox with topics, as the console opens it", 5000, "/inbox", limit=5000)
         after_a_label("Quality", len(samples), "/quality")
         ok(project.post("/import", content=rows(examples, 98_000)))
         report("A label", (100_000,), label)

@@ -1,5 +1,7 @@
 """Which of the jobs and authors that race for a project has the last word."""
 
+import asyncio
+
 import pytest
 
 from rulefuse.data.artifacts import INTENT_MODEL
@@ -7,15 +9,17 @@ from rulefuse.data.example import Example
 from rulefuse.formats.contents import Contents, StoredModel
 from rulefuse.inference.model import lessons
 from rulefuse.inference.runtime.onnx import Runtime
+from rulefuse.patterns import Source, compile_rules
 from rulefuse.server.jobs.compiler import Compiler
 from rulefuse.server.jobs.demo import NAME, load_demo
 from rulefuse.server.jobs.queue import JobQueue, migrate
 from rulefuse.server.services.edits import Edit
 from rulefuse.server.services.imports import plan_import
+from rulefuse.server.services.replica import LazyReplica
 from rulefuse.server.services.snapshot import load_snapshot
 from rulefuse.server.services.summaries import unlearnt
 from rulefuse.server.services.training import delete_sequence_model, publish
-from rulefuse.server.store import examples, jobs, models, projects
+from rulefuse.server.store import examples, files, jobs, models, projects, revisions
 from rulefuse.server.store.database import Database
 from tests.support.intent_model import EXAMPLES, bank
 
@@ -101,3 +105,18 @@ def test_a_model_that_cannot_be_refitted_serves_on_and_is_tried_again(database, 
         assert (list(failed.faults), unlearnt(session, project, failed)) == ([INTENT_MODEL], 1)
         later = load_snapshot(session, project, failed, Runtime(), {})
         assert (later.faults, later.classifier.classify(["opening hours"])[0].intent) == ({}, "hours")
+
+
+def test_a_helper_reads_the_current_rules_without_loading_the_project(database):
+    async def read():
+        replica = LazyReplica(database, Runtime(), 0)
+        before = await replica.compiled("default")
+        with database.write() as session:
+            project, source = projects.lock(session, "default"), Source().replace("[greet]\nhello\n")
+            new, _ = revisions.pack(source, compile_rules(source, {}, "en"), before)
+            revisions.publish(session, project, files.put(session, new), "", "admin", 1)
+        after, again = [await replica.compiled("default") for _ in range(2)]
+        assert (before.rules.intents, after.rules.intents) == (set(), {"greet"})
+        assert (again.rules is after.rules, replica.peek("default")) == (True, None)
+
+    asyncio.run(read())

@@ -1,5 +1,6 @@
 """The entry point. A command imports what is slow to load only when it runs, so that `--help` is quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -37,6 +38,8 @@ app.add_typer(keys.app, name="keys", rich_help_panel=service.PANEL)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # NumPy reads this at import. Its products here are small, and its threads would spin on every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, TextIOWrapper):
         # A redirected output may have a code page that lacks users' letters.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,42 +1,63 @@
 """Fits the cheap estimate of the encoder's embedding, in closed form."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
-from rulefuse.inference.model.arrays import unit
-from rulefuse.inference.model.cascade import CHEAP_WORDS, Estimate
+from rulefuse.inference.model.arrays import Floats, unit
+from rulefuse.inference.model.cascade import CHEAP_WORDS
 from rulefuse.inference.model.encoder import Encoder
+from rulefuse.inference.model.estimate import Estimate, ngram_keys
 from rulefuse.inference.model.features import Sentence
 from rulefuse.training.data.corpus import Corpus, some
 
 # More made-up sentences settle no more messages. Each costs a run of the encoder.
 _MADE, _MADE_AN_ITEM, _MESSAGES = 3_000, 40, 5_000
 _PENALTY, _MESSAGE_WEIGHT = 0.1, 3.0
+# More words and pairs than this settle hardly more messages.
+_NGRAMS, _NGRAM_WEIGHT = 1_000, 0.3
 _REPLACED = 0.25
 _PROBES, _ENOUGH_MESSAGES = 2_000, 400
 # Real messages are further from their estimates than made-up sentences are. With the probes' errors this much
 # larger, the gate holds on validation messages. benchmarks/accuracy.py counts the answers that differ.
-_HARDER = 1.15
+_HARDER = 1.45
 
 
 def fit_estimate(encoder: Encoder, corpus: Corpus, messages: Sequence[str], rng: random.Random) -> Estimate:
     made = list(islice(_sentences(corpus, rng), min(_MADE, _MADE_AN_ITEM * len(corpus.taught))))
     worded = map(corpus.words, some(messages, _MESSAGES, rng))
     real = [corpus.read(words) for words in worded if 0 < len(words) <= CHEAP_WORDS]
-    embeddings, _ = encoder.encode(made + real)
-    inputs = np.pad(unit(encoder.summed(made + real)), ((0, 0), (0, 1)), constant_values=1).astype(float)
-    weighted = inputs * np.repeat([1, _MESSAGE_WEIGHT], [len(made), len(real)])[:, None]
-    inverse = np.linalg.inv(inputs.T @ weighted + _PENALTY * np.eye(inputs.shape[1]))
+    sentences = made + real
+    embeddings, _ = encoder.encode(sentences)
+    sums = unit(encoder.summed(sentences))
+    keys, ngrams = _common_ngrams(sentences)
+    inputs = np.hstack([sums, _NGRAM_WEIGHT * ngrams, np.ones((len(sums), 1), np.float32)])
+    weighted = inputs * np.repeat(np.array([1, _MESSAGE_WEIGHT], np.float32), [len(made), len(real)])[:, None]
+    inverse = np.linalg.inv(inputs.T @ weighted + _PENALTY * np.eye(inputs.shape[1])).astype(np.float32)
     weights = inverse @ (weighted.T @ embeddings)
-    # What each sentence's error would be if it had been left out.
-    errors = (inputs @ weights - embeddings) / (1 - (inputs @ inverse * weighted).sum(1, keepdims=True))
-    errors[: len(made)] *= _HARDER
     probes = slice(-min(len(real) if len(real) >= _ENOUGH_MESSAGES else _PROBES, _PROBES), None)
-    pairs = np.array([unit(embeddings + errors)[probes], embeddings[probes]], np.float16)
-    return Estimate(weights[:-1].astype(np.float32), weights[-1].astype(np.float32), pairs)
+    # What each sentence's error would be if it had been left out.
+    leverages = (inputs[probes] @ inverse * weighted[probes]).sum(1, keepdims=True)
+    errors = (inputs[probes] @ weights - embeddings[probes]) / (1 - leverages)
+    errors[: max(len(errors) - len(real), 0)] *= _HARDER
+    pairs = np.array([unit(embeddings[probes] + errors), embeddings[probes]], np.float16)
+    width = sums.shape[1]
+    weights[width:-1] *= _NGRAM_WEIGHT
+    return Estimate(weights[:width], weights[-1], np.array(keys), weights[width:-1], pairs)
+
+
+def _common_ngrams(sentences: Sequence[Sentence]) -> tuple[list[int], Floats]:
+    """Their keys, and each sentence's counts of them over the root of its length."""
+    found = [ngram_keys(sentence.words) for sentence in sentences]
+    common = Counter(chain.from_iterable(found)).most_common(_NGRAMS)
+    columns = {key: column for column, (key, _) in enumerate(common)}
+    counts = np.zeros((len(sentences), len(columns)), np.float32)
+    for row, keys, sentence in zip(counts, found, sentences, strict=True):
+        np.add.at(row, [columns[key] for key in keys if key in columns], len(sentence.words) ** -0.5)
+    return list(columns), counts
 
 
 def _sentences(corpus: Corpus, rng: random.Random) -> Iterator[Sentence]:

@@ -14,8 +14,8 @@ from rulefuse.inference.model.bundle import (
     TAGGER_GRAPH,
     Manifest,
 )
-from rulefuse.inference.model.cascade import Estimate
 from rulefuse.inference.model.encoder import Encoder
+from rulefuse.inference.model.estimate import Estimate
 from rulefuse.inference.model.features import Sentence
 from rulefuse.inference.model.head import Head
 from rulefuse.inference.model.lexicon import Lexicon
@@ -23,7 +23,7 @@ from rulefuse.inference.model.tagger import TaggerGraphs
 from rulefuse.inference.runtime.onnx import Runtime
 
 
-class Parts(NamedTuple):
+class Components(NamedTuple):
     encoder: Encoder
     head: Head
     estimate: Estimate | None
@@ -32,10 +32,10 @@ class Parts(NamedTuple):
     taggers: TaggerGraphs | None
 
 
-def open_parts(files: Files, manifest: Manifest, runtime: Runtime) -> Parts:
+def open_components(files: Files, manifest: Manifest, runtime: Runtime) -> Components:
     lexicon = Lexicon.shared(files)
     taggers = TaggerGraphs(files.get(LIGHT_TAGGER_GRAPH), partial(_vectors, lexicon), files.get(TAGGER_GRAPH))
-    return Parts(
+    return Components(
         Encoder(files, manifest.unit, lexicon, runtime),
         Head.from_bytes(files[HEAD]),
         Estimate.from_bytes(files[ESTIMATE]) if ESTIMATE in files else None,

@@ -25,12 +25,13 @@ from rulefuse.inference.model.bundle import (
     Manifest,
     read_rules,
 )
-from rulefuse.inference.model.cascade import MODEST, Gate, Scorer, short_only
+from rulefuse.inference.model.cascade import Scorer, short_only
+from rulefuse.inference.model.components import open_components
+from rulefuse.inference.model.estimate import MODEST, Gate
 from rulefuse.inference.model.exact_match import IDLE, ExactMatch, Keys, key_of, keys_of
 from rulefuse.inference.model.features import MAX_WORDS, Message, Prediction, Reader
 from rulefuse.inference.model.labels import Labels
 from rulefuse.inference.model.lessons import Lessons, count_changes, find_lessons, refit, teaching
-from rulefuse.inference.model.parts import open_parts
 from rulefuse.inference.model.tagger import Tagger
 from rulefuse.inference.model.upgrade import open_older
 from rulefuse.inference.prior import Prior
@@ -51,7 +52,7 @@ class IntentModel:
     """Never changes: `refitted` gives a new one, which shares the encoder. Safe to share between threads."""
 
     def __init__(self, files: Files, manifest: Manifest, runtime: Runtime) -> None:
-        parts = (open_parts if manifest.format == FORMAT else open_older)(files, manifest, runtime)
+        parts = (open_components if manifest.format == FORMAT else open_older)(files, manifest, runtime)
         encoder, rules = parts.encoder, read_rules(files, manifest)
         self.lexicon, self.affixes, self.hint_weight = encoder.lexicon, rules.affixes, manifest.hint_weight
         self._reader = Reader(rules, self.lexicon, orjson.loads(files[VOCABULARY]), states=STATES in files)

@@ -14,12 +14,12 @@ from rulefuse.data.artifacts import Files
 from rulefuse.data.settings import threshold_from_format_2
 from rulefuse.inference.model.arrays import Floats, from_npy, softmax, unit
 from rulefuse.inference.model.bundle import EXACT_MATCH, TAGGER, TAGGER_GRAPH, Manifest
+from rulefuse.inference.model.components import Components
 from rulefuse.inference.model.encoder import EMBEDDING, WORD_STATES, Encoder
 from rulefuse.inference.model.exact_match import IDLE
 from rulefuse.inference.model.features import Sentence
 from rulefuse.inference.model.head import Head
 from rulefuse.inference.model.lexicon import Lexicon
-from rulefuse.inference.model.parts import Parts
 from rulefuse.inference.model.tagger import TaggerGraphs
 from rulefuse.inference.runtime.onnx import Runtime
 from rulefuse.text.tokenizer import is_unspaced
@@ -32,7 +32,7 @@ _LEAST_SHARE, _LEAST_LEAD = 0.4, 0.1
 _SAME_UP_TO = 0.75
 
 
-def open_older(files: Files, manifest: Manifest, runtime: Runtime) -> Parts:
+def open_older(files: Files, manifest: Manifest, runtime: Runtime) -> Components:
     lexicon = (Lexicon if "lexicon/as_written" in files else _Format1Lexicon).shared(files)
     encoder = _ScoringEncoder(files, manifest.unit, lexicon, runtime)
     width, count = lexicon.width, len(manifest.labels)
@@ -50,7 +50,7 @@ def open_older(files: Files, manifest: Manifest, runtime: Runtime) -> Parts:
     )
     table = from_npy(files[EXACT_MATCH])
     # A lower label stood for an example of several intents, without saying which.
-    return Parts(encoder, head, None, table[:, table[1] >= IDLE], _taggers(files, encoder))
+    return Components(encoder, head, None, table[:, table[1] >= IDLE], _taggers(files, encoder))
 
 
 def _taggers(files: Files, encoder: Encoder) -> TaggerGraphs | None:

@@ -4,8 +4,8 @@ A cheap stage runs on the loop. The other stages run in one thread: onnxruntime 
 batch would only compete with the first. Plans are always resumed on the loop, so that thread does nothing but
 run the model.
 
-A run costs about as much again as one message, and pushes all else out of the CPU's cache. So a batch waits
-while the loop still has requests to bring. A lone message waits only for a few empty turns, or microseconds.
+Each run reads all the weights, and pushes all else out of the CPU's cache. So a batch waits while the loop
+still has requests to bring. A lone message waits only for a few empty turns, which take microseconds.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
 from rulefuse.errors import Overloaded
-from rulefuse.inference.runtime.engine import Plan, Results, Stage, Task, run_stage
+from rulefuse.inference.runtime.engine import Plan, Results, Task, run_stage
 
 T = TypeVar("T")
 
@@ -79,13 +79,13 @@ class Batcher:
 
     async def _gather(self, cheap: bool) -> None:
         """Always lets the loop turn once, so that a long queue holds up no other request."""
-        deadline, quiet = perf_counter() + _LONGEST_SECONDS, 0
+        deadline, enough, quiet = perf_counter() + _LONGEST_SECONDS, min(_ENOUGH, self._capacity), 0
         while True:
             before = self._moves
             await asyncio.sleep(0)
             news = self._moves != before or (not cheap and self._queues[True])
             quiet = 0 if news else quiet + 1
-            if quiet >= _QUIET_TURNS or len(self._queues[cheap]) >= _ENOUGH or perf_counter() > deadline:
+            if quiet >= _QUIET_TURNS or len(self._queues[cheap]) >= enough or perf_counter() > deadline:
                 return
 
     def _resume(self, batch: list[_Waiting], outcomes: Sequence[Results | Exception]) -> None:

@@ -34,11 +34,15 @@ async def answer_many(
     while len(answers) < len(texts):
         turn, size = [], 0
         for text in texts[len(answers) :]:
-            turn.append(service.batcher.run(snapshot.classifier.plan(text, query)))
+            turn.append(asyncio.create_task(service.batcher.run(snapshot.classifier.plan(text, query))))
             size += max(len(text), 20)
             if size >= (MULTIPLE_TURN_CHARS if query.multiple else TURN_CHARS):
                 break
-        answers += await asyncio.gather(*turn)
+        try:
+            answers += await asyncio.gather(*turn)
+        finally:
+            for task in turn:  # If one has failed, the others must not hold up the queue.
+                task.cancel()
     for answer in answers:
         _record(service, snapshot, answer, query)
     return answers

@@ -143,7 +143,7 @@ def learning(rig, data):
         after_a_label("The intents", 100_000, "/intents")
 
 
-def traffic(rig, data):
+def kept(rig, data):
     """Search, feedback and erasure, with as many examples as kept messages. Each user has sent 100."""
     examples = read_examples(data / "clinc150" / "train.csv")
     for count in 1000, 100_000:
@@ -159,10 +159,10 @@ def traffic(rig, data):
                     texts[100 * user : 100 * user + 100], user=f"u{user}", conversation=f"c{user}"
                 )
             ok(project.post("/import", content=rows(examples, count)))
-            _traffic(rig, project, client, count)
+            _kept(rig, project, client, count)
 
 
-def _traffic(rig, project, client, count):
+def _kept(rig, project, client, count):
     def measure(label, work):
         report(label, (count,), lambda _: work(), tries=3)
 
@@ -228,4 +228,4 @@ def large_training(rig, data):
     print(f"Training default on 100,000 examples: {seconds:.0f} s; {accuracy:.1%} of val.csv ranked first")
 
 
-ALL = (interfaces, learning, traffic, history, upkeep, large_training)
+ALL = (interfaces, learning, kept, history, upkeep, large_training)

@@ -1,10 +1,12 @@
 import json
+import random
 import shutil
 
 import pytest
+from tokenizers import Tokenizer
 
 from rulefuse.errors import TrainingError
-from rulefuse.inference.model.lexicon import Lexicon
+from rulefuse.inference.model.lexicon import TOKENIZER, Lexicon
 from rulefuse.training.networks.pretrained import ENGLISH, MULTILINGUAL, default_encoder, load_pretrained
 from rulefuse.training.recipes import load_recipe
 
@@ -57,3 +59,18 @@ def test_an_encoders_prompt_stands_before_every_message_and_moves_the_spans(enco
     plain, prompted = (Lexicon(load_pretrained(str(path)).lexicon) for path in (encoder_folder, folder))
     assert prompted.pieces(["my", "card"], [(1, 2)]) == plain.pieces(["ab", "cd", "my", "card"], [(3, 4)])
     assert len(prompted.pieces(["card"] * 100, [])[0]) == 128
+
+
+def test_remembered_chunks_give_the_pieces_that_the_tokenizer_makes_of_the_whole_text(encoder_folder):
+    files = load_pretrained(str(encoder_folder)).lexicon
+    lexicon, tokenizer, rng = Lexicon(files), Tokenizer.from_buffer(files[TOKENIZER]), random.Random(0)
+    known = ["my", "card", "lost", "don't", "4.50", "\u0301", "北", "京", "😀", "a" * 60, "a@b.de"]
+    for _ in range(200):
+        words = rng.choices(known, k=rng.choice([1, 3, 12, 128]))
+        text, places = lexicon.write_out(words)
+        whole = tokenizer.encode(text)
+        ids, spans = lexicon.pieces(words, [(i, i + 1) for i in range(len(words))])
+        assert ids == whole.ids
+        for (start, end), span in zip(places, spans, strict=True):
+            inside = [i for i, (first, last) in enumerate(whole.offsets) if first < end and start < last]
+            assert list(range(*span)) == inside

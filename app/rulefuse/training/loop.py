@@ -125,8 +125,9 @@ def _fix_markers(learner: Learner, network: EncoderNetwork, corpus: Corpus, rng:
     """On sentences both on and off the topic, so that the markers favour neither."""
     words = [item.words for item in some(corpus.taught, _MARKED, rng)] + some(corpus.background, _MARKED, rng)
     vectors, lengths, _ = learner.inputs(list(map(corpus.read, words)))
-    pieces, [(start, end)] = learner.lexicon.pieces(["a"], [(0, 1)])
-    network.transformer.fix_markers(vectors, lengths, start > 0, end < len(pieces))
+    network.transformer.fix_markers(
+        vectors, lengths, bool(learner.lexicon.before), bool(learner.lexicon.after)
+    )
 
 
 def _drop_background(learner: Learner, corpus: Corpus, embeddings: Tensor) -> None:

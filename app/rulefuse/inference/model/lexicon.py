@@ -5,6 +5,7 @@ encoder. So the store keeps it once, and a server holds it once however many pro
 """
 
 import hashlib
+import re
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Sequence
@@ -25,7 +26,9 @@ from rulefuse.text.writing import write_out, written
 TOKENIZER = "lexicon/tokenizer.json"
 TABLE, SCALES, COMMON = "lexicon/table.npy", "lexicon/scales.npy", "lexicon/common.npy"
 
-_CACHED_WORDS = 8192
+_CACHED_WORDS, _LONGEST_CACHED = 8192, 32
+# No piece spans a space, so a text is cut there and its chunks are remembered, each with its space.
+_CHUNKS = re.compile(" ?[^ ]+").findall
 _COMPARED_PIECES = 8192
 _START, _END = itemgetter(0), itemgetter(1)
 # Measured: a loaded tokenizer takes about this many times the size of its file.
@@ -42,8 +45,14 @@ class Lexicon:
         self._scales: Floats = from_npy(files[SCALES])
         self.width: int = self._table.shape[1]
         self.nbytes = (
-            self._table.nbytes + _TOKENIZER_GROWTH * len(files[TOKENIZER]) + _CACHED_WORDS * self.width * 4
+            self._table.nbytes + _TOKENIZER_GROWTH * len(files[TOKENIZER]) + _CACHED_WORDS * self.width * 5
         )
+        marked = self._tokenizer.encode("a")
+        first, last = marked.sequence_ids.index(0), len(marked) - marked.sequence_ids[::-1].index(0)
+        self.before, self.after = marked.ids[:first], marked.ids[last:]
+        """The markers that the tokenizer puts around every text."""
+        self._room = self._tokenizer.truncation["max_length"] - len(self.after)
+        self._chunk = lru_cache(_CACHED_WORDS)(partial(_chunk_pieces, self._tokenizer))
         common = from_npy(files[COMMON])
         # Not a method: a cache that held `self` would keep the table alive until the collector ran.
         self._vector = lru_cache(_CACHED_WORDS)(
@@ -108,16 +117,29 @@ class Lexicon:
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """A span that the encoder does not reach is empty."""
         text, places = self.write_out(words)
-        encoding = self._tokenizer.encode(text)
-        # Markers have no characters. The other pieces are in the order of the text.
-        offsets = [(*pair, i) for i, pair in enumerate(encoding.offsets) if pair[1]] if spans else []
+        ids, offsets, start = [*self.before], list[tuple[int, int, int]](), 0
+        for chunk in _CHUNKS(text):
+            own, within = (self._chunk if len(chunk) <= _LONGEST_CACHED else self._chunk.__wrapped__)(chunk)
+            if spans:
+                offsets += [
+                    (start + first, start + last, i) for i, (first, last) in enumerate(within, len(ids))
+                ]
+            ids += own
+            start += len(chunk)
+        if len(ids) > self._room:
+            ids, offsets = ids[: self._room], offsets[: self._room - len(self.before)]
         moved = []
         for first, last in spans:
             left = bisect_right(offsets, places[first][0], key=_END)
             right = bisect_left(offsets, places[last - 1][1], key=_START)
             moved.append((offsets[left][2], offsets[right - 1][2] + 1) if left < right else (0, 0))
         # A tokenizer that adds no markers can make nothing of a text, and a network needs a position.
-        return encoding.ids or [0], moved
+        return ids + self.after or [0], moved
+
+
+def _chunk_pieces(tokenizer: Tokenizer, chunk: str) -> tuple[list[int], list[tuple[int, int]]]:
+    encoding = tokenizer.encode(chunk, add_special_tokens=False)
+    return encoding.ids, encoding.offsets
 
 
 def _word_vector(

@@ -83,7 +83,8 @@ def test_a_page_without_topics_is_a_part_of_one_order_and_has_the_pipelines_answ
     texts += [f"{start} block my card please today" for start in ("", "do", "don't", "never")]
     messages = [Unlabelled(n, text, 1 + (n % 50 == 0)) for n, text in enumerate(dict.fromkeys(texts))]
     whole = review(bot, messages, with_topics=False)
-    assert whole.total == len(whole.groups) == review(bot, messages).total
+    assert whole.total == len(whole.groups)
+    assert [g.messages for g in review(bot, messages).groups] == [g.messages for g in whole.groups]
     assert sorted(m.id for group in whole.groups for m in group.messages) == list(range(len(messages)))
     for group in whole.groups:
         assert {answer.intent for answer in bot.classify([m.text for m in group.messages])} == {group.intent}

@@ -3,8 +3,8 @@
 Answers that are likely wrong come first. Every third place goes to a random sample, which measures the bot.
 The refused messages are also gathered into topics, each of which may be an intent that the project lacks.
 
-The pipeline costs several times what the model alone does. So without topics, the model alone says which
-messages may come next, and only those go through the pipeline. Every answer that is given is the pipeline's.
+The pipeline costs several times what the model alone does. So the model alone says which messages may come
+next, and without topics only those go through the pipeline. Every answer that is given is the pipeline's.
 """
 
 from collections import Counter
@@ -120,9 +120,8 @@ def review(
     others = [m for m in commonest_first if not m.feedback and m.text not in picked]
     if with_topics:
         answers.find(commonest_first)
-        topics, expected = _topics(classifier, answers.refused), [1.0] * len(others)
-    else:
-        topics, expected = [], list(_expected_uncertainties(classifier, others))
+    topics = _topics(classifier, answers.refused) if with_topics else []
+    expected = list(_expected_uncertainties(classifier, others))
     alike = [
         (max(expected[i] for i in members), [others[i] for i in members])
         for members in near_duplicates([m.text for m in others], classifier.rules.language)

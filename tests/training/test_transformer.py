@@ -59,10 +59,11 @@ def test_markers_that_are_fixed_on_one_sentence_change_nothing_in_it(made, famil
 def test_with_fixed_markers_neither_the_last_position_nor_a_batch_mate_counts(made):
     ours, vectors, lengths = made("mpnet")[0], torch.randn(4, 20, 16), torch.tensor([20, 2, 3, 11])
     ours.fix_markers(vectors, lengths, True, True)
-    together, _ = ours(vectors, lengths)
+    pooled, states = ours(vectors, lengths)
     vectors[0, -1] = 0
-    alone = [ours(rows[None, :n], n[None])[0] for rows, n in zip(vectors, lengths, strict=True)]
-    torch.testing.assert_close(torch.cat(alone), together, atol=1e-4, rtol=1e-4)
+    for i, n in enumerate(lengths):
+        alone = ours(vectors[i, None, :n], n[None])
+        torch.testing.assert_close(alone, (pooled[i, None], states[i, None, :n]), atol=1e-4, rtol=1e-4)
 
 
 def test_another_architecture_is_refused_with_the_choices(encoder_folder, tmp_path):

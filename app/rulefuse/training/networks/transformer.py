@@ -117,7 +117,8 @@ class Transformer(nn.Module):
         # A text of no pieces still needs a row.
         own = (places >= first) & (places < (lengths[:, None] - last).clamp(min=first + 1))
         slots = own.flatten().nonzero()[:, 0]
-        grid = (own.flatten().long().cumsum(0) - 1).clamp(min=0).view_as(own)
+        # A position without a row has the nearest of its own sentence.
+        grid = own.flatten().long().cumsum(0).view_as(own) - (places >= first).long()
         if not torch.jit.is_tracing():  # type: ignore[no-untyped-call, attr-defined]
             slots = functional.pad(slots, (0, -len(slots) % _ROWS_STEP))
         bias = torch.where(real, 0.0, -1e9)[:, None, None, :]

@@ -70,6 +70,29 @@ def test_a_batch_waits_for_callers_who_keep_coming_but_not_for_ever(cheap, monke
     assert batch_sizes(10, cheap, turns_apart=3)[0] < 5
 
 
+def test_the_waits_of_many_projects_do_not_add_up(monkeypatch):
+    turns = 0
+    monkeypatch.setattr(batching, "perf_counter", lambda: turns / 10_000)
+
+    def plan(cheap):
+        yield Stage(lambda messages: messages, cheap), [Message("", [])]
+
+    async def ask():
+        nonlocal turns
+        batcher, busy = Batcher(100), []
+        # In place of the thread, whose answer would take any number of turns.
+        asyncio.get_running_loop().run_in_executor = lambda _, work, *given: asyncio.sleep(0, work(*given))
+        waiting = asyncio.gather(*(batcher.run(plan(False)) for _ in range(10)))
+        while not waiting.done():
+            busy.append(asyncio.create_task(batcher.run(plan(True))))
+            turns += 1
+            await asyncio.sleep(0)
+        await asyncio.gather(*busy)
+
+    asyncio.run(ask())
+    assert 80 < turns < 160
+
+
 def test_a_graph_runs_without_files_in_memory(monkeypatch):
     monkeypatch.delattr(os, "memfd_create", raising=False)
     assert Runtime().probe() is None

@@ -92,6 +92,6 @@ class Estimate:
 
 
 def ngram_keys(words: Sequence[str]) -> list[int]:
-    """Hashes, so that a bundle holds no message's words. The first and last word also pair with the ends."""
+    """Hashes of the words and of their pairs. The first and last word also pair with the ends."""
     own = [crc32(word.encode()) for word in words]
     return own + [first << 31 ^ second for first, second in pairwise([2, *own, 2])]

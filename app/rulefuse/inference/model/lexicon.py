@@ -51,6 +51,7 @@ class Lexicon:
         first, last = marked.sequence_ids.index(0), len(marked) - marked.sequence_ids[::-1].index(0)
         self.before, self.after = marked.ids[:first], marked.ids[last:]
         """The markers that the tokenizer puts around every text."""
+        assert self._tokenizer.truncation
         self._room = self._tokenizer.truncation["max_length"] - len(self.after)
         self._chunk = lru_cache(_CACHED_WORDS)(partial(_chunk_pieces, self._tokenizer))
         common = from_npy(files[COMMON])

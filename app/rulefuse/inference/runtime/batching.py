@@ -21,13 +21,14 @@ from rulefuse.inference.runtime.engine import Plan, Results, Task, run_stage
 T = TypeVar("T")
 
 BATCH_WORDS = 512
-# A batch stops waiting when it has so many tasks, after so long, or after so many turns with no news.
+# A batch stops waiting when it has so many tasks, its first is so old, or so many turns bring no news.
 _ENOUGH, _LONGEST_SECONDS, _QUIET_TURNS = 32, 0.008, 8
 
 
 class _Waiting(NamedTuple):
     task: Task[Any]
     future: asyncio.Future[Any]
+    queued: float = 0
 
 
 class Batcher:
@@ -59,7 +60,7 @@ class Batcher:
         if stage is None:
             item.future.set_result(None)
         elif stage.cheap or len(self) < self._capacity:
-            self._queues[stage.cheap].append(item)
+            self._queues[stage.cheap].append(_Waiting(item.task, item.future, perf_counter()))
             if not (pump := self._pumps.get(stage.cheap)) or pump.done():
                 self._pumps[stage.cheap] = asyncio.create_task(self._drain(stage.cheap))
         else:
@@ -79,7 +80,8 @@ class Batcher:
 
     async def _gather(self, cheap: bool) -> None:
         """Always lets the loop turn once, so that a long queue holds up no other request."""
-        deadline, enough, quiet = perf_counter() + _LONGEST_SECONDS, min(_ENOUGH, self._capacity), 0
+        deadline = self._queues[cheap][0].queued + _LONGEST_SECONDS
+        enough, quiet = min(_ENOUGH, self._capacity), 0
         while True:
             before = self._moves
             await asyncio.sleep(0)

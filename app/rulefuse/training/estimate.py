@@ -21,8 +21,9 @@ _PENALTY, _MESSAGE_WEIGHT = 0.1, 3.0
 _NGRAMS, _NGRAM_WEIGHT = 1_000, 0.3
 _REPLACED = 0.25
 _PROBES, _ENOUGH_MESSAGES = 2_000, 400
-# Real messages are further from their estimates than made-up sentences are. With the probes' errors this much
-# larger, the gate holds on validation messages. benchmarks/accuracy.py counts the answers that differ.
+# New messages are further from their estimates than made-up sentences are, or messages that the network was
+# trained on. With those probes' errors this much larger, the gate holds on validation messages.
+# benchmarks/accuracy.py counts the answers that differ.
 _HARDER = 1.45
 
 
@@ -42,7 +43,8 @@ def fit_estimate(encoder: Encoder, corpus: Corpus, messages: Sequence[str], rng:
     # What each sentence's error would be if it had been left out.
     leverages = (inputs[probes] @ inverse * weighted[probes]).sum(1, keepdims=True)
     errors = (inputs[probes] @ weights - embeddings[probes]) / (1 - leverages)
-    errors[: max(len(errors) - len(real), 0)] *= _HARDER
+    unseen = 0 if corpus.messages else len(real)
+    errors[: max(len(errors) - unseen, 0)] *= _HARDER
     pairs = np.array([unit(embeddings[probes] + errors), embeddings[probes]], np.float16)
     width = sums.shape[1]
     weights[width:-1] *= _NGRAM_WEIGHT

@@ -60,7 +60,7 @@ def test_with_fixed_markers_neither_the_last_position_nor_a_batch_mate_counts(ma
     ours, vectors, lengths = made("mpnet")[0], torch.randn(4, 20, 16), torch.tensor([20, 2, 3, 11])
     ours.fix_markers(vectors, lengths, True, True)
     pooled, states = ours(vectors, lengths)
-    vectors[0, -1] = 0
+    vectors[0, -1] *= ours.first_only
     for i, n in enumerate(lengths):
         alone = ours(vectors[i, None, :n], n[None])
         torch.testing.assert_close(alone, (pooled[i, None], states[i, None, :n]), atol=1e-4, rtol=1e-4)

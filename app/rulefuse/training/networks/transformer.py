@@ -96,7 +96,9 @@ class Transformer(nn.Module):
     @torch.no_grad()
     def fix_markers(self, vectors: Tensor, lengths: Tensor, first: bool, last: bool) -> None:
         """At their mean in these sentences. `first` and `last` say which ends have a marker."""
-        fixed = first and not self.first_only, last
+        if self.first_only:  # It needs its first marker, and the last is not worth the error.
+            return
+        fixed = first, last
         ends = torch.stack([lengths.cumsum(0) - lengths, lengths.cumsum(0) - 1], 1)
         seen: list[Tensor] = []
         watched = [*(layer.get_submodule("project") for layer in self.layers), self.layers[-1]]

@@ -12,7 +12,7 @@ from rulefuse.inference.model.intent_model import IntentModel, Message
 from rulefuse.quality.clustering import cluster
 
 # The mean cosine that joins two groups. Chosen on CLINC150's validation split: see benchmarks/inbox.py.
-ALIKE_IN_MEANING = 0.5
+ALIKE_IN_MEANING = 0.55
 ALIKE_IN_WORDS = 0.25
 # Messages to a narrow bot are all somewhat alike, which raises the bar. More than this is one large topic.
 _MOST_BACKGROUND = 0.25

@@ -102,6 +102,14 @@ def test_the_estimate_changes_few_of_the_encoders_answers(encoder_folder):
     assert (cascade != encoder).mean() <= 0.01
 
 
+def test_sifting_spares_the_encoder_and_loses_no_text_that_is_surely_in_scope(encoder_folder):
+    model, texts = load(bank(encoder_folder, "default")), random_texts(random.Random(2), 500, longest=8)
+    messages = [message(text) for text in texts]
+    usual, sifted = run_all(model.consult(messages, DEFAULT_THRESHOLD, sifting) for sifting in (False, True))
+    assert sum(p.estimated for p in sifted) > sum(p.estimated for p in usual)
+    assert [p.probabilities[-1] <= 0.3 for p in sifted] == [p.probabilities[-1] <= 0.3 for p in usual]
+
+
 def test_a_head_from_a_later_release_is_refused(encoder_folder):
     arrays = from_npz(bank(encoder_folder, "fast").files["head.npz"])
     with pytest.raises(BadBundle, match="later release"):

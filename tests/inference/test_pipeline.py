@@ -66,7 +66,7 @@ class FakeModel:
         sentence = SimpleNamespace(words=words, tags=())
         return SimpleNamespace(probabilities=np.float32(scores), sentence=sentence, estimated=False)
 
-    def consult(self, messages, threshold):
+    def consult(self, messages, threshold, sifting=False):
         return (yield self._stage, messages)
 
     def exact(self, message):

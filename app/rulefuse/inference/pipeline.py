@@ -241,11 +241,13 @@ def _run(chosen: Sequence[Step], d: Decision) -> Plan[Hypothesis]:
     return d.hypothesis
 
 
-def _ask(whole: Decision, chosen: Sequence[Step], texts: Sequence[str]) -> Plan[list[Hypothesis]]:
+def _ask(
+    whole: Decision, chosen: Sequence[Step], texts: Sequence[str], sifting: bool = False
+) -> Plan[list[Hypothesis]]:
     """About pieces of a message. Which of them is selected never depends on the threshold."""
     pieces = [_begin(whole.scorer, whole.scan.rules, t, whole.allowed, CLEAR, whole.top_k) for t in texts]
     for piece in pieces:
-        piece.context = whole.context
+        piece.context, piece.sifting = whole.context, sifting
     return together(_run(chosen, piece) for piece in pieces)
 
 

@@ -1,8 +1,8 @@
 """A hypothesis about a text's intent, and the one function that accepts or refuses it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 from rulefuse.data.answer import Ranked, Reason
 from rulefuse.inference.runtime.engine import Plan
@@ -47,7 +47,9 @@ class Hypothesis:
         return replace(self, ranking=ranking, in_scope=in_scope)
 
 
-Ask = Callable[[Sequence[str]], Plan[list[Hypothesis]]]
+class Ask(Protocol):
+    def __call__(self, texts: Sequence[str], sifting: bool = False) -> Plan[list[Hypothesis]]:
+        """When `sifting`, only the texts that are surely in scope matter, so the rest are read roughly."""
 
 
 def choose(hypothesis: Hypothesis, threshold: float) -> Reason | None:

@@ -157,7 +157,7 @@ class Selection:
         }
         longest = min(_LONGEST_PASSAGE, len(self.clauses.tokens) - 1)
         passages = self.most_promising([passage for passage in parts if 1 < len(passage) <= longest])
-        hypotheses = yield from self.ask(list(map(self.clauses.quote, passages)))
+        hypotheses = yield from self.ask(list(map(self.clauses.quote, passages)), sifting=True)
         found = [
             (hypothesis, [passage])
             for passage, hypothesis in zip(passages, hypotheses, strict=True)

@@ -78,6 +78,8 @@ class Decision:
     acted: list[StepName]
     hypothesis: Hypothesis
     context: Context | None = None
+    sifting: bool = False
+    """Its answer counts only if it is surely in scope."""
     clauses: Clauses | None = None
     deciders: Sequence[str] = ()
     """The intents in the running whose deciding rules match, strongest rule first."""
@@ -176,7 +178,7 @@ def encoder(d: Decision) -> Plan[None] | None:
 
 
 def _consult(d: Decision, model: IntentModel) -> Plan[None]:
-    [prediction] = yield from model.consult([d.message], d.threshold)
+    [prediction] = yield from model.consult([d.message], d.threshold, d.sifting)
     if d.context and prediction.estimated and d.threshold >= model.gate.low:
         # The estimate may refuse a message that is torn between intents, which its history can still decide.
         probabilities = prediction.probabilities

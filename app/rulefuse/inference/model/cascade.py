@@ -57,7 +57,7 @@ class Scorer:
             bests = np.maximum.reduce(intents, 1)
             intents *= (gate.shown(bests) / (bests + 1e-30))[:, None]
             probabilities[:, -1] = 1 - np.add.reduce(intents, 1)
-            settled = (bests < gate.low) | (bests > gate.high)
+            settled = (bests < gate.low) | (bests > gate.high) | (probabilities[:, -1] > gate.none)
             if self.correction:
                 settled &= ~self.correction.is_near_a_mistake(embeddings)
             predictions += [

@@ -36,6 +36,8 @@ class Gate(NamedTuple):
     high: float
     confident: float = _CONFIDENT
     """What it must find to show `_CONFIDENT`."""
+    none: float = 2
+    """It also settles a message whose probability of "none" is above this."""
 
     def shown(self, found: Floats) -> NDArray[np.float64]:
         return np.interp(found, (0, MODEST, self.confident, 1), (0, MODEST, _CONFIDENT, 1))

@@ -42,6 +42,8 @@ from rulefuse.text.tokenizer import tokenize
 __all__ = ["IntentModel", "Message", "Prediction"]
 
 _WEIGHED_RUNS = 24
+# On validation data, the encoder finds no clause surely in scope whose estimate gives "none" more than this.
+_SIFTED = 0.8
 # The spelling index takes about this many times the size of its file.
 _VOCABULARY_GROWTH = 80
 # An example's text with its keys, which are kept so that a refit tokenizes only what is new.
@@ -82,18 +84,18 @@ class IntentModel:
         self._serve(scorer, gate or (estimate.gate(scorer.probabilities) if estimate else Gate(0, 1)))
 
     def _serve(self, scorer: Scorer, gate: Gate) -> None:
-        """Sets the stages for a very low threshold, a usual one and a very high one, in that order."""
+        """Sets the stages for a very low threshold, a usual one, a very high one and for sifting."""
         self.scorer, self.gate, self.labels = scorer, gate, scorer.outputs.names
         last = Stage(scorer.encode, False)
         if estimate := self._parts.estimate:
             self._stages = [
                 [Stage(partial(short_only, partial(scorer.estimate, estimate, own)), True), last]
-                for own in (gate._replace(low=0), gate, gate._replace(high=2))
+                for own in (gate._replace(low=0), gate, gate._replace(high=2), gate._replace(none=_SIFTED))
             ]
         else:
             self._stages = [
                 [Stage(partial(short_only, scorer.encode), True), last] if self._light else [last]
-            ] * 3
+            ] * 4
 
     @property
     def nbytes(self) -> int:
@@ -173,9 +175,15 @@ class IntentModel:
         except ValueError as error:
             raise BadBundle("One of the model's files cannot be read. Train again.") from error
 
-    def consult(self, messages: Sequence[Message], threshold: float) -> Plan[list[Prediction]]:
-        """At a very low threshold the estimate settles no refusals, and at a very high one no answers."""
-        return consult(self._stages[(threshold >= self.gate.low) + (threshold > MODEST)], messages)
+    def consult(
+        self, messages: Sequence[Message], threshold: float, sifting: bool = False
+    ) -> Plan[list[Prediction]]:
+        """At a very low threshold the estimate settles no refusals, and at a very high one no answers.
+
+        When `sifting` for messages that are surely in scope, it settles all that seem out of scope.
+        """
+        kind = 3 if sifting else (threshold >= self.gate.low) + (threshold > MODEST)
+        return consult(self._stages[kind], messages)
 
     def exact(self, message: Message) -> frozenset[str | None]:
         """The intents that have these very words as an example. None is out of scope."""

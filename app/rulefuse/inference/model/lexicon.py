@@ -6,6 +6,7 @@ encoder. So the store keeps it once, and a server holds it once however many pro
 
 import hashlib
 import re
+import sys
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Sequence
@@ -51,8 +52,7 @@ class Lexicon:
         first, last = marked.sequence_ids.index(0), len(marked) - marked.sequence_ids[::-1].index(0)
         self.before, self.after = marked.ids[:first], marked.ids[last:]
         """The markers that the tokenizer puts around every text."""
-        assert self._tokenizer.truncation
-        self._room = self._tokenizer.truncation["max_length"] - len(self.after)
+        self._room = (self._tokenizer.truncation or {}).get("max_length", sys.maxsize) - len(self.after)
         self._chunk = lru_cache(_CACHED_WORDS)(partial(_chunk_pieces, self._tokenizer))
         common = from_npy(files[COMMON])
         # Not a method: a cache that held `self` would keep the table alive until the collector ran.

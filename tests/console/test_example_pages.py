@@ -90,10 +90,12 @@ def test_entities_are_annotated_by_selecting_words_and_follow_an_edit(console, p
     console.select_words(console.main.locator(".annotatable").first, "ew Yo")
     console.field("Entity").fill("city")
     console.page.keyboard.press("Enter")
-    wait_until(lambda: annotations(project, text) == [("city", "New York")])
+    expect(console.main.locator("mark.entity")).to_have_text("New York")
+    assert annotations(project, text) == [("city", "New York")]
 
-    console.press("Edit")
-    console.field("Text").fill(text := "please fly to New York today")
+    with console.slow("POST", "/entities/guess"):
+        console.press("Edit")
+        console.field("Text").fill(text := "please fly to New York today")
     console.press("Take the guesses", console.dialog)
     console.accept("Save")
     assert annotations(project, text) == [("city", "New York"), ("when", "today")]

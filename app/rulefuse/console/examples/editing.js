@@ -108,11 +108,13 @@ export const conflictTable = (conflicts) =>
   );
 
 /** Resolves with true if it saved. */
-export async function editExample(context, example) {
+export async function editExample(context, row) {
   const { api } = context;
   const [names, known] = await Promise.all([intentNamesOf(api), knownEntities(api)]);
+  // A save that is still on its way may change the row, and the dialog must not undo it unseen.
+  const example = { ...row };
   const annotator = createAnnotator(example.text, example.entities, { known });
-  const oninput = () => annotator.retext(text.value);
+  const oninput = () => annotator.retext(edited());
   const text = h("textarea", {
     name: "text",
     value: example.text,
@@ -123,17 +125,15 @@ export async function editExample(context, example) {
   });
   const [picker, test] = [intentPicker(names, { value: example.intent }), checkbox(example.test)];
   const shown = text.value;
+  // A textarea changes line ends, which must not count as an edit.
+  const edited = () => (text.value === shown ? example.text : text.value);
   guessEntities(context, [example]).then(
-    ([found]) => text.value === shown && annotator.guess(found),
+    ([found]) => annotator.guess(moved(found, example.text, edited())),
     complain,
   );
   let reply;
   async function save() {
-    // A textarea changes line ends, which must not count as an edit.
-    const changes = {
-      text: text.value === shown ? example.text : text.value,
-      entities: annotator.annotations(),
-    };
+    const changes = { text: edited(), entities: annotator.annotations() };
     reply = await changeExample(api, example, { ...changes, intent: picker.read(), test: test.checked });
   }
   const fields = [field("Text", text), annotatorField(annotator), picker.fields, testField(test)];

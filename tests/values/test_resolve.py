@@ -151,6 +151,9 @@ CASES = {
         date | [mañana] por la mañana o el [lunes que viene] | 2022-03-16; 2022-03-21
         time | a la [una menos cuarto] o a las [cinco y media de la tarde] | 12:45; 17:30
         time | a la [una] | 13:00
+        time | a las [nueve y tres cuartos de la noche] | 21:45
+        time | [un cuarto para las 5] | 16:45
+        time | dos cuartos para las [5 de la tarde] | 17:00
         datetime | un cuarto para dos en Santo Domingo |
     """,
     "fr": """
@@ -162,12 +165,16 @@ CASES = {
         datetime | [jeudi en huit à 15h] | 2022-03-24T15:00:00+01:00
         date | le [5 sept], [il y a trois jours] | 2022-09-05; 2022-03-12
         time | cet après-midi pendant 2 heures, à [midi moins le quart] | 11:45
+        time | à [neuf heures trois quarts du soir] | 21:45
+        time | à [dix heures un quart] | 10:15
+        duration | pendant [deux heures et trois quarts] | 9900 hour
         time | 2 heures de retard, le soir à [8h] | 20:00
         datetime | les [3 derniers mois] | 2021-12-15 2022-03-15 day
         datetime | [vendredi 25 à 16h] ou le [lendemain de Noël] | 2022-03-25T16:00:00+01:00; 2022-12-26
         datetime | le [17 du 11], [du 4 au 22 ce mois] | 2022-11-17; 2022-03-04 2022-03-23 day
         number | [trois quarts], [un virgule cinq], [mille et un] | 0.75; 1.5; 1001
         money | [2,5 M€], [5 dollars et 20 cents] | 2500000 EUR; 5.2 USD
+        money | [2 Mds d'euros] | 2000000000 EUR
     """,
     "pt-BR": """
         datetime | a [terceira semana deste mês], na [6ª feira] | 2022-03-14 2022-03-21 week; 2022-03-18

@@ -29,7 +29,8 @@ def _money(amount: Number, currency: str) -> Money:
     return Money(amount.value, currency)
 
 
-@rule("money", "currency:sign amount:digits money_scale", "amount:digits money_scale currency:currency|sign")
+@rule("money", "currency:sign amount:digits money_scale")
+@rule("money", "amount:digits money_scale of? currency:currency|sign")
 @rule("money", "amount:digits currency money_scale:scale !currency")
 def _abbreviated(amount: Number, money_scale: int, currency: str) -> Money:
     return Money(amount.value * money_scale, currency)
@@ -106,13 +107,15 @@ def _and_a_half(count: Number | None, unit: str) -> Duration | None:
     return _duration(Number((count.value if count else 1) + HALF), unit)
 
 
-@rule(
-    "duration",
-    "count unit and article|one? quarter !of !unit",
-    "count:number|lone_number and article|one? quarter unit",
-)
-def _and_a_quarter(count: Number, unit: str) -> Duration | None:
-    return _duration(Number(count.value + HALF / 2), unit)
+@rule("duration", "count unit and quarters !of !unit", "count:number|lone_number and quarters unit")
+def _and_quarters(count: Number, quarters: Decimal, unit: str) -> Duration | None:
+    return _duration(Number(count.value + quarters), unit)
+
+
+@rule("duration", "count unit quarters !of !unit", tentative=True)
+def _hours_and_quarters(count: Number, quarters: Decimal, unit: str) -> Duration | None:
+    """`deux heures trois quarts`."""
+    return _and_quarters(count, quarters, unit) if unit == "hour" else None
 
 
 @rule("duration", "large:duration comma? and? small:duration")

@@ -5,6 +5,7 @@ A `bare_clock` could be any number (`5`, `5.30`), and a `clock` is plainly a tim
 """
 
 from datetime import datetime, timedelta, timezone
+from decimal import Decimal
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -102,6 +103,7 @@ same("clock", "it:clock|bare_clock oclock")
     "clock",
     "time:clock|bare_clock|military hour_mark",
     "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month !people",
+    "time:hour hour_mark minutes:quarter_hours !unit",
 )
 def _marked(time: Clock, minutes: int | None) -> Clock | None:
     return written(time._replace(minutes=minutes or time.minutes))
@@ -122,8 +124,14 @@ def _twelve_noon(hour: Clock, noon: int) -> Clock | None:
     return Clock((noon,)) if hour.hours[0] == 12 else None
 
 
-@rule("step", "article|one? quarter")
+@rule("quarter_hours", "quarters")
+def _quarter_hours(quarters: Decimal) -> int:
+    return int(60 * quarters)
+
+
+@rule("step", "article|one? one_quarter")
 def _quarter() -> int:
+    """In the plural, `dos cuartos para las 5` are rooms."""
     return 15
 
 
@@ -141,8 +149,8 @@ def _moved(time: Clock, minutes: int) -> Clock | None:
 
 @rule("clock", f"step:step|bare_step past at? {_ANY_CLOCK}", "step after at? time:clock")
 @rule("clock", f"step:step|bare_step after at? {_ANY_CLOCK}", tentative=True)
-@rule("clock", "time:clock clock_and step:step|bare_step")
-@rule("bare_clock", "time:bare_clock clock_and step:step|bare_step")
+@rule("clock", "time:clock clock_and step:step|bare_step|quarter_hours")
+@rule("bare_clock", "time:bare_clock clock_and step:step|bare_step|quarter_hours")
 def _past(step: int, time: Clock) -> Clock | None:
     return _moved(time, step)
 

@@ -19,12 +19,12 @@ from rulefuse.inference.model.arrays import Floats, Integers, log_softmax, softm
 from rulefuse.inference.model.head import Head
 
 # The prior variance of a logit's correction, and how fast two corrections part as their cosine falls.
-_VARIANCE, _FALL = 28.0, 1.75
+_VARIANCE, _FALL = 50.0, 1.75
 # The prior deviations of the three weights.
-_DEVIATIONS = np.array([0.3, 0.5, 1.5], np.float32)
+_DEVIATIONS = np.array([0.15, 0.25, 1.5], np.float32)
 # An author's own example is surer than a label given in passing. Those that the network has learnt only hold
 # the correction in check.
-_WRITTEN, _TRAINED = 5.0, 0.2
+_WRITTEN, _TRAINED = 5.0, 0.5
 # The log probability that the intents which the network lacks start from, together.
 _NEW_INTENT = -3.0
 # The cosine from which an estimated embedding may be that of a paraphrase.

@@ -38,6 +38,11 @@ CASES = {
         datetime | at [8 tomorrow morning] | 2022-03-16T08:00:00+01:00
         datetime | for [2 nights from the 3rd] | 2022-04-03 2022-04-05 day
         date | [in 4 business days] | 2022-03-21
+        date | [Friday week], the second to [last day of March] | 2022-03-25; None
+        money | [1 500 000 dollars], [1 million 200 dollars] | 1500000 USD; 1000200 USD
+        money | on March 3 [500 000 dollars] | 500000 USD
+        date | I paid 5k [12 days ago] | 2022-03-03
+        number | [a thousand] [500] times | 1000; 500
         date | from the [16th] to the [22nd of April] | 2022-04-16; 2022-04-22
         date | [31 February] or [2023-02-29] or [32 May] | None; None; None
         date | may I sit on the 2nd floor, 24/7 |
@@ -121,6 +126,8 @@ CASES = {
     """,
     "en-CA": "money | [$5], [5 dollars], [US$5] | 5 CAD; 5 CAD; 5 USD",
     "de": """
+        money | [12 Euro fünfzig] | 12.5 EUR
+        datetime | [morgen Mittag um 1] | 2022-03-16T13:00:00+01:00
         number | [1.200], [1,5], [1.5], [12 500] | 1200; 1.5; 1.5; 12500
         number | ein Auto für [fünfzehntausendzweihundertdreiundvierzig] | 15243
         money | [1.200,50 €] oder [fuenfzig Euro] | 1200.5 EUR; 50 EUR
@@ -151,6 +158,11 @@ CASES = {
         date | [mañana] por la mañana o el [lunes que viene] | 2022-03-16; 2022-03-21
         time | a la [una menos cuarto] o a las [cinco y media de la tarde] | 12:45; 17:30
         time | a la [una] | 13:00
+        money | [1'500.000 pesos], [$2´300,000.50] | 1500000 MXN; 2300000.5 MXN
+        money | [3 mil 500 pesos], [1 millón 200 mil 500 pesos] | 3500 MXN; 1200500 MXN
+        money | [15'50 euros], [1.200'5 €], [dos mil 50 pesos] | 15.5 EUR; 1200.5 EUR; 2050 MXN
+        money | [millón y medio de pesos] | 1500000 MXN
+        date | de [hoy en ocho], [antes de anteayer] | 2022-03-22; 2022-03-12
         time | a las [nueve y tres cuartos de la noche] | 21:45
         time | [un cuarto para las 5] | 16:45
         time | dos cuartos para las [5 de la tarde] | 17:00
@@ -174,12 +186,15 @@ CASES = {
         datetime | le [17 du 11], [du 4 au 22 ce mois] | 2022-11-17; 2022-03-04 2022-03-23 day
         number | [trois quarts], [un virgule cinq], [mille et un] | 0.75; 1.5; 1001
         money | [2,5 M€], [5 dollars et 20 cents] | 2500000 EUR; 5.2 USD
+        date | [lundi d'il y a deux semaines], [avant-avant-hier] | 2022-02-28; 2022-03-12
+        date | l'avant-[dernier jour de mars] | None
         money | [2 Mds d'euros] | 2000000000 EUR
     """,
     "pt-BR": """
         datetime | a [terceira semana deste mês], na [6ª feira] | 2022-03-14 2022-03-21 week; 2022-03-18
         datetime | [amanhã de madrugada] | 2022-03-16T00:00:00+01:00 2022-03-16T06:00:00+01:00 hour
         number | [três onze avos] não, [dois] quartos, meus [dois] avós | 0.2727272727272727; 2; 2
+        date | de [hoje a oito], [depois de depois de amanhã] | 2022-03-22; 2022-03-18
         money | [dez reais e cinquenta], [R$ 2,5 mi] | 10.5 BRL; 2500000 BRL
         money | [R$ 1.200,50] ou [cento e vinte e cinco reais] | 1200.5 BRL; 125 BRL
         datetime | segunda via, [sexta às 5 da tarde] | 2022-03-18T17:00:00+01:00

@@ -20,6 +20,7 @@ _PARTS = re.compile(r"(\D)").split
 _IS_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[t ]").match
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}").fullmatch
 _IS_GROUP = re.compile(r"\d{3}(?:[.,]\d\d?)?").fullmatch
+_IS_TWO_GROUPS = re.compile(r"\d{3} 000").fullmatch
 # Larger ones, such as 3/10 or 5/12, are more often dates.
 _DENOMINATORS = (2, 3, 4, 8)
 _YEARS = range(1600, 2400)
@@ -33,6 +34,8 @@ def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
         atom = "".join(str(unicodedata.decimal(character, character)) for character in atom)
     if _IS_GROUP(atom):
         yield "thousands_group", Decimal(atom.replace(",", "."))
+    elif _IS_TWO_GROUPS(atom):
+        yield "whole_thousands", Decimal(atom[:3])
     if atom.isdigit():
         yield "digits", Number(int(atom), atom) if len(atom) <= MOST_DIGITS else None
         return
@@ -64,6 +67,8 @@ def read_digits(atom: str, region: Region) -> Iterator[tuple[str, Any]]:
 
 def _number(atom: str, region: Region) -> Number | None:
     """The region decides only where both readings are well formed, as in 1,200."""
+    if region.language == "es":
+        atom = re.sub(r"'(?=\d{3}([.,])\d{3})", r"\1", re.sub(r"'(?=\d\d?$)", ",", atom))
     plain = re.sub("[' ]", "", atom)
     swapped = plain.translate({44: 46, 46: 44})
     for form in (swapped, plain) if region.decimal_comma else (plain, swapped):

@@ -30,6 +30,8 @@ _ISO = (
 _DASHED = r"(?:\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-(?:\d\d){1,2})"
 _DATE = rf"{_DASHED}(?:(?![-:]?\d)|(?=-{_DASHED}(?![-:]?\d)))|\d++(?: ?/ ?\d++)++"
 _THOUSANDS = r"[1-9]\d{0,2}(?:(?:[%s]\d{3}| 000)(?!\d)){1,5}(?:[.,]\d++)?"
+_SPANISH = r"[1-9]\d{0,2}['’´]\d{3}[.,]\d{3}(?!\d)(?:[.,]\d++)?|\d++(?:\.\d{3})*+['’´]\d\d?(?!\d)|"
+"""An apostrophe marks millions in Latin America, and decimals in Spain: 1'500.000 and 15'50."""
 _DIGITS = r"\d++(?:[.,:٫٬．，：]\d++)*+"
 _DOLLAR = r"[A-Za-z]{1,2}\$"
 """A$ is a currency, and `a $` is not."""
@@ -83,8 +85,9 @@ class Lexicon(dict[str, Word]):
     def __init__(self, tag: str) -> None:
         self.region = region = region_of(tag)
         thousands = _THOUSANDS % (_SPACES + (" " if region.decimal_comma else ""))
+        spanish = _SPANISH if region.language == "es" else ""
         self.split = re.compile(
-            rf"({_DOLLAR}|{_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{thousands}|{_DIGITS})|{_SIGN})"
+            rf"({_DOLLAR}|{_WORD}|(?=\d)(?:{_ISO}|{_DATE}|{spanish}{thousands}|{_DIGITS})|{_SIGN})"
         ).split
         cells: dict[tuple[str, ...], dict[str, list[Edge]]] = defaultdict(dict)
         for category, meaning, words in terms(region):

@@ -21,7 +21,7 @@ def _count(value: int) -> Number:
 @rule("money", "amount:round of currency", "sign amount:number currency")
 @rule("money", "amount:digits no_cents currency:currency|sign")
 @rule("money", "currency:sign amount:grouped", "amount:grouped currency:sign !digits")
-@rule("money", "amount:with_places|grouped currency !banknotes")
+@rule("money", "amount:with_places|grouped|loose_sum currency !banknotes")
 @rule("amount_in_context", "~month|label|at ~digits amount:digits currency")  # on March 3 500 dollars
 @rule("amount_in_context", "~digits amount:digits currency ~banknotes")
 @rule("amount_in_context", "amount:digits currency:sign ~digits ~sign !digits")  # 10 $ 30 $
@@ -56,8 +56,8 @@ def _half_more(amount: Number | None, currency: str) -> Money:
 @rule("money", "amount:count currency with? cents:number", tentative=True)
 @rule("money", "amount:digits currency and cents:digits ~closing")
 def _cents_unnamed(amount: Number, currency: str, cents: Number) -> Money | None:
-    spelt_alike = bool(amount.digits) == bool(cents.digits) and isinstance(cents.value, int)
-    return _with_cents(Money(amount.value, currency), cents) if spelt_alike and cents.value >= 10 else None
+    fits = isinstance(cents.value, int) and cents.value >= 10 and bool(amount.digits or not cents.digits)
+    return _with_cents(Money(amount.value, currency), cents) if fits else None
 
 
 @rule("money", "minus money")

@@ -64,6 +64,7 @@ block(
     "ordinal weekday",
     "weekday to|dash weekday comma? hours|bare_hours|dashed_hours",
     f"ordinal|final number? unit|calendar_unit|weekend|workday of {_PERIOD}",
+    f"penultimate unit|weekend|workday|weekday of|in {_PERIOD}",
     "offset in month !numeral",
     f"~the unit|weekend after|before date|{_PERIOD}",
     f"unread_period of|in? {_PERIOD}",  # summer 2019

@@ -65,6 +65,25 @@ def _grouped(head: Number, middle: Decimal | None, last: Decimal) -> Number | No
     return Number(value if value % 1 else int(value))
 
 
+@rule("grouped", "head:digits whole_thousands")
+def _grouped_millions(head: Number, whole_thousands: Decimal) -> Number | None:
+    """In `1 500 000`, the last two groups are one atom."""
+    return _grouped(head, whole_thousands, Decimal(0))
+
+
+@rule("grouped", "millions:round? round rest:thousands_group !unit !percent_sign")
+@rule("loose_sum", "millions:round? round digits")
+def _grouped_by_words(
+    millions: Number | None, round: Number, rest: Decimal | None, digits: Number | None
+) -> Number | None:
+    """`3 mil 500`. With fewer digits it takes a currency, or `send 5k 2 my account` would be one number."""
+    last = digits.value if digits else rest
+    if not last or round.scale <= max(last, 12) or (millions and millions.scale <= round.value):
+        return None
+    value = (millions.value if millions else 0) + round.value + last
+    return Number(value if value % 1 else int(value))
+
+
 same("number", "it:grouped", tentative=True)
 same("count_in_context", "~month|label ~digits it:digits")  # on March 3 500 people came
 
@@ -101,9 +120,10 @@ def _half_scale(count: int | None, scale: int) -> Number:
     return Number(((count or 0) + HALF) * scale, scale=scale)
 
 
-@rule("round", "count:digits scale and_a_half !scale")
-def _digits_and_a_half(count: Number, scale: int) -> Number | None:
-    return _half_scale(count.value, scale) if isinstance(count.value, int) else None
+@rule("round", "count:digits? scale and_a_half !scale")
+def _digits_and_a_half(count: Number | None, scale: int) -> Number | None:
+    whole = count.value if count else 1
+    return _half_scale(whole, scale) if isinstance(whole, int) else None
 
 
 @rule("number", "round and_:and? rest:number !scale !hundred !quarter !denominator")
@@ -148,6 +168,7 @@ def _with_digits(whole: Number, places: str) -> Number | None:
 
 same("number", "it:with_places", tentative=True)
 same("number_in_context", "it:with_places|grouped ~currency|percent_sign !banknotes", "~sign it:grouped")
+same("number_in_context", "it:loose_sum ~currency !banknotes")
 
 
 @rule(

@@ -47,7 +47,7 @@ def _counted_from(duration: Duration, date: Day, before: str | None) -> Day | No
     return _moved(date, duration, -1 if before else 1)
 
 
-@rule("date", "offset comma|on|the? weekday")
+@rule("date", "offset comma|on|the? weekday", "weekday of offset")
 def _weekday_in(offset: tuple[Duration, int], weekday: int) -> Day | None:
     """`in two weeks on Friday`."""
     return _weekday_from(offset[0], from_today(0), weekday, "ago" if offset[1] < 0 else None)

@@ -237,6 +237,13 @@ def _bare_part(time: Clock, part: str) -> Clock | None:
     return in_part(time, part) if time.hours[0] != 1 or time.minutes else None
 
 
+@rule("time", "noon at time:clock|bare_clock", tentative=True)
+def _about_noon(noon: int, time: Clock) -> Clock | None:
+    """`Mittag um 1`."""
+    near = in_part(time, "midday")
+    return near if near and noon == 12 and 11 <= near.hours[0] <= 14 else None
+
+
 @rule("time", "time part_lead? part")
 def _said_twice(time: Clock | Moment, part: str) -> Clock | None:
     """`5 pm in the afternoon`."""

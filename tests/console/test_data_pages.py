@@ -52,6 +52,7 @@ def test_training_is_cancelled_followed_compared_and_rolled_back(console, projec
     project.teach({"balance": ["money left"]}, test=True)
     console.field("Make it live when it is ready").uncheck()
     console.press("Train")
+    expect(console.page.get_by_role("progressbar")).to_be_visible()
     console.page.reload()
     expect(console.field("Recipe")).to_have_value("word")
     console.await_job(console.page.get_by_role("row", name="2 not live"))

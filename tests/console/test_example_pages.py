@@ -130,6 +130,7 @@ def test_the_inbox_is_worked_off_by_keyboard(console, project):
     console.page.context.set_offline(False)
     for key in "oxouuuxjkjko":
         keyboard.press(key)
+    expect(console.main).to_contain_text("Labelled tell a joke")
     console.select_words(opened.locator(".annotatable"), "parcel")
     keyboard.type("thing\n/track box\n")
     expect(opened).to_contain_text("There is no intent track box.")

@@ -96,6 +96,7 @@ def test_a_project_is_created_configured_and_deleted(console, server, project):
         console.press("New key")
         console.field("What it is for").fill(purpose)
         console.accept("Create")
+        expect(console.main.get_by_role("row", name=f"{purpose} key_")).to_be_visible()
     console.press("Revoke…", console.main.get_by_role("row", name="old key_"))
     expect(console.dialog).to_contain_text("Revoke old?")
     console.accept("Revoke")

@@ -3,6 +3,8 @@
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
+from playwright.sync_api import expect
+
 from tests.support.processes import ADMIN_KEY
 from tests.support.project import ok
 
@@ -88,7 +90,9 @@ class Console:
         return self.page.get_by_label(label, exact=True)
 
     def press(self, name, within=None):
-        (within or self.page).get_by_role("button", name=name, exact=True).first.click()
+        """Waits for the button's last action to end, since a busy button ignores a click."""
+        button = (within or self.page).get_by_role("button", name=name, exact=True).first
+        button.and_(self.page.locator(":not([aria-busy], [aria-busy] [type=submit])")).click()
 
     def accept(self, name):
         """Presses a button of the open dialog, and waits for that dialog to go."""
@@ -106,13 +110,14 @@ class Console:
         self.page.evaluate(_DROP, [filename, list(data)])
 
     def select_words(self, within, words):
-        """Drags the mouse from inside the first letter to inside the last."""
+        """Drags the mouse from inside the first letter to inside the last, which asks for the entity."""
         within.scroll_into_view_if_needed()
         left, right, y = within.evaluate(_PLACE, words)
         self.page.mouse.move(left + 1, y)
         self.page.mouse.down()
         self.page.mouse.move(right - 1, y)
         self.page.mouse.up()
+        expect(self.field("Entity")).to_be_focused()
 
     def toast(self, text):
         return self.page.locator(".toast").filter(has_text=text)

@@ -39,7 +39,8 @@ CASES = {
         datetime | for [2 nights from the 3rd] | 2022-04-03 2022-04-05 day
         date | [in 4 business days] | 2022-03-21
         date | [Friday week], the second to [last day of March] | 2022-03-25; None
-        money | [1 500 000 dollars], [1 million 200 dollars] | 1500000 USD; 1000200 USD
+        money | [1 500 000 dollars], a 4K [500 dollar] TV | 1500000 USD; 500 USD
+        money | 1 million [200 dollars], 2 dozen [5 dollar] bills | None; 5 USD
         money | on March 3 [500 000 dollars] | 500000 USD
         date | I paid 5k [12 days ago] | 2022-03-03
         number | [a thousand] [500] times | 1000; 500
@@ -126,7 +127,7 @@ CASES = {
     """,
     "en-CA": "money | [$5], [5 dollars], [US$5] | 5 CAD; 5 CAD; 5 USD",
     "de": """
-        money | [12 Euro fünfzig] | 12.5 EUR
+        money | [12 Euro] fünfzig | None
         datetime | [morgen Mittag um 1] | 2022-03-16T13:00:00+01:00
         number | [1.200], [1,5], [1.5], [12 500] | 1200; 1.5; 1.5; 12500
         number | ein Auto für [fünfzehntausendzweihundertdreiundvierzig] | 15243
@@ -166,6 +167,10 @@ CASES = {
         time | a las [nueve y tres cuartos de la noche] | 21:45
         time | [un cuarto para las 5] | 16:45
         time | dos cuartos para las [5 de la tarde] | 17:00
+        time | a las [9'30] | 09:30
+        duration | [2 días] y tres cuartos, [2 días] y un cuarto doble | 172800 day; 172800 day
+        date | [hoy] en ocho o doce cuotas | 2022-03-15
+        number | [mil] y media hora | 1000
         datetime | un cuarto para dos en Santo Domingo |
     """,
     "fr": """
@@ -179,6 +184,8 @@ CASES = {
         time | cet après-midi pendant 2 heures, à [midi moins le quart] | 11:45
         time | à [neuf heures trois quarts du soir] | 21:45
         time | à [dix heures un quart] | 10:15
+        time | à [15h] un quart d'heure | 15:00
+        date | [lundi en huit] avant midi | 2022-03-28
         duration | pendant [deux heures et trois quarts] | 9900 hour
         time | 2 heures de retard, le soir à [8h] | 20:00
         datetime | les [3 derniers mois] | 2021-12-15 2022-03-15 day
@@ -195,6 +202,9 @@ CASES = {
         datetime | [amanhã de madrugada] | 2022-03-16T00:00:00+01:00 2022-03-16T06:00:00+01:00 hour
         number | [três onze avos] não, [dois] quartos, meus [dois] avós | 0.2727272727272727; 2; 2
         date | de [hoje a oito], [depois de depois de amanhã] | 2022-03-22; 2022-03-18
+        time | às [14h] um quarto de casal | 14:00
+        datetime | [do meio-dia às 14h] | 2022-03-15T12:00:00+01:00 2022-03-15T14:00:00+01:00 hour
+        money | [2 mil 500 reais] | 2500 BRL
         money | [dez reais e cinquenta], [R$ 2,5 mi] | 10.5 BRL; 2500000 BRL
         money | [R$ 1.200,50] ou [cento e vinte e cinco reais] | 1200.5 BRL; 125 BRL
         datetime | segunda via, [sexta às 5 da tarde] | 2022-03-18T17:00:00+01:00

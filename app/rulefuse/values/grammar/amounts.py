@@ -56,8 +56,8 @@ def _half_more(amount: Number | None, currency: str) -> Money:
 @rule("money", "amount:count currency with? cents:number", tentative=True)
 @rule("money", "amount:digits currency and cents:digits ~closing")
 def _cents_unnamed(amount: Number, currency: str, cents: Number) -> Money | None:
-    fits = isinstance(cents.value, int) and cents.value >= 10 and bool(amount.digits or not cents.digits)
-    return _with_cents(Money(amount.value, currency), cents) if fits else None
+    spelt_alike = bool(amount.digits) == bool(cents.digits) and isinstance(cents.value, int)
+    return _with_cents(Money(amount.value, currency), cents) if spelt_alike and cents.value >= 10 else None
 
 
 @rule("money", "minus money")
@@ -107,15 +107,21 @@ def _and_a_half(count: Number | None, unit: str) -> Duration | None:
     return _duration(Number((count.value if count else 1) + HALF), unit)
 
 
-@rule("duration", "count unit and quarters !of !unit", "count:number|lone_number and quarters unit")
+@rule("duration", "count:number|lone_number and quarters unit")
 def _and_quarters(count: Number, quarters: Decimal, unit: str) -> Duration | None:
     return _duration(Number(count.value + quarters), unit)
 
 
-@rule("duration", "count unit quarters !of !unit", tentative=True)
-def _hours_and_quarters(count: Number, quarters: Decimal, unit: str) -> Duration | None:
+@rule("duration", "count unit and quarters !of !unit !room_kind")
+def _quarters_last(count: Number, quarters: Decimal, unit: str) -> Duration | None:
+    """In `2 días y tres cuartos`, they are rooms."""
+    return _and_quarters(count, quarters, unit) if unit == "hour" or quarters < HALF else None
+
+
+@rule("duration", "count unit bare_quarters !unit")
+def _bare_quarters(count: Number, bare_quarters: int, unit: str) -> Duration | None:
     """`deux heures trois quarts`."""
-    return _and_quarters(count, quarters, unit) if unit == "hour" else None
+    return _and_quarters(count, Decimal(bare_quarters) / 60, unit) if unit == "hour" else None
 
 
 @rule("duration", "large:duration comma? and? small:duration")

@@ -56,6 +56,18 @@ def _price_without_a_point(cents: int) -> bool | None:
     return cents >= 10 or None
 
 
+@rule("money_fragment", "digits currency cents:below_100", tentative=True)
+def _cents_spelt_otherwise(cents: int) -> bool | None:
+    """`12 Euro fünfzig` is one amount, and `100 reais dez pra cada` two."""
+    return cents >= 10 or None
+
+
+@rule("money_fragment", "count scale digits currency")
+def _sum_in_pieces(scale: int, digits: Number) -> bool | None:
+    """`1 million 200 dollars`."""
+    return scale >= max(1000, digits.value) or None
+
+
 # `veinte euros con cinco` may be 20.05 or 20.50.
 block("money_fragment", "count currency decimal_with below_100", tentative=True)
 

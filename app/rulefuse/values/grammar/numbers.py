@@ -71,16 +71,19 @@ def _grouped_millions(head: Number, whole_thousands: Decimal) -> Number | None:
     return _grouped(head, whole_thousands, Decimal(0))
 
 
-@rule("grouped", "millions:round? round rest:thousands_group !unit !percent_sign")
-@rule("loose_sum", "millions:round? round digits")
+@rule(
+    "grouped",
+    "millions:round? count:digits|spelt_count? thousands_mark rest:thousands_group !unit !percent_sign",
+)
+@rule("loose_sum", "millions:round? count:digits|spelt_count? thousands_mark digits")
 def _grouped_by_words(
-    millions: Number | None, round: Number, rest: Decimal | None, digits: Number | None
+    millions: Number | None, count: Number | None, rest: Decimal | None, digits: Number | None
 ) -> Number | None:
-    """`3 mil 500`. With fewer digits it takes a currency, or `send 5k 2 my account` would be one number."""
-    last = digits.value if digits else rest
-    if not last or round.scale <= max(last, 12) or (millions and millions.scale <= round.value):
+    """`3 mil 500`. With fewer than three digits at the end, it takes a currency."""
+    thousands, last = 1000 * (count.value if count else 1), digits.value if digits else rest
+    if not last or last >= 1000 or (millions and millions.scale <= thousands):
         return None
-    value = (millions.value if millions else 0) + round.value + last
+    value = (millions.value if millions else 0) + thousands + last
     return Number(value if value % 1 else int(value))
 
 
@@ -120,7 +123,7 @@ def _half_scale(count: int | None, scale: int) -> Number:
     return Number(((count or 0) + HALF) * scale, scale=scale)
 
 
-@rule("round", "count:digits? scale and_a_half !scale")
+@rule("round", "count:digits scale and_a_half !scale", "scale:one_scale and_a_half !scale !unit")
 def _digits_and_a_half(count: Number | None, scale: int) -> Number | None:
     whole = count.value if count else 1
     return _half_scale(whole, scale) if isinstance(whole, int) else None

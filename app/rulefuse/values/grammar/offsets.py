@@ -47,10 +47,16 @@ def _counted_from(duration: Duration, date: Day, before: str | None) -> Day | No
     return _moved(date, duration, -1 if before else 1)
 
 
-@rule("date", "offset comma|on|the? weekday", "weekday of offset")
+@rule("date", "offset comma|on|the? weekday")
 def _weekday_in(offset: tuple[Duration, int], weekday: int) -> Day | None:
     """`in two weeks on Friday`."""
     return _weekday_from(offset[0], from_today(0), weekday, "ago" if offset[1] < 0 else None)
+
+
+@rule("date", "weekday of offset")
+def _weekday_of_week(offset: tuple[Duration, int], weekday: int) -> Day | None:
+    """`lundi d'il y a deux semaines`."""
+    return _weekday_in(offset, weekday) if offset[0].unit == "week" else None
 
 
 @rule("date", "in? duration after|from|before date on|the weekday", "weekday duration after|from|before date")
@@ -72,7 +78,13 @@ def _week_from(unit: str, date: Day) -> Day | None:
     return _moved(date, Duration.of(1, unit), 1) if unit == "week" else None
 
 
-@rule("date", "date:plain_date weeks_on", tentative=True)
+@rule(
+    "date",
+    "date:plain_date weeks_on",
+    "date:plain_date weeks_on:bare_week !part !until",
+    "~from date:plain_date weeks_on:weeks_hence !of !or !shift",
+    tentative=True,
+)
 def _weeks_on(date: Day, weeks_on: int) -> Day:
     """`lundi en huit` is a week after the coming Monday or, said on a Monday, after today."""
 

@@ -97,13 +97,14 @@ def _in_hours(time: Clock, unit: str) -> Clock | None:
 
 
 same("clock", "it:clock|bare_clock oclock")
+same("of_unit", "of it:unit")
 
 
 @rule(
     "clock",
     "time:clock|bare_clock|military hour_mark",
     "time:hour hour_mark and? minutes minute_mark? !currency !percent_sign !month !people",
-    "time:hour hour_mark minutes:quarter_hours !unit",
+    "time:hour hour_mark minutes:bare_quarters !unit !of_unit",
 )
 def _marked(time: Clock, minutes: int | None) -> Clock | None:
     return written(time._replace(minutes=minutes or time.minutes))
@@ -124,7 +125,7 @@ def _twelve_noon(hour: Clock, noon: int) -> Clock | None:
     return Clock((noon,)) if hour.hours[0] == 12 else None
 
 
-@rule("quarter_hours", "quarters")
+@rule("quarter_hours", "quarters !room_kind")
 def _quarter_hours(quarters: Decimal) -> int:
     return int(60 * quarters)
 
@@ -237,11 +238,11 @@ def _bare_part(time: Clock, part: str) -> Clock | None:
     return in_part(time, part) if time.hours[0] != 1 or time.minutes else None
 
 
-@rule("time", "noon at time:clock|bare_clock", tentative=True)
-def _about_noon(noon: int, time: Clock) -> Clock | None:
+@rule("time", "about_noon time:clock|bare_clock", tentative=True)
+def _about_noon(time: Clock) -> Clock | None:
     """`Mittag um 1`."""
     near = in_part(time, "midday")
-    return near if near and noon == 12 and 11 <= near.hours[0] <= 14 else None
+    return near if near and 11 <= near.hours[0] <= 14 else None
 
 
 @rule("time", "time part_lead? part")

@@ -51,14 +51,12 @@ def _shared_scale(low: Number, round: Number) -> bool | None:
 
 
 @rule("money_fragment", "below_100 cents:below_100 currency")
-def _price_without_a_point(cents: int) -> bool | None:
-    """`twelve fifty dollars` may be 12.50 or 1,250."""
-    return cents >= 10 or None
-
-
 @rule("money_fragment", "digits currency cents:below_100", tentative=True)
-def _cents_spelt_otherwise(cents: int) -> bool | None:
-    """`12 Euro fünfzig` is one amount, and `100 reais dez pra cada` two."""
+def _unclear_cents(cents: int) -> bool | None:
+    """`twelve fifty dollars` may be 12.50 or 1,250.
+
+    `12 Euro fünfzig` is one amount, and `100 reais dez pra cada` two.
+    """
     return cents >= 10 or None
 
 

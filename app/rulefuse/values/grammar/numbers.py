@@ -123,10 +123,15 @@ def _half_scale(count: int | None, scale: int) -> Number:
     return Number(((count or 0) + HALF) * scale, scale=scale)
 
 
-@rule("round", "count:digits scale and_a_half !scale", "scale:one_scale and_a_half !scale !unit")
-def _digits_and_a_half(count: Number | None, scale: int) -> Number | None:
-    whole = count.value if count else 1
-    return _half_scale(whole, scale) if isinstance(whole, int) else None
+@rule("round", "count:digits scale and_a_half !scale")
+def _digits_and_a_half(count: Number, scale: int) -> Number | None:
+    return _half_scale(count.value, scale) if isinstance(count.value, int) else None
+
+
+@rule("round", "one_scale and_a_half !scale !unit")
+def _one_and_a_half(one_scale: int) -> Number:
+    """`millón y medio`."""
+    return _half_scale(1, one_scale)
 
 
 @rule("number", "round and_:and? rest:number !scale !hundred !quarter !denominator")
